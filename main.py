@@ -68,7 +68,7 @@ def _run(arguments: list[str]) -> int:
         for caution in run_file(options.file, options.out, formats, options.all_sections, options.row_level):
             print(caution, file=sys.stderr)
     except UserError as error:
-        print(error, file=sys.stderr)
+        print(error.notice.in_full, file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

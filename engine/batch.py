@@ -26,7 +26,7 @@ from engine.project.drafts import Draft, Part, analysis_draft, part_of, project_
 from engine.project.following import columns_named
 from engine.report.export.registry import export, exporter_for
 from engine.report.export.report import Look
-from engine.report.tree import Result, Section
+from engine.report.tree import Result, Section, walk
 
 LARGEST_ANALYSIS_BYTES = 4 << 20
 # Writes NaN and infinity as null, as strict JSON must.
@@ -41,7 +41,9 @@ def run_file(
     names = [*formats, *(["json"] if "r" in formats and not is_project else [])]
     exporters = {name: exporter_for(name, "project" if is_project else "analysis") for name in names}
     with threadpool_limits(1):
-        values, make_draft = _run_project(path, job) if is_project else _run_analysis_file(path, folder, job)
+        values, make_draft = (
+            _run_project(path, row_level, job) if is_project else _run_analysis_file(path, folder, row_level, job)
+        )
         try:
             folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -57,14 +59,15 @@ def run_file(
     return [notice["text"] for notice in values["notices"] if notice["level"] == "problem"]
 
 
-def _run_analysis_file(path: Path, folder: Path, job: Job) -> tuple[Values, Callable[[], Draft]]:
+def _run_analysis_file(path: Path, folder: Path, row_level: bool, job: Job) -> tuple[Values, Callable[[], Draft]]:
     document = _load(path)
     source = {key: document.pop(key, None) for key in ("data", "sheet", "read")}
     spec = parse_spec(document)
     project, notices = _read_data(path.parent, source["data"], source["sheet"], source["read"], spec, job)
     result = run_analysis(project.data, spec, job)
-    values = _values(spec, result, job)
-    values["notices"] = [*notice_values([*project.warnings, *notices]), *values.get("notices", [])]
+    values = _values(spec, result, row_level, job)
+    of_data = notice_values(notice.for_export(row_level) for notice in (*project.warnings, *notices))
+    values["notices"] = [*of_data, *values.get("notices", [])]
 
     def draft() -> Draft:
         keys = {key: value for key, value in source.items() if value is not None}
@@ -118,7 +121,7 @@ def _read_data(
     return Project.from_reading(replace(reading, dataset=dataset)), reading.notices
 
 
-def _run_project(path: Path, job: Job) -> tuple[Values, Callable[[], Draft]]:
+def _run_project(path: Path, row_level: bool, job: Job) -> tuple[Values, Callable[[], Draft]]:
     """An analysis that cannot be run says why, and the rest go on."""
     project = open_project(path, job)
     entries, parts, problems = [], [], []
@@ -126,16 +129,21 @@ def _run_project(path: Path, job: Job) -> tuple[Values, Callable[[], Draft]]:
         part = part_of(project, analysis, analysis.name or f"Analysis {number}", job, may_run=True)
         parts.append(part)
         if isinstance(part.outcome, Notice):
-            problems.append(Notice(part.outcome.code, f"{part.title}: {part.outcome.text}", "problem"))
-            entries.append({"name": part.title, "status": "failed", "message": part.outcome.text})
+            problems.append(replace(part.outcome.prefixed(f"{part.title}: "), level="problem"))
+            entries.append({"name": part.title, "status": "failed", "message": part.outcome.for_export(row_level).text})
         else:
-            entries.append({"name": part.title, "status": "ok", **_values(analysis.spec, part.outcome, job)})
+            entries.append({"name": part.title, "status": "ok", **_values(analysis.spec, part.outcome, row_level, job)})
     if len(problems) == len(entries):
-        cause = problems[0].text if problems else "Open it in Countwise and add one."
+        cause = problems[0].in_full if problems else "Open it in Countwise and add one."
         raise UserError("nothing_to_run", f'"{path.name}" holds no analysis that can be run. {cause}')
-    notices = notice_values([*project.warnings, *problems])
+    notices = notice_values(notice.for_export(row_level) for notice in (*project.warnings, *problems))
     return {"analyses": entries, "notices": notices}, partial(project_draft, project, path.stem, parts, job)
 
 
-def _values(spec: Spec, result: Result, job: Job) -> Values:
-    return {"kind": spec.kind, "seed": spec.seed, "confidence": spec.confidence, **result.all_values(job)}
+def _values(spec: Spec, result: Result, row_level: bool, job: Job) -> Values:
+    values = {"kind": spec.kind, "seed": spec.seed, "confidence": spec.confidence, **result.all_values(job)}
+    if row_level and "notices" in values:
+        # A result's values hold only the safe wording; the fuller one is among its pages.
+        fuller = {node.text: node.in_full for node in walk(result.section("")) if isinstance(node, Notice)}
+        values["notices"] = [entry | {"text": fuller.get(entry["text"], entry["text"])} for entry in values["notices"]]
+    return values

@@ -1,7 +1,7 @@
 """What the engine tells the analyst, and the remedies that it offers, as plain values."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 
@@ -91,6 +91,8 @@ class Notice:
     """Something the analyst should know. Tests and other programs read `code`; people read `text`.
 
     One with a `topic` is a guess, which the analyst may turn down. It is then not raised again on that topic.
+    `text` is safe to pass on: it quotes no free text from the file and no single person's value. `quoting` is the
+    whole wording with them in, for the window, the terminal and exports that were asked to hold row-level data.
     """
 
     code: str
@@ -98,6 +100,17 @@ class Notice:
     level: Literal["good", "info", "caution", "problem"] = "info"
     actions: tuple[Action, ...] = field(default=(), hash=False)
     topic: str = ""
+    quoting: str | None = None
+
+    @property
+    def in_full(self) -> str:
+        return self.quoting or self.text
+
+    def for_export(self, row_level: bool) -> "Notice":
+        return replace(self, text=self.in_full if row_level else self.text, quoting=None)
+
+    def prefixed(self, lead: str) -> "Notice":
+        return replace(self, text=lead + self.text, quoting=self.quoting and lead + self.quoting)
 
 
 class UserError(Exception):
@@ -105,10 +118,10 @@ class UserError(Exception):
 
     level: Literal["caution", "problem"] = "problem"
 
-    def __init__(self, code: str, text: str, *actions: Action) -> None:
+    def __init__(self, code: str, text: str, *actions: Action, quoting: str | None = None) -> None:
         super().__init__(text)
         self.code = code
-        self.notice = Notice(code, text, self.level, actions)
+        self.notice = Notice(code, text, self.level, actions, quoting=quoting)
 
 
 class QuestionError(UserError):

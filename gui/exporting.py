@@ -73,7 +73,7 @@ class Exporting(QObject):
 
     def _refuse(self, error: UserError) -> None:
         self._refused.emit()
-        tell(self._window, "Export", error.notice.text)
+        tell(self._window, "Export", error.notice.in_full)
 
 
 def _image_of(report: Report, job: Job) -> QImage:

@@ -38,7 +38,7 @@ class NoticeView(QFrame):
         self.notice = notice
         role, icon, tone = _LEVELS[notice.level]
         self.setProperty("role", role)
-        text = Label(notice.text)
+        text = Label(notice.in_full)
         text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         body = column(text, spacing=6)
         if notice.actions:

@@ -254,7 +254,7 @@ class MainWindow(QMainWindow):
         self.go_to(analysis.id)
 
     def _refuse(self, error: UserError) -> None:
-        tell(self, "Countwise", error.notice.text)
+        tell(self, "Countwise", error.notice.in_full)
 
     def _use_reading(self, reading: "Reading") -> None:
         if self.files.confirm_discard():

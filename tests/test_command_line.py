@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -91,3 +92,26 @@ def test_names_in_another_letter_case_give_the_same_results_unless_ambiguous(run
     assert run(analysis, rows=ROWS.upper()) == 0
     assert strict(tmp_path / "out/results.json") == clean
     assert run(analysis, rows="Drinks,DRINKS,arm\n1,2,A\n0,4,A\n3,1,B\n2,2,B\n") == 2
+
+
+def test_the_files_free_text_and_single_values_leave_only_when_row_level_data_are_asked_for(run, tmp_path):
+    people = [f"{n % 4},{'AB'[n % 2]},0{n % 9 + 1}/02/61,{45000 + n},Ward {n % 3}" for n in range(20)]
+    rows = [
+        "Patients of Dr Okafor",
+        "drinks,arm,born,visit date,carer",
+        *people,
+        "1,A,25/12/58,45100,Imogen Vale",
+        "2,B,25/12/58,45100,imogen vale",
+        "",
+        "Note: patient 48008 withdrew",
+    ]
+    secrets = ["Okafor", "48008", "01/02/61", "45000", "Imogen"]
+    analysis = {"data": "data.csv", "outcome": "drinks", "group": "arm", "models": ["poisson"]}
+    for options, quoted in (([], []), (["--row-level"], secrets)):
+        assert run(analysis, "--export", "html", "--all-sections", *options, rows="\n".join(rows)) == 0
+        for name in ("results.json", "report.html"):
+            written = re.sub(
+                r"(?s)<svg.*?</svg>|base64,[^\"]*|\d\.\d+", "", (tmp_path / "out" / name).read_text("utf-8")
+            )
+            assert [secret for secret in secrets if secret in written] == quoted
+            assert "Set aside line 26 as notes" in written

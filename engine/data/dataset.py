@@ -138,17 +138,19 @@ class Dataset:
         """The column, provided that nothing about it is unsettled. Analyses get their columns here."""
         column = self[name]
         if column.doubt:
-            raise UserError("column_in_doubt", column.doubt)
+            text = f'A question about how "{column.title}" was read is still open. Answer it in the import settings.'
+            raise UserError("column_in_doubt", text, quoting=column.doubt)
         if column.strays:
             row = min(column.strays)
             text = column.strays[row]
             rows = tuple(sorted(row for row, stray in column.strays.items() if stray == text))
+            fault = f"on {self.place(row)}, which is not a {column.kind}. Correct it, or treat it as missing."
             raise UserError(
                 "stray_text",
-                f'"{column.title}" has "{text}" on {self.place(row)}, which is not a {column.kind}. '
-                "Correct it, or treat it as missing.",
+                f'"{column.title}" has text {fault}',
                 ShowRows("Show", rows, name),
                 AddStep("Treat as missing", {"step": "declare_missing", "column": name, "values": [text]}),
+                quoting=f'"{column.title}" has "{text}" {fault}',
             )
         return column
 
@@ -158,12 +160,13 @@ class Dataset:
         if column.kind is not Kind.NUMBER:
             present = np.flatnonzero(~column.missing)
             example = f', such as "{column.text(present[0])}" on {self.place(present[0])}' if len(present) else ""
-            holds = "dates" if column.kind is Kind.DATE else "text"
+            holds = f'"{column.title}" holds {"dates" if column.kind is Kind.DATE else "text"}'
+            remedy = ", where numbers are needed. Choose another column, or change its type."
             raise UserError(
                 "not_numeric",
-                f'"{column.title}" holds {holds}{example}, where numbers are needed. '
-                "Choose another column, or change its type.",
+                holds + remedy,
                 ShowRows("Show", tuple(present[:1].tolist()), name),
+                quoting=holds + example + remedy,
             )
         return column.values
 

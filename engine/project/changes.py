@@ -33,7 +33,7 @@ def _add_step(project: Project, step: Step, job: Job) -> Project:
         return earlier
     table, (outcome,) = replay(Table(data, project.occasions), [step], job.quiet())
     if outcome and passed_over(outcome):
-        raise UserError(outcome.code, outcome.text, *outcome.actions)
+        raise UserError(outcome.code, outcome.text, *outcome.actions, quoting=outcome.quoting)
     steps, outcomes = (*project.steps, step), (*project.outcomes, outcome)
     project = replace(project, data=table.data, occasions=table.occasions, steps=steps, outcomes=outcomes)
     if isinstance(step, RenameColumn):

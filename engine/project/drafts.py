@@ -63,7 +63,12 @@ def part_of(project: Project, analysis: Analysis, title: str, job: Job, may_run:
             raise UserError("not_run", "This has not been run with its present settings. Open it and press Run.")
         return Part(title, analysis, result or run_analysis(project.data, analysis.spec, job))
     except UserError as error:
-        return Part(title, analysis, error.notice)
+        notice = error.notice
+        # A refusal that points at rows may quote their cells.
+        if notice.quoting is None and any(isinstance(action, ShowRows) for action in notice.actions):
+            text = "A value in the data cannot be used. Open this analysis to see which."
+            notice = replace(notice, text=text, quoting=notice.text)
+        return Part(title, analysis, notice)
 
 
 def analysis_draft(project: Project, part: Part, job: Job, data: Mapping[str, Any] | None = None) -> Draft:
@@ -95,7 +100,7 @@ def item_draft(project: Project, part: Part, place: Place, job: Job) -> Draft:
 
 def _result_of(part: Part) -> Result:
     if isinstance(part.outcome, Notice):
-        raise UserError(part.outcome.code, part.outcome.text)
+        raise UserError(part.outcome.code, part.outcome.text, quoting=part.outcome.quoting)
     return part.outcome
 
 
@@ -103,9 +108,6 @@ def _section(project: Project, part: Part, job: Job) -> Section:
     spec, outcome = part.analysis.spec, part.outcome
     warnings = project.warnings if reads_data(spec) else ()
     if isinstance(outcome, Notice):
-        # Such a message quotes the cell.
-        if any(isinstance(action, ShowRows) for action in outcome.actions):
-            outcome = replace(outcome, text="A value in the data cannot be used. Open this analysis to see which.")
         return Section(part.analysis.id, part.title, (*warnings, outcome))
     job.progress(f"Working out the report of {part.title}", 0, 0)
     answer = outcome.section("").children[0]

@@ -76,12 +76,11 @@ class Project:
     def notices(self) -> tuple[Notice, ...]:
         """One for each step that does not apply, so that analyses read data that it has not prepared."""
         return tuple(
-            Notice(
-                "step_not_applied",
-                f"Not applied: {step.sentence}. {outcome.text}",
-                "problem",
+            replace(
+                outcome.prefixed(f"Not applied: {step.sentence}. "),
+                code="step_not_applied",
                 # Rows to show would be positions in the table at that step, not in the prepared one.
-                tuple(action for action in outcome.actions if not isinstance(action, ShowRows)),
+                actions=tuple(action for action in outcome.actions if not isinstance(action, ShowRows)),
             )
             for step, outcome in zip(self.steps, self.outcomes, strict=True)
             if outcome and passed_over(outcome)

@@ -1,7 +1,7 @@
 """The questions and notices beside the preview."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from PySide6.QtCore import Signal
@@ -26,17 +26,17 @@ class Card:
 
 def card(notice: Notice, outcomes: dict[str, ReadOptions], *shows: Action) -> Card:
     actions = (*(ChangeSpec(label, {}) for label in outcomes), *shows)
-    return Card(Notice(notice.code, notice.text, notice.level, actions), outcomes)
+    return Card(replace(notice, actions=actions, topic=""), outcomes)
 
 
 def cards_for(reading: Reading, suspicions: Iterable[Notice]) -> tuple[list[Card], list[Card]]:
     """Those that call for a look, and those that only report."""
     offers = {question.text for question in reading.questions if question.optional}
-    levels = {notice.text: notice for notice in reading.notices}
+    levels = {notice.in_full: notice for notice in reading.notices}
     cards = [
         *(_question_card(question, reading, levels.get(question.text)) for question in reading.questions),
         *(_suspicion_card(notice, reading.options) for notice in suspicions),
-        *(Card(notice) for notice in reading.notices if notice.text not in offers),
+        *(Card(notice) for notice in reading.notices if notice.in_full not in offers),
     ]
     urgent = [each for each in cards if each.notice.level == "caution"]
     return urgent, [each for each in cards if each.notice.level != "caution"]

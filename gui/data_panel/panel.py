@@ -186,7 +186,7 @@ class DataPanel(QStackedWidget):
     def _refuse(self, notice: Notice) -> None:
         self._report([notice])
         if not self.isVisible():
-            tell(self.window(), "The data were not changed", notice.text)
+            tell(self.window(), "The data were not changed", notice.in_full)
 
     def _perform(self, action: Action) -> None:
         if isinstance(action, ShowRows):

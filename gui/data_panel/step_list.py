@@ -27,7 +27,7 @@ class StepRow(QFrame):
         text = column(Label(step.sentence), spacing=2)
         if outcome:
             self.setProperty("role", "trouble" if passed_over(outcome) else "caution")
-            text.addWidget(Label("Not applied. " * passed_over(outcome) + outcome.text, "note"))
+            text.addWidget(Label("Not applied. " * passed_over(outcome) + outcome.in_full, "note"))
         layout = row(spacing=6, margins=(7, 5, 2, 5))
         layout.addWidget(self.number, 0, Qt.AlignmentFlag.AlignTop)
         layout.addLayout(text, 1)
@@ -60,11 +60,11 @@ class StepList(QWidget):
 
     def show_steps(self, project: Project) -> None:
         """Rows that are unchanged are kept, so that a long list costs nothing to add to."""
-        spare = {(id(each.step), each.outcome and each.outcome.text): each for each in self.rows}
+        spare = {(id(each.step), each.outcome and each.outcome.in_full): each for each in self.rows}
         unused = set(self.rows)
         self.rows = []
         for position, (step, outcome) in enumerate(zip(project.steps, project.outcomes, strict=True)):
-            shown = spare.pop((id(step), outcome and outcome.text), None)
+            shown = spare.pop((id(step), outcome and outcome.in_full), None)
             if shown is None:
                 shown = self._newest = StepRow(step, outcome)
                 shown.removed.connect(self.removed)

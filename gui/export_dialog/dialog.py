@@ -218,7 +218,7 @@ class ExportDialog(QDialog):
         self.summary.setText(text + (" Cautions are always included." if self._sections.isVisible() else ""))
 
     def _refuse(self, error: UserError) -> None:
-        self._refuse_for_now(error.notice.text)
+        self._refuse_for_now(error.notice.in_full)
 
     def _refuse_for_now(self, text: str) -> None:
         self._bridge.drop(_LANE)

@@ -154,9 +154,9 @@ def _layout_notices(understood: Understood, line_word: str, options: ReadOptions
 
 
 def _set_aside_notice(rows: SetAside, line_word: str) -> Notice:
-    example = f": {quoted(rows.example)}" if rows.example else ""
-    text = f"Set aside {places(line_word, rows.lines)} {_SET_ASIDE[rows.reason]}{example}."
-    return Notice(f"set_aside_{rows.reason}", text)
+    text = f"Set aside {places(line_word, rows.lines)} {_SET_ASIDE[rows.reason]}"
+    quoting = f"{text}: {quoted(rows.example)}." if rows.example else None
+    return Notice(f"set_aside_{rows.reason}", f"{text}.", quoting=quoting)
 
 
 def _tidying_notices(tidied: Sequence[str], understood: Understood) -> list[Notice]:

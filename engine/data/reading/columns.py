@@ -196,7 +196,8 @@ def _settle_serial_dates(column: Column, findings: Findings) -> Column:
         if len(rows) and column.values[rows].min() > 3000 and column.values[rows].max() < 60_000:
             date = _spelled(column.values[rows[0]] - _SERIAL_OF_1970)
             text = f"{findings.cite(column.text(rows[0]), rows[0])}, which is how a spreadsheet stores {date}."
-            findings.notices.append(Notice("serial_dates", text, "caution"))
+            safe = f"{quoted(column.name)} holds numbers that may be dates, as a spreadsheet stores them."
+            findings.notices.append(Notice("serial_dates", safe, "caution", quoting=text))
             findings.offer("kind", "date", "Read as dates", text)
     return column
 
@@ -226,15 +227,17 @@ def _decimal(draft: Draft, habit: int | None, options: ReadOptions, separator: s
 def _date_order(draft: Draft, habit: int | None) -> int:
     findings, texts = draft.findings, draft.cells.texts
     if short := next((text for text in texts[:_SAMPLE] if has_short_year(text)), None):
-        text = f"{quoted(findings.name)} has two-digit years, as in {quoted(short)}. They were read as 1930 to 2029."
-        findings.notices.append(Notice("short_years", text, "caution"))
+        lead, rule = f"{quoted(findings.name)} has two-digit years", ". They were read as 1930 to 2029."
+        quoting = f"{lead}, as in {quoted(short)}{rule}"
+        findings.notices.append(Notice("short_years", lead + rule, "caution", quoting=quoting))
     ambiguous = np.flatnonzero(draft.ambiguous)
     known = next((way for way in (draft.habit, habit) if way is not None), None)
     if known is not None and findings.choices.date_order is None:
         if len(ambiguous):
             reading = f"{quoted(texts[ambiguous[0]])} is {_spelled(draft.readings[ambiguous[0], known])}"
-            text = f"Going by the other dates in the file, in {quoted(findings.name)} {reading}."
-            findings.notices.append(Notice("date_order", text))
+            lead = f"Going by the other dates in the file, in {quoted(findings.name)}"
+            text, safe = f"{lead} {reading}.", f"{lead} the {('day', 'month')[known]} comes first."
+            findings.notices.append(Notice("date_order", safe, quoting=text))
             findings.offer("date_order", _DATE_ORDERS[1 - known], "Swap day and month", text)
         return known
     if not len(ambiguous):

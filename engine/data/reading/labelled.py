@@ -172,11 +172,10 @@ def _with_value_labels(column: Column, labels: Mapping[Any, str], findings: Find
         return column
     if unlabelled and column.kind is Kind.NUMBER:
         if len(category.levels) - len(unlabelled) > len(unlabelled):
-            text = (
-                f"{quoted(column.name)} has labels for most of its codes, but not for {listed(unlabelled)}, so it was "
-                "read as a number. If its codes stand for groups, make it a category on the Data page."
-            )
-            findings.notices.append(Notice("partly_labelled", text, "caution"))
+            lead = f"{quoted(column.name)} has labels for most of its codes"
+            rest = ", so it was read as a number. If its codes stand for groups, make it a category on the Data page."
+            quoting = f"{lead}, but not for {listed(unlabelled)}{rest}"
+            findings.notices.append(Notice("partly_labelled", f"{lead}, not all{rest}", "caution", quoting=quoting))
         return column
     levels = distinct_labels({code: names.get(code, code) for code in category.levels})
     return replace(category, levels=tuple(levels.values()))

@@ -114,8 +114,9 @@ def _merge_spellings(cells: Cells, findings: Findings, job: Job) -> Cells:
             return cells
     else:
         merges = [f"{quoted_list(texts[group[1:]].tolist())} as {quoted(texts[group[0]])}" for group in groups]
-        text = f"{quoted(findings.name)} has levels that differ only in case or typeface. Read {listed(merges)}."
-        findings.notices.append(Notice("levels_merged", text))
+        lead = f"{quoted(findings.name)} has levels that differ only in case or typeface."
+        text = f"{lead} Read {listed(merges)}."
+        findings.notices.append(Notice("levels_merged", f"{lead} They were merged.", quoting=text))
         findings.offer("spellings", "keep", "Keep them apart", text)
     target = np.arange(len(texts), dtype=np.int32)
     for group in groups:

@@ -84,7 +84,8 @@ def _with_cautions(section: Section, place: Place, left_out: Container[Place], r
     kept = _pruned(section, place, left_out, row_level)
     said = " ".join(node.text for node in walk(kept) if isinstance(node, Notice))
     missing: dict[str, Notice] = {}
-    for where, notice in _cautions(section, ()):
+    for where, caution in _cautions(section, ()):
+        notice = caution.for_export(row_level)
         if notice.text not in said:
             missing.setdefault(
                 notice.text, replace(notice, text=f"{notice.text} ({', '.join(where)})" if where else notice.text)
@@ -127,6 +128,8 @@ def _is_view(section: Section) -> bool:
 def for_paper(node: Node, row_level: bool) -> list[Node]:
     """The node without what only the screen can use; nothing, if that is all there is to it."""
     match node:
+        case Notice():
+            return [node.for_export(row_level)]
         case Controls():
             return [Text(node.sentence, "note")]
         case Text():
@@ -151,10 +154,12 @@ def _on_paper(text: str) -> str:
 
 
 def has_rows(node: Node) -> bool:
-    """Whether any of it shows single rows of the data."""
+    """Whether any of it shows single rows of the data, or could quote them."""
     return any(
-        isinstance(each, Table | Plot) and (each.row_level or (isinstance(each, Plot) and _has_row_points(each)))
-        for each in walk(node)
+        (isinstance(part, Notice) and part.quoting is not None)
+        or (isinstance(part, Table | Plot) and part.row_level)
+        or (isinstance(part, Plot) and _has_row_points(part))
+        for part in walk(node)
     )
 
 

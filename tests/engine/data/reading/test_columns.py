@@ -60,8 +60,11 @@ def test_a_question_holds_up_its_column_alone_until_answered(read_column, cells,
     (question,) = reading.questions
     assert (question.code, question.is_open) == (code, True)
     reading.dataset.usable("other")
-    with pytest.raises(UserError, match=r"line \d"):
+    with pytest.raises(UserError) as refusal:
         reading.dataset.usable("x")
+    assert "line " in refusal.value.notice.in_full and not any(
+        text in str(refusal.value) for text in texts if len(text) > 2
+    )
     for answer, outcome in zip(question.answers, outcomes, strict=True):
         stored = question.apply(answer, ReadOptions()).model_dump_json()
         settled = read_column(texts, **ReadOptions.model_validate_json(stored).model_dump())
