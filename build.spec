@@ -79,7 +79,7 @@ def windows_details(name):
 
 
 def mac_details():
-    from engine.data.reading.formats import SUFFIXES
+    from engine.data.reading.formats.registry import SUFFIXES
 
     project = "org.countwise.project"
     return {

@@ -11,7 +11,7 @@ from engine import VERSION
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     if arguments[:1] == ["--try-reading"]:
-        from engine.data.reading.labelled import try_reading
+        from engine.data.reading.formats.labelled import try_reading
 
         try_reading(*arguments[1:])
         return 0

@@ -77,7 +77,7 @@ def time_window(path: Path) -> dict[str, float]:
     application = prepare_application()
     from PySide6.QtCore import QEventLoop, QStandardPaths, QTimer
 
-    import engine.data.reading.text  # noqa: F401 (the app loads it while the analyst is choosing a file)
+    import engine.data.reading.formats.text  # noqa: F401 (the app loads it while the analyst is choosing a file)
     from gui.window import MainWindow
 
     QStandardPaths.setTestModeEnabled(True)

@@ -10,7 +10,7 @@ from pathlib import Path
 import resources
 from engine.analyses.registry import KINDS, changed_spec, run_analysis
 from engine.batch import run_file
-from engine.data.reading.formats import FORMATS, Format
+from engine.data.reading.formats.registry import FORMATS, FileFormat
 from engine.data.reading.options import ReadOptions
 from engine.data.reading.read import read_table
 from engine.examples import EXAMPLES, Example
@@ -63,7 +63,7 @@ def _sample_visits() -> list[float]:
         return [float(line["visits"]) for line in csv.DictReader(text)]
 
 
-def _read(file_format: Format) -> None:
+def _read(file_format: FileFormat) -> None:
     paths = [path for path in SAMPLES.iterdir() if path.suffix in file_format.suffixes]
     expect(paths, "there is no sample file")
     for path in paths:

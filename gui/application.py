@@ -15,7 +15,7 @@ from engine import VERSION
 from gui import theme
 
 # Slow to import and sure to be needed, so they load while the analyst is choosing a file.
-_ENGINE_MODULES = ("engine.analyses.counts.run", "engine.data.reading.text")
+_ENGINE_MODULES = ("engine.analyses.counts.run", "engine.data.reading.formats.text")
 
 
 class Application(QApplication):

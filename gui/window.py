@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QFileDialog, QMainWindow, QStackedWidget, QWidget
 from engine.analyses.registry import KINDS, parse_spec, reads_data
 from engine.analyses.simulation.own_data.spec import on_my_data
 from engine.data.construct import dataset_from
-from engine.data.reading.formats import FORMATS, SUFFIXES
+from engine.data.reading.formats.registry import FORMATS, SUFFIXES
 from engine.examples import EXAMPLES, Example
 from engine.messages import Action, AddStep, BuildStep, CopyText, OpenAnalysis, OpenData, ShowRows, UserError
 from engine.project import Analysis, Project

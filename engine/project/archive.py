@@ -13,7 +13,7 @@ from engine.atomic import replacing
 from engine.data.dataset import Column, Dataset, Kind
 from engine.jobs import Job
 from engine.messages import UserError
-from engine.project.manifest import FORMAT, FORMAT_VERSION, ColumnEntry, Header, Manifest, SourceEntry, Work
+from engine.project.manifest import FORMAT, FORMAT_VERSION, ColumnEntry, Manifest, Preamble, SourceEntry, Work
 from engine.project.project import Project, Source
 
 SUFFIX = ".countwise"
@@ -125,13 +125,13 @@ def _entry(source: Source) -> SourceEntry:
 
 
 def _manifest(path: Path, text: bytearray) -> Manifest:
-    header = Header.model_validate_json(text)
-    if header.format != FORMAT:
+    preamble = Preamble.model_validate_json(text)
+    if preamble.format != FORMAT:
         raise ValueError("another format")
-    if header.version > FORMAT_VERSION:
+    if preamble.version > FORMAT_VERSION:
         raise UserError(
             "project_newer",
-            f'"{path.name}" was saved by a newer Countwise ({header.written_by}). Update Countwise to open it.',
+            f'"{path.name}" was saved by a newer Countwise ({preamble.written_by}). Update Countwise to open it.',
         )
     return Manifest.model_validate_json(text)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from engine.analyses.spec import Spec
 from engine.data.dataset import Dataset
-from engine.data.steps.base import Step, Table, quoted
+from engine.data.steps.base import Step, StepTable, quoted
 from engine.data.steps.columns import DeclareMissing, RenameColumn, RenameLevels
 from engine.data.steps.registry import passed_over, replay
 from engine.data.steps.reshape import ReshapeLong
@@ -31,7 +31,7 @@ def _add_step(project: Project, step: Step, job: Job) -> Project:
     data = _data(project)
     if isinstance(step, DeclareMissing | CorrectCell) and (earlier := _repaired_earlier(project, step, job)):
         return earlier
-    table, (outcome,) = replay(Table(data, project.occasions), [step], job.quiet())
+    table, (outcome,) = replay(StepTable(data, project.occasions), [step], job.quiet())
     if outcome and passed_over(outcome):
         raise UserError(outcome.code, outcome.text, *outcome.actions, quoting=outcome.quoting)
     steps, outcomes = (*project.steps, step), (*project.outcomes, outcome)

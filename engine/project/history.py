@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pydantic import ValidationError
 
 from engine.data.reading.options import ReadOptions
-from engine.data.steps.base import Step, Table, quoted
+from engine.data.steps.base import Step, StepTable, quoted
 from engine.data.steps.cells import holding
 from engine.data.steps.columns import DeclareMissing, OrderLevels, RenameLevels
 from engine.data.steps.registry import replay
@@ -24,7 +24,7 @@ _WITHHELD = "(value withheld)"
 def history(project: Project, job: Job) -> list[Node]:
     if project.source is None:
         return []
-    table = Table(project.source.dataset)
+    table = StepTable(project.source.dataset)
     told: list[Node] = []
     for number, step in enumerate(project.steps, 1):
         before = table
@@ -60,12 +60,12 @@ def _chosen_on_import(source: Source) -> Iterator[str]:
             yield f'On import, the analyst chose to treat {values} of "{name}" as missing, in every row concerned.'
 
 
-def _effect(before: Table, after: Table) -> str:
+def _effect(before: StepTable, after: StepTable) -> str:
     change = len(after.data) - len(before.data)
     return f" ({counted(abs(change), 'row')} {'added' if change > 0 else 'removed'})" if change else ""
 
 
-def _sentence(step: Step, table: Table) -> str:
+def _sentence(step: Step, table: StepTable) -> str:
     match step:
         case CorrectCell():
             return f'Correct "{step.column}" in {step.place}' + ("" if step.value else ", making it missing")
@@ -83,7 +83,7 @@ def _sentence(step: Step, table: Table) -> str:
     return step.sentence
 
 
-def _discreet(condition: Condition, table: Table) -> Condition:
+def _discreet(condition: Condition, table: StepTable) -> Condition:
     """A limit is the analyst's rule, but a value to match comes from a cell."""
     is_match = condition.test in ("is", "is_not")
     if is_match and not _common(table, condition.column, [condition.value]):
@@ -91,7 +91,7 @@ def _discreet(condition: Condition, table: Table) -> Condition:
     return condition
 
 
-def _common(table: Table, name: str, values: Iterable[str]) -> list[str]:
+def _common(table: StepTable, name: str, values: Iterable[str]) -> list[str]:
     """Those that many rows hold. In a column of identifiers, with its many values, none counts as common."""
     if name not in table.data:
         return []

@@ -76,7 +76,7 @@ class Work(_Entry):
         return Project(analyses=analyses, source=source, steps=steps)
 
 
-class Header(BaseModel):
+class Preamble(BaseModel):
     """What every version of the format begins with."""
 
     format: str
@@ -84,6 +84,6 @@ class Header(BaseModel):
     written_by: str
 
 
-class Manifest(Header, _Entry):
+class Manifest(Preamble, _Entry):
     source: SourceEntry | None
     work: Work

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from engine.analyses.spec import Spec
 from engine.data.dataset import Column, Dataset
-from engine.data.steps.base import Step, Table
+from engine.data.steps.base import Step, StepTable
 from engine.data.steps.registry import passed_over, replay
 from engine.jobs import Job
 from engine.messages import Notice, ShowRows
@@ -49,7 +49,7 @@ class Source:
 class Project:
     """`data` is the prepared table, which analyses read.
 
-    It, its `occasions` (see Table) and each step's entry in `outcomes` follow from `source` and `steps`.
+    It, its `occasions` (see StepTable) and each step's entry in `outcomes` follow from `source` and `steps`.
     """
 
     data: Dataset | None = None
@@ -99,7 +99,7 @@ class Project:
         """This project with its prepared table worked out afresh."""
         if self.source is None:
             return self
-        table, outcomes = replay(Table(self.source.dataset), self.steps, job)
+        table, outcomes = replay(StepTable(self.source.dataset), self.steps, job)
         return replace(self, data=table.data, occasions=table.occasions, outcomes=outcomes)
 
     def analysis(self, analysis_id: str | None) -> Analysis | None:

@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from engine.data.reading.options import ReadOptions
-from engine.data.reading.reading import Question, Reading
+from engine.data.reading.reading import ImportQuestion, Reading
 from engine.messages import Action, AddStep, ChangeSpec, Notice, ShowRows
 from gui.notices import NoticeView
 from gui.widgets import Label, clear, column
@@ -42,7 +42,7 @@ def cards_for(reading: Reading, suspicions: Iterable[Notice]) -> tuple[list[Card
     return urgent, [each for each in cards if each.notice.level != "caution"]
 
 
-def _question_card(question: Question, reading: Reading, notice: Notice | None) -> Card:
+def _question_card(question: ImportQuestion, reading: Reading, notice: Notice | None) -> Card:
     others = [answer for answer in question.answers if answer != question.chosen]
     if question.chosen:
         notice = Notice(question.code, f"{question.text} You answered: {question.chosen.label}.", "good")

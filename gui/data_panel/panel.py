@@ -9,7 +9,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QSplitter, QStackedWidget, QWidget
 
 from engine.data.dataset import Dataset
-from engine.data.steps.base import Step, Table
+from engine.data.steps.base import Step, StepTable
 from engine.data.steps.columns import DeclareMissing
 from engine.data.steps.registry import parse_step
 from engine.data.steps.rows import CorrectCell, ExcludeRow
@@ -220,7 +220,7 @@ class DataPanel(QStackedWidget):
             )
 
     def _whereabouts(self, position: int) -> tuple[int, str]:
-        table = Table(self.table.model.dataset, self._document.project.occasions)
+        table = StepTable(self.table.model.dataset, self._document.project.occasions)
         return int(table.data.lines[position]), table.occasion(position)
 
     def _correct(self, position: int, name: str, text: str) -> None:

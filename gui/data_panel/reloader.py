@@ -7,9 +7,9 @@ from pydantic import ValidationError
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFileDialog, QStackedWidget
 
-from engine.data.reading.formats import SUFFIXES
+from engine.data.reading.formats.registry import SUFFIXES
 from engine.data.reading.options import ReadOptions
-from engine.data.reading.reading import Question, ReadError, Reading
+from engine.data.reading.reading import ImportQuestion, ReadError, Reading
 from engine.jobs import Job
 from engine.messages import UserError
 from gui.data_panel.import_panel import ImportPanel
@@ -85,7 +85,7 @@ class Reloader(QObject):
 
         self._bridge.start(_LANE, work, finish, refuse)
 
-    def _seen_before(self, question: Question, reading: Reading) -> bool:
+    def _seen_before(self, question: ImportQuestion, reading: Reading) -> bool:
         """Stray text that the earlier file had too is left to the steps, where the analyst may have dealt with it."""
         source, name = self._document.project.source, question.column
         if question.code != "stray_text" or source is None or name is None or name not in source.dataset:

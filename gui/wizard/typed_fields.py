@@ -1,5 +1,6 @@
 """Fields into which numbers are typed freely, so that a value out of range gets a message and is never clipped."""
 
+import math
 import re
 
 from pydantic import ValidationError
@@ -9,20 +10,18 @@ from PySide6.QtWidgets import QLineEdit
 
 from engine.analyses.spec import Spec
 from engine.data.dataset import number_text
+from engine.data.numbers import lone_number, why_no_number
 from gui.wizard.form import Field, State
 
-_NUMBER = re.compile(r"[-+]?(\d{1,15}\.?\d*|\.\d+)%?")
-_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
 _HISTORY_KEYS = (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)
 
 
 def typed_number(text: str) -> float:
-    """Reads 0.2, 0,2, 20% and 2,500. Raises ValueError with a message for the analyst."""
-    plain = text.replace(" ", "").replace("−", "-")
-    plain = plain.replace(",", "" if _THOUSANDS.fullmatch(plain) else ".")
-    if not _NUMBER.fullmatch(plain):
-        raise ValueError(f'"{text.strip()}" is not a number. Type it in digits.' if plain else "Type a number here.")
-    return float(plain.removesuffix("%")) / (100 if plain.endswith("%") else 1)
+    """A number or a percentage. Raises ValueError with a message for the analyst."""
+    plain, percent, rest = text.partition("%")
+    if rest.strip() or math.isnan(number := lone_number(plain)):
+        raise ValueError(why_no_number(text if rest.strip() else plain))
+    return number / 100 if percent else number
 
 
 def typed_share(text: str) -> float:
@@ -94,6 +93,6 @@ class TypedField(Field):
 
 
 def _entries(text: str) -> list[str]:
-    """A comma parts entries, unless spaces or semicolons already do, or it can only mark thousands."""
+    """A comma parts entries, unless spaces or semicolons already do, or it may belong to a number."""
     entries = [entry.strip(",") for entry in re.split(r"[;\s]+", text.strip()) if entry.strip(",")]
     return entries[0].split(",") if len(entries) == 1 and not re.fullmatch(r"\d+(,000)+|0,\d+", entries[0]) else entries

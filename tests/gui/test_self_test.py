@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from engine import self_test
-from engine.data.reading.formats import FORMATS
+from engine.data.reading.formats.registry import FORMATS
 from gui.self_test import report
 
 

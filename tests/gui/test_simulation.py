@@ -153,8 +153,10 @@ def test_the_question_can_be_changed_to_any_other(window, start, idle, kind):
 
 
 def test_numbers_are_read_as_people_type_them():
-    typed = ("0.2", "0,2", "20 %", "2,500", "0,125", "1 000", "−1")
-    assert list(map(typed_number, typed)) == [0.2, 0.2, 0.2, 2500, 0.125, 1000, -1]
+    typed = ("0.2", "0,2", "20 %", "2.500", "0,125", "1 000", "−1")
+    assert list(map(typed_number, typed)) == [0.2, 0.2, 0.2, 2.5, 0.125, 1000, -1]
+    with pytest.raises(ValueError, match=r"could be 2500 or 2\.5"):
+        typed_number("2,500")
 
 
 def test_an_example_runs_in_view_and_leaves_nothing_to_save(window, idle):

@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-DecimalMark = Literal[".", ","]
+from engine.data.numbers import DecimalMark
+
 Separator = Literal[",", ";", "\t", "|", " "]
 OptionalReason = Literal["second_header", "totals", "note"]
 

@@ -5,17 +5,17 @@ from itertools import chain
 from pathlib import Path
 
 from engine.data import limits
-from engine.data.reading.formats import FORMATS, TEXT, Format
+from engine.data.reading.data_file import DataFile
+from engine.data.reading.formats.registry import FORMATS, TEXT, FileFormat
 from engine.data.reading.options import ReadOptions
 from engine.data.reading.reading import Reading
-from engine.data.reading.source import Source
 from engine.jobs import Job
 from engine.messages import UserError
 
 
 def read_table(path: Path, options: ReadOptions, job: Job) -> Reading:
     job.progress("Reading the file", 0, 0)
-    source = Source(path)
+    source = DataFile(path)
     try:
         if not path.is_file():
             text = f'There is no file called {source.name} in "{path.parent}". Check its name.'
@@ -27,19 +27,20 @@ def read_table(path: Path, options: ReadOptions, job: Job) -> Reading:
 
 
 def read_pasted(text: str, options: ReadOptions, job: Job) -> Reading:
-    return _read(TEXT, Source(None, text.encode(errors="replace")), options, job)
+    return _read(TEXT, DataFile(None, text.encode(errors="replace")), options, job)
 
 
-def _format_of(path: Path, start: bytes) -> Format:
+def _format_of(path: Path, start: bytes) -> FileFormat:
     """Where a format has a signature, that decides: many an ".xls" export is really text, and the reverse."""
     by_signature = (known for known in FORMATS if start.startswith(known.signatures))
     by_suffix = (known for known in FORMATS if not known.signatures and path.suffix.lower() in known.suffixes)
     return next(chain(by_signature, by_suffix), TEXT)
 
 
-def _read(file_format: Format, source: Source, options: ReadOptions, job: Job) -> Reading:
+def _read(file_format: FileFormat, source: DataFile, options: ReadOptions, job: Job) -> Reading:
     limits.check_size(source.name, source.size)
     if not source.size:
         raise source.empty()
-    reading: Reading = import_module(file_format.module).read(source, options, job)
+    reader = import_module(f"engine.data.reading.formats.{file_format.module}")
+    reading: Reading = reader.read(source, options, job)
     return reading

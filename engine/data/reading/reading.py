@@ -13,7 +13,7 @@ Reason = Literal["title", "empty", "repeated_header", "skipped"] | OptionalReaso
 
 
 @dataclass(frozen=True)
-class Answer:
+class ImportAnswer:
     """`choices` are fields of ColumnChoices, or of ReadOptions if the question is about the whole file."""
 
     label: str
@@ -21,7 +21,7 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Question:
+class ImportQuestion:
     """Something that only the analyst can settle. It stays, with its `chosen` answer, so that it can be changed.
 
     An `optional` one holds nothing up: it offers to overrule what a notice with the same text reports.
@@ -30,15 +30,15 @@ class Question:
     code: str
     column: str | None
     text: str
-    answers: tuple[Answer, ...]
-    chosen: Answer | None = None
+    answers: tuple[ImportAnswer, ...]
+    chosen: ImportAnswer | None = None
     optional: bool = False
 
     @property
     def is_open(self) -> bool:
         return self.chosen is None and not self.optional
 
-    def apply(self, answer: Answer, options: ReadOptions) -> ReadOptions:
+    def apply(self, answer: ImportAnswer, options: ReadOptions) -> ReadOptions:
         if self.column is None:
             return options.changed(**answer.choices)
         return options.answered(self.column, **answer.choices)
@@ -75,14 +75,14 @@ class Reading:
     path: Path | None
     options: ReadOptions
     notices: tuple[Notice, ...] = ()
-    questions: tuple[Question, ...] = ()
+    questions: tuple[ImportQuestion, ...] = ()
     understood: Understood = Understood()
 
 
 class ReadError(UserError):
     """A refusal that another setting may lift. It carries what had been understood by then."""
 
-    def __init__(self, code: str, text: str, understood: Understood, *answers: Answer) -> None:
+    def __init__(self, code: str, text: str, understood: Understood, *answers: ImportAnswer) -> None:
         super().__init__(code, text)
         self.understood = understood
         self.answers = answers

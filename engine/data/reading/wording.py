@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-_SHOWN = 4
+from engine.report.formats import listed
+
 _LONGEST = 60
 
 
@@ -11,21 +12,13 @@ def quoted(text: str) -> str:
     return f'"{text}"' if len(text) <= _LONGEST else f'"{text[:_LONGEST]}…"'
 
 
-def listed(items: Sequence[object]) -> str:
-    """Such as "a, b and c", or "a, b, c, d and 7 more"."""
-    words = [str(item) for item in items[:_SHOWN]]
-    if len(items) > _SHOWN:
-        words.append(f"{len(items) - _SHOWN:,} more")
-    return " and ".join([", ".join(words[:-1]), words[-1]] if len(words) > 1 else words)
-
-
 def quoted_list(texts: Sequence[str]) -> str:
-    return listed([quoted(text) for text in texts])
+    return listed([quoted(text) for text in texts], 5)
 
 
 def places(line_word: str, lines: Sequence[int]) -> str:
     """Such as "lines 1, 2 and 9"."""
-    return f"{line_word}{'s' if len(lines) > 1 else ''} {listed(lines)}"
+    return f"{line_word}{'s' if len(lines) > 1 else ''} {listed([*map(str, lines)], 5)}"
 
 
 def where_to_set(setting: str) -> str:

@@ -24,7 +24,7 @@ Name = Annotated[str, AfterValidator(_named)]
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class StepTable:
     """A Dataset part of the way through its steps.
 
     Reshaping makes several rows from one line of the file; `occasions` then tells them apart.
@@ -38,14 +38,14 @@ class Table:
     def occasion(self, row: int) -> str:
         return self.occasions.text(row) if self.occasions else ""
 
-    def take(self, rows: Integers) -> "Table":
-        return Table(self.data.take(rows), self.occasions.take(rows) if self.occasions else None)
+    def take(self, rows: Integers) -> "StepTable":
+        return StepTable(self.data.take(rows), self.occasions.take(rows) if self.occasions else None)
 
-    def with_column(self, name: str, column: Column, remark: str = "") -> "Table":
+    def with_column(self, name: str, column: Column, remark: str = "") -> "StepTable":
         """Put `column` in the place of the one called `name`, or at the end if there is none."""
         columns = tuple(column if other.name == name else other for other in self.data.columns)
         data = replace(self.data, columns=columns if name in self.data else (*columns, column))
-        return Table(data, self.occasions, remark)
+        return StepTable(data, self.occasions, remark)
 
     def column(self, name: str) -> Column:
         if name not in self.data:
@@ -57,7 +57,7 @@ class Table:
             raise UserError("name_taken", f'There is already a column called "{name}". Choose another name.')
 
 
-class Part(BaseModel):
+class StepPart(BaseModel):
     """A step, or a piece of one."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
@@ -67,7 +67,7 @@ class Part(BaseModel):
     level_fields: ClassVar[tuple[str, ...]] = ()
 
 
-class Step(Part, ABC):
+class Step(StepPart, ABC):
     step: str
 
     @property
@@ -76,7 +76,7 @@ class Step(Part, ABC):
         """What the list of steps and the Undo menu call this step."""
 
     @abstractmethod
-    def apply(self, table: Table) -> Table:
+    def apply(self, table: StepTable) -> StepTable:
         """Raises UserError if the step does not apply to this table."""
 
     @property
@@ -107,7 +107,7 @@ class ColumnStep(Step):
     def remark(self, column: Column) -> str:
         return ""
 
-    def apply(self, table: Table) -> Table:
+    def apply(self, table: StepTable) -> StepTable:
         column = table.column(self.column)
         return table.with_column(self.column, self.alter(column), self.remark(column))
 

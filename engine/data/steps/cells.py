@@ -2,39 +2,42 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
 
 import numpy as np
 
 from engine.arrays import Flags, Floats
 from engine.data.dataset import Column, Kind
+from engine.data.numbers import lone_number, read_number, why_no_number
 from engine.messages import UserError
 
-_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _EPOCH = date(1970, 1, 1)
-SPELLING = {
-    Kind.NUMBER: "Write numbers like 1234.5, with a point and no other marks.",
-    Kind.DATE: "Write dates like 2024-03-31, with the year first.",
-}
+DATE_SPELLING = "Write dates like 2024-03-31, with the year first."
 
 
 def value_of(text: str, kind: Kind) -> float:
     """The number or date that `text` spells; NaN if it spells none."""
-    text = text.strip().replace("−", "-")
-    if kind is Kind.DATE:
-        try:
-            return (date.fromisoformat(text) - _EPOCH).days if _DATE.fullmatch(text) else math.nan
-        except ValueError:
-            return math.nan
-    return float(text) if _NUMBER.fullmatch(text) and math.isfinite(float(text)) else math.nan
+    if kind is not Kind.DATE:
+        return lone_number(text)
+    try:
+        return (date.fromisoformat(text.strip()) - _EPOCH).days if _DATE.fullmatch(text.strip()) else math.nan
+    except ValueError:
+        return math.nan
+
+
+def values_of(texts: Sequence[str], kind: Kind) -> Floats:
+    """For the texts of one column, which has one decimal mark."""
+    readings = np.array([read_number(text) for text in texts if kind is Kind.NUMBER]).reshape(-1, 2)
+    point, comma = np.isfinite(readings).sum(axis=0)
+    return np.array([value_of(text, kind) for text in texts]) if point == comma else readings[:, int(comma > point)]
 
 
 def required_value(text: str, kind: Kind) -> float:
-    value = value_of(text, kind)
-    if math.isnan(value):
-        raise UserError("bad_value", f'"{text}" is not a {kind}. {SPELLING[kind]}')
+    if math.isnan(value := value_of(text, kind)):
+        why = f'"{text}" is not a date. {DATE_SPELLING}' if kind is Kind.DATE else why_no_number(text)
+        raise UserError("bad_value", why)
     return value
 
 
@@ -53,7 +56,8 @@ def holding(column: Column, texts: Iterable[str]) -> Flags:
     if column.kind is Kind.CATEGORY:
         return np.array([*(level in wanted for level in column.levels), False])[column.values]
     found = np.zeros(len(column.values), bool)
-    for value in (value_of(text, column.kind) for text in wanted):
+    # Cells are shown without commas, so "1,5" names a stray and must not take the cells that hold 1.5 with it.
+    for value in (value_of(text, column.kind) for text in wanted if "," not in text):
         if not math.isnan(value):
             found |= versus(column, value) == 0
     found[[row for row, stray in column.strays.items() if stray in wanted]] = True

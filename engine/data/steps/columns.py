@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from engine.data.dataset import Column, Kind
-from engine.data.steps.base import ColumnStep, Name, Table, absent_levels, quoted, recoded
-from engine.data.steps.cells import SPELLING, holding, value_of
+from engine.data.steps.base import ColumnStep, Name, StepTable, absent_levels, quoted, recoded
+from engine.data.steps.cells import DATE_SPELLING, holding, values_of
 from engine.messages import UserError
 from engine.report.formats import listed
 
@@ -30,7 +30,7 @@ class RenameColumn(ColumnStep):
     def alter(self, column: Column) -> Column:
         return replace(column, name=self.name)
 
-    def apply(self, table: Table) -> Table:
+    def apply(self, table: StepTable) -> StepTable:
         table.require_free(self.name)
         return super().apply(table)
 
@@ -63,12 +63,12 @@ class SetType(ColumnStep):
         text = _as_text(column)
         if self.kind is Kind.CATEGORY:
             return text
-        lookup = np.array([*(value_of(level, self.kind) for level in text.levels), np.nan])
+        lookup = np.append(values_of(text.levels, self.kind), np.nan)
         if text.levels and np.isnan(lookup).all():
             raise UserError(
                 "wrong_type",
-                f'"{column.name}" holds no {KIND_NAMES[self.kind]}, only values such as "{text.levels[0]}". '
-                + SPELLING[self.kind],
+                f'"{column.name}" holds no {KIND_NAMES[self.kind]}, only values such as "{text.levels[0]}".'
+                + f" {DATE_SPELLING}" * (self.kind is Kind.DATE),
             )
         values = lookup[text.values]
         strays = {row: text.text(row) for row in np.flatnonzero(np.isnan(values) & ~text.missing).tolist()}

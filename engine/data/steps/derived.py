@@ -9,7 +9,7 @@ from pydantic import Field, field_validator
 
 from engine.arrays import Floats
 from engine.data.dataset import Column, Dataset, Kind, number_text
-from engine.data.steps.base import Name, Step, Table, quoted
+from engine.data.steps.base import Name, Step, StepTable, quoted
 from engine.data.steps.cells import versus
 from engine.data.steps.rows import COMPARISONS, TEST_NAMES
 from engine.messages import UserError
@@ -39,7 +39,7 @@ class NewVariable(Step):
     def creates(self) -> tuple[str, ...]:
         return (self.name,)
 
-    def apply(self, table: Table) -> Table:
+    def apply(self, table: StepTable) -> StepTable:
         table.require_free(self.name)
         complete = ~np.logical_or.reduce([table.column(name).missing for name in self.draws_on])
         with np.errstate(all="ignore"):

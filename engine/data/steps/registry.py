@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from engine.data.steps.base import Step, Table
+from engine.data.steps.base import Step, StepTable
 from engine.data.steps.columns import DeclareMissing, LabelColumn, OrderLevels, RenameColumn, RenameLevels, SetType
 from engine.data.steps.derived import Bands, DaysBetween, Difference, LogPlusOne, Ratio, Rescale, Sum, Threshold
 from engine.data.steps.reshape import ReshapeLong
@@ -54,7 +54,7 @@ def parse_step(document: Mapping[str, Any]) -> Step:
         raise UserError("bad_step", f'"{key}" cannot be used. {first["msg"].replace("Tuple", "The list")}.') from error
 
 
-def replay(table: Table, steps: Sequence[Step], job: Job) -> tuple[Table, tuple[Notice | None, ...]]:
+def replay(table: StepTable, steps: Sequence[Step], job: Job) -> tuple[StepTable, tuple[Notice | None, ...]]:
     """The table after the steps, and each step's notice: a problem if it was passed over, a caution for a remark."""
     outcomes: list[Notice | None] = []
     for done, step in enumerate(steps):

@@ -10,7 +10,7 @@ from pydantic import model_validator
 
 from engine.data.dataset import Column, Kind
 from engine.data.limits import check_shape
-from engine.data.steps.base import Name, Part, Step, Table, quoted, recoded
+from engine.data.steps.base import Name, Step, StepPart, StepTable, quoted, recoded
 from engine.messages import UserError
 
 _WIDE_NAMES = (
@@ -20,7 +20,7 @@ _WIDE_NAMES = (
 )
 
 
-class Measure(Part):
+class WideMeasure(StepPart):
     """One thing that was measured: its column at each time, or None where it was not."""
 
     column_fields = ("columns",)
@@ -37,7 +37,7 @@ class ReshapeLong(Step):
     step: Literal["reshape_long"] = "reshape_long"
     time: Name
     times: tuple[Name, ...]
-    measures: tuple[Measure, ...]
+    measures: tuple[WideMeasure, ...]
     subject: Name | None = None
 
     @model_validator(mode="after")
@@ -64,15 +64,15 @@ class ReshapeLong(Step):
     def draws_on(self) -> tuple[str, ...]:
         return tuple(name for measure in self.measures for name in measure.columns if name is not None)
 
-    def apply(self, table: Table) -> Table:
+    def apply(self, table: StepTable) -> StepTable:
         data, width = table.data, len(self.times)
         gathered = {name: data.usable(table.column(name).name) for name in self.draws_on}
         others = replace(data, columns=tuple(column for column in data.columns if column.name not in gathered))
         for name in self.creates:
-            Table(others).require_free(name)
+            StepTable(others).require_free(name)
         check_shape("The long table", len(data) * width, len(others.columns) + len(self.creates))
         wide_rows = np.repeat(np.arange(len(data)), width)
-        long = Table(others, table.occasions).take(wide_rows)
+        long = StepTable(others, table.occasions).take(wide_rows)
         time = Column(self.time, Kind.CATEGORY, np.tile(np.arange(width, dtype=np.int32), len(data)), self.times)
         subject = [Column(self.subject, Kind.NUMBER, wide_rows + 1.0)] if self.subject else []
         measures = [
@@ -80,7 +80,7 @@ class ReshapeLong(Step):
             for measure in self.measures
         ]
         columns = (*subject, *long.data.columns, time, *measures)
-        return Table(replace(long.data, columns=columns), _occasions(long.occasions, time))
+        return StepTable(replace(long.data, columns=columns), _occasions(long.occasions, time))
 
 
 def measure_and_time(name: str) -> tuple[str, str]:

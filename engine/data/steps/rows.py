@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from engine.arrays import Flags
 from engine.data.dataset import Kind
-from engine.data.steps.base import Part, Step, Table, absent_levels
+from engine.data.steps.base import Step, StepPart, StepTable, absent_levels
 from engine.data.steps.cells import holding, required_value, versus
 from engine.messages import UserError
 
@@ -28,7 +28,7 @@ COMPARISONS = {"below": np.less, "at_most": np.less_equal, "at_least": np.greate
 WITHOUT_VALUE = ("missing", "present")
 
 
-class Condition(Part):
+class Condition(StepPart):
     """A missing cell passes no test but "missing"."""
 
     column_fields = ("column",)
@@ -49,7 +49,7 @@ class Condition(Part):
         value = "" if self.test in WITHOUT_VALUE else f" {self.value}"
         return f'"{self.column}" {TEST_NAMES[self.test]}{value}'
 
-    def holds(self, table: Table) -> Flags:
+    def holds(self, table: StepTable) -> Flags:
         column = table.data.usable(table.column(self.column).name)
         if self.test in WITHOUT_VALUE:
             return column.missing == (self.test == "missing")
@@ -57,12 +57,13 @@ class Condition(Part):
             if column.kind is Kind.CATEGORY:
                 raise UserError("wrong_type", f'"{column.name}" holds categories, which cannot be compared by size.')
             return COMPARISONS[self.test](versus(column, required_value(self.value, column.kind)), 0)
-        if column.kind is not Kind.CATEGORY:
-            required_value(self.value, column.kind)
-        found = holding(column, [self.value])
+        if column.kind is Kind.CATEGORY:
+            found = holding(column, [self.value])
+        else:
+            found = versus(column, required_value(self.value, column.kind)) == 0
         return found if self.test == "is" else ~found & ~column.missing
 
-    def remark(self, table: Table) -> str:
+    def remark(self, table: StepTable) -> str:
         column = table.column(self.column)
         names_level = column.kind is Kind.CATEGORY and self.test not in WITHOUT_VALUE
         return absent_levels(column, [self.value]) if names_level else ""
@@ -85,14 +86,14 @@ class FilterRows(Step):
     def draws_on(self) -> tuple[str, ...]:
         return tuple(condition.column for condition in self.conditions)
 
-    def apply(self, table: Table) -> Table:
+    def apply(self, table: StepTable) -> StepTable:
         combine = np.logical_and if self.match == "all" else np.logical_or
         matching = combine.reduce([condition.holds(table) for condition in self.conditions])
         remark = " ".join(filter(None, (condition.remark(table) for condition in self.conditions)))
         return replace(_keeping(table, matching == (self.action == "keep")), remark=remark)
 
 
-def _keeping(table: Table, kept: Flags) -> Table:
+def _keeping(table: StepTable, kept: Flags) -> StepTable:
     if not kept.any():
         raise UserError("no_rows_left", "That would leave no rows at all.")
     return table if kept.all() else table.take(np.flatnonzero(kept))
@@ -118,7 +119,7 @@ class RowStep(Step):
         found = self.lost or locate(self.line)
         return self.model_copy(update={"lost" if isinstance(found, str) else "line": found})
 
-    def find(self, table: Table) -> int:
+    def find(self, table: StepTable) -> int:
         if self.lost:
             raise UserError(
                 "row_not_found",
@@ -142,7 +143,7 @@ class ExcludeRow(RowStep):
     def sentence(self) -> str:
         return f"Exclude {self.place}"
 
-    def apply(self, table: Table) -> Table:
+    def apply(self, table: StepTable) -> StepTable:
         return _keeping(table, np.arange(len(table.data)) != self.find(table))
 
 
@@ -162,7 +163,7 @@ class CorrectCell(RowStep):
         old, new = (f'"{text}"' if text else "missing" for text in (self.old, self.value))
         return f'Correct "{self.column}" in {self.place} from {old} to {new}'
 
-    def apply(self, table: Table) -> Table:
+    def apply(self, table: StepTable) -> StepTable:
         row, column = self.find(table), table.column(self.column)
         if column.text(row) != self.old:
             now = f'holds "{column.text(row)}"' if column.text(row) else "is empty"

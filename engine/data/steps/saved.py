@@ -15,12 +15,12 @@ from pydantic import Field, model_validator
 
 from engine.arrays import Floats, Integers
 from engine.data.dataset import Column, Dataset, Kind
-from engine.data.steps.base import Name, Part, Step, Table, quoted
+from engine.data.steps.base import Name, Step, StepPart, StepTable, quoted
 
 Digests = NDArray[np.uint64]
 
 
-class SavedColumn(Part):
+class SavedColumn(StepPart):
     """`values` are little-endian 64-bit floats in base 64, one for each of the step's digests."""
 
     name: Name
@@ -71,7 +71,7 @@ class SavedValues(Step):
     def draws_on(self) -> tuple[str, ...]:
         return self.inputs
 
-    def apply(self, table: Table) -> Table:
+    def apply(self, table: StepTable) -> StepTable:
         every, known = _digests([table.column(name) for name in self.inputs]), _unpacked(self.digests, "<u8")
         places = np.minimum(np.searchsorted(known, every), len(known) - 1)
         found = known[places] == every

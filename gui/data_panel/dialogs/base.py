@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QDialog, QHeaderView, QLayout, QTableView, QWidget
 
 from engine.data.dataset import Dataset
-from engine.data.steps.base import Step, Table
+from engine.data.steps.base import Step, StepTable
 from engine.data.steps.registry import parse_step
 from engine.jobs import Job
 from engine.messages import IncompleteError, Notice, UserError
@@ -108,8 +108,8 @@ class StepDialog(QDialog):
             return
         data = self.data
 
-        def work(job: Job) -> Table:
-            table = Table(data)
+        def work(job: Job) -> StepTable:
+            table = StepTable(data)
             for step in steps:
                 job.check()
                 table = step.apply(table)
@@ -117,7 +117,7 @@ class StepDialog(QDialog):
 
         self._bridge.start(_LANE, work, self._show, self._refuse)
 
-    def _show(self, table: Table) -> None:
+    def _show(self, table: StepTable) -> None:
         names = dict.fromkeys(name for name in self.previewed(self._steps[-1]) if name in table.data)
         shown = replace(table.data, columns=tuple(table.data[name] for name in names))
         self._preview.set_dataset(shown, np.arange(min(len(shown), _PREVIEW_ROWS)))

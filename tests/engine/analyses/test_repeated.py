@@ -9,7 +9,7 @@ import statsmodels.formula.api as smf
 from benchmarks.repeated_errors import Truth
 from engine.analyses.registry import parse_spec, run_analysis
 from engine.data.construct import dataset_from
-from engine.data.steps.base import Table as StepTable
+from engine.data.steps.base import StepTable
 from engine.data.steps.registry import parse_step
 from engine.jobs import CancelledError, Job
 from engine.messages import BuildStep, UserError

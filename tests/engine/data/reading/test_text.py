@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.data import limits
-from engine.data.reading import records, text
+from engine.data.reading.formats import records, text
 from engine.data.reading.options import ReadOptions
 from engine.data.reading.read import read_pasted, read_table
 from engine.jobs import CancelledError, Job
@@ -278,7 +278,7 @@ def test_a_missing_file(tmp_path):
 
 
 def test_the_types_that_the_window_needs_load_without_pandas(pytestconfig):
-    code = "import sys, engine.data.reading.formats, engine.data.reading.reading; sys.exit('pandas' in sys.modules)"
+    code = "import sys, engine.data.reading.read; sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=pytestconfig.rootpath).returncode == 0
 
 

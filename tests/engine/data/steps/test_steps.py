@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from engine.data.construct import dataset_from
 from engine.data.dataset import Kind
-from engine.data.steps.base import Table
+from engine.data.steps.base import StepTable
 from engine.data.steps.registry import STEPS, parse_step
 from engine.data.steps.reshape import measure_and_time
 from engine.messages import UserError
@@ -28,7 +28,7 @@ NUMBERS = {"step": "set_type", "column": "typed", "kind": "number"}
 
 
 def run(*forms, data=DATA):
-    table = Table(data)
+    table = StepTable(data)
     for form in forms:
         step = parse_step(form)
         assert parse_step(step.model_dump(mode="json")) == step
@@ -186,7 +186,7 @@ def test_guesses_from_wide_names(name, expected):
         ({"step": "sum", "name": "new", "columns": ["a", "typed"]}, "stray_text"),
         ({"step": "sum", "name": "new", "columns": ["a", "arm"]}, "not_numeric"),
         ({"step": "days_between", "name": "new", "first": "a", "second": "b"}, "wrong_type"),
-        ({"step": "correct_cell", "line": 3, "column": "a", "old": "3", "value": "1,5"}, "bad_value"),
+        ({"step": "correct_cell", "line": 3, "column": "a", "old": "3", "value": "1,500"}, "bad_value"),
         ({"step": "correct_cell", "line": 3, "column": "a", "old": "4", "value": "5"}, "cell_changed"),
         ({"step": "exclude_row", "line": 80}, "row_not_found"),
         (where("a", "above", "1000"), "no_rows_left"),

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.data.reading.cells import Cells
-from engine.data.reading.numbers import read_number
+from engine.data.numbers import read_number
+from engine.data.reading.interpreting.cells import Cells
 
 _SPREADSHEET_ERRORS = ("#N/A", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#SPILL!", "#CALC!")
 # Among labels the case matters, since "Na" and "Nan" are names. "None" is an answer, and a dash may mean zero.

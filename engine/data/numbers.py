@@ -1,11 +1,11 @@
-"""Numbers as people write them. Each text is read both with a decimal point and with a decimal comma."""
+"""Numbers as people write them, in a file or in a field. A text is read with a decimal point and a decimal comma."""
 
 import math
 import re
 from collections import Counter
+from typing import Literal
 
-from engine.data.reading.options import DecimalMark
-
+DecimalMark = Literal[".", ","]
 _PLAIN = str.maketrans("０１２３４５６７８９．，＋－−–’", "0123456789.,+---'")
 _UNGROUP = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
 _WHOLE = re.compile(r"-?[0-9]{1,15}")
@@ -43,6 +43,22 @@ def _read_with(text: str, decimal: DecimalMark) -> float:
         return math.nan
     value = float(text.translate(_UNGROUP[decimal]))
     return value if math.isfinite(value) else math.nan
+
+
+def lone_number(text: str) -> float:
+    """For a text with no others to settle its decimal mark. NaN for "2,500"; "2.500" is as Countwise writes it."""
+    point, comma = read_number(text.strip())
+    if math.isnan(point):
+        return comma
+    return point if math.isnan(comma) or "," not in text else math.nan
+
+
+def why_no_number(text: str) -> str:
+    """What to tell someone whose text `lone_number` could not read."""
+    point, comma = read_number(text := text.strip())
+    if math.isnan(point):
+        return f'"{text}" is not a number. Type it in digits, like 1234.5.' if text else "Type a number here."
+    return f'"{text}" could be {point:.15g} or {comma:.15g}. Type the one that you mean.'
 
 
 def is_number(text: str) -> bool:

@@ -5,19 +5,19 @@ from dataclasses import dataclass, field
 
 from engine.arrays import Integers
 from engine.data.reading.options import ColumnChoices
-from engine.data.reading.reading import Answer, Question
+from engine.data.reading.reading import ImportAnswer, ImportQuestion
 from engine.data.reading.wording import quoted, quoted_list, where_to_set
 from engine.messages import Notice
 
 
 @dataclass
-class Findings:
+class ColumnFindings:
     name: str
     choices: ColumnChoices
     lines: Integers
     line_word: str
     notices: list[Notice] = field(default_factory=list)
-    questions: list[Question] = field(default_factory=list)
+    questions: list[ImportQuestion] = field(default_factory=list)
     marks: list[str] = field(default_factory=list)
     doubt: str = ""
 
@@ -28,8 +28,8 @@ class Findings:
     def ask(self, topic: str, text: str, labels: dict[str, str]) -> str | None:
         """The answer, if it has been given. `topic` is a field of ColumnChoices; `labels` words each of its values."""
         given: str | None = getattr(self.choices, topic)
-        answers = {value: Answer(label, {topic: value}) for value, label in labels.items()}
-        self.questions.append(Question(topic, self.name, text, tuple(answers.values()), answers.get(given or "")))
+        answers = {value: ImportAnswer(label, {topic: value}) for value, label in labels.items()}
+        self.questions.append(ImportQuestion(topic, self.name, text, tuple(answers.values()), answers.get(given or "")))
         if given is None and not self.doubt:
             first, *others = labels
             setting = json.dumps({"columns": {self.name: {topic: first}}}, ensure_ascii=False)
@@ -39,7 +39,9 @@ class Findings:
 
     def offer(self, topic: str, value: object, label: str, text: str) -> None:
         """Let the analyst overrule something that was settled without asking."""
-        self.questions.append(Question(topic, self.name, text, (Answer(label, {topic: value}),), optional=True))
+        self.questions.append(
+            ImportQuestion(topic, self.name, text, (ImportAnswer(label, {topic: value}),), optional=True)
+        )
 
     def offer_to_take_back(self) -> None:
         """These answers make their own question go away, so each leaves a way back."""

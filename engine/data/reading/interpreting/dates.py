@@ -4,7 +4,7 @@ import datetime
 import math
 import re
 
-from engine.data.reading.numbers import NEITHER
+from engine.data.numbers import NEITHER
 
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
 _MONTH_NAMES = "january february march april may june july august september october november december"

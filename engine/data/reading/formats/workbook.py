@@ -21,14 +21,14 @@ from python_calamine import (
 )
 
 from engine.data import limits
-from engine.data.reading.assemble import assemble
-from engine.data.reading.cells import Cells, value_text
-from engine.data.reading.header import SAMPLE_ROWS, Header, find_header
-from engine.data.reading.numbers import is_number
+from engine.data.numbers import is_number
+from engine.data.reading.data_file import DataFile
+from engine.data.reading.interpreting.assemble import assemble
+from engine.data.reading.interpreting.cells import Cells, value_text
+from engine.data.reading.interpreting.grid import Grid, around_header
+from engine.data.reading.interpreting.header import SAMPLE_ROWS, HeaderRows, find_header
 from engine.data.reading.options import ReadOptions
 from engine.data.reading.reading import ReadError, Reading, Understood
-from engine.data.reading.source import Source
-from engine.data.reading.table import Table, around_header
 from engine.data.reading.wording import quoted, quoted_list
 from engine.jobs import Job
 from engine.messages import UserError
@@ -38,7 +38,7 @@ _CELL_PLACE = re.compile(rb"""r=["']([A-Z]{1,3})(\d+)["']""")
 _FAR_COLUMN = re.compile(rb"""r=["']([A-Z]{2,3})\d""")
 
 
-def read(source: Source, options: ReadOptions, job: Job) -> Reading:
+def read(source: DataFile, options: ReadOptions, job: Job) -> Reading:
     data = source.read()
     try:
         if data.startswith(b"PK"):
@@ -46,7 +46,7 @@ def read(source: Source, options: ReadOptions, job: Job) -> Reading:
         job.progress("Opening the workbook", 0, 0)
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as workbook:
             sheet, understood = _choose_sheet(workbook, source, options, job)
-            table = _table(sheet, source, understood, options, job)
+            grid = _grid(sheet, source, understood, options, job)
     except PasswordError as error:
         raise _locked(source) from error
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError) as error:
@@ -54,14 +54,14 @@ def read(source: Source, options: ReadOptions, job: Job) -> Reading:
             limits.check_cells(source.name, int(asked[1]))
         is_encrypted = "EncryptedPackage".encode("utf-16-le") in data
         raise (_locked(source) if is_encrypted else source.damaged("a workbook")) from error
-    return assemble(table, source, options, job)
+    return assemble(grid, source, options, job)
 
 
-def _locked(source: Source) -> UserError:
+def _locked(source: DataFile) -> UserError:
     return UserError("password", f"{source.name} is protected by a password. Save a copy without one, and open that.")
 
 
-def _check_archive(source: Source, job: Job) -> None:
+def _check_archive(source: DataFile, job: Job) -> None:
     """A sheet is unpacked as a full rectangle, so one far-off cell in a tiny file could exhaust the memory."""
     with source.open() as packed, zipfile.ZipFile(packed) as archive:
         limits.check_size(source.name, sum(part.file_size for part in archive.infolist()), unpacked=True)
@@ -88,7 +88,7 @@ def _open_sheet(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
 
 
 def _choose_sheet(
-    workbook: CalamineWorkbook, source: Source, options: ReadOptions, job: Job
+    workbook: CalamineWorkbook, source: DataFile, options: ReadOptions, job: Job
 ) -> tuple[CalamineSheet, Understood]:
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = tuple(sheet.name for sheet in sheets)
@@ -130,7 +130,7 @@ def _plain(row: list[Any]) -> list[Any]:
     return [cell.value if type(cell) is CellError else cell for cell in row] if CellError in map(type, row) else row
 
 
-def _table(sheet: CalamineSheet, source: Source, understood: Understood, options: ReadOptions, job: Job) -> Table:
+def _grid(sheet: CalamineSheet, source: DataFile, understood: Understood, options: ReadOptions, job: Job) -> Grid:
     if sheet.start is None or sheet.end is None:
         raise ReadError("no_rows", str(source.empty()), understood)
     # Iteration starts at the sheet's first row, but at its first column that is in use.
@@ -155,10 +155,10 @@ def _table(sheet: CalamineSheet, source: Source, understood: Understood, options
         batch = list(islice(rows, max(200, _BATCH_CELLS // sheet.width)))
     columns = _fill_merged([Cells.joined(column, job) for column in pieces], sheet, start, sheet.start[1])
     understood = _with_header(understood, header, head, top)
-    return Table(header.names, header.labels, columns, np.arange(start, done) + 1, "row", understood)
+    return Grid(header.names, header.labels, columns, np.arange(start, done) + 1, "row", understood)
 
 
-def _with_header(understood: Understood, header: Header, head: list[list[str]], top: int) -> Understood:
+def _with_header(understood: Understood, header: HeaderRows, head: list[list[str]], top: int) -> Understood:
     lines = range(top + 1, top + 1 + len(head))
     row = 0 if header.row is None else lines[header.row]
     return replace(understood, header_row=row, set_aside=around_header(header, head, lines))

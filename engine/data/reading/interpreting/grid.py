@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from engine.arrays import Integers
-from engine.data.reading.cells import Cells, tidy
-from engine.data.reading.header import Header
+from engine.data.reading.interpreting.cells import Cells, tidy
+from engine.data.reading.interpreting.header import HeaderRows
 from engine.data.reading.reading import SetAside, Understood
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class Grid:
     """`uneven` has, for each row with too many or too few cells, their number and the number expected."""
 
     names: Sequence[str]
@@ -30,7 +30,7 @@ def joined_text(cells: Sequence[str]) -> str:
     return ", ".join(text for cell in cells if (text := tidy(cell)))
 
 
-def around_header(header: Header, rows: Sequence[Sequence[str]], lines: Sequence[int]) -> tuple[SetAside, ...]:
+def around_header(header: HeaderRows, rows: Sequence[Sequence[str]], lines: Sequence[int]) -> tuple[SetAside, ...]:
     """The titles above the header and the further header rows beneath it."""
     found = []
     for reason, group in groupby(header.set_aside, lambda entry: entry[0]):

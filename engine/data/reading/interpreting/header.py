@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from statistics import median
 
-from engine.data.reading.cells import tidy
-from engine.data.reading.dates import is_date
-from engine.data.reading.missing import AMONG_NUMBERS
-from engine.data.reading.numbers import is_number
+from engine.data.numbers import is_number
+from engine.data.reading.interpreting.cells import tidy
+from engine.data.reading.interpreting.dates import is_date
+from engine.data.reading.interpreting.missing import AMONG_NUMBERS
 from engine.data.reading.options import ReadOptions
 from engine.data.reading.reading import Reason
 
@@ -19,7 +19,7 @@ RULE = re.compile(r"[-=_*─:+ ]{3,}")  # a line drawn with dashes or the like
 
 
 @dataclass(frozen=True)
-class Header:
+class HeaderRows:
     """Positions count from the top: the names are at `row` (None if there are none), the data at `start`."""
 
     names: list[str]
@@ -85,17 +85,17 @@ class _Sample:
         )
 
 
-def find_header(rows: Sequence[Sequence[str]], chosen: int | None, options: ReadOptions) -> Header:
+def find_header(rows: Sequence[Sequence[str]], chosen: int | None, options: ReadOptions) -> HeaderRows:
     """`chosen` is the position that the analyst gave, with -1 for no header."""
     sample = _Sample(rows[: SAMPLE_ROWS + (chosen or 0)])
     if not sample.used:
-        return Header([], [], None, 0, [])
+        return HeaderRows([], [], None, 0, [])
     if chosen is None:
         row = _likely_header(sample)
         if sample.is_data(row):
-            return Header([], [], None, row, _above(sample, row))
+            return HeaderRows([], [], None, row, _above(sample, row))
     elif chosen < 0:
-        return Header([], [], None, 0, [])
+        return HeaderRows([], [], None, 0, [])
     else:
         row = chosen
     names = [tidy(cell) for cell in rows[row]]
@@ -104,7 +104,7 @@ def find_header(rows: Sequence[Sequence[str]], chosen: int | None, options: Read
         names = [name or tidy(upper) for name, upper in zip_longest(names, rows[row - 1][: len(names)], fillvalue="")]
     extra, labels = _further_header_rows(rows, sample, row, options)
     further: list[tuple[Reason, int]] = [("second_header", row + 1 + step) for step in range(extra)]
-    return Header(names, labels, row, row + 1 + extra, _above(sample, row) + further)
+    return HeaderRows(names, labels, row, row + 1 + extra, _above(sample, row) + further)
 
 
 def _above(sample: _Sample, row: int) -> list[tuple[Reason, int]]:

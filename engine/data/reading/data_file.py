@@ -9,7 +9,7 @@ from engine.messages import UserError
 
 
 @dataclass(frozen=True)
-class Source:
+class DataFile:
     """A file, or pasted cells if `path` is None. A file is streamed, so that it need not fit in memory twice."""
 
     path: Path | None

@@ -12,7 +12,7 @@ _WINDOWS_CRASH = 0xC0000000
 
 
 def crashes_reader(path: Path, encoding: str | None, job: Job) -> bool:
-    entry = [] if getattr(sys, "frozen", False) else [str(Path(__file__).parents[3] / "main.py")]
+    entry = [] if getattr(sys, "frozen", False) else [str(Path(__file__).parents[4] / "main.py")]
     command = [sys.executable, *entry, "--try-reading", str(path), encoding or ""]
     nowhere, no_window = subprocess.DEVNULL, getattr(subprocess, "CREATE_NO_WINDOW", 0)
     with subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere, creationflags=no_window) as child:

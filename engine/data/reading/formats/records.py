@@ -19,11 +19,11 @@ import pandas as pd
 
 from engine.arrays import Flags, Integers
 from engine.data import limits
-from engine.data.reading.cells import Cells
-from engine.data.reading.missing import AMONG_NUMBERS
-from engine.data.reading.numbers import NAMES_AN_IDENTIFIER
+from engine.data.numbers import NAMES_AN_IDENTIFIER
+from engine.data.reading.data_file import DataFile
+from engine.data.reading.interpreting.cells import Cells
+from engine.data.reading.interpreting.missing import AMONG_NUMBERS
 from engine.data.reading.options import ReadOptions
-from engine.data.reading.source import Source
 from engine.data.reading.wording import quoted
 from engine.jobs import Job
 
@@ -122,7 +122,7 @@ class Body:
         head = self._add_rows(rows, lines)
         self._plan = _Plan(head, names, options)
 
-    def read_rest(self, records: Records, source: Source, job: Job) -> None:
+    def read_rest(self, records: Records, source: DataFile, job: Job) -> None:
         """pandas splits text without holding Python's lock, so it does that while the next block is checked."""
         waiting: deque[tuple[Future[list[Cells]], Integers]] = deque()
 

@@ -11,14 +11,14 @@ import clevercsv
 import numpy as np
 
 from engine.data import limits
-from engine.data.reading.assemble import assemble
-from engine.data.reading.header import SAMPLE_ROWS, find_header
-from engine.data.reading.numbers import is_number
+from engine.data.numbers import is_number
+from engine.data.reading.data_file import DataFile
+from engine.data.reading.formats.records import Body, MalformedError, Records
+from engine.data.reading.interpreting.assemble import assemble
+from engine.data.reading.interpreting.grid import Grid, around_header
+from engine.data.reading.interpreting.header import SAMPLE_ROWS, find_header
 from engine.data.reading.options import ReadOptions
 from engine.data.reading.reading import ReadError, Reading, Understood
-from engine.data.reading.records import Body, MalformedError, Records
-from engine.data.reading.source import Source
-from engine.data.reading.table import Table, around_header
 from engine.data.reading.wording import where_to_set
 from engine.jobs import Job
 
@@ -27,7 +27,7 @@ _SAMPLE_BYTES = 65_536
 _HEAD_ROWS = 1000
 
 
-def read(source: Source, options: ReadOptions, job: Job) -> Reading:
+def read(source: DataFile, options: ReadOptions, job: Job) -> Reading:
     telling = _scan(source, job)
     encoding = (options.encoding or _encoding(telling)) if source.path else "utf-8"
     understood = Understood(encoding=encoding if source.path else None)
@@ -42,15 +42,15 @@ def read(source: Source, options: ReadOptions, job: Job) -> Reading:
             records = Records(stream, separator)
             if declared:
                 records.skip_line()
-            table = _table(records, source, understood, options, job)
+            grid = _grid(records, source, understood, options, job)
     except UnicodeError as error:
         raise _undecodable(source, encoding, understood) from error
     except MalformedError as error:
         raise ReadError(error.code, f"{source.name} {error}", understood) from error
-    return assemble(table, source, options, job)
+    return assemble(grid, source, options, job)
 
 
-def _scan(source: Source, job: Job) -> bytes:
+def _scan(source: DataFile, job: Job) -> bytes:
     """Refuses too many lines at once. Returns the first bytes beyond ASCII, which tell encodings apart."""
     lines, telling = 0, b""
     with source.open() as stream:
@@ -69,7 +69,7 @@ def _encoding(sample: bytes) -> str:
     return "utf-8" if found in (None, "ascii") else codecs.lookup(str(found)).name.removesuffix("-sig")
 
 
-def _undecodable(source: Source, encoding: str, understood: Understood) -> ReadError:
+def _undecodable(source: DataFile, encoding: str, understood: Understood) -> ReadError:
     where, data = "", source.read()
     try:
         data.decode(encoding)
@@ -84,7 +84,7 @@ def _undecodable(source: Source, encoding: str, understood: Understood) -> ReadE
     return ReadError("wrong_encoding", text, understood)
 
 
-def _refuse_other_content(sample: str, source: Source, understood: Understood) -> None:
+def _refuse_other_content(sample: str, source: DataFile, understood: Understood) -> None:
     if sample[:2000].count("\0") > 2 or re.match(
         r'\s*(?:<[?!]|<html|<table|%PDF|\{\\rtf|\{\s*"|\[\s*\{)', sample, re.I
     ):
@@ -92,7 +92,7 @@ def _refuse_other_content(sample: str, source: Source, understood: Understood) -
         raise ReadError("not_a_table", text, understood)
 
 
-def _separator(sample: str, source: Source) -> str:
+def _separator(sample: str, source: DataFile) -> str:
     if source.path is None and "\t" in sample:
         return "\t"
     lines = [line for line in sample.split("\n")[:-1] or [sample] if line.strip()][:SAMPLE_ROWS]
@@ -111,7 +111,7 @@ def _separator(sample: str, source: Source) -> str:
     return " " if is_aligned and " " in lines[0] and any(map(is_number, words[0])) else "\t"
 
 
-def _table(records: Records, source: Source, understood: Understood, options: ReadOptions, job: Job) -> Table:
+def _grid(records: Records, source: DataFile, understood: Understood, options: ReadOptions, job: Job) -> Grid:
     rows, lines = records.take(_HEAD_ROWS + (options.header_row or 0), source.name, job)
     chosen = None if options.header_row is None else bisect_left(lines, options.header_row) - (not options.header_row)
     if chosen is not None and chosen >= len(rows):
@@ -128,10 +128,10 @@ def _table(records: Records, source: Source, understood: Understood, options: Re
         header_row=0 if header.row is None else lines[header.row],
         set_aside=around_header(header, rows, lines),
     )
-    return Table(names, header.labels, body.columns(job), body.lines(), "line", understood, body.uneven)
+    return Grid(names, header.labels, body.columns(job), body.lines(), "line", understood, body.uneven)
 
 
-def _has_row_names(source: Source, names: list[str], rows: list[list[str]]) -> bool:
+def _has_row_names(source: DataFile, names: list[str], rows: list[list[str]]) -> bool:
     """R's write.table starts each row with a quoted name, for which the header has no cell."""
     is_one_short = all(len(row) == len(names) + 1 and row[-1] for row in rows)
     starts = source.read(_SAMPLE_BYTES).splitlines()[:2]

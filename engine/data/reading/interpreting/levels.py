@@ -10,11 +10,12 @@ from natsort import index_natsorted, ns
 
 from engine.arrays import Integers
 from engine.data.dataset import Column, Kind, number_text
-from engine.data.reading.cells import Cells, batches
-from engine.data.reading.findings import Findings
-from engine.data.reading.wording import listed, quoted, quoted_list
+from engine.data.reading.interpreting.cells import Cells, batches
+from engine.data.reading.interpreting.findings import ColumnFindings
+from engine.data.reading.wording import quoted, quoted_list
 from engine.jobs import Job
 from engine.messages import Notice
+from engine.report.formats import listed
 
 _IDENTIFIERS = 100
 _NATURALLY_SORTED = 20_000
@@ -24,7 +25,7 @@ _GENOTYPE = re.compile(r"(?:([a-z])[/|]?\1[ ;]?)+|[a-z]")
 _INITIALS = (set("mfwdxuo"), set("ynu"), set("jn"), set("tf"), set("lr"))
 
 
-def as_category(cells: Cells, findings: Findings, job: Job) -> Column:
+def as_category(cells: Cells, findings: ColumnFindings, job: Job) -> Column:
     cells = _merge_spellings(_all_as_text(cells, job), findings, job)
     order = _natural_order(cells.texts, job)
     rank = np.empty(len(order), np.int32)
@@ -93,7 +94,7 @@ def _case_may_matter(texts: np.ndarray, groups: list[list[int]]) -> bool:
     return any(_GENOTYPE.fullmatch(_caseless(texts[group[0]])) for group in groups)
 
 
-def _merge_spellings(cells: Cells, findings: Findings, job: Job) -> Cells:
+def _merge_spellings(cells: Cells, findings: ColumnFindings, job: Job) -> Cells:
     texts = cells.texts
     clashing = _clashing(texts, job)
     groups = _alike(texts, clashing, _bare)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Format:
+class FileFormat:
     """`module` has `read(source, options, job) -> Reading`. `signatures` are first bytes that outrank the suffix."""
 
     label: str
@@ -13,13 +13,9 @@ class Format:
     signatures: tuple[bytes, ...] = ()
 
 
-TEXT = Format("Text and CSV", (".csv", ".tsv", ".txt", ".tab", ".dat"), "engine.data.reading.text")
-WORKBOOK = Format(
-    "Excel and OpenDocument",
-    (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
-    "engine.data.reading.workbook",
-    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"),
-)
-LABELLED = Format("SPSS, Stata and SAS", (".sav", ".zsav", ".dta", ".sas7bdat", ".xpt"), "engine.data.reading.labelled")
+TEXT = FileFormat("Text and CSV", (".csv", ".tsv", ".txt", ".tab", ".dat"), "text")
+_ARCHIVES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+WORKBOOK = FileFormat("Excel and OpenDocument", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "workbook", _ARCHIVES)
+LABELLED = FileFormat("SPSS, Stata and SAS", (".sav", ".zsav", ".dta", ".sas7bdat", ".xpt"), "labelled")
 FORMATS = (TEXT, WORKBOOK, LABELLED)
 SUFFIXES = tuple(suffix for file_format in FORMATS for suffix in file_format.suffixes)

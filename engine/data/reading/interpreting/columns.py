@@ -11,14 +11,14 @@ import numpy as np
 
 from engine.arrays import Flags, Floats
 from engine.data.dataset import Column, Kind, number_text
-from engine.data.reading import missing
-from engine.data.reading.cells import Cells, batches
-from engine.data.reading.dates import has_short_year, read_date
-from engine.data.reading.findings import Findings
-from engine.data.reading.levels import as_category
-from engine.data.reading.numbers import NAMES_AN_IDENTIFIER, read_number, shared_unit, split_unit
+from engine.data.numbers import NAMES_AN_IDENTIFIER, read_number, shared_unit, split_unit
+from engine.data.reading.interpreting import missing
+from engine.data.reading.interpreting.cells import Cells, batches
+from engine.data.reading.interpreting.dates import has_short_year, read_date
+from engine.data.reading.interpreting.findings import ColumnFindings
+from engine.data.reading.interpreting.levels import as_category
 from engine.data.reading.options import ReadOptions
-from engine.data.reading.reading import Answer, Question
+from engine.data.reading.reading import ImportAnswer, ImportQuestion
 from engine.data.reading.wording import quoted, quoted_list
 from engine.jobs import Job
 from engine.messages import Notice
@@ -32,11 +32,11 @@ _ISO_TIMES = re.compile(r"(?:\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d)?\n)+")
 
 
 @dataclass(frozen=True, eq=False)
-class Draft:
+class ColumnDraft:
     """`readings` has a row for each text, and a column for each way to read it (decimal marks, or date orders)."""
 
     cells: Cells
-    findings: Findings
+    findings: ColumnFindings
     kind: Kind
     readings: Floats
 
@@ -52,7 +52,7 @@ class Draft:
         return np.abs(self.readings[:, 0] - self.readings[:, 1]) > 0
 
 
-def draft_column(cells: Cells, findings: Findings, options: ReadOptions, job: Job) -> Draft:
+def draft_column(cells: Cells, findings: ColumnFindings, options: ReadOptions, job: Job) -> ColumnDraft:
     own = frozenset(findings.choices.missing)
     declared = own | frozenset(options.missing or ())
     cells, codes = missing.without_codes(_settle_merged(cells, findings), declared)
@@ -62,10 +62,10 @@ def draft_column(cells: Cells, findings: Findings, options: ReadOptions, job: Jo
     if kind is Kind.CATEGORY and customary and marks:
         values, marks = missing.without_marks(cells, declared | _marks_among_labels(cells, values, findings))
     findings.marks += [mark for mark in codes + marks if mark not in own]
-    return Draft(values, findings, kind, readings)
+    return ColumnDraft(values, findings, kind, readings)
 
 
-def _settle_merged(cells: Cells, findings: Findings) -> Cells:
+def _settle_merged(cells: Cells, findings: ColumnFindings) -> Cells:
     """A label that spans rows belongs to each of them. A number may be theirs, or their sum."""
     if cells.repeated is None or cells.numbers is None:
         return cells
@@ -78,7 +78,7 @@ def _settle_merged(cells: Cells, findings: Findings) -> Cells:
     return cells
 
 
-def _marks_among_labels(cells: Cells, labels: Cells, findings: Findings) -> frozenset[str]:
+def _marks_among_labels(cells: Cells, labels: Cells, findings: ColumnFindings) -> frozenset[str]:
     """Among codes such as EU and AS, NA may be North America."""
     are_codes = len(labels.texts) > 1 and all(re.fullmatch("[A-Z]{2}", text) for text in labels.texts)
     if are_codes and "NA" in cells.texts:
@@ -89,7 +89,7 @@ def _marks_among_labels(cells: Cells, labels: Cells, findings: Findings) -> froz
     return missing.AMONG_LABELS
 
 
-def _read_values(cells: Cells, findings: Findings, job: Job) -> tuple[Kind, Floats]:
+def _read_values(cells: Cells, findings: ColumnFindings, job: Job) -> tuple[Kind, Floats]:
     if findings.choices.kind == "category":
         return Kind.CATEGORY, np.empty((0, 2))
     if not len(cells.texts):
@@ -140,13 +140,15 @@ def _is_mostly(kind: Kind, cells: Cells, readings: Floats) -> bool:
     return bool(good >= bad or variety >= max(5, 3 * (~valid).sum()))
 
 
-def shared_habit(drafts: list[Draft], kind: Kind) -> int | None:
+def shared_habit(drafts: list[ColumnDraft], kind: Kind) -> int | None:
     """The way of reading that the file's columns of this kind call for, if they agree."""
     habits = {draft.habit for draft in drafts if draft.kind is kind} - {None}
     return habits.pop() if len(habits) == 1 else None
 
 
-def finish_column(draft: Draft, habit: int | None, options: ReadOptions, separator: str | None, job: Job) -> Column:
+def finish_column(
+    draft: ColumnDraft, habit: int | None, options: ReadOptions, separator: str | None, job: Job
+) -> Column:
     """`habit` is that of the file's other columns."""
     cells, findings = draft.cells, draft.findings
     findings.offer_to_take_back()
@@ -167,7 +169,7 @@ def finish_column(draft: Draft, habit: int | None, options: ReadOptions, separat
     return _settle_serial_dates(column, findings) if draft.kind is Kind.NUMBER else column
 
 
-def _ask_about_identifiers(cells: Cells, by_text: Floats, findings: Findings) -> None:
+def _ask_about_identifiers(cells: Cells, by_text: Floats, findings: ColumnFindings) -> None:
     """Plots 1.1 and 1.10, or people 01 and 001, would become one if they were read as numbers."""
     stored = np.empty(0)
     if cells.numbers is not None and any(re.match(r"0\d", text) for text in cells.texts):
@@ -185,7 +187,7 @@ def _ask_about_identifiers(cells: Cells, by_text: Floats, findings: Findings) ->
         return
 
 
-def _settle_serial_dates(column: Column, findings: Findings) -> Column:
+def _settle_serial_dates(column: Column, findings: ColumnFindings) -> Column:
     """A date that has lost its format in a spreadsheet is a count of days, such as 45296."""
     if findings.choices.kind == "date":
         days = np.where((column.values > 60) & (column.values < 100_000), column.values - _SERIAL_OF_1970, np.nan)
@@ -202,7 +204,7 @@ def _settle_serial_dates(column: Column, findings: Findings) -> Column:
     return column
 
 
-def _decimal(draft: Draft, habit: int | None, options: ReadOptions, separator: str | None) -> int:
+def _decimal(draft: ColumnDraft, habit: int | None, options: ReadOptions, separator: str | None) -> int:
     findings = draft.findings
     if findings.choices.decimal is None:
         if options.decimal:
@@ -224,7 +226,7 @@ def _decimal(draft: Draft, habit: int | None, options: ReadOptions, separator: s
     return DECIMALS.index(findings.ask("decimal", text, {".": point, ",": comma}) or ".")
 
 
-def _date_order(draft: Draft, habit: int | None) -> int:
+def _date_order(draft: ColumnDraft, habit: int | None) -> int:
     findings, texts = draft.findings, draft.cells.texts
     if short := next((text for text in texts[:_SAMPLE] if has_short_year(text)), None):
         lead, rule = f"{quoted(findings.name)} has two-digit years", ". They were read as 1930 to 2029."
@@ -252,7 +254,7 @@ def _spelled(days: float) -> str:
     return f"{date.day} {date:%B} {date.year}"
 
 
-def _ask_about_strays(strays: dict[int, str], kind: Kind, findings: Findings) -> None:
+def _ask_about_strays(strays: dict[int, str], kind: Kind, findings: ColumnFindings) -> None:
     """No doubt is recorded: the strays themselves hold the column up, and can also be corrected one by one."""
     row = min(strays)
     distinct = list(dict.fromkeys(strays.values()))
@@ -260,7 +262,7 @@ def _ask_about_strays(strays: dict[int, str], kind: Kind, findings: Findings) ->
     if len(strays) > 1:
         text += f" In all, {len(strays):,} cells hold {quoted_list(distinct)}."
     answers = (
-        Answer("Treat as missing", {"missing": (*findings.choices.missing, *distinct)}),
-        Answer("Read as categories", {"kind": "category"}),
+        ImportAnswer("Treat as missing", {"missing": (*findings.choices.missing, *distinct)}),
+        ImportAnswer("Read as categories", {"kind": "category"}),
     )
-    findings.questions.append(Question("stray_text", findings.name, text, answers))
+    findings.questions.append(ImportQuestion("stray_text", findings.name, text, answers))

@@ -1,4 +1,4 @@
-"""A Table becomes a Reading: rows are set aside, columns are named and typed, and all of it is accounted for."""
+"""A Grid becomes a Reading: rows are set aside, columns are named and typed, and all of it is accounted for."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,15 +9,15 @@ import numpy as np
 
 from engine.arrays import Flags, Integers
 from engine.data.dataset import Dataset, Kind
-from engine.data.reading.cells import Cells
-from engine.data.reading.columns import DECIMALS, draft_column, finish_column, shared_habit
-from engine.data.reading.findings import Findings
+from engine.data.reading.data_file import DataFile
+from engine.data.reading.interpreting.cells import Cells
+from engine.data.reading.interpreting.columns import DECIMALS, draft_column, finish_column, shared_habit
+from engine.data.reading.interpreting.findings import ColumnFindings
+from engine.data.reading.interpreting.grid import Grid
+from engine.data.reading.interpreting.rows import rows_to_set_aside
+from engine.data.reading.interpreting.surveys import survey_notices
 from engine.data.reading.options import ReadOptions
-from engine.data.reading.reading import Answer, ReadError, Reading, SetAside, Understood
-from engine.data.reading.rows import rows_to_set_aside
-from engine.data.reading.source import Source
-from engine.data.reading.surveys import survey_notices
-from engine.data.reading.table import Table
+from engine.data.reading.reading import ImportAnswer, ReadError, Reading, SetAside, Understood
 from engine.data.reading.wording import distinct_labels, places, quoted, quoted_list, where_to_set
 from engine.jobs import Job
 from engine.messages import Notice
@@ -33,16 +33,16 @@ _SET_ASIDE = {
 }
 
 
-def assemble(table: Table, source: Source, options: ReadOptions, job: Job) -> Reading:
-    if not len(table.lines) or not table.columns:
-        raise ReadError("no_rows", str(source.empty()), table.understood)
-    kept, set_aside = rows_to_set_aside(table, options)
-    understood = replace(table.understood, set_aside=table.understood.set_aside + set_aside)
+def assemble(grid: Grid, source: DataFile, options: ReadOptions, job: Job) -> Reading:
+    if not len(grid.lines) or not grid.columns:
+        raise ReadError("no_rows", str(source.empty()), grid.understood)
+    kept, set_aside = rows_to_set_aside(grid, options)
+    understood = replace(grid.understood, set_aside=grid.understood.set_aside + set_aside)
     if not kept.any():
         raise ReadError("no_rows", str(source.empty()), understood)
-    _refuse_uneven_rows(table, kept, source, options, understood)
-    lines = table.lines[kept]
-    named, notices = _name_columns(table, kept, lines, options)
+    _refuse_uneven_rows(grid, kept, source, options, understood)
+    lines = grid.lines[kept]
+    named, notices = _name_columns(grid, kept, lines, options)
     drafts = []
     for index, (cells, findings, _) in enumerate(named):
         job.progress("Working out the columns", index, 2 * len(named))
@@ -60,9 +60,9 @@ def assemble(table: Table, source: Source, options: ReadOptions, job: Job) -> Re
         decimal=options.decimal or (None if habit is None else DECIMALS[habit]),
         missing=tuple(sorted({mark for findings in found for mark in findings.marks})),
     )
-    dataset = Dataset(tuple(columns), lines, table.line_word)
+    dataset = Dataset(tuple(columns), lines, grid.line_word)
     notices = [
-        *_layout_notices(understood, table.line_word, options),
+        *_layout_notices(understood, grid.line_word, options),
         *notices,
         *_tidying_notices([findings.name for cells, findings, _ in named if cells.tidied], understood),
         *(notice for findings in found for notice in findings.notices),
@@ -72,33 +72,33 @@ def assemble(table: Table, source: Source, options: ReadOptions, job: Job) -> Re
     return Reading(dataset, source.path, options, tuple(notices), questions, understood)
 
 
-def _refuse_uneven_rows(table: Table, kept: Flags, source: Source, options: ReadOptions, known: Understood) -> None:
+def _refuse_uneven_rows(grid: Grid, kept: Flags, source: DataFile, options: ReadOptions, known: Understood) -> None:
     """A row with a cell too few may have lost any of them, and so may have its values under the wrong names."""
-    rows = [row for row in table.uneven if kept[row]]
+    rows = [row for row in grid.uneven if kept[row]]
     if not rows or options.allow_uneven_rows:
         return
-    cells, usual = table.uneven[rows[0]]
+    cells, usual = grid.uneven[rows[0]]
     others = f", and {len(rows) - 1:,} other lines are uneven too" if len(rows) > 1 else ""
     remedy = where_to_set('{"allow_uneven_rows": true}')
     raise ReadError(
         "uneven_row",
-        f"{source.name} has {cells} cells on line {table.lines[rows[0]]} where {usual} were expected{others}. "
-        f"The line reads {quoted(table.row_text(rows[0]))}. Its values may be in the wrong columns, or the file may "
+        f"{source.name} has {cells} cells on line {grid.lines[rows[0]]} where {usual} were expected{others}. "
+        f"The line reads {quoted(grid.row_text(rows[0]))}. Its values may be in the wrong columns, or the file may "
         f"be cut off. Correct it or, if only empty cells at the end are at fault, allow uneven lines {remedy}.",
         known,
-        Answer("Only empty cells at the end are at fault", {"allow_uneven_rows": True}),
+        ImportAnswer("Only empty cells at the end are at fault", {"allow_uneven_rows": True}),
     )
 
 
 def _name_columns(
-    table: Table, kept: Flags, lines: Integers, options: ReadOptions
-) -> tuple[list[tuple[Cells, Findings, str]], list[Notice]]:
+    grid: Grid, kept: Flags, lines: Integers, options: ReadOptions
+) -> tuple[list[tuple[Cells, ColumnFindings, str]], list[Notice]]:
     """Each column that is worth keeping, under a name of its own, and its label."""
-    columns = list(table.columns) if kept.all() else [cells.take(kept) for cells in table.columns]
+    columns = list(grid.columns) if kept.all() else [cells.take(kept) for cells in grid.columns]
     holders: dict[str, list[int]] = defaultdict(list)
     notices = []
     for index, cells in enumerate(columns):
-        name = table.names[index] if index < len(table.names) else ""
+        name = grid.names[index] if index < len(grid.names) else ""
         if not name and not cells.filled.any():
             continue
         name = name or f"Column {index + 1}"
@@ -109,7 +109,7 @@ def _name_columns(
             holders[name].append(index)
     named = {}
     for name, indices in holders.items():
-        findings = Findings(name, options.for_column(name), lines, table.line_word)
+        findings = ColumnFindings(name, options.for_column(name), lines, grid.line_word)
         if len(indices) > 1:
             text = (
                 f"Columns {indices[0] + 1} and {indices[-1] + 1} are both called {quoted(name)}, and their values "
@@ -120,8 +120,8 @@ def _name_columns(
         named[indices[0]] = findings
         spare = (other for number in count(2) if (other := f"{name} ({number})") not in holders)
         for index, other in zip(indices[1:], spare, strict=False):
-            named[index] = Findings(other, options.for_column(other), lines, table.line_word)
-    labels = distinct_labels({named[index].name: text for index, text in enumerate(table.labels) if index in named})
+            named[index] = ColumnFindings(other, options.for_column(other), lines, grid.line_word)
+    labels = distinct_labels({named[index].name: text for index, text in enumerate(grid.labels) if index in named})
     return [(columns[index], named[index], labels.get(named[index].name, "")) for index in sorted(named)], notices
 
 

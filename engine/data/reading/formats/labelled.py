@@ -13,18 +13,19 @@ import pyreadstat
 
 from engine.data import limits
 from engine.data.dataset import Column, Dataset, Kind
-from engine.data.reading.cells import BATCH, Cells, tidy, value_text
-from engine.data.reading.dates import read_date
-from engine.data.reading.findings import Findings
-from engine.data.reading.levels import as_category
-from engine.data.reading.missing import without_codes
+from engine.data.reading.data_file import DataFile
+from engine.data.reading.formats.crash_probe import crashes_reader
+from engine.data.reading.interpreting.cells import BATCH, Cells, tidy, value_text
+from engine.data.reading.interpreting.dates import read_date
+from engine.data.reading.interpreting.findings import ColumnFindings
+from engine.data.reading.interpreting.levels import as_category
+from engine.data.reading.interpreting.missing import without_codes
 from engine.data.reading.options import ReadOptions
 from engine.data.reading.reading import Reading, Understood
-from engine.data.reading.source import Source
-from engine.data.reading.trial_run import crashes_reader
-from engine.data.reading.wording import distinct_labels, listed, quoted, where_to_set
+from engine.data.reading.wording import distinct_labels, quoted, where_to_set
 from engine.jobs import Job
 from engine.messages import Notice, UserError
+from engine.report.formats import listed
 
 _READERS: dict[str, tuple[str, Callable[..., Any]]] = {
     ".sav": ("an SPSS file", pyreadstat.read_sav),
@@ -52,7 +53,7 @@ class _Watched(io.BytesIO):
         return super().read(size)
 
 
-def read(source: Source, options: ReadOptions, job: Job) -> Reading:
+def read(source: DataFile, options: ReadOptions, job: Job) -> Reading:
     if source.path and crashes_reader(source.path, options.encoding, job):
         raise source.damaged(_READERS[source.path.suffix.lower()][0])
     values, about = _load(source, options, job)
@@ -66,7 +67,7 @@ def read(source: Source, options: ReadOptions, job: Job) -> Reading:
     found = []
     for name in list(values):
         job.progress("Working out the columns", len(columns), len(labels))
-        findings = Findings(name, options.for_column(name), lines, "row")
+        findings = ColumnFindings(name, options.for_column(name), lines, "row")
         column = _column(values.pop(name), value_labels.get(name, {}), findings, job)
         columns.append(replace(column, label=labels.get(name, ""), doubt=findings.doubt))
         found.append(findings)
@@ -83,7 +84,7 @@ def read(source: Source, options: ReadOptions, job: Job) -> Reading:
 def try_reading(path: str, encoding: str) -> None:
     """The child's side of `crashes_reader`. Ordinary faults are for the parent to find again and report."""
     with suppress(Exception):
-        _load(Source(Path(path)), ReadOptions(encoding=encoding or None), Job())
+        _load(DataFile(Path(path)), ReadOptions(encoding=encoding or None), Job())
 
 
 def _summary(columns: list[Column], value_labels: Mapping[str, Mapping[Any, str]]) -> Notice:
@@ -96,7 +97,7 @@ def _summary(columns: list[Column], value_labels: Mapping[str, Mapping[Any, str]
     return Notice("labels_read", text)
 
 
-def _load(source: Source, options: ReadOptions, job: Job) -> tuple[dict[str, Sequence[Any]], Any]:
+def _load(source: DataFile, options: ReadOptions, job: Job) -> tuple[dict[str, Sequence[Any]], Any]:
     suffix = source.path.suffix.lower() if source.path else ""
     kind, reader = _READERS[suffix]
     data = source.read()
@@ -125,7 +126,7 @@ def _is_cut_off(data: bytes, about: Any) -> bool:
     return bool(len(data) % _TRANSPORT_RECORD or rest.strip())
 
 
-def _catalogue_labels(source: Source, about: Any) -> dict[str, Mapping[Any, str]]:
+def _catalogue_labels(source: DataFile, about: Any) -> dict[str, Mapping[Any, str]]:
     """SAS keeps value labels in a catalogue beside the data set."""
     if source.path is None or source.path.suffix.lower() != ".sas7bdat":
         return {}
@@ -134,12 +135,12 @@ def _catalogue_labels(source: Source, about: Any) -> dict[str, Mapping[Any, str]
             try:
                 formats = pyreadstat.read_sas7bcat(path, output_format="dict")[1].value_labels
             except _FAILURES as error:
-                raise Source(path).damaged("a SAS catalogue of labels") from error
+                raise DataFile(path).damaged("a SAS catalogue of labels") from error
             return {name: formats.get(used.rstrip("0123456789."), {}) for name, used in about.variable_to_label.items()}
     return {}
 
 
-def _column(values: Sequence[Any], labels: Mapping[Any, str], findings: Findings, job: Job) -> Column:
+def _column(values: Sequence[Any], labels: Mapping[Any, str], findings: ColumnFindings, job: Job) -> Column:
     example = next((value for value in values if value is not None), 0.0)
     pieces = []
     for start in range(0, len(values), BATCH):
@@ -161,7 +162,7 @@ def _column(values: Sequence[Any], labels: Mapping[Any, str], findings: Findings
     return _with_value_labels(column, labels, findings) if labels else column
 
 
-def _with_value_labels(column: Column, labels: Mapping[Any, str], findings: Findings) -> Column:
+def _with_value_labels(column: Column, labels: Mapping[Any, str], findings: ColumnFindings) -> Column:
     """Labels become the levels if every value has one. A few labels on a count or an age leave it a number."""
     names = {tidy(value_text(code)): tidy(label) for code, label in labels.items() if tidy(label)}
     if column.kind is Kind.NUMBER and len(np.unique(column.values)) > len(names) + 3:

@@ -1,0 +1,1 @@
+"""One reader for each format, which gets the cells out of the file."""
