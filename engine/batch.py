@@ -23,7 +23,7 @@ from engine.messages import Notice, UserError
 from engine.project import Analysis, Project
 from engine.project.archive import SUFFIX, open_project
 from engine.project.drafts import Draft, Part, analysis_draft, part_of, project_draft
-from engine.project.following import columns_named
+from engine.project.renaming import columns_named
 from engine.report.export.registry import export, exporter_for
 from engine.report.export.report import Look
 from engine.report.tree import Result, Section, walk

@@ -59,7 +59,7 @@ class Autosave(QObject):
     def busy(self) -> bool:
         return self._thread is not None and self._thread.is_alive()
 
-    def write(self, project: Project, title: str, saved_as: Path | None) -> None:
+    def write(self, project: Project, title: str, saved_as: Path | None, stamp: str | None = None) -> None:
         """Call it only when not busy."""
         try:
             self._root.mkdir(0o700, parents=True, exist_ok=True)
@@ -71,7 +71,7 @@ class Autosave(QObject):
             return
         writer, self._job = self._writer, Job()
         self._thread = start_worker(
-            lambda job: writer.write(project, title, saved_as, job),
+            lambda job: writer.write(project, title, saved_as, job, stamp),
             self._job,
             lambda _: None,
             lambda _: self._failed.emit(),

@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from engine import VERSION
-from gui.project_files import private_folder
+from engine.atomic import private_folder
 from gui.widgets import tell
 
 _LARGEST_LOG = 1_000_000

@@ -30,6 +30,14 @@ class Exporting(QObject):
     def __init__(self, document: Document, bridge: JobBridge, window: QWidget) -> None:
         super().__init__(window)
         self._document, self._bridge, self._window = document, bridge, window
+        self._unwritten: set[str] = set()  # the lanes of exports that began and have not succeeded
+
+    def finish(self) -> bool:
+        """Wait for the files that are being written. False if one fails, so that its message is seen."""
+        lanes = set(filter(self._bridge.is_running, self._unwritten))
+        for lane in lanes:
+            self._bridge.wait_for(lane)
+        return not lanes & self._unwritten
 
     def ask(self, subject: "Subject") -> None:
         from gui.export_dialog.dialog import ExportDialog
@@ -68,8 +76,13 @@ class Exporting(QObject):
         dialog.summary.setText(f'Writing "{path.name}"…')
         self.announced.connect(dialog.close)
         self._refused.connect(dialog.summary.clear)
-        work = partial(export, report, name, path)
-        self._bridge.start(f"export {path}", work, lambda _: self.announced.emit(f"Exported to {path}"), self._refuse)
+        self._unwritten.add(lane := f"export {path}")
+
+        def written(_: object) -> None:
+            self._unwritten.discard(lane)
+            self.announced.emit(f"Exported to {path}")
+
+        self._bridge.start(lane, partial(export, report, name, path), written, self._refuse)
 
     def _refuse(self, error: UserError) -> None:
         self._refused.emit()

@@ -68,6 +68,9 @@ class JobBridge(QObject):
         self._threads.append(start_worker(work, job, reporter("done"), reporter("error")))
         self._announce()
 
+    def is_running(self, lane: str) -> bool:
+        return lane in self._lanes
+
     def progress(self, lane: str) -> Progress:
         return self._lanes[lane].progress if lane in self._lanes else _STARTING
 

@@ -4,34 +4,39 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSettings, Qt
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtCore import QSettings, Qt, Signal
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QUndoStack
 from PySide6.QtWidgets import QApplication, QFrame, QMenu, QMenuBar
 
 from gui import theme
 from gui.manual import targets
+from gui.project_files import ProjectFiles
+from gui.sidebar import Sidebar
 from gui.widgets import literal, row, tool_button
 
 if TYPE_CHECKING:
     from gui.manual.window import Manual
-    from gui.window import MainWindow
 
 _Key = QKeySequence.StandardKey
 
 
 class Menus(QFrame):
-    def __init__(self, window: "MainWindow") -> None:
+    """The window connects the commands that reach across its pages."""
+
+    recent_chosen = Signal(object)  # a Path
+
+    def __init__(self, files: ProjectFiles, history: QUndoStack, sidebar: Sidebar) -> None:
         super().__init__()
         self.setProperty("role", "header")
-        self._window = window
+        self._files = files
         self.manual: Manual | None = None
         self.bar = QMenuBar()
         self._add_file_menu()
-        self._add_edit_menu()
+        self._add_edit_menu(history)
         menu = self.bar.addMenu("&Analyse")
-        menu.addActions([window.sidebar.add_action, *window.sidebar.analysis_actions])
+        menu.addActions([sidebar.add_action, *sidebar.analysis_actions])
         menu.addSeparator()
-        self.on_my_data = _add(menu, "&Test on my data", window.simulate_on_my_data, icon="ph.flask")
+        self.on_my_data = _add(menu, "&Test on my data", icon="ph.flask")
         self.on_my_data.setToolTip("On data like yours, how often would each test find an effect that is not there?")
         self._add_view_menu()
         self._add_help_menu()
@@ -42,30 +47,30 @@ class Menus(QFrame):
         line.addWidget(self.bar, 1, Qt.AlignmentFlag.AlignVCenter)
         line.addStretch()
         self.tools = {action: tool_button(action) for action in (self.undo, self.redo)}
-        for action in (self.open, self.save, window.sidebar.add_action, self.on_my_data, self.export):
+        for action in (self.open, self.save, sidebar.add_action, self.on_my_data, self.export):
             self.tools[action] = tool_button(action, with_text=True)
         for tool in self.tools.values():
             line.addWidget(tool)
         self.setLayout(line)
 
     def _add_file_menu(self) -> None:
-        window, menu = self._window, self.bar.addMenu("&File")
-        self.open = _add(menu, "&Open data or project…", window.choose_file, _Key.Open, "ph.folder-open")
+        menu = self.bar.addMenu("&File")
+        self.open = _add(menu, "&Open data or project…", keys=_Key.Open, icon="ph.folder-open")
         self.open.setIconText("Open")
         self._recent = menu.addMenu(theme.icon("ph.clock"), "Open &recent")
         self._recent.aboutToShow.connect(self._list_recent)
         menu.addSeparator()
-        self.save = _add(menu, "&Save project", window.files.save, _Key.Save, "ph.floppy-disk")
+        self.save = _add(menu, "&Save project", self._files.save, _Key.Save, "ph.floppy-disk")
         self.save.setIconText("Save")
-        self.save_as = _add(menu, "Save project &as…", window.files.save_as, "Ctrl+Shift+S")
-        self.export = _add(menu, "&Export results…", window.export_results, "Ctrl+E", "ph.export")
+        self.save_as = _add(menu, "Save project &as…", self._files.save_as, "Ctrl+Shift+S")
+        self.export = _add(menu, "&Export results…", keys="Ctrl+E", icon="ph.export")
         self.export.setIconText("Export")
         menu.addSeparator()
-        self.close_project = _add(menu, "&Close project", window.close_project, "Ctrl+W")
-        self.quit = _add(menu, "&Quit", window.close, "Ctrl+Q")
+        self.close_project = _add(menu, "&Close project", keys="Ctrl+W")
+        self.quit = _add(menu, "&Quit", keys="Ctrl+Q")
 
-    def _add_edit_menu(self) -> None:
-        menu, history = self.bar.addMenu("&Edit"), self._window.document.history
+    def _add_edit_menu(self, history: QUndoStack) -> None:
+        menu = self.bar.addMenu("&Edit")
         self.undo, self.redo = history.createUndoAction(self, "&Undo"), history.createRedoAction(self, "&Redo")
         for action, keys, icon in ((self.undo, _Key.Undo, "left"), (self.redo, _Key.Redo, "right")):
             action.setShortcuts(keys)
@@ -74,7 +79,7 @@ class Menus(QFrame):
             action.setToolTip(action.iconText())
             menu.addAction(action)
         menu.addSeparator()
-        self.paste = _add(menu, "&Paste data", self._window.paste_data, _Key.Paste, "ph.clipboard-text")
+        self.paste = _add(menu, "&Paste data", keys=_Key.Paste, icon="ph.clipboard-text")
 
     def _add_view_menu(self) -> None:
         menu, group = self.bar.addMenu("&View"), QActionGroup(self)
@@ -87,15 +92,12 @@ class Menus(QFrame):
 
     def _add_help_menu(self) -> None:
         menu = self.bar.addMenu("&Help")
-        self.help = _add(menu, "&Help with this screen", self._show_help, "F1", "ph.question")
+        self.help = _add(menu, "&Help with this screen", keys="F1", icon="ph.question")
         _add(menu, "&Manual", partial(self.open_manual, targets.START), icon="ph.book-open")
         self.tutorial = _add(menu, "Ten-minute &tutorial", partial(self.open_manual, targets.TUTORIAL))
         self.glossary = _add(menu, "&Glossary", partial(self.open_manual, targets.GLOSSARY))
         menu.addSeparator()
         self.about = _add(menu, "&About Countwise", self._show_about)
-
-    def _show_help(self) -> None:
-        self.open_manual(self._window.help_target())
 
     def open_manual(self, target: str) -> None:
         # Imported late, as the About box is.
@@ -113,17 +115,19 @@ class Menus(QFrame):
         # Imported late: what reads the licences would slow the launch.
         from gui.about_dialog import AboutDialog
 
-        AboutDialog(self._window).show()
+        AboutDialog(self.window()).show()
 
     def _list_recent(self) -> None:
         self._recent.clear()
-        for path in self._window.files.recent():
-            _add(self._recent, literal(path.name), partial(self._window.open_path, path))
+        for path in self._files.recent():
+            _add(self._recent, literal(path.name), partial(self.recent_chosen.emit, path))
         if self._recent.isEmpty():
             self._recent.addAction("Nothing yet").setEnabled(False)
 
 
-def _add(menu: QMenu, text: str, slot: Callable[[], object], keys: _Key | str = "", icon: str = "") -> QAction:
+def _add(
+    menu: QMenu, text: str, slot: Callable[[], object] = lambda: None, keys: _Key | str = "", icon: str = ""
+) -> QAction:
     action = menu.addAction(text)
     # Otherwise macOS guesses from the text, and would take a file called "settings" for the app's own.
     action.setMenuRole(QAction.MenuRole.NoRole)

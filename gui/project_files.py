@@ -6,11 +6,10 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-import platformdirs
 from PySide6.QtCore import QEventLoop, QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from engine.atomic import replacing
+from engine.atomic import clear_drafts, private_folder, replacing
 from engine.messages import UserError
 from engine.project import Project
 from engine.project.archive import SUFFIX, open_project, save_project
@@ -26,10 +25,6 @@ _MOST_RECENT = 10
 _Role = QMessageBox.ButtonRole
 
 
-def private_folder() -> Path:
-    return platformdirs.user_data_path("Countwise", appauthor=False)
-
-
 class ProjectFiles(QObject):
     opened = Signal()
     recent_changed = Signal()
@@ -41,7 +36,7 @@ class ProjectFiles(QObject):
         self._document, self._bridge, self._window = document, bridge, window
         self._folder = private_folder()
         self._safe: Project | None = document.project  # the state that could be had again without saving
-        self._stamp: int | None = None
+        self._stamp: str | None = None
         self._saving = self._warned = False
         self._autosave = Autosave(self._folder / "recovery", self)
         self._autosave.failed.connect(self._warn_of_autosave)
@@ -76,14 +71,7 @@ class ProjectFiles(QObject):
     def save(self) -> bool:
         """Returns once the work is on the disk, or False if it is not."""
         self._take_in_typing()
-        if self.path is None:
-            return self.save_as()
-        if _stamp(self.path) not in (self._stamp, None):
-            text = f'"{self.path.name}" has been changed since this window opened it, perhaps in another window.'
-            answer = self._ask("The file has changed", text, "Save a copy...", "Replace it")
-            if answer != "Replace it":
-                return bool(answer) and self.save_as()
-        return self._write(self.path)
+        return self._write(self.path) if self.path else self.save_as()
 
     def save_as(self) -> bool:
         self._take_in_typing()
@@ -132,6 +120,7 @@ class ProjectFiles(QObject):
 
     def offer_recovery(self) -> bool:
         """Ask about work that windows left unsaved. True if some is being recovered; any more then waits."""
+        clear_drafts()
         answer = ""
         for claim in abandoned(self._folder / "recovery"):
             if answer in ("", "Discard"):
@@ -180,10 +169,7 @@ class ProjectFiles(QObject):
         def show(project: Project) -> None:
             self._document.reset(project)
             self._autosave.adopt(claim)
-            # If the file was saved after this copy was made, saving over it is asked about.
-            stamp = _stamp(unsaved.saved_as) if unsaved.saved_as else None
-            self._stamp = stamp if stamp and stamp / 1e9 <= unsaved.written else None
-            self.path, self._safe = unsaved.saved_as, None
+            self.path, self._safe, self._stamp = unsaved.saved_as, None, unsaved.stamp
             self.title_changed.emit()
             self.opened.emit()
 
@@ -198,6 +184,11 @@ class ProjectFiles(QObject):
         claim.release()
 
     def _write(self, path: Path) -> bool:
+        if self.path and _stamp(path) == _stamp(self.path) not in (self._stamp, None):
+            text = f'"{path.name}" has been changed since this window opened it, perhaps in another window.'
+            answer = self._ask("The file has changed", text, "Save a copy...", "Replace it")
+            if answer != "Replace it":
+                return bool(answer) and self.save_as()
         project, loop = self._document.project, QEventLoop()
 
         def refuse(error: UserError) -> None:
@@ -220,7 +211,7 @@ class ProjectFiles(QObject):
             self._mark_saved(project, path, _stamp(path))
         return saved
 
-    def _mark_saved(self, project: Project, path: Path, stamp: int | None) -> None:
+    def _mark_saved(self, project: Project, path: Path, stamp: str | None) -> None:
         self.path, self._safe, self._stamp = path, project, stamp
         self.remember(path)
         self._keep_copy()
@@ -246,7 +237,7 @@ class ProjectFiles(QObject):
         elif self._autosave.busy:
             self._timer.start()
         else:
-            self._autosave.write(self._document.project, self.title or "Untitled", self.path)
+            self._autosave.write(self._document.project, self.title or "Untitled", self.path, self._stamp)
 
     def _warn_of_autosave(self) -> None:
         if not self._warned:
@@ -271,9 +262,11 @@ class ProjectFiles(QObject):
         return "" if answer == cancel else answer
 
 
-def _stamp(path: Path) -> int | None:
+def _stamp(path: Path) -> str | None:
+    """Changes with every save. The time alone would not on a disk with a coarse clock."""
     try:
-        return path.stat().st_mtime_ns
+        status = path.stat()
+        return f"{status.st_mtime_ns} {status.st_size} {status.st_ino}"
     except OSError:
         return None
 

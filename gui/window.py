@@ -51,7 +51,7 @@ class MainWindow(QMainWindow):
         self.files = ProjectFiles(self.document, self.bridge, self)
         self.exporting = Exporting(self.document, self.bridge, self)
         self.start_page, self.sidebar, self.status = StartPage(), Sidebar(self.document), StatusBar(self.bridge)
-        self.menus = Menus(self)
+        self.menus = Menus(self.files, self.document.history, self.sidebar)
         self.pages = QStackedWidget()
         self.pages.addWidget(self.start_page)
         body = QWidget()
@@ -80,6 +80,14 @@ class MainWindow(QMainWindow):
         self.files.recent_changed.connect(self._list_recent)
         self.files.title_changed.connect(self._show_title)
         self.exporting.announced.connect(self.status.announce)
+        self.menus.open.triggered.connect(self.choose_file)
+        self.menus.recent_chosen.connect(self.open_path)
+        self.menus.export.triggered.connect(lambda: self.export_results())
+        self.menus.close_project.triggered.connect(self.close_project)
+        self.menus.quit.triggered.connect(self.close)
+        self.menus.paste.triggered.connect(self.paste_data)
+        self.menus.on_my_data.triggered.connect(self.simulate_on_my_data)
+        self.menus.help.triggered.connect(lambda: self.menus.open_manual(self.help_target()))
         self.sidebar.chosen.connect(self.go_to)
         self.status.triggered.connect(self.perform)
         self.start_page.open_requested.connect(self.choose_file)
@@ -329,7 +337,7 @@ class MainWindow(QMainWindow):
             QTimer.singleShot(0, self, lambda: self.open_path(path))
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self.files.confirm_discard():
+        if not (self.exporting.finish() and self.files.confirm_discard()):
             event.ignore()
             return
         QSettings().setValue("geometry", self.saveGeometry())

@@ -13,9 +13,9 @@ from engine.data.steps.reshape import ReshapeLong
 from engine.data.steps.rows import CorrectCell
 from engine.jobs import Job
 from engine.messages import Notice, UserError
-from engine.project.following import columns_named, following_column, following_levels
 from engine.project.matching import RowMatcher
 from engine.project.project import Project, Source
+from engine.project.renaming import columns_named, following_column, following_levels
 from engine.report.formats import counted
 
 

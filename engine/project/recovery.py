@@ -19,6 +19,7 @@ _OWNER_ONLY = 0o600
 class _State(BaseModel):
     title: str
     saved_as: Path | None
+    stamp: str | None = None
     data_file: str
     work: Work
 
@@ -30,6 +31,7 @@ class Unsaved:
     folder: Path
     title: str
     saved_as: Path | None
+    stamp: str | None  # of that file, as the window last read or wrote it
     written: float
 
 
@@ -41,13 +43,13 @@ class RecoveryWriter:
         self._source: Source | None = None
         self._data_file = ""
 
-    def write(self, project: Project, title: str, saved_as: Path | None, job: Job) -> None:
+    def write(self, project: Project, title: str, saved_as: Path | None, job: Job, stamp: str | None = None) -> None:
         self._folder.mkdir(0o700, exist_ok=True)
         if not self._data_file or project.source is not self._source or not (self._folder / self._data_file).exists():
             name = uuid.uuid4().hex + SUFFIX
             save_project(Project(source=project.source), self._folder / name, job, _OWNER_ONLY)
             self._source, self._data_file = project.source, name
-        state = _State(title=title, saved_as=saved_as, data_file=self._data_file, work=Work.of(project))
+        state = _State(title=title, saved_as=saved_as, stamp=stamp, data_file=self._data_file, work=Work.of(project))
         with replacing(self._folder / _STATE, _OWNER_ONLY) as stream:
             stream.write(state.model_dump_json().encode())
         for path in self._folder.glob(f"*{SUFFIX}"):
@@ -60,7 +62,7 @@ def unsaved_in(folder: Path) -> Unsaved | None:
     if not (folder / _STATE).exists():
         return None
     state = _state(folder)
-    return Unsaved(folder, state.title, state.saved_as, (folder / _STATE).stat().st_mtime)
+    return Unsaved(folder, state.title, state.saved_as, state.stamp, (folder / _STATE).stat().st_mtime)
 
 
 def recover(folder: Path, job: Job) -> Project:

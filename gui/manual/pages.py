@@ -15,6 +15,7 @@ from engine.report.glossary import TERMS
 
 FOLDER = resources.FOLDER.parent / "docs"
 INDEX, GLOSSARY = "index.md", "glossary.md"
+_FOR_DEVELOPERS = "architecture.md"
 # Raw HTML stays text, so that a page cannot hold what this module does not see.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 _TERMS_LINE = re.compile(r"^.*\(\.\./engine/report/glossary\.py\).*$", re.MULTILINE)
@@ -44,7 +45,7 @@ class Page:
 
 
 def names() -> list[str]:
-    return sorted(path.name for path in FOLDER.glob("*.md"))
+    return sorted(path.name for path in FOLDER.glob("*.md") if path.name != _FOR_DEVELOPERS)
 
 
 @cache

@@ -1,7 +1,6 @@
 """Handles on a plot for the cuts between bands. The analysis is refitted while one is dragged."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
@@ -11,21 +10,18 @@ from engine.messages import Adjust
 from engine.report.frame import Frame
 from engine.report.plot import Cuts, Series
 from gui import theme
+from gui.results.canvas import GRIP_HEIGHT, Canvas
 from gui.results.context import DRAGS, Context
 from gui.results.marks import colour_of
 
-if TYPE_CHECKING:
-    from gui.results.plot_view import Canvas
-
 HINT = "Drag a numbered cut to move it; double-click to add or remove one."
 _REACH = 7  # pixels
-GRIP_HEIGHT = 16
 
 
 class CutHandles(QWidget):
     """Lies over a canvas, and takes only the clicks that concern a cut."""
 
-    def __init__(self, canvas: "Canvas", context: Context) -> None:
+    def __init__(self, canvas: Canvas, context: Context) -> None:
         super().__init__(canvas)
         self._canvas, self._context = canvas, context
         self.cuts: Cuts | None = None

@@ -6,7 +6,7 @@ from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from engine.analyses.registry import parse_spec
 from engine.data.steps.registry import parse_step
@@ -108,3 +108,13 @@ def test_the_report_page_is_written_copied_and_follows_its_settings(window, idle
     idle()
     press(window.analysis_page.results, "Copy the text")
     assert spec_in(window).planned == "beforehand" and "was fixed before" in QGuiApplication.clipboard().text()
+
+
+@pytest.mark.parametrize("folder", [".", "gone"])
+def test_quitting_waits_for_an_export_and_stays_if_it_fails(window, idle, tmp_path, monkeypatch, folder):
+    path, dialog = tmp_path / folder / "report.xlsx", open_export(window, idle)
+    choose(dialog.format, "xlsx")
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
+    click(dialog.confirm)
+    window.menus.quit.trigger()
+    assert path.exists() == (folder == ".") == (not window.isVisible()) == (not visible(window, QMessageBox))

@@ -51,7 +51,7 @@ def manual(window):
 
 def test_every_link_and_picture_exists():
     links = [(name, link) for name in pages.names() for link in pages.page(name).links if "://" not in link]
-    assert len(links) > 50
+    assert len(links) > 50 and "architecture.md" not in pages.names()
     assert [(name, link) for name, link in links if not exists(link, name)] == []
     assert not exists("results.md#no-such-heading") and not exists("no-such-page.md")
 

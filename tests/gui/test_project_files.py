@@ -17,6 +17,7 @@ from gui.document import Document
 from gui.job_bridge import JobBridge
 from gui.project_files import ProjectFiles
 from gui.sidebar import DATA as DATA_PAGE
+from tests.gui.driving import click
 
 DATA = dataset_from({"y": [0, 1, 5]})
 
@@ -96,12 +97,36 @@ def test_changes_are_not_discarded_unasked(launch, answers, tmp_path, monkeypatc
     assert session.files.modified
 
 
-def test_another_windows_save_is_not_overwritten_unasked(launch, answers, tmp_path):
+def test_another_windows_save_is_not_overwritten_unasked(launch, answers, tmp_path, monkeypatch):
     session, path = launch(), tmp_path / "work.countwise"
     session.files.save()
     os.utime(path, (1, 1))
-    answers += ["Cancel", "Replace it"]
-    assert [session.files.save(), session.files.save()] == [False, True]
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
+    answers += ["Cancel", "Cancel", "Replace it"]
+    assert [session.files.save(), session.files.save_as(), session.files.save()] == [False, False, True]
+
+
+@pytest.mark.parametrize("other_saves", ["never", "before the copy", "after the copy"])
+def test_recovered_work_is_not_saved_over_another_windows(window, launch, idle, answers, qtbot, tmp_path, other_saves):
+    lost, other, path = launch(), launch(), tmp_path / "work.countwise"
+    lost.files.save()
+    other.files.open(path)
+    other.names()
+    if other_saves == "before the copy":
+        other.edit("Theirs")
+        other.files.save()
+    lost.edit("Mine")
+    qtbot.waitUntil(lambda: bool(copies(tmp_path)) and not lost.files._autosave.busy)
+    lost.files._autosave._claim.release()
+    if other_saves == "after the copy":
+        other.edit("Theirs")
+        other.files.save()
+    answers += ["Recover"] if other_saves == "never" else ["Recover", "Cancel"]
+    window.files.offer_recovery()
+    idle()
+    click(window.menus.tools[window.menus.save])
+    (saved,) = open_project(path, Job()).analyses
+    assert saved.name == ("Mine" if other_saves == "never" else "Theirs")
 
 
 def test_a_damaged_project_leaves_the_work_open(launch, tmp_path):

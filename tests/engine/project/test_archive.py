@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from engine.analyses.counts.spec import CountsSpec
 from engine.analyses.kept import recall
+from engine.atomic import clear_drafts
 from engine.batch import run_file
 from engine.data.construct import dataset_from
 from engine.data.dataset import Column, Dataset, Kind
@@ -215,11 +216,13 @@ def test_a_kill_while_saving_leaves_the_work_intact(tmp_path):
     project, path, folder = open_project(SAMPLE, Job()), tmp_path / "work.countwise", tmp_path / "recovery"
     save_project(project, path, Job())
     RecoveryWriter(folder).write(project, "work", path, Job())
-    for target in (path, folder):
+    for target in (folder, path):
         kill_while_saving(target)
     assert next(tmp_path.glob(".*.part")).stat().st_size > 100_000
     assert everything(open_project(path, Job())) == everything(recover(folder, Job())) == everything(project)
     assert unsaved_in(folder).saved_as == path
+    clear_drafts()
+    assert not list(tmp_path.rglob("*.part"))
 
 
 def test_recovery_writes_the_data_once_and_privately(tmp_path):

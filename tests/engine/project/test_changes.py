@@ -14,7 +14,7 @@ from engine.jobs import Job
 from engine.messages import UserError
 from engine.project import Analysis, Project, Source
 from engine.project.changes import add_steps, reload, remove_step
-from engine.project.following import following_column
+from engine.project.renaming import following_column
 
 SPEC = CountsSpec(outcome="y", predictors=("arm", "arm:x", "arm:y"), group="arm", reference={"arm": "b"})
 COLUMNS = {"y": [1, 999, 3, 4], "x": [1, 1, 1, 1], "arm": ["a", "b", "c", "b"], "arm:y": [0, 1, 0, 1]}

@@ -11,7 +11,8 @@ from engine.messages import ChangeSpec
 from engine.report.plot import Axis, Band, Bars, Intervals, Line, Plot, Points, Rule, Series
 from engine.report.tree import Header, Result, Section, Table, Text
 from gui import theme
-from gui.results.plot_view import Canvas, PlotView
+from gui.results.canvas import Canvas
+from gui.results.plot_view import PlotView
 from gui.results.sections import ChoiceView, TabsView
 from gui.results.table_view import TableView
 from gui.results.view import ResultsView

@@ -12,7 +12,7 @@ from engine.analyses.registry import run_analysis
 from engine.data.construct import dataset_from
 from engine.jobs import Job
 from engine.messages import UserError
-from engine.project.following import following_column, following_levels
+from engine.project.renaming import following_column, following_levels
 from tests.notices import codes
 
 

@@ -9,7 +9,7 @@ from engine.data.construct import dataset_from
 from engine.examples.xia_study import simulate_study
 from engine.jobs import Job
 from engine.messages import Notice, UserError
-from engine.project.following import following_column
+from engine.project.renaming import following_column
 from engine.report.tree import Table, walk
 
 CELLS = [
