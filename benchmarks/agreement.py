@@ -9,9 +9,9 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from engine.analyses.registry import run_analysis
-from engine.analyses.scripts.script import whole_script
 from engine.examples import rand, xia, xia_visits
 from engine.jobs import Job
+from engine.presenting.r.syntax import whole_script
 from engine.project import Project
 
 _MARK = "== table =="

@@ -13,7 +13,6 @@ import numpy as np
 from scipy import special, stats
 from threadpoolctl import threadpool_limits
 
-from engine.analyses.checks.verdicts import CHECKS
 from engine.analyses.counts.analysis import analyse
 from engine.analyses.counts.checker import Checker
 from engine.analyses.counts.further_checks import cross_validation_nodes, excess_zeros_nodes
@@ -22,9 +21,10 @@ from engine.data.construct import dataset_from
 from engine.examples import xia
 from engine.families.base import COUNT, DISPERSION, ZERO
 from engine.families.links import Logit
-from engine.families.registry import MODELS
 from engine.jobs import Job
 from engine.messages import Notice
+from engine.modelling.menu import MODELS
+from engine.presenting.checks.verdicts import CHECKS
 
 SEED = 5
 CLUSTER_SIZE = 12

@@ -9,9 +9,9 @@ from threadpoolctl import threadpool_limits
 from benchmarks.measuring import peak_megabytes
 from engine.analyses.epidemic.run import run
 from engine.analyses.epidemic.spec import EpidemicSpec
-from engine.analyses.values import Values
 from engine.fitting.forms import Spline
 from engine.jobs import Job
+from engine.presenting.values import Values
 
 POPULATIONS = 20
 COUNTS = (0, 7, 8, 10, 12, 15, 20, 25, 30)

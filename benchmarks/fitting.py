@@ -11,13 +11,13 @@ from threadpoolctl import threadpool_limits
 from benchmarks.measuring import cpu_seconds, peak_megabytes
 from engine.analyses.counts.run import run
 from engine.analyses.counts.spec import CountsSpec
-from engine.analyses.models import family_of
-from engine.analyses.regression import prepare_regression
 from engine.data.dataset import Dataset
 from engine.examples import xia
-from engine.fitting.covariance import model_covariance
-from engine.fitting.estimates import coefficients
+from engine.inference.covariance import model_covariance
+from engine.inference.estimates import coefficients
 from engine.jobs import Job
+from engine.modelling.fitted import family_of
+from engine.modelling.regression import prepare_regression
 
 
 def ours(dataset: Dataset, spec: CountsSpec) -> None:

@@ -8,16 +8,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.analyses.regression import prepare_regression
-from engine.analyses.spec import RegressionSpec
 from engine.arrays import Floats
 from engine.data.construct import dataset_from
 from engine.families.base import COUNT, DISPERSION, ZERO, Linear
 from engine.families.links import Logit
-from engine.families.registry import MODELS
-from engine.fitting.covariance import Covariance
-from engine.fitting.predictions import Chance, Mean, Measure, Predictor
+from engine.inference.covariance import Covariance
+from engine.inference.predictions import Chance, Mean, Measure, Predictor
 from engine.jobs import Job
+from engine.modelling.menu import MODELS
+from engine.modelling.regression import prepare_regression
+from engine.modelling.spec import RegressionSpec
 
 ROWS = 479
 SEED = 2012

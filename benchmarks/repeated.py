@@ -10,14 +10,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import peak_megabytes
-from engine.analyses.models import family_of
 from engine.analyses.repeated.layout import lay_out
 from engine.analyses.repeated.run import run
 from engine.data.dataset import Dataset
 from engine.examples.xia_visits import SPEC, simulate_visits
-from engine.fitting.covariance import model_covariance
-from engine.fitting.estimates import coefficients
+from engine.inference.covariance import model_covariance
+from engine.inference.estimates import coefficients
 from engine.jobs import Job
+from engine.modelling.fitted import family_of
 
 TERMS = " + ".join(["arm * factor(month)", *SPEC.predictors])
 PEER = f"""
@@ -52,7 +52,7 @@ def race(people: int, each: int) -> None:
 
 
 def whole_analysis(people: int, each: int) -> None:
-    import engine.fitting.gee  # noqa: F401  (importing statsmodels takes the same time at any size)
+    import engine.inference.gee  # noqa: F401  (importing statsmodels takes the same time at any size)
 
     dataset, start = visits(people, each), time.process_time()
     run(dataset, SPEC, Job())

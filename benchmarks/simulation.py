@@ -9,11 +9,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import peak_megabytes, timed
+from engine.analyses.own_data.spec import OwnDataSpec
+from engine.analyses.power.spec import PowerSpec
 from engine.analyses.registry import run_analysis
 from engine.analyses.simulation.horton import HORTON
-from engine.analyses.simulation.own_data.spec import OwnDataSpec
 from engine.analyses.simulation.run import run
-from engine.analyses.simulation.spec import PowerSpec
 from engine.analyses.simulation.tables import family_at
 from engine.examples import xia
 from engine.jobs import Job

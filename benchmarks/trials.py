@@ -14,12 +14,12 @@ from statsmodels.discrete import count_model, discrete_model
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import cpu_seconds
-from engine.analyses.model_free.permutation import SHUFFLES
 from engine.analyses.registry import run_analysis
 from engine.analyses.two_groups.spec import TwoGroupsSpec
 from engine.data.construct import dataset_from
 from engine.data.dataset import Dataset
 from engine.examples.xia_study import COVARIATES, RANDOMISED, simulate_study, study_spec
+from engine.inference.permutation import SHUFFLES
 from engine.jobs import Job
 
 

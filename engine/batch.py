@@ -13,16 +13,16 @@ from threadpoolctl import threadpool_limits
 
 from engine import VERSION
 from engine.analyses.registry import parse_spec, refusal, run_analysis
-from engine.analyses.spec import Spec
-from engine.analyses.values import Values, notice_values
 from engine.atomic import write_bytes
 from engine.data.reading.options import ReadOptions
 from engine.data.reading.read import read_table
 from engine.jobs import Job
 from engine.messages import Notice, UserError
+from engine.modelling.spec import Spec
+from engine.presenting.values import Values, notice_values
 from engine.project import Analysis, Project
 from engine.project.archive import SUFFIX, open_project
-from engine.project.drafts import Draft, Part, analysis_draft, part_of, project_draft
+from engine.project.drafts import Chapter, Draft, analysis_draft, chapter_of, project_draft
 from engine.project.renaming import columns_named
 from engine.report.export.registry import export, exporter_for
 from engine.report.export.report import Look
@@ -74,7 +74,7 @@ def _run_analysis_file(path: Path, folder: Path, row_level: bool, job: Job) -> t
         if "data" in keys:
             keys["data"] = _seen_from(folder, path.parent / keys["data"])
         whole = replace(result, pages=(*result.pages, Section("reading", "Reading the file", notices)))
-        return analysis_draft(project, Part(path.stem, Analysis(spec), whole), job, keys)
+        return analysis_draft(project, Chapter(path.stem, Analysis(spec), whole), job, keys)
 
     return values, draft
 
@@ -126,7 +126,7 @@ def _run_project(path: Path, row_level: bool, job: Job) -> tuple[Values, Callabl
     project = open_project(path, job)
     entries, parts, problems = [], [], []
     for number, analysis in enumerate(project.analyses, 1):
-        part = part_of(project, analysis, analysis.name or f"Analysis {number}", job, may_run=True)
+        part = chapter_of(project, analysis, analysis.name or f"Analysis {number}", job, may_run=True)
         parts.append(part)
         if isinstance(part.outcome, Notice):
             problems.append(replace(part.outcome.prefixed(f"{part.title}: "), level="problem"))

@@ -17,7 +17,7 @@ from engine.examples import EXAMPLES, Example
 from engine.jobs import Job
 from engine.project import Analysis, Project
 from engine.project.archive import SUFFIX, open_project, save_project
-from engine.project.drafts import Draft, Part, analysis_draft
+from engine.project.drafts import Chapter, Draft, analysis_draft
 from engine.report.export.registry import EXPORTERS, export
 from engine.report.export.report import Look
 from engine.report.plot import Plot
@@ -87,7 +87,7 @@ def _analyse(kind: str) -> Draft:
     spec, job = changed_spec(spec, {"kind": kind, **brief}), Job()
     result = run_analysis(project.data, spec, job)
     expect(result.answer and result.all_values(job), "it gave no answer")
-    draft = analysis_draft(project, Part(kind, Analysis(spec), result), job)
+    draft = analysis_draft(project, Chapter(kind, Analysis(spec), result), job)
     expect(draft.script and draft.script(job), "it gave no script")
     return draft
 

@@ -7,15 +7,15 @@ from typing import Any
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from engine.analyses.advice import Advice, advise
-from engine.analyses.kept import Kept, preview, recall
-from engine.analyses.registry import KINDS, changed_spec, run_analysis
-from engine.analyses.spec import Spec
+from engine.advice.roles import Advice
+from engine.analyses.registry import KINDS, advise, changed_spec, run_analysis
 from engine.data.dataset import Dataset
 from engine.jobs import Job
 from engine.messages import Action, Adjust, ChangeSpec, IncompleteError, UserError
+from engine.modelling.spec import Spec
 from engine.project import Analysis
 from engine.project.report_page import with_report_page
+from engine.project.stored_runs import Kept, preview, recall
 from engine.report.tree import Result
 from gui.document import Document
 from gui.job_bridge import JobBridge

@@ -7,13 +7,13 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFrame, QProgressBar
 
-from engine.analyses.kept import Kept, run_and_keep
 from engine.analyses.registry import reads_data
-from engine.analyses.spec import Spec
 from engine.data.dataset import Dataset
 from engine.jobs import Progress
 from engine.messages import UserError
+from engine.modelling.spec import Spec
 from engine.project import Analysis
+from engine.project.stored_runs import Kept, run_and_keep
 from engine.report.formats import counted
 from engine.report.tree import Result
 from gui.document import Document

@@ -11,8 +11,8 @@ from PySide6.QtCore import QByteArray, QMimeData, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QMainWindow, QStackedWidget, QWidget
 
+from engine.analyses.own_data.spec import on_my_data
 from engine.analyses.registry import KINDS, parse_spec, reads_data
-from engine.analyses.simulation.own_data.spec import on_my_data
 from engine.data.construct import dataset_from
 from engine.data.reading.formats.registry import FORMATS, SUFFIXES
 from engine.examples import EXAMPLES, Example

@@ -1,1 +1,1 @@
-"""One file or folder for each kind of analysis: a spec goes in, a Result comes out."""
+"""The registry, and a folder for each kind of analysis: a spec goes in, a Result comes out."""

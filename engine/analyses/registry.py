@@ -1,95 +1,156 @@
 """The kinds of analysis. A new kind needs a line here, and its wizard pages."""
 
-import pkgutil
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
 
 from pydantic import ValidationError
 
+from engine.advice.column_profile import profile
+from engine.advice.roles import Advice
 from engine.analyses.counts.spec import CountsSpec
 from engine.analyses.epidemic.spec import EpidemicSpec
 from engine.analyses.exposure_response.spec import ExposureResponseSpec
+from engine.analyses.own_data.spec import OwnDataSpec
+from engine.analyses.power.spec import PowerSpec
 from engine.analyses.repeated.spec import RepeatedSpec
-from engine.analyses.simulation.own_data.spec import OwnDataSpec
-from engine.analyses.simulation.spec import PowerSpec, SimulationSpec
-from engine.analyses.spec import Spec
+from engine.analyses.simulation.spec import SimulationSpec
 from engine.analyses.study.spec import StudySpec
 from engine.analyses.two_groups.spec import TwoGroupsSpec
 from engine.data.dataset import Dataset
 from engine.jobs import Job
 from engine.messages import UserError
+from engine.modelling.spec import Spec
 from engine.report.precision import using
 from engine.report.tree import Result
 
+Asked = TypeVar("Asked", bound=Spec)
+
 
 @dataclass(frozen=True)
-class AnalysisKind:
-    """`runner` names a function (dataset, spec, job) -> Result, so that its imports are paid for only when it runs.
+class Work(Generic[Asked]):
+    """A kind's functions. Each is first given the Dataset, or None if the kind reads no data.
 
-    A kind with a `presenter` waits for the Run button, and its result's values are kept with the project. That
-    function, (dataset, spec, values, job) -> Result, shows them again; given None it shows what comes before a run.
-    A kind that needs no data is given None for the dataset. An `adviser`, (dataset, spec, job) -> Advice, gives the
-    wizard what it should say or ask about the answers so far.
+    `advise` gives the wizard what it should say or ask about the answers so far. `present` shows the values of a
+    stored run again or, given None, what comes before a run.
     """
 
-    spec_type: type[Spec]
+    run: Callable[[Any, Asked, Job], Result]
+    advise: Callable[[Dataset, Asked, Job], Advice] | None = None
+    present: Callable[[Any, Asked, Any, Job], Result] | None = None
+
+
+@dataclass(frozen=True)
+class AnalysisKind(Generic[Asked]):
+    """`work` does the kind's imports, so that the window opens without them.
+
+    A kind that `waits` needs the Run button, and its result's values are stored with the project.
+    """
+
+    spec_type: type[Asked]
     question: str
     help: str
-    runner: str
-    presenter: str = ""
-    adviser: str = ""
+    work: Callable[[], Work[Asked]]
+    waits: bool = False
     needs_data: bool = True
     title: str = "New analysis"  # until it has a name or, unless it waits, an outcome
 
-    @property
-    def waits(self) -> bool:
-        return bool(self.presenter)
+
+def _counts() -> Work[CountsSpec]:
+    from engine.advice import questions
+    from engine.analyses.counts import run
+
+    return Work(run.run, questions.advice)
 
 
-KINDS = {
+def _two_groups() -> Work[TwoGroupsSpec]:
+    from engine.advice import questions
+    from engine.analyses.two_groups import run
+
+    return Work(run.run, questions.advice)
+
+
+def _study() -> Work[StudySpec]:
+    from engine.analyses.study import questions, run
+
+    return Work(run.run, questions.advice)
+
+
+def _repeated() -> Work[RepeatedSpec]:
+    from engine.analyses.repeated import questions, run
+
+    return Work(run.run, questions.advice)
+
+
+def _exposure_response() -> Work[ExposureResponseSpec]:
+    from engine.analyses.exposure_response import questions, run
+
+    return Work(run.run, questions.advice)
+
+
+def _simulation() -> Work[SimulationSpec]:
+    from engine.analyses.simulation import pages, run
+
+    return Work(run.run, present=pages.present)
+
+
+def _own_data() -> Work[OwnDataSpec]:
+    from engine.advice import questions
+    from engine.analyses.own_data import pages, run
+
+    return Work(run.run, questions.advice, present=pages.present)
+
+
+def _power() -> Work[PowerSpec]:
+    from engine.analyses.power import pages, run
+
+    return Work(run.run, present=pages.present)
+
+
+def _epidemic() -> Work[EpidemicSpec]:
+    from engine.analyses.epidemic import pages, run
+
+    return Work(run.run, present=pages.present)
+
+
+KINDS: dict[str, AnalysisKind[Any]] = {
     "counts": AnalysisKind(
         CountsSpec,
         "What affects a count?",
         "Compare groups or weigh predictors, and find the model that suits.",
-        "engine.analyses.counts.run:run",
-        adviser="engine.analyses.noticing:advice",
+        _counts,
     ),
     "two_groups": AnalysisKind(
         TwoGroupsSpec,
         "Do two groups differ?",
         "One comparison by every usual method, and which of them to trust.",
-        "engine.analyses.two_groups.run:run",
-        adviser="engine.analyses.noticing:advice",
+        _two_groups,
     ),
     "study": AnalysisKind(
         StudySpec,
         "Several outcomes or visits",
         "A whole trial at once: each measure at each visit.",
-        "engine.analyses.study.run:run",
-        adviser="engine.analyses.study.noticing:advice",
+        _study,
         title="Several outcomes",
     ),
     "repeated": AnalysisKind(
         RepeatedSpec,
         "What happens over visits, or in clusters?",
         "One model for people seen several times, or for patients within clinics.",
-        "engine.analyses.repeated.run:run",
-        adviser="engine.analyses.repeated.noticing:advice",
+        _repeated,
     ),
     "exposure_response": AnalysisKind(
         ExposureResponseSpec,
         "How does risk change with a count?",
         "The chance of a yes/no outcome at each count, such as the number of partners.",
-        "engine.analyses.exposure_response.run:run",
-        adviser="engine.analyses.exposure_response.noticing:advice",
+        _exposure_response,
     ),
     "simulation": AnalysisKind(
         SimulationSpec,
         "Can I trust this test?",
         "See how often each test finds a difference in studies whose truth you choose.",
-        "engine.analyses.simulation.run:run",
-        "engine.analyses.simulation.pages:present",
+        _simulation,
+        waits=True,
         needs_data=False,
         title="False positives",
     ),
@@ -97,17 +158,16 @@ KINDS = {
         OwnDataSpec,
         "Can I trust it on my data?",
         "Make data like yours with no true effect, and see how often each test finds one.",
-        "engine.analyses.simulation.own_data.run:run",
-        "engine.analyses.simulation.own_data.pages:present",
-        adviser="engine.analyses.noticing:advice",
+        _own_data,
+        waits=True,
         title="False positives on my data",
     ),
     "power": AnalysisKind(
         PowerSpec,
         "How many people do I need?",
         "Plan a two-group study from typed values or a pilot, and get the sentence for your protocol.",
-        "engine.analyses.simulation.power.run:run",
-        "engine.analyses.simulation.power.pages:present",
+        _power,
+        waits=True,
         needs_data=False,
         title="Sample size",
     ),
@@ -115,8 +175,8 @@ KINDS = {
         EpidemicSpec,
         "Simulate an epidemic",
         "Spread an infection through a population, and see which model finds its true risks.",
-        "engine.analyses.epidemic.run:run",
-        presenter="engine.analyses.epidemic.pages:present",
+        _epidemic,
+        waits=True,
         needs_data=False,
         title="Epidemic",
     ),
@@ -173,5 +233,14 @@ def data_for(dataset: Dataset | None, spec: Spec) -> Dataset | None:
 
 def run_analysis(dataset: Dataset | None, spec: Spec, job: Job) -> Result:
     with using(spec.precision):
-        result: Result = pkgutil.resolve_name(KINDS[spec.kind].runner)(data_for(dataset, spec), spec, job)
-    return result
+        return KINDS[spec.kind].work().run(data_for(dataset, spec), spec, job)
+
+
+def advise(dataset: Dataset, spec: Spec, job: Job) -> Advice:
+    profiles = {}
+    for column in dataset.columns:
+        job.check()
+        profiles[column.name] = profile(column)
+    adviser = KINDS[spec.kind].work().advise
+    advice = adviser(dataset, spec, job) if adviser else Advice()
+    return replace(advice, profiles={**profiles, **advice.profiles})

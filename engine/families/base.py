@@ -43,7 +43,7 @@ class Derivatives(NamedTuple):
     second: dict[tuple[Part, Part], Floats]
 
 
-class Edge(StrEnum):
+class Boundary(StrEnum):
     """A limit of the parameters at which a family turns into another."""
 
     NO_OVERDISPERSION = "no_overdispersion"
@@ -80,17 +80,17 @@ class Family(ABC):
     def parts(self) -> tuple[Part, ...]: ...
 
     @property
-    def limits(self) -> "dict[Edge, Family]":
+    def limits(self) -> "dict[Boundary, Family]":
         """The families that this one tends to. The first also gives the starting point for a fit."""
         return {}
 
     @property
-    def special_cases(self) -> "dict[Edge, Family]":
+    def special_cases(self) -> "dict[Boundary, Family]":
         """The families that this one equals at a point inside its range, which is therefore no boundary."""
         return {}
 
     @property
-    def nested(self) -> "dict[Edge, Family]":
+    def nested(self) -> "dict[Boundary, Family]":
         return {**self.limits, **self.special_cases}
 
     @property
@@ -149,7 +149,7 @@ class Distribution(Family):
         """log P(Y = 0) and its derivatives."""
 
     @property
-    def truncated_limits(self) -> dict[Edge, Family]:
+    def truncated_limits(self) -> dict[Boundary, Family]:
         """Limits that exist only once the zeros are cut away."""
         return {}
 

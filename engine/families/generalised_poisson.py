@@ -17,10 +17,10 @@ from engine.families.base import (
     COUNT,
     DISPERSION,
     LARGEST_LOG_MEAN,
+    Boundary,
     Counts,
     Derivatives,
     Distribution,
-    Edge,
     Family,
     Linear,
     Part,
@@ -43,8 +43,8 @@ class GeneralisedPoisson(Distribution):
         return (COUNT, DISPERSION)
 
     @property
-    def special_cases(self) -> dict[Edge, Family]:
-        return {Edge.NO_OVERDISPERSION: Poisson()}
+    def special_cases(self) -> dict[Boundary, Family]:
+        return {Boundary.NO_OVERDISPERSION: Poisson()}
 
     @property
     def least_alpha(self) -> float:

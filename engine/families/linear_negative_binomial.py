@@ -13,10 +13,10 @@ from engine.families.base import (
     COUNT,
     DISPERSION,
     LARGEST_LOG_MEAN,
+    Boundary,
     Counts,
     Derivatives,
     Distribution,
-    Edge,
     Family,
     Linear,
     Part,
@@ -33,8 +33,8 @@ class LinearNegativeBinomial(Distribution):
         return (COUNT, DISPERSION)
 
     @property
-    def limits(self) -> dict[Edge, Family]:
-        return {Edge.NO_OVERDISPERSION: Poisson()}
+    def limits(self) -> dict[Boundary, Family]:
+        return {Boundary.NO_OVERDISPERSION: Poisson()}
 
     def derivatives(self, counts: Counts, linear: Linear) -> Derivatives:
         log_mean, alpha = _shape(linear)

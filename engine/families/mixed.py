@@ -12,7 +12,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from engine.arrays import Floats
-from engine.families.base import COUNT, SUBJECT, Counts, Derivatives, Distribution, Edge, Family, Linear, Part
+from engine.families.base import COUNT, SUBJECT, Boundary, Counts, Derivatives, Distribution, Family, Linear, Part
 from engine.families.two_part import TwoPart
 
 # Averages use the trapezoid rule, whose error falls exponentially, on z within this many SDs.
@@ -37,8 +37,11 @@ class Mixed(Family):
         return (*self.base.parts, SUBJECT)
 
     @property
-    def limits(self) -> dict[Edge, Family]:
-        return {**{edge: Mixed(base) for edge, base in self.base.limits.items()}, Edge.NO_SUBJECT_VARIANCE: self.base}
+    def limits(self) -> dict[Boundary, Family]:
+        return {
+            **{edge: Mixed(base) for edge, base in self.base.limits.items()},
+            Boundary.NO_SUBJECT_VARIANCE: self.base,
+        }
 
     @property
     def allows_zeros(self) -> bool:
@@ -147,7 +150,7 @@ def with_random_intercept(family: Family) -> Family:
 
 def given_subject(family: Family) -> Family:
     """The family of a row once its subject's intercept is known and added to the count predictor."""
-    return family.limits.get(Edge.NO_SUBJECT_VARIANCE, family)
+    return family.limits.get(Boundary.NO_SUBJECT_VARIANCE, family)
 
 
 def with_subject(given: Derivatives, z: Floats) -> Derivatives:

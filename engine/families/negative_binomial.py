@@ -9,10 +9,10 @@ from engine.arrays import Floats
 from engine.families.base import (
     COUNT,
     DISPERSION,
+    Boundary,
     Counts,
     Derivatives,
     Distribution,
-    Edge,
     Family,
     Linear,
     Part,
@@ -30,12 +30,12 @@ class NegativeBinomial(Distribution):
         return (COUNT, DISPERSION)
 
     @property
-    def limits(self) -> dict[Edge, Family]:
-        return {Edge.NO_OVERDISPERSION: Poisson()}
+    def limits(self) -> dict[Boundary, Family]:
+        return {Boundary.NO_OVERDISPERSION: Poisson()}
 
     @property
-    def truncated_limits(self) -> dict[Edge, Family]:
-        return {Edge.UNBOUNDED_DISPERSION: LogSeries()}
+    def truncated_limits(self) -> dict[Boundary, Family]:
+        return {Boundary.UNBOUNDED_DISPERSION: LogSeries()}
 
     def derivatives(self, counts: Counts, linear: Linear) -> Derivatives:
         result = without_gamma_terms(counts.values, linear)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.families.base import COUNT, Counts, Derivatives, Distribution, Edge, Family, Linear, Part
+from engine.families.base import COUNT, Boundary, Counts, Derivatives, Distribution, Family, Linear, Part
 
 # Below this the count is 1 to within rounding, and P(0) / (1 - P(0)) would overflow when squared.
 SMALLEST_LOG_MEAN = -250.0
@@ -25,7 +25,7 @@ class Truncated(Family):
         return self.base.parts
 
     @property
-    def limits(self) -> dict[Edge, Family]:
+    def limits(self) -> dict[Boundary, Family]:
         nested = {edge: Truncated(base) for edge, base in self.base.limits.items() if isinstance(base, Distribution)}
         return {**nested, **self.base.truncated_limits}
 

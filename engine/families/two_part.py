@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from engine.arrays import Floats
-from engine.families.base import ZERO, Counts, Derivatives, Edge, Family, Linear, Part
+from engine.families.base import ZERO, Boundary, Counts, Derivatives, Family, Linear, Part
 from engine.families.links import Link
 
 
@@ -24,7 +24,7 @@ class TwoPart(Family):
         return (*self.base.parts, ZERO)
 
     @property
-    def limits(self) -> dict[Edge, Family]:
+    def limits(self) -> dict[Boundary, Family]:
         return {edge: replace(self, base=base) for edge, base in self.base.limits.items()}
 
     @property
@@ -67,8 +67,8 @@ class Inflated(TwoPart):
     count_meaning = "among those who could have the event"
 
     @property
-    def limits(self) -> dict[Edge, Family]:
-        return {**super().limits, Edge.NO_EXCESS_ZEROS: self.base}
+    def limits(self) -> dict[Boundary, Family]:
+        return {**super().limits, Boundary.NO_EXCESS_ZEROS: self.base}
 
     def derivatives(self, counts: Counts, linear: Linear) -> Derivatives:
         value, first, second = self.base.derivatives(counts, linear)

@@ -1,1 +1,1 @@
-"""Designs, the optimiser, boundaries and covariance."""
+"""Designs, samples, likelihoods, Newton's method and the search for the best fit."""

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Floats
-from engine.families.base import COUNT, DISPERSION, SUBJECT, Derivatives, Edge, Family, Linear, Part
-from engine.fitting.curvature import Curvature
+from engine.families.base import COUNT, DISPERSION, SUBJECT, Boundary, Derivatives, Family, Linear, Part
 from engine.fitting.design import Rows
+from engine.fitting.information import Information
 from engine.fitting.likelihood import Likelihood
 from engine.fitting.sample import Sample
 
@@ -27,7 +27,7 @@ class Record:
 class Fit:
     """The best fit of the `requested` family.
 
-    Where that lies at `edges` of its parameters, `likelihood` and all that follows belong to the limiting family.
+    Where that lies at `boundaries` of its parameters, `likelihood` and all that follows belong to the limiting family.
     `parameters` are on the orthonormal designs.
     """
 
@@ -35,8 +35,8 @@ class Fit:
     likelihood: Likelihood
     parameters: Floats
     loglik: float
-    curvature: Curvature
-    edges: tuple[Edge, ...] = ()
+    information: Information
+    boundaries: tuple[Boundary, ...] = ()
     record: Record = Record()
 
     @property
@@ -50,11 +50,11 @@ class Fit:
     @property
     def covariance(self) -> Floats:
         """The inverse of the observed information."""
-        return self.curvature.covariance
+        return self.information.covariance
 
     @property
     def at_boundary(self) -> bool:
-        return bool(self.edges) or not self.curvature.is_regular
+        return bool(self.boundaries) or not self.information.is_regular
 
     @property
     def ignores_clusters(self) -> bool:
@@ -77,14 +77,14 @@ class Fit:
     def log_alpha_place(self) -> int | None:
         """Where log alpha stands among the parameters, if it has a finite estimate."""
         place = self.likelihood.places.get(DISPERSION)
-        if place is None or not self.curvature.determines(np.eye(self.likelihood.size)[place])[0]:
+        if place is None or not self.information.determines(np.eye(self.likelihood.size)[place])[0]:
             return None
         return place.start
 
     @property
     def lost_intercepts(self) -> tuple[Part, ...]:
         """As alpha grows without bound the count intercept falls, and the limiting family holds only their sum."""
-        return (COUNT,) if Edge.UNBOUNDED_DISPERSION in self.edges else ()
+        return (COUNT,) if Boundary.UNBOUNDED_DISPERSION in self.boundaries else ()
 
     def linear(self, rows: Rows = slice(None)) -> Linear:
         return self.likelihood.linear(self.parameters, rows)

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Flags, Floats
-from engine.families.base import DISPERSION, SUBJECT, Edge, Family
+from engine.families.base import DISPERSION, SUBJECT, Boundary, Family
 from engine.families.two_part import Inflated
-from engine.fitting.curvature import curvature_at
 from engine.fitting.fit import Fit, Record
+from engine.fitting.information import information_at
 from engine.fitting.likelihood import Likelihood
 from engine.fitting.mixed_likelihood import likelihood_of
 from engine.fitting.sample import Sample
@@ -51,34 +51,34 @@ class Fitter:
 
     def _search(self, family: Family, job: Job) -> Fit:
         likelihood = likelihood_of(family, self.sample)
-        limits = {edge: self.fit(limit, job) for edge, limit in family.limits.items()}
+        limits = {boundary: self.fit(limit, job) for boundary, limit in family.limits.items()}
         search = _Search(likelihood, limits, job)
         if not isinstance(family, Inflated):
-            nested = {edge: self.fit(simpler, job) for edge, simpler in family.nested.items()}
-            search.climb(first_start(likelihood, nested)[np.newaxis])
+            nested = {boundary: self.fit(simpler, job) for boundary, simpler in family.nested.items()}
+            search.maximise(first_start(likelihood, nested)[np.newaxis])
         elif self.sample.zero_rows:
             self._explore(search, family, limits)
-        if (best := search.best) and Edge.NO_SUBJECT_VARIANCE in best.edges and len(limits) > 1:
+        if (best := search.best) and Boundary.NO_SUBJECT_VARIANCE in best.boundaries and len(limits) > 1:
             # No climb so far need have passed near this limit, so see that nothing higher lies beside it.
             beside = likelihood.carried_over(best.likelihood, best.parameters, first_start(likelihood, limits))
-            search.climb(with_subject_sd(likelihood, beside)[np.newaxis])
+            search.maximise(with_subject_sd(likelihood, beside)[np.newaxis])
         fit, some = search.result(), slice(None, None, 1 + len(self.sample) // FLAW_ROWS)
         if flaw := fit.family.flaw(fit.linear(some), self.sample.weights[some]):
             raise FitError(flaw)
         return fit
 
-    def _explore(self, search: "_Search", family: Inflated, limits: dict[Edge, Fit]) -> None:
+    def _explore(self, search: "_Search", family: Inflated, limits: dict[Boundary, Fit]) -> None:
         """Inflated likelihoods have several peaks: many where the zero part is weak, and at times a steeper one."""
-        likelihood, plain = search.likelihood, limits[Edge.NO_EXCESS_ZEROS]
+        likelihood, plain = search.likelihood, limits[Boundary.NO_EXCESS_ZEROS]
         start = first_start(likelihood, limits)
-        search.climb(start[np.newaxis])
+        search.maximise(start[np.newaxis])
         best = search.best if search.best and search.best.family == family else None
         # Twice what AIC charges for the zero part, and more than a handful of zeros could give.
         ample_gain = max(2 * self.sample.zero_design.size, 15)
-        if best and best.curvature.is_regular and best.loglik - plain.loglik > ample_gain:
+        if best and best.information.is_regular and best.loglik - plain.loglik > ample_gain:
             steeper = steeper_starts(likelihood, family, best.parameters)
             # A step that scores below no inflation at all is not where the zeros are.
-            search.climb(steeper[likelihood.evaluate(steeper, search.job)[0] > plain.loglik])
+            search.maximise(steeper[likelihood.evaluate(steeper, search.job)[0] > plain.loglik])
             return
         anchors = [
             likelihood.carried_over(plain.likelihood, plain.parameters, start),
@@ -88,55 +88,59 @@ class Fitter:
             MOST_STARTS, 4 * self.sample.zero_design.size, 1 + int(SEARCH_ROWS / self.sample.n / likelihood.cost)
         )
         starts = scattered_starts(likelihood, family, anchors, count)
-        if best and best.loglik - plain.loglik > ample_gain * (0.5 if best.curvature.is_regular else 1):
+        if best and best.loglik - plain.loglik > ample_gain * (0.5 if best.information.is_regular else 1):
             # A peak with this much support seldom has rivals, and a few starts show whether it has.
-            search.climb(starts[:FEW_STARTS])
+            search.maximise(starts[:FEW_STARTS])
             if search.best is best and search.spike is None:
                 return
             starts = starts[FEW_STARTS:]
-        search.climb(starts)
+        search.maximise(starts)
 
 
 class _Search:
     """The best fit so far. The family's limits are candidates from the outset, so it never scores below them."""
 
-    def __init__(self, likelihood: Likelihood, limits: dict[Edge, Fit], job: Job) -> None:
+    def __init__(self, likelihood: Likelihood, limits: dict[Boundary, Fit], job: Job) -> None:
         self.likelihood, self.job = likelihood, job
         self.tie = TIE + 10 * likelihood.noise
         self.starts = self.passes = 0
         self.highest = -np.inf
         self.best: Fit | None = None
         self.spike: Fit | None = None
-        self.without_inflation = limits[Edge.NO_EXCESS_ZEROS].loglik if Edge.NO_EXCESS_ZEROS in limits else -np.inf
+        self.without_inflation = (
+            limits[Boundary.NO_EXCESS_ZEROS].loglik if Boundary.NO_EXCESS_ZEROS in limits else -np.inf
+        )
         # Where limits tie, the last is the simplest.
-        for edge, fit in reversed(limits.items()):
+        for boundary, fit in reversed(limits.items()):
             if self._beats(fit.loglik, self.best):
-                self.best = replace(fit, requested=likelihood.family, edges=(*fit.edges, edge))
+                self.best = replace(fit, requested=likelihood.family, boundaries=(*fit.boundaries, boundary))
 
     def _beats(self, loglik: float, other: Fit | None) -> bool:
         return other is None or loglik > other.loglik + self.tie
 
-    def climb(self, starts: Floats, limit: Likelihood | None = None, edges: tuple[Edge, ...] = ()) -> None:
+    def maximise(self, starts: Floats, limit: Likelihood | None = None, boundaries: tuple[Boundary, ...] = ()) -> None:
         if not len(starts):
             return
         likelihood = limit or self.likelihood
-        summits = likelihood.climb(starts, self.job, self._hopeless)
-        self.highest = max(self.highest, summits.values.max())
+        optima = likelihood.maximise(starts, self.job, self._stop)
+        self.highest = max(self.highest, optima.values.max())
         self.starts += len(starts)
-        self.passes += int(summits.passes.sum())
-        for index in np.argsort(-summits.values):
-            loglik = float(summits.values[index])
-            if summits.converged[index] and self._beats(loglik, self.best):
-                curvature = curvature_at(likelihood, summits.hessians[index])
-                self._consider(Fit(self.likelihood.family, likelihood, summits.points[index], loglik, curvature, edges))
+        self.passes += int(optima.passes.sum())
+        for index in np.argsort(-optima.values):
+            loglik = float(optima.values[index])
+            if optima.converged[index] and self._beats(loglik, self.best):
+                information = information_at(likelihood, optima.hessians[index])
+                self._consider(
+                    Fit(self.likelihood.family, likelihood, optima.points[index], loglik, information, boundaries)
+                )
 
-    def _hopeless(self, points: Floats, values: Floats, decrements: Floats) -> Flags:
+    def _stop(self, points: Floats, values: Floats, decrements: Floats) -> Flags:
         best = self.best
         if best is None:
             return np.zeros(len(points), bool)
         stalled = (decrements < 1e-2) & (values + 30 * decrements < best.loglik)
         if (
-            not best.curvature.is_regular
+            not best.information.is_regular
             or best.likelihood is not self.likelihood
             or points.shape[1] != len(best.parameters)
         ):
@@ -149,15 +153,17 @@ class _Search:
             self.spike = fit if self._beats(fit.loglik, self.spike) else self.spike
         elif dispersion and fit.family.limits and fit.log_alpha_place is None and fit.parameters[dispersion] < -10:
             # Alpha ran to 0, at a peak of the zero part that the simpler family's own search had not found.
-            self._climb_at(fit, Edge.NO_OVERDISPERSION)
+            self._maximise_at(fit, Boundary.NO_OVERDISPERSION)
         elif subject and abs(fit.parameters[subject]) < NO_SUBJECT_SD:
-            self._climb_at(fit, Edge.NO_SUBJECT_VARIANCE)
-        elif fit.curvature.is_peak:
+            self._maximise_at(fit, Boundary.NO_SUBJECT_VARIANCE)
+        elif fit.information.is_peak:
             self.best = fit
 
-    def _climb_at(self, fit: Fit, edge: Edge) -> None:
-        simpler = likelihood_of(fit.family.limits[edge], fit.sample)
-        self.climb(simpler.carried_over(fit.likelihood, fit.parameters)[np.newaxis], simpler, (*fit.edges, edge))
+    def _maximise_at(self, fit: Fit, boundary: Boundary) -> None:
+        simpler = likelihood_of(fit.family.limits[boundary], fit.sample)
+        self.maximise(
+            simpler.carried_over(fit.likelihood, fit.parameters)[np.newaxis], simpler, (*fit.boundaries, boundary)
+        )
 
     def _left_a_higher_slope(self, best: Fit) -> bool:
         """Quadrature can fail on extreme data, and a limit must not then pass for the best fit."""

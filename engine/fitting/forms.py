@@ -127,3 +127,15 @@ def _roundest(low: float, high: float) -> float:
         if low < (cut := math.floor(high * 10**digits + 1e-9) / 10**digits) <= high:
             return cut
     return float(high)
+
+
+@dataclass(frozen=True, eq=False)
+class SteppedSpline(Spline):
+    """A spline for the counts above zero, which leaves the risk at zero free."""
+
+    @property
+    def names(self) -> tuple[Name, ...]:
+        return (*super().names, Name(f"any({self.name})", f"{self.title}: step from 0"))
+
+    def encode(self, values: np.ndarray) -> Floats:
+        return np.vstack([super().encode(values), values > 0])

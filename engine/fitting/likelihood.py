@@ -5,7 +5,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.families.base import COUNT, ZERO, Counts, Family, Linear, Part
 from engine.fitting.design import BLOCK_ROWS, Design, Rows, Settings
-from engine.fitting.newton import Hopeless, Summits, maximise
+from engine.fitting.newton import Optima, StopRule, maximise
 from engine.fitting.sample import Sample
 from engine.jobs import Job
 
@@ -65,8 +65,8 @@ class Likelihood:
             carried[self.places[part]] = parameters[source.places[part]]
         return carried
 
-    def climb(self, starts: Floats, job: Job, hopeless: Hopeless) -> Summits:
-        return maximise(lambda points, _: self.evaluate(points, job), starts, self.noise, hopeless)
+    def maximise(self, starts: Floats, job: Job, stop: StopRule) -> Optima:
+        return maximise(lambda points, _: self.evaluate(points, job), starts, self.noise, stop)
 
     def evaluate(self, points: Floats, job: Job) -> tuple[Floats, Floats, Floats]:
         """The value, gradient and Hessian at each of several points, shape (points, size)."""

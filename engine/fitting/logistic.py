@@ -11,11 +11,11 @@ import numpy as np
 from scipy.special import expit, logit
 
 from engine.arrays import Flags, Floats, Integers
-from engine.fitting.curvature import FLAT_BELOW, Curvature
 from engine.fitting.design import BLOCK_ROWS, blocks
 from engine.fitting.fit import Fit
 from engine.fitting.fitter import FitError
-from engine.fitting.newton import Summits, maximise
+from engine.fitting.information import FLAT_BELOW, Information
+from engine.fitting.newton import Optima, maximise
 from engine.jobs import Job
 
 # Weightings times parameters times rows in one NumPy call.
@@ -44,7 +44,7 @@ class Tallies:
     def only(self, weightings: Flags) -> "Tallies":
         return Tallies(self.basis, self.events[weightings], self.totals[weightings])
 
-    def climb(self, job: Job, start: Floats | None = None, firth: bool = False) -> Summits:
+    def maximise(self, job: Job, start: Floats | None = None, firth: bool = False) -> Optima:
         """From `start`, or else from each weighting's overall risk."""
         starts = np.zeros((len(self.totals), len(self.basis)))
         if start is None:
@@ -52,21 +52,21 @@ class Tallies:
         else:
             starts[:] = start
         noise = 1e-14 * self.people + 1e-11
-        summits = maximise(partial(self.penalised if firth else self.likelihood, job=job), starts, noise)
-        if firth and not summits.converged.all() and len(self.basis) <= _MOST_FOR_EXACT_HESSIAN:
-            return maximise(partial(self.penalised, job=job, exact=True), summits.points, noise)
-        return summits
+        optima = maximise(partial(self.penalised if firth else self.likelihood, job=job), starts, noise)
+        if firth and not optima.converged.all() and len(self.basis) <= _MOST_FOR_EXACT_HESSIAN:
+            return maximise(partial(self.penalised, job=job, exact=True), optima.points, noise)
+        return optima
 
-    def separated(self, summits: Summits) -> Flags:
-        """Which climbs by maximum likelihood ran off towards infinity, by the rule of `curvature_at`."""
-        information, directions = np.linalg.eigh(-summits.hessians)
+    def separated(self, optima: Optima) -> Flags:
+        """Which climbs by maximum likelihood ran off towards infinity, by the rule of `information_at`."""
+        information, directions = np.linalg.eigh(-optima.hessians)
         furthest = np.zeros(information.shape)
         for block in self._blocks(len(information)):
             furthest = np.maximum(furthest, np.abs(directions.swapaxes(1, 2) @ self.basis[:, block]).max(axis=2))
         flat = np.asarray((information < FLAT_BELOW * furthest**2).any(axis=1))
-        for each in np.flatnonzero(flat & summits.converged):
-            flat[each] = _covariance_if_finite(self.basis, summits.points[each], self.totals[each]) is None
-        return flat | ~summits.converged
+        for each in np.flatnonzero(flat & optima.converged):
+            flat[each] = _covariance_if_finite(self.basis, optima.points[each], self.totals[each]) is None
+        return flat | ~optima.converged
 
     def likelihood(self, points: Floats, which: Integers, job: Job) -> tuple[Floats, Floats, Floats]:
         value, gradient = np.zeros(len(points)), np.zeros(points.shape)
@@ -122,7 +122,7 @@ class Tallies:
 
 
 def _covariance_if_finite(basis: Floats, point: Floats, people: Floats) -> Floats | None:
-    """At a summit that looks flat. It is finite if the rows whose outcome is in doubt fix every coefficient.
+    """At an optimum that looks flat. It is finite if the rows whose outcome is in doubt fix every coefficient.
 
     A top looks flat when one value is a million times the rest, since a tiny step then moves that row a long way.
     """
@@ -137,19 +137,19 @@ def _covariance_if_finite(basis: Floats, point: Floats, people: Floats) -> Float
 
 def allowing_for_outliers(fit: Fit) -> Fit:
     """A Bernoulli fit, not taken for separated on account of an extreme value alone."""
-    if fit.curvature.is_regular:
+    if fit.information.is_regular:
         return fit
     covariance = _covariance_if_finite(fit.sample.count_design.basis, fit.parameters, fit.sample.weights)
-    return fit if covariance is None else replace(fit, curvature=Curvature(covariance, covariance[:, :0], True))
+    return fit if covariance is None else replace(fit, information=Information(covariance, covariance[:, :0], True))
 
 
 def firth_fit(plain: Fit, job: Job) -> Fit:
     """Firth's version of a Bernoulli fit. Its `loglik` and covariance are the ordinary ones, at Firth's estimates."""
     sample, only = plain.sample, np.zeros(1, int)
     tallies = Tallies(sample.count_design.basis, (sample.weights * sample.outcome)[None], sample.weights[None])
-    summits = tallies.climb(job, plain.parameters if plain.curvature.is_regular else None, firth=True)
-    if not summits.converged[0]:
+    optima = tallies.maximise(job, plain.parameters if plain.information.is_regular else None, firth=True)
+    if not optima.converged[0]:
         raise FitError("Firth's method found no stable estimates. Try fewer predictors, or look for extreme values.")
-    value, _, hessian = tallies.likelihood(summits.points, only, job)
-    curvature = Curvature(np.linalg.pinv(-hessian[0], hermitian=True), np.zeros((len(tallies.basis), 0)), True)
-    return replace(plain, parameters=summits.points[0], loglik=float(value[0]), curvature=curvature)
+    value, _, hessian = tallies.likelihood(optima.points, only, job)
+    information = Information(np.linalg.pinv(-hessian[0], hermitian=True), np.zeros((len(tallies.basis), 0)), True)
+    return replace(plain, parameters=optima.points[0], loglik=float(value[0]), information=information)

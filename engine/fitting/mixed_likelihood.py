@@ -12,7 +12,7 @@ from engine.arrays import Flags, Floats, Integers, totals_by
 from engine.families.base import COUNT, SUBJECT, Derivatives, Family, Linear, Part
 from engine.families.mixed import given_subject
 from engine.fitting.likelihood import Likelihood
-from engine.fitting.newton import Hopeless, Objective, Summits, maximise
+from engine.fitting.newton import Objective, Optima, StopRule, maximise
 from engine.fitting.sample import Sample
 from engine.fitting.subjects import Batch, batches, hermite_rule
 from engine.jobs import Job
@@ -56,33 +56,33 @@ class MixedLikelihood(Likelihood):
         with np.errstate(all="ignore"):
             return self._objective(self._fewest, job)(points, np.arange(len(points)))
 
-    def climb(self, starts: Floats, job: Job, hopeless: Hopeless) -> Summits:
+    def maximise(self, starts: Floats, job: Job, stop: StopRule) -> Optima:
         def near(points: Floats, values: Floats, decrements: Floats) -> Flags:
-            return (decrements < ROUGH) | hopeless(points, values, decrements)
+            return (decrements < ROUGH) | stop(points, values, decrements)
 
         rough = maximise(self._objective(self._fewest, job), starts, ROUGH + self.noise, near)
         # Starts that met each other, or a peak that is known already, need no finer nodes.
-        known = hopeless(rough.points, np.full(len(starts), -np.inf), np.ones(len(starts)))
+        known = stop(rough.points, np.full(len(starts), -np.inf), np.ones(len(starts)))
         met = np.tril(np.linalg.norm(rough.points - rough.points[:, np.newaxis], axis=-1) < SAME_POINT, -1)
         values, converged = np.full(len(starts), -np.inf), np.zeros(len(starts), bool)
         for index in np.flatnonzero(~known & ~met.any(axis=1)):
-            end = self._finish(rough.points[index], job, hopeless)
+            end = self._finish(rough.points[index], job, stop)
             rough.points[index], rough.hessians[index] = end.points[0], end.hessians[0]
             values[index], converged[index] = end.values[0], end.converged[0]
             rough.passes[index] += end.passes[0]
         return replace(rough, values=values, converged=converged)
 
-    def _finish(self, point: Floats, job: Job, hopeless: Hopeless) -> Summits:
-        """Climb with enough nodes for the starting point, and again if the summit turns out to need more."""
+    def _finish(self, point: Floats, job: Job, stop: StopRule) -> Optima:
+        """Climb with enough nodes for the starting point, and again if the optimum turns out to need more."""
         sizes = self.nodes_needed(point, job)
         while True:
-            summit = maximise(self._objective(sizes, job), point[np.newaxis], self.noise, hopeless)
-            if hopeless(summit.points, summit.values, np.zeros(1))[0] and not summit.converged[0]:
-                return summit
-            point, before = summit.points[0], sizes
+            optimum = maximise(self._objective(sizes, job), point[np.newaxis], self.noise, stop)
+            if stop(optimum.points, optimum.values, np.zeros(1))[0] and not optimum.converged[0]:
+                return optimum
+            point, before = optimum.points[0], sizes
             sizes = self.nodes_needed(point, job, before)
             if (sizes == before).all():
-                return replace(summit, converged=summit.converged & (sizes.max() < MOST_NODES))
+                return replace(optimum, converged=optimum.converged & (sizes.max() < MOST_NODES))
 
     def nodes_needed(self, point: Floats, job: Job, at_least: Integers | None = None) -> Integers:
         """For each subject, a number of nodes whose integral agrees with that of twice as many."""

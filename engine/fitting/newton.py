@@ -20,11 +20,11 @@ TAIL_STRIDE = 4
 # Given points (k, size) and which k of the starts they descend from: values, gradients and Hessians.
 Objective = Callable[[Floats, Integers], tuple[Floats, Floats, Floats]]
 # Given the same points, their values and their decrements: which of them are not worth following further.
-Hopeless = Callable[[Floats, Floats, Floats], Flags]
+StopRule = Callable[[Floats, Floats, Floats], Flags]
 
 
 @dataclass(frozen=True, eq=False)
-class Summits:
+class Optima:
     """Where each climb ended, by start, and how many passes over the data it took."""
 
     points: Floats
@@ -34,7 +34,7 @@ class Summits:
     passes: Integers
 
 
-def maximise(objective: Objective, starts: Floats, noise: float = 1e-12, hopeless: Hopeless | None = None) -> Summits:
+def maximise(objective: Objective, starts: Floats, noise: float = 1e-12, stop: StopRule | None = None) -> Optima:
     """`noise` is the rounding error in a value. A climb towards a limit at infinity converges like any other."""
     count, size = starts.shape
     points, steps = starts.astype(float), np.zeros((count, size))
@@ -68,14 +68,14 @@ def maximise(objective: Objective, starts: Floats, noise: float = 1e-12, hopeles
             arrived = (decrement < TOLERANCE) | ((decrement < noise) & (decrement > 0.9 * decrements[moved]))
             points[moved], values[moved], hessians[moved] = trials, value, hessian
             steps[moved], decrements[moved], converged[moved] = step, decrement, arrived
-            going[better] = ~(arrived | hopeless(trials, value, decrement) if hopeless else arrived)
+            going[better] = ~(arrived | stop(trials, value, decrement) if stop else arrived)
             active = active[going]
             if not len(active):
                 break
     # The last step is free accuracy, unless it is a long one along a flat direction.
     polish = converged & (np.abs(steps).max(axis=1) < 1e-3)
     points[polish] += steps[polish]
-    return Summits(points, values, hessians, converged, passes)
+    return Optima(points, values, hessians, converged, passes)
 
 
 def _ascent(gradient: Floats, hessian: Floats, radii: Floats) -> Floats:

@@ -9,8 +9,8 @@ import numpy as np
 from engine.arrays import Flags
 from engine.families.base import ZERO
 from engine.families.two_part import Inflated
-from engine.fitting.curvature import LOADING_NOISE
 from engine.fitting.fit import Fit
+from engine.fitting.information import LOADING_NOISE
 from engine.fitting.sample import Sample
 
 CERTAIN_ABOVE = 1 - 1e-6
@@ -19,7 +19,7 @@ CERTAIN_ABOVE = 1 - 1e-6
 def is_spike(fit: Fit, gain: float) -> bool:
     """`gain` is how far the fit scores above the same family without inflation."""
     family, sample = fit.family, fit.sample
-    if fit.curvature.is_regular or not isinstance(family, Inflated):
+    if fit.information.is_regular or not isinstance(family, Inflated):
         return False
     place, basis = fit.likelihood.places[ZERO], sample.zero_design.basis[:, : sample.zero_rows]
     certain = basis[
@@ -28,7 +28,7 @@ def is_spike(fit: Fit, gain: float) -> bool:
     if gain < max(3 * sample.zero_design.size, 15):
         return certain.shape[1] > 0
     # A zero part that gains that much may be steep, and flat elsewhere for an honest reason: a site with no zeros.
-    moves = np.linalg.norm(fit.curvature.flat[place].T @ certain, axis=0)
+    moves = np.linalg.norm(fit.information.flat[place].T @ certain, axis=0)
     return bool((moves > LOADING_NOISE * np.linalg.norm(certain, axis=0)).any())
 
 

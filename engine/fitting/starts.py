@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.arrays import Floats
-from engine.families.base import COUNT, DISPERSION, SUBJECT, ZERO, Edge
+from engine.families.base import COUNT, DISPERSION, SUBJECT, ZERO, Boundary
 from engine.families.two_part import Inflated, TwoPart
 from engine.fitting.fit import Fit
 from engine.fitting.likelihood import Likelihood
@@ -16,13 +16,13 @@ SHARP_FROM = 1.5
 FIRST_SUBJECT_SD = 0.6
 
 
-def first_start(likelihood: Likelihood, limits: dict[Edge, Fit]) -> Floats:
+def first_start(likelihood: Likelihood, limits: dict[Boundary, Fit]) -> Floats:
     """From the fit of the family's first limit, with a guess at the part that it lacks."""
     sample, family, places = likelihood.sample, likelihood.family, likelihood.places
     if limits:
         source = next(iter(limits.values()))
         start, known = likelihood.carried_over(source.likelihood, source.parameters), set(source.family.parts)
-        if not source.curvature.is_regular:
+        if not source.information.is_regular:
             start = _pulled_back(likelihood, start)
     else:
         start, known = np.zeros(likelihood.size), {COUNT}

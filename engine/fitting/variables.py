@@ -1,5 +1,6 @@
 """Predictors, and how each turns into columns of a design."""
 
+import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
@@ -86,3 +87,9 @@ Term = tuple[Variable, ...]
 
 def term_title(term: Term) -> str:
     return " × ".join(variable.title for variable in term)
+
+
+def level_name(group: Categorical, level: str) -> str:
+    """A level that can stand alone in a sentence: "Brief advice", but "Insured = yes"."""
+    is_code = re.fullmatch(r"[-\d.]+|.|yes|no|true|false|none|other", level, re.IGNORECASE)
+    return f"{group.title} = {level}" if is_code else level

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from engine.analyses.spec import Spec
 from engine.data.dataset import Dataset
 from engine.data.steps.base import Step, StepTable, quoted
 from engine.data.steps.columns import DeclareMissing, RenameColumn, RenameLevels
@@ -13,6 +12,7 @@ from engine.data.steps.reshape import ReshapeLong
 from engine.data.steps.rows import CorrectCell
 from engine.jobs import Job
 from engine.messages import Notice, UserError
+from engine.modelling.spec import Spec
 from engine.project.matching import RowMatcher
 from engine.project.project import Project, Source
 from engine.project.renaming import columns_named, following_column, following_levels

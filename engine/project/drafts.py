@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from engine.analyses.kept import recall
 from engine.analyses.registry import KINDS, reads_data, run_analysis
-from engine.analyses.scripts.script import whole_script
 from engine.jobs import Job
 from engine.messages import Notice, ShowRows, UserError
+from engine.presenting.r.syntax import whole_script
 from engine.project.project import Analysis, Project
 from engine.project.report_page import PAGE, written_sections
+from engine.project.stored_runs import recall
 from engine.report.export.registry import Content, Exporter
 from engine.report.export.report import Look, Report, is_item
 from engine.report.export.selection import Place, outline, relabelled, resolved, selected, unusual
@@ -20,7 +20,7 @@ from engine.report.tree import Deferred, Node, Result, Section, Table
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class Chapter:
     """An analysis with its result, or with the reason why it has none."""
 
     title: str
@@ -55,23 +55,23 @@ class Draft:
         return replace(self, tree=relabelled(self.tree, wording))
 
 
-def part_of(project: Project, analysis: Analysis, title: str, job: Job, may_run: bool = False) -> Part:
+def chapter_of(project: Project, analysis: Analysis, title: str, job: Job, may_run: bool = False) -> Chapter:
     """An analysis that waits for Run is run here only if it `may_run`."""
     try:
         result = recall(project.data, analysis.spec, analysis.results, job)
         if result is None and KINDS[analysis.spec.kind].waits and not may_run:
             raise UserError("not_run", "This has not been run with its present settings. Open it and press Run.")
-        return Part(title, analysis, result or run_analysis(project.data, analysis.spec, job))
+        return Chapter(title, analysis, result or run_analysis(project.data, analysis.spec, job))
     except UserError as error:
         notice = error.notice
         # A refusal that points at rows may quote their cells.
         if notice.quoting is None and any(isinstance(action, ShowRows) for action in notice.actions):
             text = "A value in the data cannot be used. Open this analysis to see which."
             notice = replace(notice, text=text, quoting=notice.text)
-        return Part(title, analysis, notice)
+        return Chapter(title, analysis, notice)
 
 
-def analysis_draft(project: Project, part: Part, job: Job, data: Mapping[str, Any] | None = None) -> Draft:
+def analysis_draft(project: Project, part: Chapter, job: Job, data: Mapping[str, Any] | None = None) -> Draft:
     """`data` has the keys by which its analysis file names its data."""
     spec = part.analysis.spec
     _result_of(part)
@@ -79,14 +79,14 @@ def analysis_draft(project: Project, part: Part, job: Job, data: Mapping[str, An
     return Draft(_section(project, part, job), "analysis", partial(_script, [part]), document)
 
 
-def project_draft(project: Project, title: str, parts: Sequence[Part], job: Job) -> Draft:
+def project_draft(project: Project, title: str, parts: Sequence[Chapter], job: Job) -> Draft:
     """An analysis whose questions are still unanswered is left out."""
     parts = [part for part in parts if not (isinstance(part.outcome, Notice) and part.outcome.code == "incomplete")]
     sections = tuple(_section(project, part, job) for part in parts)
     return Draft(Section("project", title, sections), "project", partial(_script, parts))
 
 
-def item_draft(project: Project, part: Part, place: Place, job: Job) -> Draft:
+def item_draft(project: Project, part: Chapter, place: Place, job: Job) -> Draft:
     """The table or figure at a place among the results, in its own words: `worded` gives it the analyst's."""
     node: Node | None = _result_of(part).section("")
     for key in place:
@@ -98,13 +98,13 @@ def item_draft(project: Project, part: Part, place: Place, job: Job) -> Draft:
     return Draft(tree, "table" if isinstance(node, Table) else "figure")
 
 
-def _result_of(part: Part) -> Result:
+def _result_of(part: Chapter) -> Result:
     if isinstance(part.outcome, Notice):
         raise UserError(part.outcome.code, part.outcome.text, quoting=part.outcome.quoting)
     return part.outcome
 
 
-def _section(project: Project, part: Part, job: Job) -> Section:
+def _section(project: Project, part: Chapter, job: Job) -> Section:
     spec, outcome = part.analysis.spec, part.outcome
     warnings = project.warnings if reads_data(spec) else ()
     if isinstance(outcome, Notice):
@@ -122,7 +122,7 @@ def _heading(tab: str) -> str:
     return "The methods compared" if tab == "Methods" else re.sub(r" \(\d+\)$", "", tab)
 
 
-def _script(parts: Sequence[Part], job: Job) -> str:
+def _script(parts: Sequence[Chapter], job: Job) -> str:
     def code(outcome: Result | Notice) -> str:
         return outcome.script(job) if isinstance(outcome, Result) and outcome.script else ""
 

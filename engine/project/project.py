@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from engine.analyses.spec import Spec
 from engine.data.dataset import Column, Dataset
 from engine.data.steps.base import Step, StepTable
 from engine.data.steps.registry import passed_over, replay
 from engine.jobs import Job
 from engine.messages import Notice, ShowRows
+from engine.modelling.spec import Spec
 from engine.report.formats import counted
 
 if TYPE_CHECKING:

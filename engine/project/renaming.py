@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from engine.analyses.spec import Spec, split_term
+from engine.modelling.spec import Spec, split_term
 
 Model = TypeVar("Model", bound=BaseModel)
 

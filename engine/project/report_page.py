@@ -4,9 +4,9 @@ from dataclasses import replace
 from functools import partial
 
 from engine.analyses.registry import KINDS, reads_data
-from engine.analyses.spec import PLANS, TIME_UNITS, Spec, TrialSpec
 from engine.jobs import Job
 from engine.messages import CopyText
+from engine.modelling.spec import PLANS, TIME_UNITS, Spec, TrialSpec
 from engine.project.history import history
 from engine.project.project import Project
 from engine.report.controls import Control, Controls, Picker
@@ -18,7 +18,7 @@ PAGE = "report"
 
 def with_report_page(project: Project, spec: Spec, result: Result) -> Result:
     """For the screen. An export sets the same sections around the other pages."""
-    if result.account is None:
+    if result.manuscript is None:
         return result
     written = Deferred("written", partial(_on_screen, project, spec, result))
     return replace(result, pages=(*result.pages, Section(PAGE, "Report", (*_settings(spec), written))))
@@ -28,9 +28,9 @@ def written_sections(project: Project, spec: Spec, result: Result, job: Job) -> 
     """Those that open a report, and those that close it."""
     steps = history(project, job) if reads_data(spec) else []
     preparation = Section("preparation", "Preparation of the data", tuple(steps))
-    if result.account is None:
+    if result.manuscript is None:
         return [], [preparation]
-    account = result.account(job)
+    account = result.manuscript(job)
     methods = [*account.methods]
     if steps and project.steps:
         methods.insert(-1, 'Every exclusion and edit is listed under "Preparation of the data".')

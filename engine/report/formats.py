@@ -72,3 +72,11 @@ def counted(count: float, singular: str, plural: str = "") -> str:
 def ranged(values: Collection[float], spell: Callable[[float], str] = "{:,}".format) -> str:
     """Such as "3 to 8", or just "3" if the lowest and the highest are spelt alike."""
     return " to ".join(dict.fromkeys([spell(min(values)), spell(max(values))]))
+
+
+def sentence_case(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def mid_sentence(text: str) -> str:
+    return text[:1].lower() + text[1:]

@@ -62,3 +62,8 @@ def keeping_precision(work: Callable[[Job], Value]) -> Callable[[Job], Value]:
 def level_text() -> str:
     """Such as "95%" or "97.5%"."""
     return f"{precision().level * 100:.6g}%"
+
+
+def clear_below() -> float:
+    """The p below which an effect is called clear, so that the words agree with its interval."""
+    return round(1 - precision().level, 12)

@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 from engine.jobs import Job
 from engine.messages import Action, Notice
-from engine.report.account import Account
 from engine.report.controls import Controls
 from engine.report.formats import Format, format_value
+from engine.report.manuscript import Manuscript
 from engine.report.plot import Plot
 from engine.report.precision import Decimals, keeping_precision, precision
 
@@ -116,7 +116,7 @@ class Result:
     """What an analysis gives: the `answer` in a few lines, `pages` of detail, and `values` for results.json.
 
     `rows` says how many rows were used and dropped, and stays in plain sight. `slow_values` works out any further
-    values that the answer need not wait for. `account` writes the Methods and Results, and `script` the R code.
+    values that the answer need not wait for. `manuscript` writes the Methods and Results, and `script` the R code.
     """
 
     answer: tuple[Node, ...]
@@ -124,11 +124,11 @@ class Result:
     values: Mapping[str, Any]
     rows: Text | None = None
     slow_values: Callable[[Job], Mapping[str, Any]] | None = None
-    account: Callable[[Job], Account] | None = None
+    manuscript: Callable[[Job], Manuscript] | None = None
     script: Callable[[Job], str] | None = None
 
     def __post_init__(self) -> None:
-        for name in ("slow_values", "account", "script"):
+        for name in ("slow_values", "manuscript", "script"):
             if work := getattr(self, name):
                 object.__setattr__(self, name, keeping_precision(work))
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from engine.jobs import Job
 from engine.project import Analysis, Project
-from engine.project.drafts import Draft, Part, analysis_draft, item_draft, part_of, project_draft
+from engine.project.drafts import Chapter, Draft, analysis_draft, chapter_of, item_draft, project_draft
 from engine.report.export.selection import Place, with_plots
 from engine.report.plot import Plot, Rule
 from engine.report.tree import Result
@@ -42,10 +42,12 @@ class Subject:
         draft = item_draft(project, parts[0], self.place, job)
         return replace(draft, tree=with_plots(draft.tree, self._as_shown))
 
-    def _part(self, project: Project, analysis: Analysis, job: Job) -> Part:
+    def _part(self, project: Project, analysis: Analysis, job: Job) -> Chapter:
         title = title_of(analysis, project)
         return (
-            Part(title, analysis, self.result) if analysis == self.analysis else part_of(project, analysis, title, job)
+            Chapter(title, analysis, self.result)
+            if analysis == self.analysis
+            else chapter_of(project, analysis, title, job)
         )
 
     def _data(self, project: Project) -> dict[str, Any]:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 
 from PySide6.QtWidgets import QHBoxLayout
 
-from engine.analyses.advice import Role
-from engine.analyses.column_profile import likely_control
+from engine.advice.column_profile import likely_control
+from engine.advice.roles import Role
 from engine.data.dataset import Kind
 from gui.widgets import ElidedLabel, Label, button, clear, column, row
 from gui.wizard.column_list import ColumnList, ColumnPicker, Entry

@@ -1,6 +1,6 @@
 """The steps of a `counts` analysis."""
 
-from engine.analyses.spec import DEFAULT_SEED, FORM_PHRASES
+from engine.modelling.spec import DEFAULT_SEED, FORM_PHRASES
 from engine.report.formats import counted, listed
 from gui.wizard.column_fields import (
     ColumnField,

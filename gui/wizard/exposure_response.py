@@ -1,7 +1,7 @@
 """The steps of an `exposure_response` analysis."""
 
 from engine.analyses.exposure_response.spec import PAPER_CUTS, ExposureResponseSpec
-from engine.analyses.spec import DEFAULT_SEED
+from engine.modelling.spec import DEFAULT_SEED
 from gui.wizard.column_fields import ColumnField, InteractionsField, ReferencesField, TermsField
 from gui.wizard.column_list import Entry
 from gui.wizard.fields import ChoiceField, ListField, MoreOptions, SeedField, SwitchField

@@ -7,10 +7,10 @@ from typing import Any, Self
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from engine.analyses.advice import Advice, Role
-from engine.analyses.spec import RegressionSpec, Spec, split_term
+from engine.advice.roles import Advice, Role
 from engine.data.dataset import Dataset
 from engine.messages import Notice
+from engine.modelling.spec import RegressionSpec, Spec, split_term
 from gui.notices import NoticeList
 from gui.widgets import Label, column
 

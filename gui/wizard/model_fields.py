@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from engine.analyses.spec import Form
 from engine.data.dataset import Kind
-from engine.families.registry import MODELS, Model, models_for
+from engine.modelling.menu import MODELS, Model, models_for
+from engine.modelling.spec import Form
 from gui.wizard.fields import ChecksField, ChoiceField, ListsField
 from gui.wizard.form import State
 

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from engine.analyses.advice import Role
+from engine.advice.roles import Role
 from engine.analyses.repeated.models import REPEATED_MODELS
-from engine.analyses.spec import DEFAULT_SEED
 from engine.data.dataset import Kind
+from engine.modelling.spec import DEFAULT_SEED
 from gui.wizard import counts
 from gui.wizard.column_fields import ColumnField, LevelField
 from gui.wizard.fields import ChoiceField, MoreOptions, SeedField, SentencesField, SwitchField

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from engine.analyses.own_data.methods import OWN_METHODS, USUAL_OWN_METHODS
+from engine.analyses.own_data.spec import BOTH_TRUTHS
+from engine.analyses.power.spec import PLAN_METHODS
 from engine.analyses.simulation.horton import HORTON
 from engine.analyses.simulation.methods import TWO_GROUP_METHODS, USUAL_METHODS
-from engine.analyses.simulation.own_data.methods import OWN_METHODS, USUAL_OWN_METHODS
-from engine.analyses.simulation.own_data.spec import BOTH_TRUTHS
 from engine.analyses.simulation.showing import stated_percent
-from engine.analyses.simulation.spec import PLAN_METHODS
-from engine.analyses.spec import Spec
 from engine.analyses.two_groups.methods import Method
+from engine.modelling.spec import Spec
 from engine.report.formats import counted
 from gui.widgets import Tile
 from gui.wizard import counts

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from engine.analyses.spec import TrialSpec
+from engine.modelling.spec import TrialSpec
 from gui.wizard.column_fields import ColumnField, TermsField
 from gui.wizard.fields import ListField, SentencesField, SwitchField
 from gui.wizard.form import Field, State, Step

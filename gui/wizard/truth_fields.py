@@ -7,10 +7,10 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from engine.analyses.simulation.spec import MOST_TRUTHS
-from engine.analyses.simulation.truth import Distribution, Truth
-from engine.analyses.spec import Spec
-from engine.families.registry import MODELS
+from engine.analyses.simulation.truth import TrueDistribution, Truth
 from engine.messages import Notice
+from engine.modelling.menu import MODELS
+from engine.modelling.spec import Spec
 from gui.notices import NoticeList
 from gui.widgets import ElidedLabel, Flow, Label, button, column, discard, frame, row
 from gui.wizard.form import Field, State
@@ -39,7 +39,7 @@ class DistributionEditor(QWidget):
         parts = (column(Label(_PARTS[key][0], "note", wrap=False), box, spacing=1) for key, box in self.boxes.items())
         self.setLayout(row(*parts, spacing=6))
 
-    def show_distribution(self, shown: Distribution, spec: Spec) -> None:
+    def show_distribution(self, shown: TrueDistribution, spec: Spec) -> None:
         texts = {
             "mean": f"{shown.mean:.6g}",
             "variance": f"{shown.count_variance:.6g}" if shown.alpha or shown.variance is not None else "",

@@ -8,9 +8,9 @@ from PySide6.QtCore import QEvent, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QLineEdit
 
-from engine.analyses.spec import Spec
 from engine.data.dataset import number_text
 from engine.data.numbers import lone_number, why_no_number
+from engine.modelling.spec import Spec
 from gui.wizard.form import Field, State
 
 _HISTORY_KEYS = (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)

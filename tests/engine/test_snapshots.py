@@ -33,7 +33,7 @@ def numbers_in(node, path=""):
 
 
 def words_of(result):
-    manuscript = result.account(Job())
+    manuscript = result.manuscript(Job())
     answer = [node.text for node in walk(Section("", "", result.answer)) if isinstance(node, Text | Notice)]
     parts = {"Answer": answer, "Methods": manuscript.methods, "Results": manuscript.results}
     return "\n\n".join("\n\n".join([f"# {title}", *paragraphs]) for title, paragraphs in parts.items()) + "\n"

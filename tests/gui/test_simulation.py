@@ -42,7 +42,7 @@ def test_hortons_design_is_run_saved_and_shown_again_without_a_run(window, idle,
     click_tab(lab.results.tabs, "Beside Horton")
 
     save_project(window.document.project, tmp_path / "lab.countwise", Job())
-    monkeypatch.delattr("engine.analyses.simulation.run.run")
+    monkeypatch.setattr("engine.analyses.simulation.run.run", None)
     window.document.reset(open_project(tmp_path / "lab.countwise", Job()))
     idle()
     assert lab.results.result.values == values and window.menus.export.isEnabled()

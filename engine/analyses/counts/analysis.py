@@ -4,24 +4,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
-from engine.analyses.cache import cached_regression
+from engine.advice.dismissing import still_open
 from engine.analyses.counts.choice import Comparison, XiaChoice, compare, recommend, xia_choice
+from engine.analyses.counts.extra_models import dispersion_of, special_notices, with_called_for
 from engine.analyses.counts.models import chosen_models, protocol_of
 from engine.analyses.counts.spec import CountsSpec
-from engine.analyses.counts.special import dispersion_of, special_notices, with_called_for
-from engine.analyses.dismissing import still_open
-from engine.analyses.headline import Headline, headline_of
-from engine.analyses.models import Failed, Fitted, fit_model, group_numbers
-from engine.analyses.predictions.spec import PREDICTION_KEYS
-from engine.analyses.regression import Regression
-from engine.analyses.trial.extras import Extras, extras_of
-from engine.analyses.trial.protocol import Protocol
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.fitting.fitter import FitError
 from engine.fitting.frequencies import Bins, choose_bins, observed_frequencies
 from engine.jobs import Job
 from engine.messages import Notice
+from engine.modelling.cache import cached_regression
+from engine.modelling.fitted import Failed, Fitted, fit_model, group_numbers
+from engine.modelling.headline import Headline, headline_of
+from engine.modelling.prediction_spec import PREDICTION_KEYS
+from engine.modelling.regression import Regression
+from engine.presenting.trial.extras import Extras, extras_of
+from engine.presenting.trial.protocol import Protocol
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,30 +4,30 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from engine.analyses.checks import refitting
-from engine.analyses.checks.collinearity import Overlap, overlaps
-from engine.analyses.checks.curves import Bend, Curves
-from engine.analyses.checks.influence import Influence, influence_on
-from engine.analyses.checks.influence_nodes import InfluenceNodes
-from engine.analyses.checks.largest import Largest, largest_count
-from engine.analyses.checks.observations import Observations
-from engine.analyses.checks.residuals import Residuals, check_residuals
-from engine.analyses.checks.simulated import Simulated, simulate_checks
-from engine.analyses.checks.term_verdicts import (
+from engine.analyses.counts.analysis import CountsAnalysis
+from engine.analyses.counts.choice import ranked
+from engine.families.two_part import Inflated
+from engine.fitting.fitter import FitError
+from engine.fitting.variables import Variable
+from engine.jobs import Job
+from engine.modelling.checks import refitting
+from engine.modelling.checks.collinearity import Overlap, overlaps
+from engine.modelling.checks.curves import Bend, Curves
+from engine.modelling.checks.influence import Influence, influence_on
+from engine.modelling.checks.largest import Largest, largest_count
+from engine.modelling.checks.observations import Observations
+from engine.modelling.checks.residuals import Residuals, check_residuals
+from engine.modelling.checks.simulated import Simulated, simulate_checks
+from engine.modelling.fitted import Fitted, family_of
+from engine.presenting.checks.influence import InfluenceNodes
+from engine.presenting.checks.term_verdicts import (
     collinearity_verdict,
     curvature_verdict,
     events_verdict,
     exposure_verdict,
 )
-from engine.analyses.checks.verdicts import Verdict, distribution_verdicts, worst_level
-from engine.analyses.counts.analysis import CountsAnalysis
-from engine.analyses.counts.choice import ranked
-from engine.analyses.models import Fitted, family_of
-from engine.analyses.values import Values
-from engine.families.two_part import Inflated
-from engine.fitting.fitter import FitError
-from engine.fitting.variables import Variable
-from engine.jobs import Job
+from engine.presenting.checks.verdicts import Verdict, distribution_verdicts, worst_level
+from engine.presenting.values import Values
 from engine.report.tree import Node
 
 Value = TypeVar("Value")

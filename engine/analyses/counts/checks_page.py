@@ -6,22 +6,21 @@ from functools import partial
 
 import numpy as np
 
-from engine.analyses.checks import plots
-from engine.analyses.checks.simulated import DATA_SETS
-from engine.analyses.checks.term_verdicts import bend_verdict, form_actions
-from engine.analyses.checks.verdicts import ALARM, fit_notice, verdict_table
 from engine.analyses.counts.analysis import CountsAnalysis
 from engine.analyses.counts.checker import Checker, chosen_checker, usual_model
 from engine.analyses.counts.choice import ranked
 from engine.analyses.counts.further_checks import cross_validation_nodes, excess_zeros_nodes
-from engine.analyses.models import family_of
-from engine.analyses.wording import mid_sentence
 from engine.arrays import Floats
 from engine.fitting.variables import Categorical, Variable
 from engine.jobs import Job
 from engine.messages import Action, ChangeSpec, Notice
+from engine.modelling.checks.simulated import DATA_SETS
+from engine.modelling.fitted import family_of
+from engine.presenting.checks import plots
+from engine.presenting.checks.term_verdicts import bend_verdict, form_actions
+from engine.presenting.checks.verdicts import ALARM, fit_notice, verdict_table
 from engine.report.controls import Controls, Picker
-from engine.report.formats import Format, listed
+from engine.report.formats import Format, listed, mid_sentence
 from engine.report.plot import Axis, Series
 from engine.report.tree import Deferred, Header, Layout, Node, Row, Section, Table, Text
 

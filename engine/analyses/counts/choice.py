@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from engine.analyses.counts.models import WITHOUT_LIKELIHOOD
-from engine.analyses.models import Fitted
-from engine.analyses.wording import CLOSE
-from engine.families.base import Edge
+from engine.families.base import Boundary
 from engine.families.two_part import Inflated
-from engine.fitting.comparison import Evidence, lagrange_multiplier, likelihood_ratio, vuong
+from engine.inference.comparison import CLOSE, Evidence, lagrange_multiplier, likelihood_ratio, vuong
+from engine.modelling.fitted import Fitted
 
 # The two-sided 5% point of the normal distribution, which Xia's procedure uses at both of its steps.
 XIA_CRITICAL = 1.96
@@ -17,11 +16,11 @@ XIA_CRITICAL = 1.96
 
 @dataclass(frozen=True)
 class Comparison:
-    """A test of the first of `models` against the second, which is its limit at `edge`."""
+    """A test of the first of `models` against the second, which is its limit at `boundary`."""
 
     test: Literal["lr", "lm", "vuong", "vuong_aic", "vuong_bic"]
     models: tuple[str, ...]
-    edge: Edge
+    boundary: Boundary
     evidence: Evidence
 
 
@@ -59,18 +58,18 @@ def compare(fitted: Mapping[str, Fitted]) -> list[Comparison]:
     }
     found = []
     for larger in by_family.values():
-        for edge, family in larger.fit.requested.nested.items():
+        for boundary, family in larger.fit.requested.nested.items():
             if smaller := by_family.get(family):
                 pair = (larger.key, smaller.key)
-                found.append(Comparison("lr", pair, edge, likelihood_ratio(larger.fit, smaller.fit)))
+                found.append(Comparison("lr", pair, boundary, likelihood_ratio(larger.fit, smaller.fit)))
                 by_row = larger.fit.sample.clusters is None
-                if edge is Edge.NO_EXCESS_ZEROS and by_row and (tests := vuong(larger.fit, smaller.fit)):
-                    found.append(Comparison("vuong", pair, edge, tests[0]))
-                    found.append(Comparison("vuong_aic", pair, edge, tests[1]))
-                    found.append(Comparison("vuong_bic", pair, edge, tests[2]))
+                if boundary is Boundary.NO_EXCESS_ZEROS and by_row and (tests := vuong(larger.fit, smaller.fit)):
+                    found.append(Comparison("vuong", pair, boundary, tests[0]))
+                    found.append(Comparison("vuong_aic", pair, boundary, tests[1]))
+                    found.append(Comparison("vuong_bic", pair, boundary, tests[2]))
     if (poisson := fitted.get("poisson")) in by_family.values() and poisson:
-        found.append(Comparison("lm", ("poisson",), Edge.NO_OVERDISPERSION, lagrange_multiplier(poisson.fit)))
-    return sorted(found, key=lambda each: each.edge is Edge.NO_EXCESS_ZEROS)
+        found.append(Comparison("lm", ("poisson",), Boundary.NO_OVERDISPERSION, lagrange_multiplier(poisson.fit)))
+    return sorted(found, key=lambda each: each.boundary is Boundary.NO_EXCESS_ZEROS)
 
 
 def xia_choice(fitted: Mapping[str, Fitted], comparisons: list[Comparison]) -> XiaChoice | None:

@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 from engine.analyses.counts.analysis import CountsAnalysis
 from engine.analyses.counts.choice import Comparison, ranked
-from engine.analyses.models import Fitted
-from engine.analyses.wording import P_HEADER, SIGNIFICANT, ratio_cells, ratio_headers
-from engine.families.base import COUNT, DISPERSION, ZERO, Edge, Part
-from engine.fitting.estimates import Estimate
+from engine.families.base import COUNT, DISPERSION, ZERO, Boundary, Part
+from engine.inference.comparison import SIGNIFICANT
+from engine.inference.estimates import Estimate
+from engine.modelling.fitted import Fitted
+from engine.presenting.wording import P_HEADER, ratio_cells, ratio_headers
 from engine.report.formats import Format
 from engine.report.tree import Cell, Formatted, Header, Layout, Row, Section, Table
 
@@ -81,11 +82,11 @@ def tests_table(analysis: CountsAnalysis) -> Table | None:
     if not analysis.comparisons:
         return None
     rows: list[Row] = []
-    for edge, question in (
-        (Edge.NO_OVERDISPERSION, "Is the spread other than Poisson's?"),
-        (Edge.NO_EXCESS_ZEROS, "Are there extra zeros?"),
+    for boundary, question in (
+        (Boundary.NO_OVERDISPERSION, "Is the spread other than Poisson's?"),
+        (Boundary.NO_EXCESS_ZEROS, "Are there extra zeros?"),
     ):
-        found = [_test_row(analysis, each) for each in analysis.comparisons if each.edge is edge]
+        found = [_test_row(analysis, each) for each in analysis.comparisons if each.boundary is boundary]
         rows += [Row((question,), "heading"), *found] if found else []
     headers = (Header("Test"), Header("Models"), Header("Statistic", Format.STATISTIC), P_HEADER, Header("Favours"))
     notes = (

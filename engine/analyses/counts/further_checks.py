@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
-from engine.analyses.checks.refitting import fold_count
-from engine.analyses.checks.spec import Extra
 from engine.analyses.counts.checker import Checker
 from engine.analyses.counts.choice import ranked
-from engine.analyses.wording import SIGNIFICANT
-from engine.families.registry import MODELS
+from engine.inference.comparison import SIGNIFICANT
 from engine.jobs import Job
 from engine.messages import ChangeSpec, Notice
+from engine.modelling.checks.refitting import fold_count
+from engine.modelling.checks.spec import Extra
+from engine.modelling.menu import MODELS
 from engine.report.formats import Format, format_value, p_phrase
 from engine.report.tree import Cell, Header, Node, Row, Table, Text
 

@@ -1,13 +1,14 @@
 """Which models an analysis of counts fits, and what it says of the protocol's."""
 
-from engine.analyses.headline import Headline
-from engine.analyses.models import Failed, Fitted, family_of
-from engine.analyses.regression import Regression
-from engine.analyses.spec import RegressionSpec, TrialSpec
-from engine.analyses.trial.protocol import Protocol, check_protocol, false_alarms_of
-from engine.families.registry import MODELS
 from engine.jobs import Job
 from engine.messages import ChangeSpec, IncompleteError, UserError
+from engine.modelling.fitted import Failed, Fitted, family_of
+from engine.modelling.headline import Headline
+from engine.modelling.menu import MODELS
+from engine.modelling.regression import Regression
+from engine.modelling.spec import RegressionSpec, TrialSpec
+from engine.modelling.trial.protocol import check_protocol, false_alarms_of
+from engine.presenting.trial.protocol import Protocol
 
 # What is recommended when likelihoods cannot be compared.
 WITHOUT_LIKELIHOOD = "poisson_robust"

@@ -3,10 +3,10 @@
 from engine.analyses.counts import comparison_tables as tables
 from engine.analyses.counts.analysis import CountsAnalysis
 from engine.analyses.counts.reasons import xia_procedure
-from engine.analyses.estimate_tables import estimate_nodes
-from engine.analyses.frequency_plots import distribution_plot, fit_plot, gap_plot
-from engine.analyses.models import Failed, Fitted
-from engine.analyses.wording import level_name
+from engine.fitting.variables import level_name
+from engine.modelling.fitted import Failed, Fitted
+from engine.presenting.estimate_tables import estimate_nodes
+from engine.presenting.frequency_plots import distribution_plot, fit_plot, gap_plot
 from engine.report.plot import Series
 from engine.report.tree import Layout, Node, Section, Text
 

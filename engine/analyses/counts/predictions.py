@@ -1,10 +1,10 @@
 """The Predictions page of a `counts` analysis."""
 
 from engine.analyses.counts.analysis import CountsAnalysis
-from engine.analyses.models import Fitted
-from engine.analyses.predictions.page import predictions_page
-from engine.analyses.predictions.setting import Setting, Source
-from engine.fitting.predictions import Predictor
+from engine.inference.predictions import Predictor
+from engine.modelling.fitted import Fitted
+from engine.presenting.predictions.page import predictions_page
+from engine.presenting.predictions.setting import Predicting, PredictingModel
 from engine.report.tree import Section, Text
 
 
@@ -14,10 +14,10 @@ def predictions(analysis: CountsAnalysis) -> Section:
         text = "There is no model to predict from." if analysis.finished else "Waiting for the models…"
         return Section("predictions", "Predictions", (Text(text, "note"),))
     sources = [source_of(each) for each in sorted(analysis.fitted.values(), key=lambda each: each is not best)]
-    setting, observed = Setting(analysis.regression, spec, sources), analysis.observed.sum(axis=0)
+    setting, observed = Predicting(analysis.regression, spec, sources), analysis.observed.sum(axis=0)
     return predictions_page(setting, analysis.dataset, spec.outcome, spec.exposure, analysis.bins, observed)
 
 
-def source_of(each: Fitted) -> Source:
+def source_of(each: Fitted) -> PredictingModel:
     model, predictor = each.model, Predictor(each.fit, each.covariance)
-    return Source(each.key, model.short, model.phrase, model.style, predictor, each.is_ranked)
+    return PredictingModel(each.key, model.short, model.phrase, model.style, predictor, each.is_ranked)

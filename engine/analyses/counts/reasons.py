@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from engine.analyses.counts.analysis import CountsAnalysis
 from engine.analyses.counts.choice import XIA_CRITICAL, XiaChoice, ranked
-from engine.analyses.models import Fitted
-from engine.analyses.wording import CLOSE, SIGNIFICANT
-from engine.families.base import ZERO, Edge
-from engine.families.registry import MODELS
-from engine.fitting.covariance import pearson_dispersion
+from engine.families.base import ZERO, Boundary
+from engine.inference.comparison import CLOSE, SIGNIFICANT
+from engine.inference.covariance import pearson_dispersion
+from engine.modelling.fitted import Fitted
+from engine.modelling.menu import MODELS
 from engine.report.formats import Format, format_value, listed, p_phrase
 from engine.report.tree import Layout, Node, Section, Text
 
@@ -75,11 +75,11 @@ def _by_aic(analysis: CountsAnalysis, best: Fitted) -> str:
     )
 
 
-def _support(analysis: CountsAnalysis, best: Fitted, edge: Edge, what: str) -> str:
+def _support(analysis: CountsAnalysis, best: Fitted, boundary: Boundary, what: str) -> str:
     """The likelihood-ratio test at this edge that involves the recommended model or its twin, as a clause."""
     for key in (best.key, best.model.twin):
         for each in analysis.comparisons:
-            if each.test == "lr" and each.edge is edge and key in each.models:
+            if each.test == "lr" and each.boundary is boundary and key in each.models:
                 verdict = "clearly improves" if each.evidence.p < SIGNIFICANT else "does not clearly improve"
                 larger, smaller = (analysis.fitted[name].model.short for name in each.models)
                 return (
@@ -96,7 +96,7 @@ def _spread(analysis: CountsAnalysis, best: Fitted) -> str:
     times = format_value(dispersion, Format.RATIO) if dispersion < 2 else f"{dispersion:,.1f}"
     alpha = f" (alpha {format_value(best.alpha, Format.RATIO)})" if best.alpha else ""
     what = "less spread" if (best.alpha or 0) < 0 else "extra spread"
-    support = _support(analysis, best, Edge.NO_OVERDISPERSION, what + alpha)
+    support = _support(analysis, best, Boundary.NO_OVERDISPERSION, what + alpha)
     before = ", before allowing for differences between subjects" if best.subject_sd else ""
     return f"The counts vary {times} times as much as {yardstick} expects{before}.{support}"
 
@@ -111,7 +111,7 @@ def _zeros(analysis: CountsAnalysis, best: Fitted) -> str:
     against = (
         f" and Poisson {format_value(poisson.zero_share, Format.PERCENT)}" if poisson and poisson is not best else ""
     )
-    support = _support(analysis, best, Edge.NO_EXCESS_ZEROS, "extra zeros")
+    support = _support(analysis, best, Boundary.NO_EXCESS_ZEROS, "extra zeros")
     return f"{observed} of the counts are 0; this model expects {fitted}{against}.{support}"
 
 

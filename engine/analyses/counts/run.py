@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from engine.analyses.boundaries import said_once
+from engine.analyses.counts import manuscript, r_script
 from engine.analyses.counts.analysis import CountsAnalysis, stages
 from engine.analyses.counts.checker import checks_values
 from engine.analyses.counts.checks_page import checks_page
@@ -14,13 +14,14 @@ from engine.analyses.counts.predictions import predictions
 from engine.analyses.counts.reasons import recommendation
 from engine.analyses.counts.spec import CountsSpec
 from engine.analyses.counts.values import counts_values
-from engine.analyses.group_answer import GroupAnswer
-from engine.analyses.predictor_answer import findings_of, predictor_sentences, predictor_table
-from engine.analyses.wording import notes_pages
-from engine.analyses.writing import written
 from engine.data.dataset import Dataset
 from engine.jobs import Job, Pacer
 from engine.messages import Notice
+from engine.modelling.boundaries import said_once
+from engine.modelling.findings import findings_of
+from engine.presenting.group_answer import GroupAnswer
+from engine.presenting.predictor_answer import predictor_sentences, predictor_table
+from engine.presenting.wording import notes_pages, rows_used
 from engine.report.tree import Node, Result, Text
 
 # Seconds between unfinished results.
@@ -52,9 +53,11 @@ def present(analysis: CountsAnalysis, job: Job, context: Iterable[Node] = ()) ->
     pages += [replace(predictions(analysis), reported=False), *analysis.extras.pages]
     pages += notes_pages(notes)
     answer = (*sentences, *context, *recommendation(analysis), *urgent)
-    summary = analysis.regression.selection.summary
+    summary = rows_used(analysis.regression.selection)
     result = Result(answer, tuple(pages), counts_values(analysis), summary, partial(checks_values, analysis))
-    return written(result, "counts:counts", analysis)
+    return replace(
+        result, manuscript=partial(manuscript.write, analysis, result.answer), script=partial(r_script.write, analysis)
+    )
 
 
 def _urgent(analysis: CountsAnalysis) -> list[Notice]:

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from engine.analyses.checks.spec import CheckedSpec
-from engine.analyses.predictions.spec import PredictionSpec
-from engine.analyses.spec import TrialSpec
+from engine.modelling.checks.spec import CheckedSpec
+from engine.modelling.prediction_spec import PredictionSpec
+from engine.modelling.spec import TrialSpec
 
 
 class CountsSpec(CheckedSpec, PredictionSpec, TrialSpec):

@@ -1,8 +1,9 @@
 """results.json for a `counts` analysis."""
 
 from engine.analyses.counts.analysis import CountsAnalysis
-from engine.analyses.models import Failed, Fitted
-from engine.analyses.values import (
+from engine.families.base import COUNT
+from engine.modelling.fitted import Failed, Fitted
+from engine.presenting.values import (
     Values,
     coefficient_values,
     effect_values,
@@ -10,7 +11,6 @@ from engine.analyses.values import (
     notice_values,
     row_values,
 )
-from engine.families.base import COUNT
 
 
 def counts_values(analysis: CountsAnalysis) -> Values:

@@ -1,19 +1,20 @@
 """An epidemic's result, from its values alone, so that a saved one can be shown again."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from engine.analyses.epidemic import manuscript, r_script
 from engine.analyses.epidemic.plots import predicted_plot, spread_plots
 from engine.analyses.epidemic.spec import PAPER_DESIGN, EpidemicSpec
 from engine.analyses.epidemic.spread import percent
 from engine.analyses.exposure_response.spec import SHAPES
-from engine.analyses.values import Values
-from engine.analyses.wording import sentence_case
-from engine.analyses.writing import written
 from engine.jobs import Job
 from engine.messages import Notice, OpenData
-from engine.report.formats import Format, counted, listed, ranged
+from engine.presenting.values import Values
+from engine.report.formats import Format, counted, listed, ranged, sentence_case
 from engine.report.tree import Header, Layout, Node, Result, Row, Section, Table, Text
 
 _LABELS = {key: shape.label for key, shape in SHAPES.items()} | {"categories_firth": "B: bands (Firth)"}
@@ -34,7 +35,11 @@ def present(_dataset: None, spec: EpidemicSpec, values: Values | None, _job: Job
     rows = Text(f"{counted(spec.population, 'simulated person', 'simulated people')}", "note")
     offer = Text("Each snapshot can be opened as a dataset.", "note", tuple(map(_as_data, snapshots)))
     result = Result((*_answer(spec, snapshots), offer, *notices), pages, values, rows)
-    return written(result, "risk:epidemic", spec, values)
+    return replace(
+        result,
+        manuscript=partial(manuscript.write, spec, values, result.answer),
+        script=partial(r_script.write, spec, values),
+    )
 
 
 def running(history: Sequence[float], snapshots: Sequence[Values], now: Values | None = None) -> Result:

@@ -9,8 +9,8 @@ from scipy.special import logit
 from engine.analyses.epidemic.spread import percent
 from engine.analyses.epidemic.study import shown_reach
 from engine.analyses.exposure_response.spec import SHAPES
-from engine.analyses.values import Values
 from engine.arrays import Floats
+from engine.presenting.values import Values
 from engine.report.formats import Format
 from engine.report.plot import Axis, Band, Line, Mark, Plot, Points, Series
 from engine.report.tree import Layout, Section

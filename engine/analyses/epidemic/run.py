@@ -9,9 +9,9 @@ from engine.analyses.epidemic.pages import present, running
 from engine.analyses.epidemic.spec import EpidemicSpec
 from engine.analyses.epidemic.spread import Epidemic, Snapshot, percent
 from engine.analyses.epidemic.study import study
-from engine.analyses.values import Values, notice_values
 from engine.jobs import Job, Pacer
 from engine.messages import Notice, UserError
+from engine.presenting.values import Values, notice_values
 from engine.report.tree import Result
 
 # Seconds between unfinished results.

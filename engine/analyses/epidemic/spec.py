@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import field_validator
 
-from engine.analyses.spec import Spec
 from engine.messages import ChangeSpec
+from engine.modelling.spec import Spec
 
 MOST_PEOPLE = 1_000_000
 MOST_SLOTS = 10_000_000

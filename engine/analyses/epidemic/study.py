@@ -12,13 +12,13 @@ from scipy.special import expit, logit
 from engine.analyses.epidemic.spread import Snapshot
 from engine.analyses.exposure_response.shapes import occupied_cuts
 from engine.analyses.exposure_response.spec import PAPER_CUTS
-from engine.analyses.values import Values
 from engine.arrays import Flags, Floats
 from engine.fitting.design import Design, blocks
 from engine.fitting.forms import Banded, Logged, Spline, quantile_knots
 from engine.fitting.logistic import Tallies
 from engine.fitting.variables import Name, Numeric, Variable
 from engine.jobs import Job
+from engine.presenting.values import Values
 
 KNOTS = 5
 # Samples times distinct counts in one batch.
@@ -30,7 +30,7 @@ _PARTNERS = ("partners", "Partners")
 
 
 @dataclass(frozen=True, eq=False)
-class Fits:
+class SampleFits:
     """A row for each sample. `lost` marks the coefficients, which are NaN if unknown, that separation made infinite."""
 
     risks: Floats
@@ -46,16 +46,16 @@ class Curved:
         self._design = Design(((count,),), people, job)
         self.names = self._design.names
         whole = Tallies(self._design.basis, cases[np.newaxis], people[np.newaxis])
-        summit = whole.climb(job)
-        self._start = None if whole.separated(summit)[0] else summit.points[0]
+        optimum = whole.maximise(job)
+        self._start = None if whole.separated(optimum)[0] else optimum.points[0]
 
-    def fit(self, people: Floats, cases: Floats, job: Job) -> Fits:
+    def fit(self, people: Floats, cases: Floats, job: Job) -> SampleFits:
         tallies = Tallies(self._design.basis, cases, people)
-        summits = tallies.climb(job, self._start)
-        separated = tallies.separated(summits)
-        coefficients = summits.points @ self._design.to_coefficients.T
+        optima = tallies.maximise(job, self._start)
+        separated = tallies.separated(optima)
+        coefficients = optima.points @ self._design.to_coefficients.T
         coefficients[separated] = np.nan
-        return Fits(expit(summits.points @ self._design.basis), coefficients, np.isnan(coefficients), separated)
+        return SampleFits(expit(optima.points @ self._design.basis), coefficients, np.isnan(coefficients), separated)
 
 
 class Stepped:
@@ -66,7 +66,7 @@ class Stepped:
         self._members = (self._bands[:, np.newaxis] == np.arange(len(count.cuts))).astype(float)
         self.names = [Name("Intercept", "Intercept"), *count.names]
 
-    def fit(self, people: Floats, cases: Floats, job: Job) -> Fits:
+    def fit(self, people: Floats, cases: Floats, job: Job) -> SampleFits:
         people, cases = people @ self._members, cases @ self._members
         occupied = people > 0
         one_sided = occupied & ((cases == 0) | (cases == people))
@@ -78,7 +78,7 @@ class Stepped:
         below = np.maximum.accumulate(np.where(occupied, np.arange(people.shape[1]), -1), axis=1)
         nearest = np.where(below < 0, occupied.argmax(axis=1, keepdims=True), below)
         risks = np.take_along_axis(risks, nearest, axis=1)
-        return Fits(risks[:, self._bands], coefficients, one_sided, one_sided.any(axis=1))
+        return SampleFits(risks[:, self._bands], coefficients, one_sided, one_sided.any(axis=1))
 
 
 def shown_reach(people: np.ndarray) -> int:
@@ -95,7 +95,7 @@ def study(
     models, knots = _models(x.astype(float), people.astype(float), cases.astype(float), job)
     within = int(np.searchsorted(x, shown_reach(snapshot.people), side="right"))
     drawn = np.unique(np.linspace(0, within - 1, _MOST_CURVE_POINTS).round().astype(int))
-    found: dict[str, list[Fits]] = {key: [] for key in models}
+    found: dict[str, list[SampleFits]] = {key: [] for key in models}
     errors = {key: np.empty(samples) for key in models}
     for batch in blocks(samples, max(1, _CELLS // len(x))):
         advance(batch.start / samples)
@@ -104,7 +104,7 @@ def study(
         for key, model in models.items():
             fits = model.fit(infected + others, infected, job)
             errors[key][batch] = 100 * np.sqrt((fits.risks - cases / people) ** 2 @ people / people.sum())
-            found[key].append(Fits(fits.risks[:, drawn], fits.coefficients, fits.lost, fits.separated))
+            found[key].append(SampleFits(fits.risks[:, drawn], fits.coefficients, fits.lost, fits.separated))
     rivals = [key for key in models if key != "categories_firth"]
     winners = np.argmin([errors[key] for key in rivals], axis=0)
     return {
@@ -131,7 +131,7 @@ def _models(x: Floats, people: Floats, cases: Floats, job: Job) -> tuple[dict[st
     return models | {"spline": Curved(Spline(*_PARTNERS, x, knots, logged=True), people, cases, job)}, list(knots)
 
 
-def _summary(names: list[Name], batches: list[Fits], x: list[int], job: Job) -> Values:
+def _summary(names: list[Name], batches: list[SampleFits], x: list[int], job: Job) -> Values:
     job.check()
     risks, coefficients, lost, separated = (
         np.concatenate([getattr(fits, name) for fits in batches])

@@ -5,17 +5,17 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from engine.analyses.cache import MOST_ROWS
 from engine.analyses.exposure_response.cohort import Cohort, prepare_cohort
-from engine.analyses.exposure_response.models import Estimation, Model, Modeller, Tests
+from engine.analyses.exposure_response.models import Estimation, Modeller, RiskModel, Tests
 from engine.analyses.exposure_response.risks import Risks, averaged_risks
 from engine.analyses.exposure_response.shapes import FEWEST_COUNTS_FOR_SPLINE
 from engine.analyses.exposure_response.spec import FIRTH, SHAPES, USUAL_MODELS, ExposureResponseSpec
-from engine.analyses.wording import CLOSE
 from engine.data.dataset import Dataset
-from engine.fitting.validation import Validation
+from engine.inference.comparison import CLOSE
+from engine.inference.validation import Validation
 from engine.jobs import Job
 from engine.messages import UserError
+from engine.modelling.cache import MOST_ROWS
 
 # The paper gives no number for a large sample, and names 30% as a prevalence that is too high.
 PAPER_LARGE_SAMPLE = 1_000
@@ -30,7 +30,7 @@ class RiskAnalysis:
 
     spec: ExposureResponseSpec
     cohort: Cohort
-    models: Mapping[str, Model]
+    models: Mapping[str, RiskModel]
     failures: Mapping[str, UserError]
     tests: Tests
     at: tuple[float, ...]
@@ -40,21 +40,21 @@ class RiskAnalysis:
     validations: Mapping[str, Validation] = field(default_factory=dict)
 
     @property
-    def lowest(self) -> Model:
+    def lowest(self) -> RiskModel:
         return min(self.models.values(), key=lambda model: model.aic)
 
     @property
-    def close(self) -> list[Model]:
+    def close(self) -> list[RiskModel]:
         """The models within CLOSE of the lowest AIC, the simplest first."""
         close = [model for model in self.models.values() if model.aic < self.lowest.aic + CLOSE]
         return sorted(close, key=lambda model: (model.n_params, round(model.aic, 6)))
 
     @property
-    def recommended(self) -> Model:
+    def recommended(self) -> RiskModel:
         return self.close[0]
 
     @property
-    def answering(self) -> Model:
+    def answering(self) -> RiskModel:
         """The shape that assumes least gives the answer: intervals from the winner of a choice are too narrow."""
         fallback = self.models.get("categories") if len(self.cohort.tally.counts) < FEWEST_COUNTS_FOR_SPLINE else None
         return self.models.get("spline") or fallback or self.recommended

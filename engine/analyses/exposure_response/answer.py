@@ -6,14 +6,16 @@ import numpy as np
 
 from engine.analyses.exposure_response.analysis import PAPER_HIGH_PREVALENCE, PAPER_LARGE_SAMPLE, RiskAnalysis
 from engine.analyses.exposure_response.cohort import Cohort
-from engine.analyses.exposure_response.models import Model
+from engine.analyses.exposure_response.models import RiskModel
 from engine.analyses.exposure_response.spec import SHAPES
-from engine.analyses.wording import CLOSE, SIGNIFICANT, clear_below, interval_name, interval_phrase, sentence_case
 from engine.arrays import totals_by
-from engine.fitting.estimates import Estimate, JointTest
 from engine.fitting.variables import Variable, term_title
+from engine.inference.comparison import CLOSE, SIGNIFICANT
+from engine.inference.estimates import Estimate, JointTest
 from engine.messages import Notice
-from engine.report.formats import Format, counted, format_value, listed, p_phrase
+from engine.presenting.wording import interval_name, interval_phrase
+from engine.report.formats import Format, counted, format_value, listed, p_phrase, sentence_case
+from engine.report.precision import clear_below
 from engine.report.tree import Layout, Node, Section, Text
 
 EVENTS_FOR_A_COEFFICIENT = 10
@@ -76,7 +78,7 @@ def _turn(analysis: RiskAnalysis, ends: dict[float, float]) -> dict[float, float
     return {round(float(curve.x[turn]), 2): curve.risk[turn]} if beyond[turn] > 0.005 else {}
 
 
-def _method(model: Model) -> str:
+def _method(model: RiskModel) -> str:
     return model.shape.phrase + (" by Firth's method" if model.shown.is_firth else "")
 
 
@@ -153,7 +155,7 @@ def linearity_verdict(key: str, test: JointTest | None) -> str:
     return f"The log-odds show no clear bend in {SCALES[key]} ({p_phrase(test.p)})."
 
 
-def separation_cause(cohort: Cohort, model: Model) -> str:
+def separation_cause(cohort: Cohort, model: RiskModel) -> str:
     """What in the data leaves a separated model without finite estimates."""
     lost = [each for each in model.plain.coefficients if each.estimate is None and not each.aliased and each.term]
     variables = dict.fromkeys(variable for each in lost for variable in each.term)
@@ -162,7 +164,7 @@ def separation_cause(cohort: Cohort, model: Model) -> str:
     return sentence_case(listed(causes, 3) or f"some values of {titles} tell for certain who has the event")
 
 
-def separation_text(cause: str, models: list[Model]) -> str:
+def separation_text(cause: str, models: list[RiskModel]) -> str:
     names = listed([model.shape.phrase for model in models])
     return (
         f"{cause}. This is separation: with {names}, an ordinary fit has no finite odds ratio there, so Firth's fit, "
@@ -186,7 +188,7 @@ def notices_of(analysis: RiskAnalysis) -> list[Notice]:
     for key, error in analysis.failures.items():
         unasked = error.code == "too_few_counts" and key not in (analysis.spec.models or ())
         notices.append(Notice(error.code, str(error)) if unasked else error.notice)
-    by_cause: dict[str, list[Model]] = {}
+    by_cause: dict[str, list[RiskModel]] = {}
     for model in analysis.models.values():
         notices += model.notices
         if model.separated:

@@ -7,8 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from engine.analyses.exposure_response.spec import ExposureResponseSpec, sounds_like_event
-from engine.analyses.rows import Selection, count_values, select_rows, show_rows, weight_values
-from engine.analyses.terms import check_reference, check_size, expand_terms, position_of, variable_of
 from engine.arrays import Flags, Floats, Integers, totals_by, weighted_quantiles
 from engine.data.dataset import Dataset
 from engine.data.suspicious import suspicious_codes
@@ -17,6 +15,8 @@ from engine.fitting.sample import Sample
 from engine.fitting.variables import Numeric, Term, Variable
 from engine.jobs import Job
 from engine.messages import ChangeSpec, IncompleteError, Notice, UserError
+from engine.modelling.rows import Selection, count_values, select_rows, show_rows, weight_values
+from engine.modelling.terms import check_reference, check_size, expand_terms, position_of, variable_of
 from engine.report.formats import counted, listed
 
 

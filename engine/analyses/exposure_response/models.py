@@ -7,22 +7,22 @@ import numpy as np
 
 from engine.analyses.exposure_response.cohort import Cohort
 from engine.analyses.exposure_response.risks import Risks, averaged_risks
-from engine.analyses.exposure_response.shapes import SteppedSpline, shaped, spline_for
+from engine.analyses.exposure_response.shapes import shaped, spline_for
 from engine.analyses.exposure_response.spec import FIRTH, SHAPES, USUAL_MODELS, ExposureResponseSpec, Shape
-from engine.analyses.terms import alias_notices
 from engine.arrays import Floats, all_whole
 from engine.families.bernoulli import Bernoulli
-from engine.fitting.comparison import nested_test
-from engine.fitting.covariance import Covariance
-from engine.fitting.estimates import Coefficient, JointTest, coefficients
 from engine.fitting.fit import Fit
 from engine.fitting.fitter import FitError, Fitter
-from engine.fitting.forms import Banded, Spline
+from engine.fitting.forms import Banded, Spline, SteppedSpline
 from engine.fitting.logistic import allowing_for_outliers, firth_fit
-from engine.fitting.validation import Validation, cross_validate, deal_folds
 from engine.fitting.variables import Variable
+from engine.inference.comparison import nested_test
+from engine.inference.covariance import Covariance
+from engine.inference.estimates import Coefficient, JointTest, coefficients
+from engine.inference.validation import Validation, cross_validate, deal_folds
 from engine.jobs import Job
 from engine.messages import Notice, UserError
+from engine.modelling.terms import alias_notices
 
 _CURVE_POINTS = 50
 _NOTHING_LEFT = 1e-4
@@ -46,7 +46,7 @@ class Estimation:
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class RiskModel:
     """`plain` is the fit by maximum likelihood. `shown` is Firth's if that is separated, or was not asked for."""
 
     key: str
@@ -66,7 +66,7 @@ class Model:
 
     @property
     def separated(self) -> bool:
-        return not self.plain.fit.curvature.is_regular
+        return not self.plain.fit.information.is_regular
 
     @property
     def aic(self) -> float:
@@ -94,11 +94,11 @@ class Modeller:
 
     def __init__(self, cohort: Cohort, seed: int) -> None:
         self.cohort, self._seed = cohort, seed
-        self._models: dict[str, tuple[object, Model]] = {}
-        self._validations: dict[str, tuple[Model, Validation]] = {}
+        self._models: dict[str, tuple[object, RiskModel]] = {}
+        self._validations: dict[str, tuple[RiskModel, Validation]] = {}
         self._tests: dict[bool, Tests] = {}
 
-    def model(self, key: str, spec: ExposureResponseSpec, job: Job) -> Model:
+    def model(self, key: str, spec: ExposureResponseSpec, job: Job) -> RiskModel:
         """Raises UserError if it cannot be fitted."""
         asked = spec.models or USUAL_MODELS
         choices = {"categories": (spec.bands, spec.cuts), "spline": spec.zero_step}.get(key)
@@ -111,20 +111,20 @@ class Modeller:
                 raise UserError("fit_failed", f'"{SHAPES[key].label}" could not be fitted. {error}') from error
         return kept[1]
 
-    def _fit(self, key: str, spec: ExposureResponseSpec, asked: tuple[str, ...], job: Job) -> Model:
+    def _fit(self, key: str, spec: ExposureResponseSpec, asked: tuple[str, ...], job: Job) -> RiskModel:
         count, notices = shaped(key, self.cohort, spec)
         fit, x = self._plain_fit(count, job), _curve_counts(self.cohort, count)
         plain, firth = Estimation(key, fit, averaged_risks(fit, count, x, job)), None
-        if key + FIRTH in asked or not fit.curvature.is_regular:
+        if key + FIRTH in asked or not fit.information.is_regular:
             penalised = firth_fit(fit, job)
             firth = Estimation(key + FIRTH, penalised, averaged_risks(penalised, count, x, job))
-        shown = plain if firth is None or (key in asked and fit.curvature.is_regular) else firth
-        return Model(key, count, plain, firth, shown, (*notices, *alias_notices(fit.sample.count_design)))
+        shown = plain if firth is None or (key in asked and fit.information.is_regular) else firth
+        return RiskModel(key, count, plain, firth, shown, (*notices, *alias_notices(fit.sample.count_design)))
 
     def _plain_fit(self, count: Variable | None, job: Job) -> Fit:
         return allowing_for_outliers(Fitter(self.cohort.sample(count, job)).fit(Bernoulli(), job))
 
-    def validation(self, model: Model, job: Job) -> Validation:
+    def validation(self, model: RiskModel, job: Job) -> Validation:
         kept = self._validations.get(model.key)
         if kept is None or kept[0] is not model:
             folds = deal_folds(self.cohort.weights, self._seed)

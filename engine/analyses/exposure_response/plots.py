@@ -5,22 +5,22 @@ from scipy.special import betaincinv
 
 from engine.analyses.exposure_response.analysis import RiskAnalysis
 from engine.analyses.exposure_response.cohort import Cohort, Tally
-from engine.analyses.exposure_response.models import Model
+from engine.analyses.exposure_response.models import RiskModel
 from engine.analyses.exposure_response.spec import MOST_BANDS, SHAPES
-from engine.analyses.frequency_plots import fit_plot
-from engine.analyses.wording import interval_name
 from engine.arrays import Floats, Integers, all_whole, totals_by
 from engine.families.negative_binomial import NegativeBinomial
 from engine.fitting.design import Design
-from engine.fitting.estimates import critical_z
 from engine.fitting.fitter import Fitter
 from engine.fitting.forms import Banded
 from engine.fitting.frequencies import binned_frequencies, choose_bins, expected_frequencies, observed_frequencies
 from engine.fitting.logistic import Tallies
 from engine.fitting.sample import Sample
-from engine.fitting.validation import Validation
 from engine.fitting.variables import Numeric
+from engine.inference.estimates import critical_z
+from engine.inference.validation import Validation
 from engine.jobs import Job
+from engine.presenting.frequency_plots import fit_plot
+from engine.presenting.wording import interval_name
 from engine.report.formats import Format, format_value
 from engine.report.plot import Axis, Band, Cuts, Intervals, Line, Mark, Plot, Series
 from engine.report.precision import precision
@@ -106,7 +106,7 @@ def log_odds_plot(cohort: Cohort, key: str, job: Job) -> Plot:
         x, axis = np.log1p(x), Axis(f"ln({title} + 1)")
     points = log_odds_marks(OBSERVED, tally, x)
     design = Design(((Numeric("x", "", x),),), tally.people, job)
-    line = Tallies(design.basis, tally.events[np.newaxis], tally.people[np.newaxis]).climb(job, firth=True).points[0]
+    line = Tallies(design.basis, tally.events[np.newaxis], tally.people[np.newaxis]).maximise(job, firth=True).points[0]
     fitted = np.interp(points.position, x, line @ design.basis)
     marks = (points, Line(Series(SHAPES[key].label, SHAPES[key].style), points.position, fitted))
     return Plot(f"log_odds_{key}", f"Log-odds against {axis.title}", axis, Axis("Log-odds"), marks)
@@ -132,7 +132,7 @@ def distribution_nodes(cohort: Cohort, job: Job) -> tuple[Node, ...]:
     return plot, Text(text + "The risk models assume nothing about this distribution.", "note")
 
 
-def calibration_plot(model: Model, validation: Validation) -> Plot:
+def calibration_plot(model: RiskModel, validation: Validation) -> Plot:
     points = proportions(Series("", model.shape.style), validation.predicted, validation.events, validation.totals)
     ends = np.array([0, max(validation.predicted.max(), points.estimate.max())])
     marks = (Line(Series(), ends, ends, dashed=True), points)

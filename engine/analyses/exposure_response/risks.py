@@ -6,13 +6,13 @@ import numpy as np
 from scipy.special import expit
 
 from engine.arrays import Flags, Floats
-from engine.fitting.covariance import Covariance
-from engine.fitting.curvature import LOADING_NOISE
 from engine.fitting.design import blocks
-from engine.fitting.estimates import Estimate, critical_z, delta_method
 from engine.fitting.fit import Fit
 from engine.fitting.forms import Banded
+from engine.fitting.information import LOADING_NOISE
 from engine.fitting.variables import Variable
+from engine.inference.covariance import Covariance
+from engine.inference.estimates import Estimate, critical_z, delta_method
 from engine.jobs import Job
 
 _TINY = 1e-300
@@ -26,7 +26,7 @@ class RiskDifference(Estimate):
 
 
 @dataclass(frozen=True)
-class Contrast:
+class RiskContrast:
     """One count against another. The odds ratio is for people with the same covariates."""
 
     log_odds_ratio: Estimate | None
@@ -51,14 +51,14 @@ class Risks:
     def index(self, count: float) -> int:
         return int(np.searchsorted(self.x, count))
 
-    def contrast(self, count: float, versus: float) -> Contrast:
+    def contrast(self, count: float, versus: float) -> RiskContrast:
         here, there, covariance = self.index(count), self.index(versus), Covariance(self.fit.covariance)
-        if not self.fit.curvature.is_regular or np.isnan(self.risk[[here, there]]).any():
-            return Contrast(None, None)
+        if not self.fit.information.is_regular or np.isnan(self.risk[[here, there]]).any():
+            return RiskContrast(None, None)
         shift, gradient = self.shifts[here] - self.shifts[there], self.gradients[here] - self.gradients[there]
         difference = delta_method(self.risk[here] - self.risk[there], gradient, covariance)
         log_odds_ratio = delta_method(shift @ self.fit.parameters, shift, covariance)
-        return Contrast(log_odds_ratio, RiskDifference(difference.value, difference.se))
+        return RiskContrast(log_odds_ratio, RiskDifference(difference.value, difference.se))
 
 
 def averaged_risks(fit: Fit, count: Variable, x: Floats, job: Job) -> Risks:
@@ -84,7 +84,7 @@ def averaged_risks(fit: Fit, count: Variable, x: Floats, job: Job) -> Risks:
     # The interval is built on the log-odds of the average, so that it stays between 0 and 1.
     relative = gradients / np.maximum(risk * spared, _TINY)[:, np.newaxis]
     margin = critical_z() * np.sqrt(np.maximum(((relative @ fit.covariance) * relative).sum(axis=1), 0))
-    margin[fit.curvature.drift(relative) > LOADING_NOISE] = np.nan
+    margin[fit.information.drift(relative) > LOADING_NOISE] = np.nan
     risk[~_known(fit, count, x, shifts, gradients)] = np.nan
     log_odds = np.log(risk / spared)
     return Risks(fit, x, risk, expit(log_odds - margin), expit(log_odds + margin), gradients, shifts)
@@ -92,9 +92,11 @@ def averaged_risks(fit: Fit, count: Variable, x: Floats, job: Job) -> Risks:
 
 def _known(fit: Fit, count: Variable, x: Floats, shifts: Floats, gradients: Floats) -> Flags:
     """A separated fit has a limit at the counts that were seen, but may jump anywhere between them."""
-    steady = fit.curvature.drift(gradients) < LOADING_NOISE
+    steady = fit.information.drift(gradients) < LOADING_NOISE
     if isinstance(count, Banded):
         return steady & (x >= count.cuts[0])
     return (
-        steady if fit.curvature.is_regular else steady & (fit.curvature.determines(shifts) | np.isin(x, count.values))
+        steady
+        if fit.information.is_regular
+        else steady & (fit.information.determines(shifts) | np.isin(x, count.values))
     )

@@ -1,18 +1,18 @@
 """Runs an `exposure_response` analysis, and lays out its pages."""
 
+from dataclasses import replace
 from functools import partial
 
-from engine.analyses.exposure_response import answer, plots, tables
+from engine.analyses.exposure_response import answer, manuscript, plots, r_script, tables
 from engine.analyses.exposure_response.analysis import RiskAnalysis, stages
-from engine.analyses.exposure_response.models import Model
+from engine.analyses.exposure_response.models import RiskModel
 from engine.analyses.exposure_response.spec import ExposureResponseSpec
 from engine.analyses.exposure_response.values import risk_values
-from engine.analyses.wording import notes_pages
-from engine.analyses.writing import written
 from engine.arrays import all_whole
 from engine.data.dataset import Dataset
 from engine.jobs import Job, Pacer
 from engine.messages import Notice
+from engine.presenting.wording import notes_pages, rows_used
 from engine.report.controls import Controls, Dial
 from engine.report.tree import Layout, Node, Result, Section, Text
 
@@ -46,8 +46,10 @@ def present(analysis: RiskAnalysis, job: Job) -> Result:
     ]
     pages += notes_pages(notes)
     summary = (*answer.sentences(analysis), answer.recommendation(analysis), *urgent)
-    result = Result(summary, tuple(pages), risk_values(analysis, notices, separations), cohort.selection.summary)
-    return written(result, "risk:exposure_response", analysis)
+    result = Result(summary, tuple(pages), risk_values(analysis, notices, separations), rows_used(cohort.selection))
+    return replace(
+        result, manuscript=partial(manuscript.write, analysis, result.answer), script=partial(r_script.write, analysis)
+    )
 
 
 def _risk_page(analysis: RiskAnalysis, notes: tuple[Notice, ...]) -> Section:
@@ -91,7 +93,7 @@ def _estimates_page(analysis: RiskAnalysis, separations: dict[str, str]) -> Sect
         Dial("versus", "Against a count of", analysis.versus, 0, top, decimals, slider=False),
     )
 
-    def section(model: Model) -> Section:
+    def section(model: RiskModel) -> Section:
         separation = [Notice("separation", separations[model.key])] if model.separated else []
         raw = Section("raw", "Coefficients", (tables.coefficient_table(model),), Layout.FOLDED, reported=True)
         nodes: tuple[Node, ...] = (

@@ -1,31 +1,17 @@
 """The count as each shape of curve enters it."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from engine.analyses.exposure_response.cohort import Cohort
 from engine.analyses.exposure_response.spec import PAPER_CUTS, ExposureResponseSpec
 from engine.arrays import Floats
-from engine.fitting.forms import Banded, Logged, Spline, quantile_cuts, quantile_knots
-from engine.fitting.variables import Name, Variable
+from engine.fitting.forms import Banded, Logged, Spline, SteppedSpline, quantile_cuts, quantile_knots
+from engine.fitting.variables import Variable
 from engine.messages import ChangeSpec, Notice, UserError
 from engine.report.formats import counted, listed
 
 # With three, the smallest spline would pass through every one of them.
 FEWEST_COUNTS_FOR_SPLINE = 4
-
-
-@dataclass(frozen=True, eq=False)
-class SteppedSpline(Spline):
-    """A spline for the counts above zero, which leaves the risk at zero free."""
-
-    @property
-    def names(self) -> tuple[Name, ...]:
-        return (*super().names, Name(f"any({self.name})", f"{self.title}: step from 0"))
-
-    def encode(self, values: np.ndarray) -> Floats:
-        return np.vstack([super().encode(values), values > 0])
 
 
 def shaped(key: str, cohort: Cohort, spec: ExposureResponseSpec) -> tuple[Variable, list[Notice]]:

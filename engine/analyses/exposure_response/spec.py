@@ -7,8 +7,8 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from engine.analyses.limits import LARGEST_COUNT
-from engine.analyses.spec import AdjustedSpec
+from engine.modelling.limits import LARGEST_COUNT
+from engine.modelling.spec import AdjustedSpec
 
 PAPER_CUTS = (0, 3, 6, 11, 16, 21, 26, 31, 36, 41)
 MOST_BANDS = 30

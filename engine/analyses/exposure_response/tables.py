@@ -2,12 +2,13 @@
 
 from engine.analyses.exposure_response.analysis import RiskAnalysis
 from engine.analyses.exposure_response.answer import SCALES, count_text
-from engine.analyses.exposure_response.models import Model
-from engine.analyses.wording import P_HEADER, SIGNIFICANT, interval_cells, interval_headers
+from engine.analyses.exposure_response.models import RiskModel
 from engine.arrays import totals_by
-from engine.fitting.estimates import JointTest, exponentiated
 from engine.fitting.forms import Banded, Spline
-from engine.fitting.validation import FOLDS
+from engine.inference.comparison import SIGNIFICANT
+from engine.inference.estimates import JointTest, exponentiated
+from engine.inference.validation import FOLDS
+from engine.presenting.wording import P_HEADER, interval_cells, interval_headers
 from engine.report.formats import Format, listed
 from engine.report.tree import Cell, Header, Row, Table
 
@@ -82,7 +83,7 @@ def ranking_table(analysis: RiskAnalysis) -> Table:
     return Table("ranking", "The models compared", headers, tuple(rows), tuple(notes))
 
 
-def contrast_table(analysis: RiskAnalysis, model: Model) -> Table:
+def contrast_table(analysis: RiskAnalysis, model: RiskModel) -> Table:
     risks, rows = analysis.chosen[model.shown], []
     for index, count in enumerate(analysis.at):
         contrast = risks.contrast(count, analysis.versus)
@@ -105,7 +106,7 @@ def contrast_table(analysis: RiskAnalysis, model: Model) -> Table:
     return Table(f"contrasts_{model.key}", title, headers, tuple(rows), tuple(notes))
 
 
-def coefficient_table(model: Model) -> Table:
+def coefficient_table(model: RiskModel) -> Table:
     headers = (
         Header("Term"),
         Header("Log-odds", Format.ESTIMATE, term="coefficient"),

@@ -6,10 +6,12 @@ from dataclasses import asdict
 import numpy as np
 
 from engine.analyses.exposure_response.analysis import RiskAnalysis
-from engine.analyses.exposure_response.models import Estimation, Model
+from engine.analyses.exposure_response.models import Estimation, RiskModel
 from engine.analyses.exposure_response.risks import Risks
 from engine.analyses.exposure_response.spec import FIRTH, USUAL_MODELS
-from engine.analyses.values import (
+from engine.fitting.forms import Banded, Spline
+from engine.messages import Notice
+from engine.presenting.values import (
     Values,
     coefficient_values,
     difference_values,
@@ -17,8 +19,6 @@ from engine.analyses.values import (
     ratio_values,
     row_values,
 )
-from engine.fitting.forms import Banded, Spline
-from engine.messages import Notice
 
 
 def risk_values(analysis: RiskAnalysis, notices: Iterable[Notice], separations: Mapping[str, str]) -> Values:
@@ -45,7 +45,7 @@ def risk_values(analysis: RiskAnalysis, notices: Iterable[Notice], separations: 
     }
 
 
-def _model(analysis: RiskAnalysis, model: Model, each: Estimation, message: str | None) -> Values:
+def _model(analysis: RiskAnalysis, model: RiskModel, each: Estimation, message: str | None) -> Values:
     fit, chosen = each.fit, analysis.chosen[each]
     x, order = np.unique(np.concatenate([each.curve.x, chosen.x]), return_index=True)
     curve = {"x": x.tolist()}

@@ -6,25 +6,25 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from engine.advice.dismissing import still_open
 from engine.analyses.counts.analysis import CountsAnalysis, with_headline
 from engine.analyses.counts.choice import recommend
-from engine.analyses.dismissing import still_open
-from engine.analyses.models import Failed, Fitted, described, fit_model
-from engine.analyses.repeated.layout import Layout, lay_out
+from engine.analyses.repeated.layout import Panel, lay_out
 from engine.analyses.repeated.models import CORRECTED_GEE, FEW_FOR_GEE, GEE, REPEATED_MODELS
 from engine.analyses.repeated.over_time import OverTime, over_time, with_likelihood_tests, with_score_test
 from engine.analyses.repeated.spec import RepeatedSpec
-from engine.analyses.trial.extras import Extras, extras_of
-from engine.analyses.trial.protocol import check_protocol
 from engine.data.dataset import Dataset
 from engine.families.mixed import given_subject
-from engine.families.registry import models_for
-from engine.fitting.comparison import Evidence, likelihood_ratio
-from engine.fitting.covariance import Covariance
 from engine.fitting.fit import Fit
 from engine.fitting.fitter import BREAKDOWNS
+from engine.inference.comparison import Evidence, likelihood_ratio
+from engine.inference.covariance import Covariance
 from engine.jobs import Job
 from engine.messages import ChangeSpec, IncompleteError, Notice, UserError
+from engine.modelling.fitted import Failed, Fitted, described, fit_model
+from engine.modelling.menu import models_for
+from engine.modelling.trial.protocol import check_protocol
+from engine.presenting.trial.extras import Extras, extras_of
 from engine.report.formats import counted
 
 # The key under which the answer's own results stand beside the models'.
@@ -36,7 +36,7 @@ class RepeatedAnalysis(CountsAnalysis):
     """`courses` has the results over time by model, and `correlation` is the GEE's."""
 
     spec: RepeatedSpec
-    layout: Layout
+    layout: Panel
     courses: dict[str, OverTime] = field(default_factory=dict)
     correlation: float | None = None
 
@@ -85,7 +85,7 @@ class RepeatedAnalysis(CountsAnalysis):
         return notices
 
 
-def chosen_models(spec: RepeatedSpec, layout: Layout) -> list[str]:
+def chosen_models(spec: RepeatedSpec, layout: Panel) -> list[str]:
     sample = layout.regression.sample
     called = models_for("no_zeros", REPEATED_MODELS) if spec.zeros_impossible else []
     usual = [key for key, model in REPEATED_MODELS.items() if model.default or key in called]
@@ -152,7 +152,7 @@ def _with_model(analysis: RepeatedAnalysis, each: Fitted | Failed, job: Job) -> 
     return replace(analysis, models={**analysis.models, each.key: each}, courses=courses)
 
 
-def _course(key: str, fit: Fit, covariance: Covariance, layout: Layout, job: Job) -> dict[str, OverTime]:
+def _course(key: str, fit: Fit, covariance: Covariance, layout: Panel, job: Job) -> dict[str, OverTime]:
     if (visits := layout.visits) is None:
         return {}
     work = partial(over_time, fit, covariance, layout, visits, job)
@@ -170,7 +170,7 @@ def _with_gee(analysis: RepeatedAnalysis, job: Job) -> RepeatedAnalysis:
 
 def _fit_gee(analysis: RepeatedAnalysis, correct: bool, job: Job) -> tuple[Sequence[Fitted | Failed], float | None]:
     """The GEE and perhaps its corrected twin, and the working correlation."""
-    from engine.fitting.gee import fit_gee  # statsmodels is slow to import
+    from engine.inference.gee import fit_gee  # statsmodels is slow to import
 
     layout, regression, keys = analysis.layout, analysis.regression, [GEE, CORRECTED_GEE][: 1 + correct]
     clock = layout.visits.clock if layout.visits else np.zeros(len(layout.subjects))

@@ -6,19 +6,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.analyses.cache import cached_regression
-from engine.analyses.models import group_numbers
-from engine.analyses.regression import Regression
 from engine.analyses.repeated.spec import RepeatedSpec
 from engine.analyses.repeated.visit_order import as_visits, is_baseline
 from engine.analyses.repeated.wide import reshaping
-from engine.analyses.rows import show_rows
-from engine.analyses.wording import level_name
 from engine.arrays import Floats, Integers, totals_by, weighted_quantiles
 from engine.data.dataset import Dataset, Kind, number_text
-from engine.fitting.variables import Categorical, Variable
+from engine.fitting.variables import Categorical, Variable, level_name
 from engine.jobs import Job
 from engine.messages import ChangeSpec, IncompleteError, Notice, QuestionError, UserError
+from engine.modelling.cache import cached_regression
+from engine.modelling.fitted import group_numbers
+from engine.modelling.regression import Regression
+from engine.modelling.rows import show_rows
 from engine.report.formats import counted
 
 # A numeric time with more values than this is a trend, which is reported at a few times.
@@ -57,7 +56,7 @@ class Visits:
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class Panel:
     """`dataset` has time as categories where it is used so, and `spec` has it among the predictors.
 
     `subjects` numbers each row of the sample.
@@ -81,7 +80,7 @@ class Layout:
         return np.bincount(present, minlength=groups * len(visits.labels)).reshape(groups, -1)
 
 
-def lay_out(dataset: Dataset, spec: RepeatedSpec, job: Job) -> Layout:
+def lay_out(dataset: Dataset, spec: RepeatedSpec, job: Job) -> Panel:
     _check_answers(dataset, spec)
     layout = _prepared(dataset, spec, job)
     _check_repeats(dataset, spec, layout)
@@ -109,13 +108,13 @@ def _check_answers(dataset: Dataset, spec: RepeatedSpec) -> None:
         raise UserError("ar1_without_time", text, ChangeSpec("Use exchangeable", {"correlation": "exchangeable"}))
 
 
-def _prepared(dataset: Dataset, spec: RepeatedSpec, job: Job) -> Layout:
+def _prepared(dataset: Dataset, spec: RepeatedSpec, job: Job) -> Panel:
     modelled = _with_visits_as_categories(dataset, spec.time) if spec.time else dataset
     terms = spec.changed({"predictors": (*spec.time_terms, *spec.predictors)})
     regression = cached_regression(modelled, spec.outcome, terms, job)
     assert regression.sample.clusters is not None
     visits = _visits_of(dataset, regression, spec.time) if spec.time else None
-    return Layout(modelled, terms, regression, regression.sample.clusters, visits, ())
+    return Panel(modelled, terms, regression, regression.sample.clusters, visits, ())
 
 
 def _with_visits_as_categories(dataset: Dataset, name: str) -> Dataset:
@@ -161,7 +160,7 @@ def _trend(variable: Variable, times: Floats, regression: Regression) -> Visits:
     return Visits(variable, labels, points, points, 0, nearest, times / step)
 
 
-def _check_repeats(dataset: Dataset, spec: RepeatedSpec, layout: Layout) -> None:
+def _check_repeats(dataset: Dataset, spec: RepeatedSpec, layout: Panel) -> None:
     if totals_by(layout.subjects, layout.regression.sample.weights).max() > 1:
         return
     offer = reshaping(dataset, spec)
@@ -174,7 +173,7 @@ def _check_repeats(dataset: Dataset, spec: RepeatedSpec, layout: Layout) -> None
     )
 
 
-def _check_visits(dataset: Dataset, spec: RepeatedSpec, layout: Layout, visits: Visits) -> None:
+def _check_visits(dataset: Dataset, spec: RepeatedSpec, layout: Panel, visits: Visits) -> None:
     sample, subject = layout.regression.sample, dataset[spec.subject or ""]
     order = np.lexsort((sample.rows, visits.clock, layout.subjects))
     again = (np.diff(layout.subjects[order]) == 0) & (np.diff(visits.clock[order]) == 0)
@@ -198,7 +197,7 @@ def _check_visits(dataset: Dataset, spec: RepeatedSpec, layout: Layout, visits: 
     )
 
 
-def _crossover(layout: Layout) -> Iterator[Notice]:
+def _crossover(layout: Panel) -> Iterator[Notice]:
     regression, group = layout.regression, layout.regression.group
     if group is None:
         return
@@ -214,7 +213,7 @@ def _crossover(layout: Layout) -> Iterator[Notice]:
         )
 
 
-def _about_visits(spec: RepeatedSpec, layout: Layout, visits: Visits) -> Iterator[Notice]:
+def _about_visits(spec: RepeatedSpec, layout: Panel, visits: Visits) -> Iterator[Notice]:
     if visits.is_trend:
         yield Notice(
             "time_as_trend",
@@ -240,7 +239,7 @@ def _about_visits(spec: RepeatedSpec, layout: Layout, visits: Visits) -> Iterato
         )
 
 
-def _thin_cell(layout: Layout, visits: Visits) -> Notice | None:
+def _thin_cell(layout: Panel, visits: Visits) -> Notice | None:
     group = layout.regression.group
     thin = np.argwhere(layout.subjects_by_cell(visits) < 2)
     if group is None or visits.is_trend or not len(thin):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from engine.families.base import Family
 from engine.families.links import Link
 from engine.families.mixed import with_random_intercept
-from engine.families.registry import MODELS, Model
+from engine.modelling.menu import MODELS, Model
 
 GEE, CORRECTED_GEE = "gee_poisson", "gee_corrected"
 # Below this many subjects the plain sandwich is noticeably too small.

@@ -8,18 +8,18 @@ from typing import Literal
 import numpy as np
 from scipy import linalg, special
 
-from engine.analyses.repeated.layout import Layout, Visits
+from engine.analyses.repeated.layout import Panel, Visits
 from engine.arrays import Floats, totals_by
 from engine.families.base import COUNT, ZERO, Part
-from engine.fitting.comparison import nested_test
-from engine.fitting.covariance import Covariance
-from engine.fitting.curvature import LOADING_NOISE
 from engine.fitting.design import Design, Settings, blocks
-from engine.fitting.effects import Average, overall_mean
-from engine.fitting.estimates import Estimate, JointTest, coefficient_gradients, delta_method, joint_test
 from engine.fitting.fit import Fit
 from engine.fitting.fitter import FitError, Fitter
+from engine.fitting.information import LOADING_NOISE
 from engine.fitting.variables import Term
+from engine.inference.comparison import nested_test
+from engine.inference.covariance import Covariance
+from engine.inference.effects import Average, overall_mean
+from engine.inference.estimates import Estimate, JointTest, coefficient_gradients, delta_method, joint_test
 from engine.jobs import Job
 
 # What is compared: the log of the overall mean, or one part's linear predictor.
@@ -49,7 +49,7 @@ class OverTime:
     methods: dict[str, Literal["lr", "score"]] = field(default_factory=dict)
 
 
-def over_time(fit: Fit, covariance: Covariance, layout: Layout, visits: Visits, job: Job) -> OverTime:
+def over_time(fit: Fit, covariance: Covariance, layout: Panel, visits: Visits, job: Job) -> OverTime:
     cells = dict(_cells(layout, visits))
     known = {cell: at for cell, at in cells.items() if not fit.likelihood.confounded(at)}
     scales: dict[Scale, dict[Cell, Average]] = {"overall": {}}
@@ -64,7 +64,7 @@ def over_time(fit: Fit, covariance: Covariance, layout: Layout, visits: Visits, 
     return OverTime(contrasts, _wald_tests(fit, covariance, layout, visits))
 
 
-def _cells(layout: Layout, visits: Visits) -> Iterator[tuple[Cell, Settings]]:
+def _cells(layout: Panel, visits: Visits) -> Iterator[tuple[Cell, Settings]]:
     group = layout.regression.group
     for level, visit in product(range(len(group.levels) if group else 1), range(len(visits.labels))):
         yield (level, visit), {visits.variable.name: visits.settings[visit], **({group.name: level} if group else {})}
@@ -88,7 +88,7 @@ def _contrasts(
         signs = np.repeat([1.0, -1.0], [len(added), len(taken)])
         gradient = signs @ np.array([values[cell].gradient for cell in added + taken])
         # A contrast that no parameter moves is fixed by the model, and one that drifts has no finite value.
-        if np.linalg.norm(gradient) < 1e-9 or fit.curvature.drift(gradient) > LOADING_NOISE:
+        if np.linalg.norm(gradient) < 1e-9 or fit.information.drift(gradient) > LOADING_NOISE:
             return None
         return delta_method(signs @ [values[cell].value for cell in added + taken], gradient, covariance)
 
@@ -100,11 +100,11 @@ def _contrasts(
     )
 
 
-def _is_interaction(term: Term, layout: Layout, visits: Visits) -> bool:
+def _is_interaction(term: Term, layout: Panel, visits: Visits) -> bool:
     return layout.regression.group in term and visits.variable in term
 
 
-def _interaction_gradients(fit: Fit, part: Part, layout: Layout, visits: Visits) -> Floats:
+def _interaction_gradients(fit: Fit, part: Part, layout: Panel, visits: Visits) -> Floats:
     if part not in fit.family.parts:
         return np.empty((0, fit.likelihood.size))
     design = fit.likelihood.designs[part]
@@ -113,18 +113,18 @@ def _interaction_gradients(fit: Fit, part: Part, layout: Layout, visits: Visits)
     return coefficient_gradients(fit.likelihood, part)[wanted]
 
 
-def _wald_tests(fit: Fit, covariance: Covariance, layout: Layout, visits: Visits) -> dict[str, JointTest | None]:
+def _wald_tests(fit: Fit, covariance: Covariance, layout: Panel, visits: Visits) -> dict[str, JointTest | None]:
     by_part = {part: _interaction_gradients(fit, part, layout, visits) for part in (COUNT, ZERO)}
     tests = {}
     for name, parts in TESTED_PARTS.items():
         if all(len(by_part[part]) for part in parts):
             gradients = np.concatenate([by_part[part] for part in parts])
-            finite = fit.curvature.determines(gradients).all()
+            finite = fit.information.determines(gradients).all()
             tests[name] = joint_test(gradients @ fit.parameters, gradients, covariance) if finite else None
     return tests
 
 
-def _without_interaction(fit: Fit, parts: tuple[Part, ...], layout: Layout, visits: Visits, job: Job) -> Fit:
+def _without_interaction(fit: Fit, parts: tuple[Part, ...], layout: Panel, visits: Visits, job: Job) -> Fit:
     designs = dict(fit.likelihood.designs)
     for part in parts:
         terms = tuple(term for term in designs[part].terms if not _is_interaction(term, layout, visits))
@@ -132,7 +132,7 @@ def _without_interaction(fit: Fit, parts: tuple[Part, ...], layout: Layout, visi
     return Fitter(replace(fit.sample, count_design=designs[COUNT], zero_design=designs[ZERO])).fit(fit.requested, job)
 
 
-def with_score_test(found: OverTime, poisson: Fit, layout: Layout, visits: Visits, job: Job) -> OverTime:
+def with_score_test(found: OverTime, poisson: Fit, layout: Panel, visits: Visits, job: Job) -> OverTime:
     """Boos's (1992) generalised score test, since Wald's rejects too often when the counts are skewed.
 
     It is Hotelling's test that the subjects' scores for the interaction, at the fit without it, average 0.
@@ -155,7 +155,7 @@ def with_score_test(found: OverTime, poisson: Fit, layout: Layout, visits: Visit
     return replace(found, tests={"count": test}, methods={"count": "score"})
 
 
-def with_likelihood_tests(found: OverTime, fit: Fit, layout: Layout, visits: Visits, job: Job) -> OverTime:
+def with_likelihood_tests(found: OverTime, fit: Fit, layout: Panel, visits: Visits, job: Job) -> OverTime:
     """Where an infinite coefficient leaves no Wald test, refit without the interaction instead."""
     tests = {}
     for name in (name for name, test in found.tests.items() if test is None):

@@ -1,20 +1,21 @@
 """Runs a `repeated` analysis, showing the fits as they arrive."""
 
 from dataclasses import replace
+from functools import partial
 
 from engine.analyses.counts.run import present as present_counts
 from engine.analyses.counts.run import shown_in_stages
+from engine.analyses.repeated import manuscript, r_script
 from engine.analyses.repeated.analysis import HEADLINE, RepeatedAnalysis, stages
 from engine.analyses.repeated.spec import RepeatedSpec
 from engine.analyses.repeated.subjects_page import subjects_page
 from engine.analyses.repeated.time_page import TimePage
 from engine.analyses.repeated.values import repeated_values
-from engine.analyses.wording import clear_below
-from engine.analyses.writing import written
 from engine.data.dataset import Dataset
 from engine.families.base import ZERO
 from engine.jobs import Job
 from engine.report.formats import Format, counted, format_value, p_phrase
+from engine.report.precision import clear_below
 from engine.report.tree import Layout, Node, Result, Section, Text
 
 _CORRELATIONS = {
@@ -37,7 +38,9 @@ def present(analysis: RepeatedAnalysis, job: Job) -> Result:
     position = 0 if visits else 1
     pages[position:position] = filter(None, own)
     result = replace(result, pages=tuple(pages), values={**result.values, **repeated_values(analysis)})
-    return written(result, "counts:repeated", analysis)
+    return replace(
+        result, manuscript=partial(manuscript.write, analysis, result.answer), script=partial(r_script.write, analysis)
+    )
 
 
 def _design_sentence(analysis: RepeatedAnalysis) -> Text:

@@ -1,14 +1,17 @@
 """The spec of a `repeated` analysis."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Literal
 
 from engine.analyses.counts.spec import CountsSpec
+
+if TYPE_CHECKING:
+    from engine.modelling.menu import Model
 
 
 class RepeatedSpec(CountsSpec):
     column_fields = (*CountsSpec.column_fields, "time")
     own_keys = ("models", "checked_model", "predict_model", "protocol_model")
-    menu_name = "engine.analyses.repeated.models:REPEATED_MODELS"
 
     kind: Literal["repeated"] = "repeated"  # type: ignore[assignment]
     time: str | None = None
@@ -17,6 +20,12 @@ class RepeatedSpec(CountsSpec):
     # Whether a subject may have several rows at one visit, as a clinic does.
     shared_visits: bool = False
     correlation: Literal["independent", "exchangeable", "ar1"] = "exchangeable"
+
+    @property
+    def menu(self) -> Mapping[str, "Model"]:
+        from engine.analyses.repeated.models import REPEATED_MODELS
+
+        return REPEATED_MODELS
 
     @property
     def count_terms(self) -> tuple[str, ...]:

@@ -3,17 +3,18 @@
 import numpy as np
 from scipy import special
 
-from engine.analyses.models import Fitted, group_numbers
 from engine.analyses.repeated.analysis import RepeatedAnalysis
 from engine.analyses.repeated.layout import Visits
 from engine.analyses.repeated.time_page import time_axis
-from engine.analyses.wording import P_HEADER, interval_headers, level_name
 from engine.arrays import Floats, Integers
 from engine.families.base import COUNT
 from engine.families.mixed import given_subject
-from engine.fitting.estimates import critical_z
 from engine.fitting.mixed_likelihood import MixedLikelihood
+from engine.fitting.variables import level_name
+from engine.inference.estimates import critical_z
 from engine.jobs import Job
+from engine.modelling.fitted import Fitted, group_numbers
+from engine.presenting.wording import P_HEADER, interval_headers
 from engine.report.formats import Format, format_value
 from engine.report.plot import Axis, Bars, Intervals, Line, Plot, Points, Rule, Series
 from engine.report.precision import level_text

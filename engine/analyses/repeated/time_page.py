@@ -5,19 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.analyses.group_answer import rate_scale
-from engine.analyses.models import Fitted
 from engine.analyses.repeated.analysis import HEADLINE, RepeatedAnalysis
 from engine.analyses.repeated.layout import Visits
 from engine.analyses.repeated.models import CORRECTED_GEE, GEE
 from engine.analyses.repeated.over_time import Cell, Contrasts, Scale
-from engine.analyses.wording import P_HEADER, interval_cells, interval_headers, level_name, ratio_cells, ratio_headers
 from engine.arrays import Floats, totals_by
 from engine.families.links import Logit
 from engine.families.two_part import TwoPart
 from engine.fitting.design import blocks
-from engine.fitting.estimates import Estimate
+from engine.fitting.variables import level_name
+from engine.inference.estimates import Estimate
 from engine.jobs import Job
+from engine.modelling.fitted import Fitted
+from engine.presenting.group_answer import rate_scale
+from engine.presenting.wording import P_HEADER, interval_cells, interval_headers, ratio_cells, ratio_headers
 from engine.report.formats import Format
 from engine.report.plot import Axis, Band, Line, Mark, Plot, Points, Series
 from engine.report.precision import level_text

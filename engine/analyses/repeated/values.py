@@ -8,8 +8,8 @@ from engine.analyses.repeated.analysis import HEADLINE, RepeatedAnalysis
 from engine.analyses.repeated.layout import Visits
 from engine.analyses.repeated.models import GEE
 from engine.analyses.repeated.over_time import Cell, OverTime
-from engine.analyses.values import Values
-from engine.fitting.estimates import Estimate, exponentiated
+from engine.inference.estimates import Estimate, exponentiated
+from engine.presenting.values import Values
 
 
 def repeated_values(analysis: RepeatedAnalysis) -> Values:

@@ -1,21 +1,20 @@
 """Shows a `simulation`, from its values alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
-from engine.analyses.simulation import showing
+from engine.analyses.simulation import manuscript, r_script, showing
 from engine.analyses.simulation.methods import TWO_GROUP_METHODS
 from engine.analyses.simulation.rates import Rate, Verdict
 from engine.analyses.simulation.showing import percent, phrase, phrases, stated_percent
 from engine.analyses.simulation.spec import SimulationSpec
-from engine.analyses.simulation.truth import Distribution, short_number
+from engine.analyses.simulation.truth import TrueDistribution, short_number
 from engine.analyses.two_groups.methods import Method
-from engine.analyses.values import Values, notice_values
-from engine.analyses.wording import sentence_case
-from engine.analyses.writing import written
-from engine.families.registry import MODELS
 from engine.jobs import Job
-from engine.report.formats import Format, counted, listed, ranged
+from engine.modelling.menu import MODELS
+from engine.presenting.values import Values, notice_values
+from engine.report.formats import Format, counted, listed, ranged, sentence_case
 from engine.report.plot import Plot, Series
 from engine.report.tree import Header, Layout, Node, Result, Row, Section, Table, Text
 
@@ -50,7 +49,11 @@ def present(_: None, spec: SimulationSpec, values: Values | None, job: Job) -> R
     pages = [_rates_page(spec, entries), *_beside_horton(spec, entries), truths]
     sentences = _answer(spec, [each for each in entries if each.rate.replicates])
     result = Result((*sentences, design, *notices), tuple(pages), {**values, "notices": notice_values(notices)})
-    return written(result, "simulation:simulation", spec, values)
+    return replace(
+        result,
+        manuscript=partial(manuscript.write, spec, values, result.answer),
+        script=partial(r_script.write, spec, values),
+    )
 
 
 def _design(spec: SimulationSpec) -> str:
@@ -70,7 +73,7 @@ def _size(spec: SimulationSpec, n: int) -> str:
 def _truth_names(spec: SimulationSpec) -> list[str]:
     """Short where that tells them apart."""
 
-    def brief(each: Distribution) -> str:
+    def brief(each: TrueDistribution) -> str:
         name = MODELS[each.model].short
         return f"{name}, variance {short_number(each.count_variance)}" if each.dispersion > 0 else name
 
@@ -182,7 +185,7 @@ def _beside_horton(spec: SimulationSpec, entries: list[_Entry]) -> list[Section]
 
 
 def _truths_page(spec: SimulationSpec) -> Section:
-    drawn: dict[Series, Distribution] = {}
+    drawn: dict[Series, TrueDistribution] = {}
     for number, (name, truth) in enumerate(zip(_truth_names(spec), spec.truths, strict=True)):
         first, second = truth.groups(spec.ratio)
         if first == second:

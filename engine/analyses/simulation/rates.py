@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 from scipy import special
 
-from engine.analyses.values import Values
 from engine.arrays import Floats
+from engine.presenting.values import Values
 
 CONFIDENCE = 0.99
 # A false-positive rate within this share of the level is near enough, however many replicates can tell them apart.

@@ -8,8 +8,8 @@ from engine.analyses.simulation.pages import present
 from engine.analyses.simulation.showing import Live
 from engine.analyses.simulation.spec import SimulationSpec
 from engine.analyses.simulation.tables import Scenario
-from engine.analyses.values import Values
 from engine.jobs import Job
+from engine.presenting.values import Values
 from engine.report.tree import Result
 
 AS_ASKED, WITHOUT_EFFECT = range(2)

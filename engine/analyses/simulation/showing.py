@@ -6,14 +6,13 @@ import numpy as np
 
 from engine.analyses.simulation.rates import CONFIDENCE, TOLERANCE, Rate, Verdict
 from engine.analyses.simulation.tables import family_at, upper_end
-from engine.analyses.simulation.truth import Distribution, short_number
+from engine.analyses.simulation.truth import TrueDistribution, short_number
 from engine.analyses.two_groups.methods import Method
-from engine.analyses.wording import mid_sentence
 from engine.arrays import Floats
-from engine.families.registry import MODELS
 from engine.jobs import Job, Pacer
 from engine.messages import Notice
-from engine.report.formats import Format, format_value, listed
+from engine.modelling.menu import MODELS
+from engine.report.formats import Format, format_value, listed, mid_sentence
 from engine.report.plot import Axis, Intervals, Line, Mark, Plot, Points, Rule, Series
 from engine.report.tree import Cell, Header, Result
 
@@ -145,11 +144,11 @@ def rates_plot(
     return Plot("rates", title, axes[sideways], axes[not sideways], tuple(marks), caption)
 
 
-def distribution_name(distribution: Distribution) -> str:
+def distribution_name(distribution: TrueDistribution) -> str:
     return f"{MODELS[distribution.model].short}, {distribution.description}"
 
 
-def distributions_plot(distributions: Mapping[Series, Distribution]) -> Plot:
+def distributions_plot(distributions: Mapping[Series, TrueDistribution]) -> Plot:
     """As in Horton's Figure 2. Wide distributions are drawn in bands of counts."""
     end = max(10, *(upper_end(each, 0.02) for each in distributions.values()))
     step = -(-end // _MOST_POINTS)

@@ -15,10 +15,10 @@ from engine.analyses.simulation.tables import Tables
 from engine.arrays import Flags, Floats, Integers
 from engine.families.base import COUNT, DISPERSION, ZERO, Counts, Derivatives, Linear, Part
 from engine.families.links import LINKS
-from engine.families.registry import MODELS
 from engine.fitting.fitter import TIE
 from engine.fitting.newton import maximise
 from engine.jobs import Job
+from engine.modelling.menu import MODELS
 
 # A zero in each group, and then a one in each.
 _ROWS = Counts(np.array([0.0, 0.0, 1.0, 1.0]))
@@ -195,15 +195,15 @@ class TableFitter:
             self._job.check()
             return likelihood.evaluate(points, studies[active])
 
-        summits = maximise(objective, starts[studies], self._noise)
-        better = summits.values > loglik[studies] + TIE + 10 * self._noise
-        log_ratio[studies[better & ~summits.converged]] = np.nan
-        better &= summits.converged
-        found, points = studies[better], summits.points[better]
+        optima = maximise(objective, starts[studies], self._noise)
+        better = optima.values > loglik[studies] + TIE + 10 * self._noise
+        log_ratio[studies[better & ~optima.converged]] = np.nan
+        better &= optima.converged
+        found, points = studies[better], optima.points[better]
         estimate, gradient = likelihood.contrast(points)
-        information = _RIDGE * np.eye(likelihood.size) - summits.hessians[better]
+        information = _RIDGE * np.eye(likelihood.size) - optima.hessians[better]
         influence = np.linalg.solve(information, gradient[..., np.newaxis])[..., 0]
-        loglik[found], log_ratio[found] = summits.values[better], estimate
+        loglik[found], log_ratio[found] = optima.values[better], estimate
         variance[found] = (influence * gradient).sum(axis=1)
         if DISPERSION not in likelihood.places:
             robust[found] = likelihood.sandwich(points, found, influence)

@@ -6,13 +6,13 @@ from functools import cached_property, lru_cache
 import numpy as np
 from scipy import special
 
-from engine.analyses.model_free import distribution_free
-from engine.analyses.model_free.permutation import TIED
 from engine.analyses.simulation.methods import TWO_GROUP_METHODS
 from engine.analyses.simulation.table_fits import Fits, TableFitter
 from engine.analyses.simulation.tables import Tables
 from engine.arrays import Floats
 from engine.fitting.design import blocks
+from engine.inference import distribution_free
+from engine.inference.permutation import TIED
 from engine.jobs import Job
 
 FEWEST_SHUFFLES = 999

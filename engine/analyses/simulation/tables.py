@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from engine.analyses.model_free.distribution_free import Moments, moments
-from engine.analyses.simulation.truth import Distribution
+from engine.analyses.simulation.truth import TrueDistribution
 from engine.arrays import Floats, Integers
 from engine.families.base import COUNT, DISPERSION, ZERO, Family, Linear
 from engine.families.gamma_ratio import gamma_ratio
 from engine.families.links import LINKS
-from engine.families.registry import MODELS
+from engine.inference.distribution_free import Moments, moments
+from engine.modelling.menu import MODELS
 
 # The chance, for one person, of a count beyond the last column of a table.
 NEGLECTED_TAIL = 1e-13
@@ -73,7 +73,7 @@ class Tables:
         return np.array([np.einsum("sk,sk->s", above, each) for each in (np.log1p(steps), share, share * rest)])
 
 
-def family_at(distribution: Distribution, people: tuple[int, ...] = (1,)) -> tuple[Family, Linear]:
+def family_at(distribution: TrueDistribution, people: tuple[int, ...] = (1,)) -> tuple[Family, Linear]:
     """The family, and its linear predictors for an array of people."""
     with np.errstate(divide="ignore"):
         linear = {
@@ -84,14 +84,14 @@ def family_at(distribution: Distribution, people: tuple[int, ...] = (1,)) -> tup
     return MODELS[distribution.model].family(LINKS["logit"]), linear
 
 
-def upper_end(distribution: Distribution, tail: float) -> int:
+def upper_end(distribution: TrueDistribution, tail: float) -> int:
     """A count, at most a fifth too high, that is passed with a chance below `tail`."""
     family, linear = family_at(distribution)
     candidates = np.ceil(1.2 ** np.arange(180))
     return int(candidates[np.argmax(family.cumulative(candidates, linear) > 1 - tail)])
 
 
-def chances(distribution: Distribution, columns: int) -> Floats:
+def chances(distribution: TrueDistribution, columns: int) -> Floats:
     """P(0), P(1) ..."""
     family, linear = family_at(distribution)
     return np.exp(family.log_probability(np.arange(columns, dtype=float), linear))
@@ -101,7 +101,7 @@ def chances(distribution: Distribution, columns: int) -> Floats:
 class Scenario:
     """The true distribution and the size of each of two groups."""
 
-    groups: tuple[Distribution, Distribution]
+    groups: tuple[TrueDistribution, TrueDistribution]
     sizes: tuple[int, int]
 
     @cached_property

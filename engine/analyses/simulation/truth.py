@@ -16,7 +16,7 @@ def short_number(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else number_text(float(f"{value:.3g}"))
 
 
-class Distribution(BaseModel):
+class TrueDistribution(BaseModel):
     """`zero_share` of people always have 0. The rest have this `mean`, and a spread given by `alpha` or `variance`."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
@@ -55,12 +55,12 @@ class Distribution(BaseModel):
         zeros = f", {short_number(100 * self.zero_share)}% always zero" if self.zero_share else ""
         return f"mean {short_number(self.mean)}{spread}{zeros}"
 
-    def scaled(self, factor: float, zero_share: float | None = None) -> "Distribution":
+    def scaled(self, factor: float, zero_share: float | None = None) -> "TrueDistribution":
         """With the count part's mean multiplied, and alpha as it was."""
         share = self.zero_share if zero_share is None else zero_share
-        return Distribution(mean=self.mean * factor, alpha=self.dispersion, zero_share=share)
+        return TrueDistribution(mean=self.mean * factor, alpha=self.dispersion, zero_share=share)
 
-    def resembles(self, other: "Distribution") -> bool:
+    def resembles(self, other: "TrueDistribution") -> bool:
         """Equal, but for rounding in the third digit."""
         pairs = ((self.mean, other.mean), (self.dispersion, other.dispersion), (self.zero_share, other.zero_share))
         return all(math.isclose(first, second, rel_tol=0.01) for first, second in pairs)
@@ -85,12 +85,12 @@ class Distribution(BaseModel):
         return share_problem("The share who are always zero", self.zero_share)
 
 
-class Truth(Distribution):
+class Truth(TrueDistribution):
     """That of both groups, unless the `second` has its own."""
 
-    second: Distribution | None = None
+    second: TrueDistribution | None = None
 
-    def groups(self, ratio: float) -> tuple[Distribution, Distribution]:
+    def groups(self, ratio: float) -> tuple[TrueDistribution, TrueDistribution]:
         return self.scaled(1), (self.second or self).scaled(ratio)
 
     def problem(self) -> str:

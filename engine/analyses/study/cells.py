@@ -6,20 +6,20 @@ import numpy as np
 
 from engine.analyses.counts.analysis import CountsAnalysis, analyse
 from engine.analyses.counts.values import counts_values
-from engine.analyses.describing import Summary, summary_of
-from engine.analyses.models import Failed, Fitted
 from engine.analyses.study.grid import measure_of
 from engine.analyses.study.spec import Outcome, StudySpec
-from engine.analyses.trial.contrasts import Contrast, contrasts_of
-from engine.analyses.trial.extras import Extras
-from engine.analyses.values import Values, notice_values
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.families.base import Part
-from engine.fitting.estimates import Estimate, holm
 from engine.fitting.frequencies import Bins
+from engine.inference.estimates import Estimate, holm
 from engine.jobs import Job
 from engine.messages import ChangeSpec, Notice, OpenAnalysis, UserError
+from engine.modelling.describing import Summary, summary_of
+from engine.modelling.fitted import Failed, Fitted
+from engine.modelling.trial.contrasts import Contrast, contrasts_of
+from engine.presenting.trial.extras import Extras
+from engine.presenting.values import Values, notice_values
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class ModelGist:
 
 
 @dataclass(frozen=True, eq=False)
-class Findings:
+class CellFindings:
     """It holds nothing as long as the data. `lead` is the protocol model's effect if it gives one, else `headline`."""
 
     summary: Summary
@@ -53,7 +53,7 @@ class Cell:
     outcome: Outcome
     measure: str
     opening: OpenAnalysis
-    findings: Findings | None = None
+    findings: CellFindings | None = None
     notices: tuple[Notice, ...] = ()
     values: Values = field(default_factory=dict)
 
@@ -94,7 +94,7 @@ def _for_study(notice: Notice) -> Notice:
     return Notice(notice.code, notice.text, notice.level, kept)
 
 
-def _findings(analysis: CountsAnalysis) -> Findings:
+def _findings(analysis: CountsAnalysis) -> CellFindings:
     sample, group = analysis.regression.sample, analysis.regression.group
     levels = group.levels if group else ()
 
@@ -106,7 +106,7 @@ def _findings(analysis: CountsAnalysis) -> Findings:
         return ModelGist(each.zero_share, each.bars.sum(axis=0), effects)
 
     headline, led = contrasts_of(analysis.headline), analysis.protocol.led if analysis.protocol else None
-    return Findings(
+    return CellFindings(
         summary_of(sample.outcome, sample.weights),
         levels,
         analysis.bins,
@@ -133,7 +133,7 @@ class Study:
         return all(cell.values for cell in self.cells)
 
     @property
-    def fitted(self) -> list[tuple[Cell, Findings]]:
+    def fitted(self) -> list[tuple[Cell, CellFindings]]:
         return [(cell, cell.findings) for cell in self.cells if cell.findings]
 
     @property

@@ -4,11 +4,10 @@ import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
-from engine.analyses.column_profile import profile
+from engine.advice.column_profile import profile
 from engine.analyses.study.spec import MOST_OUTCOMES, Outcome
-from engine.analyses.wording import sentence_case
 from engine.data.dataset import Column, Dataset, Kind
-from engine.report.formats import counted
+from engine.report.formats import counted, sentence_case
 
 _DAYS = {"day": 1, "week": 7, "month": 30.4, "year": 365.25}
 _UNIT = r"days?|d|weeks?|wks?|w|months?|mths?|mos?|mon|m|years?|yrs?|y"
@@ -36,21 +35,21 @@ _BASELINE = _Visit(0, "Baseline")
 
 
 @dataclass
-class Measure:
+class MeasureRow:
     """A row of the grid: its cells by visit, as positions in the spec's outcomes."""
 
     name: str
     cells: dict[str, int] = field(default_factory=dict)
 
 
-def lay_out(outcomes: Sequence[Outcome], dataset: Dataset | None) -> tuple[list[Measure], list[str]]:
+def lay_out(outcomes: Sequence[Outcome], dataset: Dataset | None) -> tuple[list[MeasureRow], list[str]]:
     """The rows and the visits, in order of first mention. A cell whose place is taken starts a row of its own."""
-    rows: list[Measure] = []
+    rows: list[MeasureRow] = []
     for position, each in enumerate(outcomes):
         name, visit = measure_of(each, dataset), each.visit or ""
         row = next((row for row in rows if row.name == name and visit not in row.cells), None)
         if row is None:
-            rows.append(row := Measure(name))
+            rows.append(row := MeasureRow(name))
         row.cells[visit] = position
     return rows, list(dict.fromkeys(each.visit or "" for each in outcomes))
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from engine.analyses.forest_plot import Branch, forest_plot
-from engine.analyses.frequency_plots import distribution_plot, fit_plot
 from engine.analyses.study import tables
-from engine.analyses.study.cells import Cell, Findings, Study
-from engine.analyses.trial.subgroups import subgroup_nodes
-from engine.families.registry import MODELS
+from engine.analyses.study.cells import Cell, CellFindings, Study
+from engine.modelling.menu import MODELS
+from engine.presenting.forest_plot import Branch, forest_plot
+from engine.presenting.frequency_plots import distribution_plot, fit_plot
+from engine.presenting.trial.subgroups import subgroup_nodes
 from engine.report.plot import Line, Plot, Series
 from engine.report.tree import Layout, Node, Section, Text
 
@@ -102,7 +102,7 @@ def _subgroups(study: Study) -> list[Node]:
     return [Section("outcome", "Outcome", choices, Layout.CHOICE), tables.interactions_table(study, found[0][2].title)]
 
 
-def _multiples(study: Study, key: str, title: str, draw: Callable[[str, Cell, Findings], Plot]) -> Section:
+def _multiples(study: Study, key: str, title: str, draw: Callable[[str, Cell, CellFindings], Plot]) -> Section:
     """Measures down and visits across, where that fits."""
     visits = len(study.rows[0])
     aligned = 1 < visits <= MOST_ACROSS
@@ -115,11 +115,11 @@ def _multiples(study: Study, key: str, title: str, draw: Callable[[str, Cell, Fi
     return Section(key, title, tuple(nodes), Layout.GRID, visits if aligned else min(MOST_ACROSS, len(nodes)))
 
 
-def _distribution(key: str, cell: Cell, found: Findings) -> Plot:
+def _distribution(key: str, cell: Cell, found: CellFindings) -> Plot:
     return distribution_plot(key, cell.title, cell.measure, found.bins, found.observed, found.levels)
 
 
-def _fit(key: str, cell: Cell, found: Findings) -> Plot:
+def _fit(key: str, cell: Cell, found: CellFindings) -> Plot:
     usual = any(name in _SHOWN for name in found.models)
     fitted = {
         Series(MODELS[name].short, MODELS[name].style, name in _SHOWN or not usual): each.bars

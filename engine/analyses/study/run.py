@@ -5,23 +5,25 @@ from dataclasses import replace
 from functools import partial
 
 from engine.analyses.counts import run as counts
-from engine.analyses.limits import MOST_GROUPS
-from engine.analyses.rows import select_rows
+from engine.analyses.study import manuscript, r_script
 from engine.analyses.study.cells import Cell, Study, fit_cell, waiting_cell
 from engine.analyses.study.grid import lay_out
 from engine.analyses.study.pages import study_pages
 from engine.analyses.study.spec import StudySpec
-from engine.analyses.terms import categorical_of
-from engine.analyses.trial.baseline import allocation_of
-from engine.analyses.trial.extras import Extras, describe_baseline, without_group
-from engine.analyses.values import Values, notice_values
-from engine.analyses.wording import change_phrase, clear_below, notes_pages, ratio_phrase
-from engine.analyses.writing import written
 from engine.data.dataset import Dataset
-from engine.families.registry import MODELS
 from engine.jobs import Job
 from engine.messages import IncompleteError, Notice, UserError
+from engine.modelling.limits import MOST_GROUPS
+from engine.modelling.menu import MODELS
+from engine.modelling.rows import select_rows
+from engine.modelling.terms import categorical_of
+from engine.modelling.trial.baseline import allocation_of
+from engine.presenting.trial.contrasts import contrast_values
+from engine.presenting.trial.extras import Extras, describe_baseline, without_group
+from engine.presenting.values import Values, notice_values
+from engine.presenting.wording import change_phrase, notes_pages, ratio_phrase
 from engine.report.formats import counted, p_phrase, ranged
+from engine.report.precision import clear_below
 from engine.report.tree import Node, Result, Section, Text
 
 # More cells than this are shown a few at a time, so that drawing never outweighs fitting.
@@ -50,7 +52,11 @@ def run(dataset: Dataset, spec: StudySpec, job: Job) -> Result:
         raise UserError(first.code, first.text, *first.actions)
     finished = study(_whole(dataset, spec, cells, job))
     result = replace(present(finished), slow_values=partial(_with_slow_values, dataset, finished))
-    return written(result, "trial:study", dataset, finished)
+    return replace(
+        result,
+        manuscript=partial(manuscript.write, dataset, finished, result.answer),
+        script=partial(r_script.write, dataset, finished),
+    )
 
 
 def _with_slow_values(dataset: Dataset, study: Study, job: Job) -> Values:
@@ -161,7 +167,7 @@ def _values(study: Study, notices: list[Notice]) -> Values:
         "outcomes": [cell.outcome.model_dump() for cell in study.cells],
         "analyses": [cell.values for cell in study.cells],
         "effects": [
-            {"index": study.cells.index(cell), **cell.outcome.model_dump(), **contrast.values, "p_holm": holm}
+            {"index": study.cells.index(cell), **cell.outcome.model_dump(), **contrast_values(contrast), "p_holm": holm}
             for cell, contrast, holm in study.leads()
         ],
         **study.whole.values,

@@ -5,7 +5,7 @@ from typing import ClassVar, Literal
 from pydantic import BaseModel, Field
 
 from engine.analyses.counts.spec import CountsSpec
-from engine.analyses.spec import Spec, TrialSpec
+from engine.modelling.spec import Spec, TrialSpec
 
 MOST_OUTCOMES = 200
 

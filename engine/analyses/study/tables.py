@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Iterable
 
-from engine.analyses.study.cells import Cell, Findings, Study
-from engine.analyses.trial.contrasts import Contrast
-from engine.analyses.wording import P_HEADER, clear_below, interval_headers, ratio_cells, ratio_headers
+from engine.analyses.study.cells import Cell, CellFindings, Study
 from engine.families.base import COUNT, ZERO, Part
 from engine.families.links import LINKS
-from engine.families.registry import MODELS
 from engine.families.two_part import TwoPart
+from engine.modelling.menu import MODELS
+from engine.modelling.trial.contrasts import Contrast
+from engine.presenting.trial.contrasts import contrast_cells
+from engine.presenting.wording import P_HEADER, interval_headers, ratio_cells, ratio_headers
 from engine.report import tree
 from engine.report.formats import Format, listed
-from engine.report.precision import level_text
+from engine.report.precision import clear_below, level_text
 from engine.report.tree import Header, Layout, Row, Section, Table
 
 HOLM_HEADER = Header("Holm p", Format.P, term="holm")
@@ -23,7 +24,7 @@ def cell_table(
     key: str,
     title: str,
     headers: Iterable[Header],
-    lines: Callable[[Cell, Findings], Iterable[Line]],
+    lines: Callable[[Cell, CellFindings], Iterable[Line]],
     *notes: str,
 ) -> Table:
     """`lines` gives what follows the visit, in one row or several. A study of one visit lists its measures plainly."""
@@ -46,11 +47,11 @@ def _level_headers(study: Study) -> list[Header]:
     return [Header("Group")] if len(study.levels) > 2 else []
 
 
-def _level(study: Study, findings: Findings, level: str) -> Line:
+def _level(study: Study, findings: CellFindings, level: str) -> Line:
     return (f"{level} vs {findings.levels[0]}",) if len(study.levels) > 2 else ()
 
 
-def _best(findings: Findings) -> str:
+def _best(findings: CellFindings) -> str:
     return MODELS[findings.recommended].short if findings.recommended else "None"
 
 
@@ -60,10 +61,10 @@ def overview_table(study: Study) -> Table:
         return cell_table(study, "overview", "The outcomes", first, lambda _, found: [(found.summary.n, _best(found))])
     adjusted = {(cell, contrast.level): p for cell, contrast, p in study.leads()}
 
-    def lines(cell: Cell, found: Findings) -> Iterable[Line]:
+    def lines(cell: Cell, found: CellFindings) -> Iterable[Line]:
         for each in found.lead:
             holm = adjusted.get((cell, each.level), "")
-            yield found.summary.n, _best(found), *_level(study, found, each.level), *each.cells, holm
+            yield found.summary.n, _best(found), *_level(study, found, each.level), *contrast_cells(each), holm
 
     protocol = study.spec.protocol_model
     source = f"the protocol's model, {MODELS[protocol].phrase}" if protocol else "Poisson regression with robust errors"
@@ -83,13 +84,13 @@ def overview_table(study: Study) -> Table:
 
 
 def contrasts_table(
-    study: Study, key: str, title: str, sides: dict[str, Callable[[Findings], tuple[Contrast, ...]]], note: str
+    study: Study, key: str, title: str, sides: dict[str, Callable[[CellFindings], tuple[Contrast, ...]]], note: str
 ) -> Table:
     """Two ways of estimating each effect, side by side."""
 
-    def lines(_: Cell, found: Findings) -> Iterable[Line]:
+    def lines(_: Cell, found: CellFindings) -> Iterable[Line]:
         for pair in zip(*(side(found) for side in sides.values()), strict=True):
-            figures = (figure for each in pair for figure in (*each.cells[:3], each.p))
+            figures = (figure for each in pair for figure in (*contrast_cells(each)[:3], each.p))
             yield *_level(study, found, pair[0].level), *figures
 
     headers = [
@@ -112,7 +113,7 @@ def counts_table(study: Study) -> Table:
         Header("Variance over mean", Format.STATISTIC, term="poisson"),
     )
 
-    def lines(_: Cell, found: Findings) -> Iterable[Line]:
+    def lines(_: Cell, found: CellFindings) -> Iterable[Line]:
         summary = found.summary
         yield summary.n, summary.zero_share, summary.mean, summary.variance, summary.variance / summary.mean
 
@@ -129,7 +130,7 @@ def zeros_table(study: Study) -> Table:
     keys = model_keys(study)
     headers = [Header(MODELS[key].short, Format.PERCENT, "Expected by each model", "zeros") for key in keys]
 
-    def lines(_: Cell, found: Findings) -> Iterable[Line]:
+    def lines(_: Cell, found: CellFindings) -> Iterable[Line]:
         yield found.summary.zero_share, *(found.models[key].zero_share if key in found.models else None for key in keys)
 
     note = "Hurdle models match the zeros by construction, and matching them does not show that a model fits."
@@ -170,7 +171,7 @@ def _part_table(study: Study, key: str, family: TwoPart, part: Part) -> Table:
             "The group is in an interaction, so this is its effect where the other term is 0 or the reference."
         )
 
-    def lines(cell: Cell, found: Findings) -> Iterable[Line]:
+    def lines(cell: Cell, found: CellFindings) -> Iterable[Line]:
         for level in found.levels[1:]:
             each = estimates[cell, level]
             raw, p = ((each.value, each.se), each.p) if each else ((None, None), None)
@@ -196,7 +197,7 @@ def _part_table(study: Study, key: str, family: TwoPart, part: Part) -> Table:
 def analysed_table(study: Study) -> Table:
     headers = [Header(title, Format.WHOLE, level) for level in study.levels for title in ("Analysed", "Missing")]
 
-    def lines(_: Cell, found: Findings) -> Iterable[Line]:
+    def lines(_: Cell, found: CellFindings) -> Iterable[Line]:
         numbers = {each["level"]: (each["analysed"], each["missing"]) for each in found.extras.values["numbers"]}
         yield tuple(count for level in study.levels for count in numbers.get(level, (0, None)))
 

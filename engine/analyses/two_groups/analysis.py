@@ -4,28 +4,27 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.analyses.describing import Summary, heaps_in, summary_of
-from engine.analyses.headline import Headline, headline_of
-from engine.analyses.model_free import distribution_free
-from engine.analyses.model_free.permutation import Permuted
-from engine.analyses.model_free.units import Units, units_of
-from engine.analyses.models import Failed, Fitted, fit_model
-from engine.analyses.regression import Regression
-from engine.analyses.trial.extras import Extras, extras_of
-from engine.analyses.trial.protocol import check_protocol, false_alarm_rate, false_alarms_of
 from engine.analyses.two_groups.methods import METHODS
 from engine.analyses.two_groups.pair import prepare_pair
 from engine.analyses.two_groups.spec import TwoGroupsSpec
-from engine.analyses.wording import level_name
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.fitting.design import Design
-from engine.fitting.estimates import Estimate
 from engine.fitting.fitter import FitError
 from engine.fitting.frequencies import Bins, choose_bins, observed_frequencies
-from engine.fitting.variables import Categorical
+from engine.fitting.variables import Categorical, level_name
+from engine.inference import distribution_free
+from engine.inference.estimates import Estimate
+from engine.inference.permutation import Permuted
 from engine.jobs import Job
 from engine.messages import UserError
+from engine.modelling.describing import Summary, heaps_in, summary_of
+from engine.modelling.fitted import Failed, Fitted, fit_model
+from engine.modelling.headline import Headline, headline_of
+from engine.modelling.regression import Regression
+from engine.modelling.trial.protocol import check_protocol, false_alarm_rate, false_alarms_of
+from engine.modelling.units import Units, units_of
+from engine.presenting.trial.extras import Extras, extras_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,14 +1,16 @@
 """The tables and plots of a `two_groups` result."""
 
-from engine.analyses.forest_plot import Branch, forest_plot
-from engine.analyses.frequency_plots import distribution_plot, fit_plot, gap_plot
-from engine.analyses.group_answer import rate_scale
-from engine.analyses.trial.contrasts import contrasts_of
-from engine.analyses.trial.extras import is_thin
 from engine.analyses.two_groups.analysis import TwoGroups
 from engine.analyses.two_groups.methods import HORTONS, METHODS
 from engine.analyses.two_groups.verdicts import verdict_of
-from engine.analyses.wording import P_HEADER, interval_cells, interval_headers, level_name, ratio_cells
+from engine.fitting.variables import level_name
+from engine.modelling.trial.contrasts import contrasts_of
+from engine.presenting.forest_plot import Branch, forest_plot
+from engine.presenting.frequency_plots import distribution_plot, fit_plot, gap_plot
+from engine.presenting.group_answer import rate_scale
+from engine.presenting.trial.contrasts import contrast_cells
+from engine.presenting.trial.extras import is_thin
+from engine.presenting.wording import P_HEADER, interval_cells, interval_headers, ratio_cells
 from engine.report.formats import Format, listed
 from engine.report.plot import Series
 from engine.report.tree import Formatted, Header, Layout, Row, Section, Table
@@ -49,7 +51,7 @@ def _methods_table(analysis: TwoGroups) -> Table:
     usual = (
         "Headline",
         "Any event" if analysis.headline.no_events else "Means",
-        *headline.cells[:3],
+        *contrast_cells(headline)[:3],
         headline.p,
         trust,
     )

@@ -4,11 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.analyses.limits import MOST_GROUPS
-from engine.analyses.regression import Regression, prepare_regression
-from engine.analyses.rows import count_values, select_rows, show_rows
-from engine.analyses.terms import categorical_of
-from engine.analyses.trial.baseline import Allocation, allocation_of
 from engine.analyses.two_groups.spec import TwoGroupsSpec
 from engine.arrays import totals_by
 from engine.data.dataset import Dataset
@@ -17,6 +12,11 @@ from engine.fitting.fitter import Fitter
 from engine.fitting.sample import Sample
 from engine.jobs import Job
 from engine.messages import ChangeSpec, IncompleteError, OpenAnalysis, UserError
+from engine.modelling.limits import MOST_GROUPS
+from engine.modelling.regression import Regression, prepare_regression
+from engine.modelling.rows import count_values, select_rows, show_rows
+from engine.modelling.terms import categorical_of
+from engine.modelling.trial.baseline import Allocation, allocation_of
 from engine.report.formats import listed
 
 MOST_OFFERS = 3

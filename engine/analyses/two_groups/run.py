@@ -1,23 +1,26 @@
 """Runs a `two_groups` analysis."""
 
 from dataclasses import asdict, replace
+from functools import partial
 
-from engine.analyses.dismissing import still_open
-from engine.analyses.group_answer import GroupAnswer
-from engine.analyses.trial.extras import permutation_values
-from engine.analyses.trial.protocol import Protocol, sensitivity
+from engine.advice.dismissing import still_open
+from engine.analyses.two_groups import manuscript, r_script
 from engine.analyses.two_groups.analysis import Tested, TwoGroups, analyse
 from engine.analyses.two_groups.methods import METHODS
 from engine.analyses.two_groups.pages import fit_page, methods_page, summary_table
 from engine.analyses.two_groups.spec import TwoGroupsSpec
 from engine.analyses.two_groups.verdicts import poisson_notices, verdict_of
-from engine.analyses.values import Values, effect_values, headline_values, notice_values, row_values
-from engine.analyses.wording import clear_below, level_name, notes_pages
-from engine.analyses.writing import written
 from engine.data.dataset import Dataset
+from engine.fitting.variables import level_name
 from engine.jobs import Job
 from engine.messages import ChangeSpec, Notice, OpenAnalysis
+from engine.presenting.group_answer import GroupAnswer
+from engine.presenting.trial.extras import permutation_values
+from engine.presenting.trial.protocol import Protocol, sensitivity
+from engine.presenting.values import Values, effect_values, headline_values, notice_values, row_values
+from engine.presenting.wording import notes_pages, rows_used
 from engine.report.formats import listed, p_phrase
+from engine.report.precision import clear_below
 from engine.report.tree import Node, Result, Table, Text
 
 _HEAPS = {2: "even numbers", 5: "multiples of 5", 7: "multiples of 7", 10: "multiples of 10"}
@@ -35,8 +38,12 @@ def run(dataset: Dataset, spec: TwoGroupsSpec, job: Job) -> Result:
     pages = [methods_page(analysis), groups, fit_page(analysis), *subgroups]
     pages += notes_pages([notice for notice in notices if notice not in urgent])
     answer = (*sentences, *analysis.extras.aside, *urgent)
-    result = Result(answer, tuple(pages), _values(analysis, notices), analysis.regression.selection.summary)
-    return written(result, "trial:two_groups", dataset, analysis)
+    result = Result(answer, tuple(pages), _values(analysis, notices), rows_used(analysis.regression.selection))
+    return replace(
+        result,
+        manuscript=partial(manuscript.write, dataset, analysis, result.answer),
+        script=partial(r_script.write, dataset, analysis),
+    )
 
 
 def _sentences(analysis: TwoGroups) -> tuple[list[Node], tuple[Notice, ...]]:

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from engine.analyses.counts.spec import CountsSpec
-from engine.analyses.spec import TrialSpec
+from engine.modelling.spec import TrialSpec
 
 
 class TwoGroupsSpec(TrialSpec):

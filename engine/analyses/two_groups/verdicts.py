@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from engine.analyses.headline import FEW_EFFECTIVE_EVENTS
-from engine.analyses.trial.extras import SMALL_GROUP, is_thin
-from engine.analyses.trial.protocol import UNSAFE_RATE
 from engine.analyses.two_groups.analysis import Tested, TwoGroups
 from engine.analyses.two_groups.methods import METHODS
-from engine.analyses.wording import SIGNIFICANT, clear_below
-from engine.families.base import Edge
-from engine.families.registry import MODELS
-from engine.fitting.comparison import nested_test
+from engine.families.base import Boundary
+from engine.inference.comparison import SIGNIFICANT, nested_test
 from engine.messages import Notice
+from engine.modelling.headline import FEW_EFFECTIVE_EVENTS
+from engine.modelling.menu import MODELS
+from engine.presenting.trial.extras import SMALL_GROUP, is_thin
+from engine.presenting.trial.protocol import UNSAFE_RATE
 from engine.report.formats import listed
+from engine.report.precision import clear_below
 
 # False alarm rates, for a test at 5%, beyond which it is a little liberal, or needlessly timid.
 LIBERAL_RATE, TIMID_RATE = 0.075, 0.025
@@ -21,7 +21,7 @@ _WORDS = {"care": "With care", "no": "No", "unavailable": "Not available"}
 
 
 @dataclass(frozen=True)
-class Verdict:
+class MethodVerdict:
     trust: Literal["yes", "care", "no", "unavailable"]
     code: str
     reason: str
@@ -32,43 +32,45 @@ class Verdict:
         return "Yes" if self.trust == "yes" else f"{_WORDS[self.trust]}. {self.reason}"
 
 
-def verdict_of(analysis: TwoGroups, key: str) -> Verdict:
+def verdict_of(analysis: TwoGroups, key: str) -> MethodVerdict:
     tested = analysis.tested[key]
     if tested.p is None:
-        return Verdict("unavailable", "no_test", tested.obstacle)
+        return MethodVerdict("unavailable", "no_test", tested.obstacle)
     if METHODS[key].model:
         return _of_model(analysis, key, tested)
     if analysis.regression.adjusted_for:
-        return Verdict("care", "unadjusted", "It is not adjusted for the predictors.")
+        return MethodVerdict("care", "unadjusted", "It is not adjusted for the predictors.")
     return _without_model(analysis, key, tested)
 
 
-def _alarms(tested: Tested, cause: str) -> Verdict | None:
+def _alarms(tested: Tested, cause: str) -> MethodVerdict | None:
     rate = tested.false_alarms
     if rate is None or TIMID_RATE <= rate <= LIBERAL_RATE:
         return None
     if rate < TIMID_RATE:
-        return Verdict("care", "timid", "Its p is too large here, so it can miss a real difference.")
+        return MethodVerdict("care", "timid", "Its p is too large here, so it can miss a real difference.")
     reason = f"{cause}: about {rate:.0%} false alarms, not 5%."
-    return Verdict("no" if rate > UNSAFE_RATE else "care", "false_alarms", reason)
+    return MethodVerdict("no" if rate > UNSAFE_RATE else "care", "false_alarms", reason)
 
 
-def _of_model(analysis: TwoGroups, key: str, tested: Tested) -> Verdict:
+def _of_model(analysis: TwoGroups, key: str, tested: Tested) -> MethodVerdict:
     assert tested.fitted is not None
     alarms = _alarms(tested, "It understates the spread")
     if alarms and alarms.trust == "no":
         return alarms
-    if key in ("zip", "zinb") and Edge.NO_EXCESS_ZEROS not in tested.fitted.fit.edges:
+    if key in ("zip", "zinb") and Boundary.NO_EXCESS_ZEROS not in tested.fitted.fit.boundaries:
         if _inflation_differs(tested, analysis.tested[f"{key}_by_group"]):
-            return Verdict("no", "inflation_differs", "The groups differ in their extra zeros, which it rules out.")
-        return alarms or Verdict("care", "shared_inflation", "It assumes as many always-zeros in each group.")
+            return MethodVerdict(
+                "no", "inflation_differs", "The groups differ in their extra zeros, which it rules out."
+            )
+        return alarms or MethodVerdict("care", "shared_inflation", "It assumes as many always-zeros in each group.")
     if alarms:
         return alarms
     if is_thin(analysis.headline):
-        return Verdict("care", "thin", "With small or sparse groups its p may be too small.")
+        return MethodVerdict("care", "thin", "With small or sparse groups its p may be too small.")
     if key == "poisson_robust" or analysis.regression.sample.clusters is not None:
-        return Verdict("yes", "robust", "Its errors follow the spread that is seen.")
-    return Verdict("yes", "spread_fits", "Its errors match the spread that is seen.")
+        return MethodVerdict("yes", "robust", "Its errors follow the spread that is seen.")
+    return MethodVerdict("yes", "spread_fits", "Its errors match the spread that is seen.")
 
 
 def _inflation_differs(shared: Tested, by_group: Tested) -> bool:
@@ -77,22 +79,24 @@ def _inflation_differs(shared: Tested, by_group: Tested) -> bool:
     return nested_test(by_group.fitted.fit, shared.fitted.fit).p < SIGNIFICANT
 
 
-def _without_model(analysis: TwoGroups, key: str, tested: Tested) -> Verdict:
+def _without_model(analysis: TwoGroups, key: str, tested: Tested) -> MethodVerdict:
     totals = analysis.headline.totals
     assert totals is not None
     if key == "wilcoxon":
-        return Verdict("care", "not_means", "It can find a difference where the means are equal.")
+        return MethodVerdict("care", "not_means", "It can find a difference where the means are equal.")
     if key == "permutation":
         if (tested.false_alarms or 0) > LIBERAL_RATE:
-            return Verdict("care", "unequal_spread", "It may reflect the groups' unequal spread, not their means.")
-        return Verdict("yes", "exact_null", "It holds its 5% whenever the groups are alike.")
+            return MethodVerdict(
+                "care", "unequal_spread", "It may reflect the groups' unequal spread, not their means."
+            )
+        return MethodVerdict("yes", "exact_null", "It holds its 5% whenever the groups are alike.")
     if key == "permutation_studentised":
-        return Verdict("yes", "exact_null", "It also allows, roughly, for unequal spread.")
+        return MethodVerdict("yes", "exact_null", "It also allows, roughly, for unequal spread.")
     if key == "linear" and (alarms := _alarms(tested, "The groups differ in size and spread")):
         return alarms
     if totals.effective_events.min() < FEW_EFFECTIVE_EVENTS or totals.units.min() < SMALL_GROUP / 2:
-        return Verdict("care", "thin", "With so few or such skewed counts its p is rough.")
-    return Verdict("yes", "enough_data", "There are enough data for the skew not to matter much.")
+        return MethodVerdict("care", "thin", "With so few or such skewed counts its p is rough.")
+    return MethodVerdict("yes", "enough_data", "There are enough data for the skew not to matter much.")
 
 
 def poisson_notices(analysis: TwoGroups) -> list[Notice]:

@@ -18,7 +18,7 @@ from engine.jobs import Job
 from engine.report.characters import directed, printable
 from engine.report.export.contents import Figure, Heading, Paragraph, Tabled, blocks_of
 from engine.report.export.images import picture
-from engine.report.export.journal import PADDING, Entry, Setting, settings_of, text_width
+from engine.report.export.journal import PADDING, JournalCell, Typesetting, settings_of, text_width
 from engine.report.export.report import MARGIN, PAPERS, Look, Report
 from engine.report.formats import Format
 
@@ -191,7 +191,7 @@ class _Writer:
         if block.caption:
             self._add("Note", block.caption).paragraph_format.space_after = Pt(10)
 
-    def table(self, label: str, setting: Setting) -> None:
+    def table(self, label: str, setting: Typesetting) -> None:
         self.lie(setting.landscape)
         grid = setting.grid
         self._caption(label, grid.caption.removeprefix(label), setting.continues)
@@ -208,7 +208,7 @@ class _Writer:
 
 
 class _Rows:
-    def __init__(self, table: Any, setting: Setting) -> None:
+    def __init__(self, table: Any, setting: Typesetting) -> None:
         self._table, self._setting = table, setting
 
     def fill(self) -> None:
@@ -216,10 +216,10 @@ class _Rows:
         if grid.groups:
             row = self._row(is_header=True)
             for title, first, span in grid.groups:
-                self._cell(row, Entry(title, False), first, span, bold=True, ruled=bool(title), align="center")
+                self._cell(row, JournalCell(title, False), first, span, bold=True, ruled=bool(title), align="center")
         row = self._row(is_header=True)
         for column, header in enumerate(grid.headers):
-            self._cell(row, Entry(header.title, header.format is Format.TEXT), column, bold=True, ruled=True)
+            self._cell(row, JournalCell(header.title, header.format is Format.TEXT), column, bold=True, ruled=True)
         count = len(grid.lines)
         for number, line in enumerate(grid.lines):
             row, is_heading = self._row(), line.style == "heading"
@@ -239,7 +239,7 @@ class _Rows:
     def _cell(
         self,
         row: Any,
-        entry: Entry,
+        entry: JournalCell,
         column: int,
         span: int = 1,
         *,

@@ -9,7 +9,7 @@ from engine.jobs import Job
 from engine.report.characters import directed, printable
 from engine.report.export.contents import Block, Figure, Heading, Paragraph, Tabled, blocks_of, captioned
 from engine.report.export.images import picture
-from engine.report.export.journal import Grid, Line
+from engine.report.export.journal import JournalRow, JournalTable
 from engine.report.export.report import Look, Report
 from engine.report.formats import Format
 
@@ -74,7 +74,7 @@ def _block(block: Block, number: int, look: Look) -> str:
         case Paragraph():
             return f'<p class="{block.style}">{_text(block.text)}</p>'
         case Tabled():
-            return _table(Grid.of(block))
+            return _table(JournalTable.of(block))
         case Figure():
             image = base64.b64encode(picture(block, _FIGURE_WIDTH, _TALLEST_FIGURE, look.greyscale).png(_DPI)).decode()
             return (
@@ -84,7 +84,7 @@ def _block(block: Block, number: int, look: Look) -> str:
             )
 
 
-def _table(grid: Grid) -> str:
+def _table(grid: JournalTable) -> str:
     groups = "".join(
         f'<th colspan="{span}" class="{"span" if title else ""}">{_text(title)}</th>' for title, _, span in grid.groups
     )
@@ -101,7 +101,7 @@ def _table(grid: Grid) -> str:
     )
 
 
-def _cells(line: Line, width: int) -> str:
+def _cells(line: JournalRow, width: int) -> str:
     cells = []
     for entry in line.entries:
         attributes = f' colspan="{width}"' if line.style == "heading" else ""

@@ -34,7 +34,7 @@ _ABBREVIATIONS = {
 
 
 @dataclass(frozen=True)
-class Entry:
+class JournalCell:
     """A cell's text. A number needs `after` more characters on its right for its point to meet the others'."""
 
     text: str
@@ -43,20 +43,20 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Line:
-    entries: tuple[Entry, ...]
+class JournalRow:
+    entries: tuple[JournalCell, ...]
     style: str
 
 
 @dataclass(frozen=True)
-class Grid:
+class JournalTable:
     caption: str
     headers: tuple[Header, ...]
-    lines: tuple[Line, ...]
+    lines: tuple[JournalRow, ...]
     notes: tuple[str, ...]
 
     @classmethod
-    def of(cls, block: Tabled) -> "Grid":
+    def of(cls, block: Tabled) -> "JournalTable":
         table = block.table
         headers = tuple(replace(h, title=printable(h.title), group=printable(h.group)) for h in table.headers)
         lines = _aligned([_line(table, row) for row in table.rows])
@@ -67,7 +67,7 @@ class Grid:
     def groups(self) -> list[tuple[str, int, int]]:
         return header_groups(self.headers)
 
-    def columns(self, kept: Sequence[int]) -> "Grid":
+    def columns(self, kept: Sequence[int]) -> "JournalTable":
         lines = (
             line if line.style == "heading" else replace(line, entries=tuple(line.entries[each] for each in kept))
             for line in self.lines
@@ -75,25 +75,25 @@ class Grid:
         return replace(self, headers=tuple(self.headers[each] for each in kept), lines=tuple(lines))
 
 
-def _line(table: Table, row: Row) -> Line:
+def _line(table: Table, row: Row) -> JournalRow:
     if row.style == "heading":
-        return Line((Entry(printable(str(row.cells[0])), True),), row.style)
+        return JournalRow((JournalCell(printable(str(row.cells[0])), True),), row.style)
     entries = []
     for cell, header in zip((*row.cells, *[""] * len(table.headers)), table.headers, strict=False):
         text = printable(table.text(cell, header))
         is_figure = not isinstance(cell_parts(cell, header)[0], str)
         decimals = re.search(r"(\.\d+)?%?$", text) if is_figure else None
         after = len(decimals[0]) - 0.5 * ("." in decimals[0]) + 0.5 * ("%" in decimals[0]) if decimals else -1
-        entries.append(Entry(text, header.format is Format.TEXT, after if text != MISSING else -1))
-    return Line(tuple(entries), row.style)
+        entries.append(JournalCell(text, header.format is Format.TEXT, after if text != MISSING else -1))
+    return JournalRow(tuple(entries), row.style)
 
 
-def _aligned(lines: list[Line]) -> tuple[Line, ...]:
+def _aligned(lines: list[JournalRow]) -> tuple[JournalRow, ...]:
     """From how much follows each number's point (-1 for what is no number) to how much it lacks."""
     body = [line.entries for line in lines if line.style != "heading"]
     most = [max(entry.after for entry in column) for column in zip(*body, strict=True)]
 
-    def padded(entry: Entry, widest: float) -> Entry:
+    def padded(entry: JournalCell, widest: float) -> JournalCell:
         return replace(entry, after=0 if entry.after < 0 or entry.is_text else widest - entry.after)
 
     return tuple(
@@ -102,7 +102,7 @@ def _aligned(lines: list[Line]) -> tuple[Line, ...]:
     )
 
 
-def _abbreviations(table: Table, lines: Sequence[Line]) -> list[str]:
+def _abbreviations(table: Table, lines: Sequence[JournalRow]) -> list[str]:
     """Those in the headers and among the first column's statistics; the analyst's own words are not guessed at."""
     ours = [full_title(header) for header in table.headers if header.format is not Format.TEXT]
     ours += [str(row.cells[0]) for row in table.rows if row.term]
@@ -114,10 +114,10 @@ def _abbreviations(table: Table, lines: Sequence[Line]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Setting:
+class Typesetting:
     """A grid, or some of its columns, with the widths in points at which it fits a page."""
 
-    grid: Grid
+    grid: JournalTable
     widths: tuple[float, ...]
     size: float
     landscape: bool
@@ -132,30 +132,30 @@ def text_width(paper: Paper, landscape: bool = False) -> float:
     return PAPERS[paper][landscape] - 2 * MARGIN
 
 
-def settings_of(block: Tabled, paper: Paper) -> list[Setting]:
+def settings_of(block: Tabled, paper: Paper) -> list[Typesetting]:
     """Upright if it fits, or else in landscape; if too wide even so, in parts that repeat the first column."""
-    grid = Grid.of(block)
+    grid = JournalTable.of(block)
     for landscape in (False, True):
         for size in _sizes(grid, paper) if landscape else _SIZES:
             least, wanted = _measure(grid, size)
             if sum(least) <= text_width(paper, landscape):
-                return [Setting(grid, _spread(least, wanted, text_width(paper, landscape)), size, landscape)]
+                return [Typesetting(grid, _spread(least, wanted, text_width(paper, landscape)), size, landscape)]
     room, settings = text_width(paper, True), []
     parts = _parts(grid, least, room)
     for number, kept in enumerate(parts, 1):
         caption, notes = f"{grid.caption} (part {number} of {len(parts)})", grid.notes if number == len(parts) else ()
         part = replace(grid.columns(kept), caption=caption, notes=notes)
-        settings.append(Setting(part, _spread(*_measure(part, size), room), size, True, number > 1))
+        settings.append(Typesetting(part, _spread(*_measure(part, size), room), size, True, number > 1))
     return settings
 
 
-def _sizes(grid: Grid, paper: Paper) -> tuple[float, ...]:
+def _sizes(grid: JournalTable, paper: Paper) -> tuple[float, ...]:
     """In landscape, smaller type is better than a few rows on a page of their own."""
     lines = len(grid.lines) + len(grid.notes) + 4
     return tuple(size for size in _SIZES if lines * (Type(size).leading + 3) <= text_width(paper)) or _SIZES
 
 
-def _parts(grid: Grid, widths: Sequence[float], room: float) -> list[list[int]]:
+def _parts(grid: JournalTable, widths: Sequence[float], room: float) -> list[list[int]]:
     """Columns under one spanning title stay together if they can."""
     parts = [[0]]
     for title, first, span in grid.groups or [("", 0, len(widths))]:
@@ -168,7 +168,7 @@ def _parts(grid: Grid, widths: Sequence[float], room: float) -> list[list[int]]:
     return parts
 
 
-def _measure(grid: Grid, size: float) -> tuple[list[float], list[float]]:
+def _measure(grid: JournalTable, size: float) -> tuple[list[float], list[float]]:
     """For each column, the least width at which it reads well, and the width at which nothing wraps."""
     plain, bold = Type(size), Type(size, bold=True)
     least = [min(bold.longest_word(header.title), _WIDEST_WORD) for header in grid.headers]

@@ -10,7 +10,7 @@ from engine.jobs import Job
 from engine.report.characters import directed, printable
 from engine.report.drawing.lettering import face_for
 from engine.report.export.contents import Heading, Paragraph, Tabled, blocks_of
-from engine.report.export.journal import PADDING, Line, Setting, settings_of
+from engine.report.export.journal import PADDING, JournalRow, Typesetting, settings_of
 from engine.report.export.report import MARGIN, Report
 from engine.report.formats import Format
 
@@ -121,14 +121,14 @@ def _escaped(text: str) -> str:
     return "{}".join("".join(_SPELLINGS.get(each, each) for each in part) for part in re.split("(?<=-)(?=-)", text))
 
 
-def _table(setting: Setting, label: str, speller: _Speller) -> str:
+def _table(setting: Typesetting, label: str, speller: _Speller) -> str:
     grid, spell = setting.grid, speller.spell
 
     def across(kind: str, first: int, span: int, text: str) -> str:
         width = sum(setting.widths[first : first + span]) - 2 * PADDING
         return rf"\multicolumn{{{span}}}{{{kind}{{{width:.0f}bp}}}}{{\textbf{{{spell(text)}}}}}"
 
-    def row(line: Line) -> str:
+    def row(line: JournalRow) -> str:
         if line.style == "heading":
             return across("L", 0, len(grid.headers), line.entries[0].text) + r" \\*"
         cells = (

@@ -12,7 +12,7 @@ from engine.report.drawing.lettering import Type
 from engine.report.drawing.sheet import Box, Ink, Sheet, pdf
 from engine.report.export.contents import Block, Figure, Heading, Paragraph, Tabled, blocks_of, captioned
 from engine.report.export.images import figure_sheet
-from engine.report.export.journal import PADDING, Line, Setting, settings_of, text_width
+from engine.report.export.journal import PADDING, JournalRow, Typesetting, settings_of, text_width
 from engine.report.export.report import MARGIN, PAPERS, Look, Report
 from engine.report.formats import Format
 
@@ -150,7 +150,7 @@ class _Row:
 
 
 class _TableWriter:
-    def __init__(self, pages: _Pages, setting: Setting) -> None:
+    def __init__(self, pages: _Pages, setting: Typesetting) -> None:
         self._pages, self._setting, self._grid = pages, setting, setting.grid
         self._edges = list(accumulate(setting.widths, initial=MARGIN))
         self._bold = Type(setting.size, bold=True)
@@ -193,7 +193,7 @@ class _TableWriter:
         left, right = self._edges[column] + PADDING, self._edges[column + span] - PADDING
         return _Cell(type.wrap(text, right - left), left, right, is_text)
 
-    def _row(self, line: Line) -> _Row:
+    def _row(self, line: JournalRow) -> _Row:
         type = Type(self._setting.size, line.style != "body")
         if line.style == "heading":
             return _Row([self._cell(line.entries[0].text, 0, len(self._grid.headers), type, True)], type, True)

@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from engine.analyses.advice import advise
-from engine.analyses.registry import parse_spec, run_analysis
+from engine.analyses.registry import advise, parse_spec, run_analysis
 from engine.analyses.repeated.visit_order import in_time_order, is_baseline, visit_levels
 from engine.data.construct import dataset_from
 from engine.jobs import Job

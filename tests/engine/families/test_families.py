@@ -11,7 +11,7 @@ from engine.families.links import LINKS
 from engine.families.log_series import LogSeries
 from engine.families.negative_binomial import NegativeBinomial
 from engine.families.poisson import Poisson
-from engine.families.registry import MODELS
+from engine.modelling.menu import MODELS
 
 
 def with_limits(family):

@@ -9,7 +9,7 @@ from statsmodels.discrete.truncated_model import TruncatedLFNegativeBinomialP, T
 from engine.families.base import COUNT, DISPERSION, Counts
 from engine.families.generalised_poisson import GeneralisedPoisson
 from engine.families.links import Logit
-from engine.families.registry import MODELS
+from engine.modelling.menu import MODELS
 from tests.notices import codes
 
 USUAL = [key for key, model in MODELS.items() if model.default]

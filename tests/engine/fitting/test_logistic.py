@@ -11,8 +11,8 @@ from engine.fitting.design import Design
 from engine.fitting.fitter import Fitter
 from engine.fitting.logistic import Tallies, firth_fit
 from engine.fitting.sample import Sample
-from engine.fitting.validation import cross_validate, deal_folds
 from engine.fitting.variables import Numeric
+from engine.inference.validation import cross_validate, deal_folds
 from engine.jobs import Job
 
 
@@ -40,7 +40,7 @@ def test_firth_maximises_the_penalised_likelihood(seed):
     random = np.random.default_rng(seed)
     columns = random.normal(size=(2, 40))
     fit, x, y = plain_fit(columns, columns[0] + seed % 2 * random.normal(size=40) > 0)
-    assert fit.curvature.is_regular == bool(seed % 2)
+    assert fit.information.is_regular == bool(seed % 2)
 
     def loss(beta):
         risk = special.expit(x @ beta)
@@ -68,9 +68,9 @@ def test_each_weighting_gets_its_own_fit_and_verdict():
     design, totals = Design(((Numeric("x", "x", x),),), np.ones(6), Job()), np.full((4, 6), 9.0)
     events = np.array([[1, 2, 2, 5, 7, 8], [0, 0, 1, 8, 9, 9], [0, 0, 4, 9, 9, 9], [0] * 6], float)
     tallies = Tallies(design.basis, events, totals)
-    summits = tallies.climb(Job())
-    assert tallies.separated(summits).tolist() == [False, False, True, True]
-    for point, cases in zip(summits.points[:2], events, strict=False):
+    optima = tallies.maximise(Job())
+    assert tallies.separated(optima).tolist() == [False, False, True, True]
+    for point, cases in zip(optima.points[:2], events, strict=False):
         peer = sm.GLM(np.column_stack([cases, 9 - cases]), sm.add_constant(x), sm.families.Binomial()).fit()
         np.testing.assert_allclose(design.to_coefficients @ point, peer.params, 1e-6)
 

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-from engine.analyses.models import family_of
-from engine.analyses.regression import prepare_regression
 from engine.analyses.repeated.models import REPEATED_MODELS
 from engine.analyses.repeated.spec import RepeatedSpec
 from engine.data.construct import dataset_from
-from engine.families.base import COUNT, DISPERSION, SUBJECT, ZERO, Counts, Edge
+from engine.families.base import COUNT, DISPERSION, SUBJECT, ZERO, Boundary, Counts
 from engine.families.mixed import given_subject
-from engine.fitting.covariance import sandwich
+from engine.inference.covariance import sandwich
 from engine.jobs import Job
+from engine.modelling.fitted import family_of
+from engine.modelling.regression import prepare_regression
 
 SPEC = RepeatedSpec(predictors=("x",), zero_predictors=(), subject="id")
 MIXED = [key for key, model in REPEATED_MODELS.items() if model.has_likelihood]
@@ -99,7 +99,7 @@ def test_a_known_truth_is_recovered_and_the_sandwich_agrees():
 def test_subjects_that_do_not_differ_are_a_boundary():
     columns = {"y": np.tile([0, 2, 5, 1, 3], 20), "x": np.tile([0, 1, 0, 1, 1], 20), "id": np.repeat(np.arange(20), 5)}
     fit = fitted(columns, "mixed_nb")
-    assert Edge.NO_SUBJECT_VARIANCE in fit.edges and SUBJECT not in fit.family.parts
+    assert Boundary.NO_SUBJECT_VARIANCE in fit.boundaries and SUBJECT not in fit.family.parts
     assert fit.n_params == 4
 
 

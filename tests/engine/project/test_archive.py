@@ -12,7 +12,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.analyses.counts.spec import CountsSpec
-from engine.analyses.kept import recall
 from engine.atomic import clear_drafts
 from engine.batch import run_file
 from engine.data.construct import dataset_from
@@ -23,6 +22,7 @@ from engine.messages import UserError
 from engine.project import Analysis, Project, Source, archive
 from engine.project.archive import open_project, save_project
 from engine.project.recovery import RecoveryWriter, recover, unsaved_in
+from engine.project.stored_runs import recall
 
 ROOT = Path(__file__).parents[3]
 SAMPLE = Path(__file__).with_name("format-1.countwise")

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 
 from engine.analyses.counts.spec import CountsSpec
-from engine.analyses.spec import Spec
 from engine.data.construct import dataset_from
 from engine.data.steps.registry import parse_step
 from engine.jobs import Job
 from engine.messages import UserError
+from engine.modelling.spec import Spec
 from engine.project import Analysis, Project, Source
 from engine.project.changes import add_steps, reload, remove_step
 from engine.project.renaming import following_column

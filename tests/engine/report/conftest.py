@@ -11,7 +11,7 @@ from lxml import etree, html
 from engine.analyses.registry import parse_spec
 from engine.jobs import Job
 from engine.project import Analysis, Project
-from engine.project.drafts import Part, analysis_draft, part_of
+from engine.project.drafts import Chapter, analysis_draft, chapter_of
 from engine.report.export.registry import EXPORTERS, export
 from engine.report.export.report import Look
 
@@ -23,9 +23,9 @@ def draft_of():
     def draft(source, title="Report", **keys):
         analysis = Analysis(parse_spec(keys))
         if hasattr(source, "answer"):
-            return analysis_draft(Project(), Part(title, analysis, source), Job())
+            return analysis_draft(Project(), Chapter(title, analysis, source), Job())
         project = source if isinstance(source, Project) else Project(source)
-        return analysis_draft(project, part_of(project, analysis, title, Job(), may_run=True), Job())
+        return analysis_draft(project, chapter_of(project, analysis, title, Job(), may_run=True), Job())
 
     return draft
 

@@ -11,7 +11,7 @@ from engine.examples import EXAMPLES
 from engine.jobs import Job
 from engine.messages import Notice
 from engine.project import Analysis
-from engine.project.drafts import analysis_draft, part_of, project_draft
+from engine.project.drafts import analysis_draft, chapter_of, project_draft
 from engine.report.tree import walk
 
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
@@ -41,7 +41,7 @@ def is_printed(number, printed):
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.builder.removeprefix("engine.examples."))
 def test_reports_hold_the_numbers_and_cautions_of_the_results(example, write, text_of):
     project = example.project()
-    part = part_of(project, project.analyses[0], "Example", Job(), may_run=True)
+    part = chapter_of(project, project.analyses[0], "Example", Job(), may_run=True)
     draft = analysis_draft(project, part, Job())
     wanted = [each for each in key_numbers(part.outcome.values) if each is not None]
     on_screen = walk(part.outcome.section(""), Job())
@@ -61,6 +61,6 @@ def test_reports_hold_the_numbers_and_cautions_of_the_results(example, write, te
 
 def test_a_projects_report_leaves_out_an_analysis_that_was_never_answered():
     project = EXAMPLES[0].project().with_analysis(Analysis(parse_spec({})))
-    parts = [part_of(project, each, each.name, Job()) for each in project.analyses]
+    parts = [chapter_of(project, each, each.name, Job()) for each in project.analyses]
     sections = project_draft(project, "Results", parts, Job()).tree.children
     assert [section.key for section in sections] == [project.analyses[0].id]

@@ -14,10 +14,10 @@ from pydantic_core import to_json
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLabel, QMenu, QMessageBox
 
-from engine.analyses import cache
 from engine.analyses.registry import KINDS, run_analysis
 from engine.data.dataset import Dataset
 from engine.jobs import Job
+from engine.modelling import cache
 from engine.project import Project
 from engine.project.archive import save_project
 from engine.report.tree import Result, Table, Text, walk

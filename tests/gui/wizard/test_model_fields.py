@@ -1,4 +1,4 @@
-from engine.families.registry import MODELS
+from engine.modelling.menu import MODELS
 from gui.wizard.form import Field
 from tests.gui.driving import click, field, press, spec_in, step, tick, visible
 

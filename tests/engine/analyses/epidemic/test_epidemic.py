@@ -7,10 +7,10 @@ from scipy import stats
 
 from engine.analyses.epidemic.spec import EpidemicSpec
 from engine.analyses.epidemic.spread import Epidemic, FixedPartners, RedrawnPartners
-from engine.analyses.kept import recall, run_and_keep
 from engine.analyses.registry import run_analysis
 from engine.jobs import CancelledError, Job
 from engine.messages import UserError
+from engine.project.stored_runs import recall, run_and_keep
 from engine.report.plot import Plot
 from engine.report.tree import walk
 

@@ -4,7 +4,6 @@ import tracemalloc
 import pytest
 from scipy import stats
 
-from engine.analyses.kept import preview, recall, run_and_keep
 from engine.analyses.registry import parse_spec, run_analysis
 from engine.analyses.simulation.horton import HORTON
 from engine.analyses.simulation.run import run
@@ -13,6 +12,7 @@ from engine.jobs import CancelledError, Job
 from engine.messages import UserError
 from engine.project import Analysis, Project
 from engine.project.archive import save_project
+from engine.project.stored_runs import preview, recall, run_and_keep
 
 # Percent rejected in 100,000 replicates of Horton's design, from a separate program that was checked against R.
 METHODS = ("poisson", "poisson_robust", "nb", "zip_sandwich", "zip", "zinb", "welch", "wilcoxon")
@@ -156,6 +156,6 @@ def test_the_command_line_needs_no_data_and_reuses_a_projects_results(tmp_path, 
 
     analysis = Analysis(spec_of(**keys), results=run_and_keep(None, spec_of(**keys), Job()))
     save_project(Project(analyses=(analysis,)), tmp_path / "lab.countwise", Job())
-    monkeypatch.delattr("engine.analyses.simulation.run.run")
+    monkeypatch.setattr("engine.analyses.simulation.run.run", None)
     run_file(tmp_path / "lab.countwise", tmp_path, [])
     assert json.loads((tmp_path / "results.json").read_text())["analyses"][0]["rates"] == written

@@ -1,19 +1,19 @@
 import numpy as np
 import pytest
 
-from engine.analyses.kept import recall, run_and_keep
+from engine.analyses.own_data.batch import BATCHED_METHODS, BatchedTests
+from engine.analyses.own_data.makers import ModelDrawer, Shuffler
+from engine.analyses.own_data.methods import OWN_METHODS, p_value
+from engine.analyses.own_data.run import p_values, run
+from engine.analyses.own_data.spec import on_my_data
+from engine.analyses.own_data.study import study_of
 from engine.analyses.registry import parse_spec, run_analysis
-from engine.analyses.simulation.own_data.batch import BATCHED_METHODS, Batch
-from engine.analyses.simulation.own_data.makers import ModelDrawer, Shuffler
-from engine.analyses.simulation.own_data.methods import OWN_METHODS, p_value
-from engine.analyses.simulation.own_data.run import p_values, run
-from engine.analyses.simulation.own_data.spec import on_my_data
-from engine.analyses.simulation.own_data.study import study_of
 from engine.data.construct import dataset_from
 from engine.data.steps.registry import parse_step
 from engine.jobs import Job
 from engine.project import Analysis, Project
 from engine.project.changes import add_steps
+from engine.project.stored_runs import recall, run_and_keep
 
 UNCLUSTERED = [key for key in OWN_METHODS if not key.startswith(("mixed", "gee"))]
 
@@ -73,7 +73,7 @@ def test_batched_regressions_agree_with_the_general_engine(trial, keys, outcome)
     study = study_of(dataset_from(trial | {"y": outcome(trial["y"]) * 1.0}), spec, Job())
     made = [maker.make(random, Job()) for maker in (ModelDrawer(study, spec, Job()), Shuffler(study)) for _ in range(8)]
     with np.errstate(all="ignore"):
-        batch = Batch(study, *map(np.array, zip(*made, strict=True)), Job())
+        batch = BatchedTests(study, *map(np.array, zip(*made, strict=True)), Job())
         assert np.isfinite(batch.p("nb")).any()
         found = p_values(study, made, BATCHED_METHODS, spec, Job())
     singles = [study.with_rows(*each, Job()) for each in made]

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
+from engine.analyses.power.curve import size_for
+from engine.analyses.power.plan import plan_of
 from engine.analyses.registry import parse_spec, run_analysis
-from engine.analyses.simulation.power.curve import size_for
-from engine.analyses.simulation.power.plan import plan_of
 from engine.analyses.simulation.rates import Rate
 from engine.data.construct import dataset_from
 from engine.jobs import Job

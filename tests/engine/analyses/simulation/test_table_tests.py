@@ -5,23 +5,23 @@ import pytest
 from scipy import stats
 
 from engine.analyses.counts.spec import CountsSpec
-from engine.analyses.model_free.permutation import permutation_tests
-from engine.analyses.regression import prepare_regression
-from engine.analyses.simulation.own_data.methods import p_value
-from engine.analyses.simulation.own_data.study import Study
+from engine.analyses.own_data.methods import p_value
+from engine.analyses.own_data.study import OwnStudy
 from engine.analyses.simulation.table_tests import p_values
 from engine.analyses.simulation.tables import Scenario, tabulate
-from engine.analyses.simulation.truth import Distribution
+from engine.analyses.simulation.truth import TrueDistribution
 from engine.data.construct import dataset_from
 from engine.families.links import LINKS
-from engine.families.registry import MODELS
-from engine.fitting.covariance import model_covariance
-from engine.fitting.effects import group_effects
+from engine.inference.covariance import model_covariance
+from engine.inference.effects import group_effects
+from engine.inference.permutation import permutation_tests
 from engine.jobs import Job
+from engine.modelling.menu import MODELS
+from engine.modelling.regression import prepare_regression
 
 
 def scenario(sizes, first, second=None):
-    return Scenario((Distribution(**first), Distribution(**(second or first))), sizes)
+    return Scenario((TrueDistribution(**first), TrueDistribution(**(second or first))), sizes)
 
 
 SCENARIOS = {
@@ -68,7 +68,7 @@ def by_general_engine(first, second):
     found |= {f"{key}_by_group": wald(by_group, fit(by_group, key)) for key in ("zip", "zinb")}
     best = min((fit(by_group, key) for key in ("poisson", "nb", "zip", "zinb")), key=lambda each: each.aic)
     found |= {"zip_sandwich": wald(shared, fit(shared, "zip"), "sandwich"), "aic": wald(by_group, best)}
-    found["headline"] = p_value("headline", Study(shared, shared.group, None), specs[0], Job())
+    found["headline"] = p_value("headline", OwnStudy(shared, shared.group, None), specs[0], Job())
     return [found[key] for key in METHODS]
 
 

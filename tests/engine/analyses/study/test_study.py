@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from statsmodels.stats.multitest import multipletests
 
-from engine.analyses import cache
 from engine.analyses.registry import parse_spec, run_analysis
 from engine.analyses.study.grid import suggest_outcomes
 from engine.data.construct import dataset_from
 from engine.examples.xia_study import simulate_study
 from engine.jobs import Job
 from engine.messages import Notice, UserError
+from engine.modelling import cache
 from engine.project.renaming import following_column
 from engine.report.tree import Table, walk
 

@@ -4,9 +4,9 @@ import pytest
 import statsmodels.formula.api as smf
 from scipy import stats
 
-from engine.analyses.describing import heaps_in
 from engine.analyses.two_groups.methods import METHODS
 from engine.messages import OpenAnalysis, UserError
+from engine.modelling.describing import heaps_in
 from tests.notices import codes
 
 

@@ -1,0 +1,1 @@
+"""Which columns can play which role, and the questions about a table."""

@@ -1,0 +1,19 @@
+"""R code that repeats a `counts` analysis."""
+
+from collections.abc import Iterator
+
+from engine.analyses.counts.analysis import CountsAnalysis
+from engine.jobs import Job
+from engine.presenting.r.frame import RFrame
+from engine.presenting.r.models import frame_of, headline_code, model_code
+
+
+def write(analysis: CountsAnalysis, job: Job) -> str:
+    frame = frame_of(analysis.regression)
+    return "\n\n".join([frame.code(), *fits_code(analysis, frame, "")])
+
+
+def fits_code(analysis: CountsAnalysis, frame: RFrame, working: str) -> Iterator[str]:
+    yield headline_code(frame, analysis.regression, analysis.headline)
+    for each in analysis.fitted.values():
+        yield model_code(frame, each, each.model.label, analysis.spec, working)

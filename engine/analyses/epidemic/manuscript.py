@@ -1,0 +1,58 @@
+"""The Methods and Results of a simulated epidemic."""
+
+from collections.abc import Sequence
+
+from engine.analyses.epidemic.spec import EpidemicSpec
+from engine.analyses.exposure_response.spec import SHAPES
+from engine.jobs import Job
+from engine.presenting.manuscript.prose import answer_sentences, assembled, every, software
+from engine.presenting.values import Values
+from engine.report.formats import Format, format_value
+from engine.report.manuscript import Manuscript
+from engine.report.tree import Node
+
+
+def write(spec: EpidemicSpec, values: Values, answer: Sequence[Node], job: Job) -> Manuscript:
+    snapshots = values["snapshots"]
+    spread = f"negative binomial (alpha {spec.partner_alpha:g})" if spec.partner_alpha else "Poisson"
+    rule = (
+        f"once they had had {spec.threshold:,} contacts with infected partners"
+        if spec.rule == "threshold"
+        else f"with a chance of {spec.chance:.4g} at each contact with an infected partner"
+    )
+    shapes = [shape.phrase for key, shape in SHAPES.items() if key in snapshots[0]["rmse"]]
+    methods = [
+        [
+            f"An epidemic was simulated in a closed population of {spec.population:,} people, after Ren et al. 2014.",
+            f"Numbers of partners were {spread} with mean {spec.partner_mean:g}, and partners were "
+            + ("drawn afresh in each generation." if spec.partners == "redrawn" else "the same in every generation."),
+            f"At the start {_share(spec.starting_prevalence)} were infected, and people became infected {rule}.",
+            f"Snapshots were to be taken at prevalences of {every([_share(each) for each in spec.prevalences])}.",
+        ],
+        [
+            f"From each snapshot, {spec.samples:,} samples of {spec.sample_size:,} people were drawn "
+            f"without replacement.",
+            f"Risk was modelled in each by logistic regression on the number of partners, with {every(shapes)}; the "
+            "bands were also fitted by Firth's method (Firth 1993).",
+            "Each fit was judged by its root mean squared error (RMSE) from the population's own risks, over people.",
+        ],
+        [software(spec)],
+    ]
+    return assembled(methods, [answer_sentences(answer, with_choice=True), map(_errors, snapshots)])
+
+
+def _share(share: float) -> str:
+    return f"{100 * share:.4g}%"
+
+
+def _errors(snapshot: Values) -> str:
+    errors = [
+        f"{format_value(snapshot['rmse'][key], Format.STATISTIC)} for {shape.phrase}"
+        for key, shape in SHAPES.items()
+        if key in snapshot["rmse"]
+    ]
+    prevalence = format_value(snapshot["prevalence"], Format.PERCENT)
+    return (
+        f"At a prevalence of {prevalence} (generation {snapshot['generation']:,}), the mean RMSE in "
+        f"percentage points was {every(errors)}."
+    )

@@ -1,0 +1,76 @@
+"""The Methods and Results of a risk curve."""
+
+from collections.abc import Sequence
+
+from engine.analyses.exposure_response.analysis import RiskAnalysis
+from engine.analyses.exposure_response.spec import SHAPES
+from engine.fitting.forms import SteppedSpline
+from engine.inference.comparison import CLOSE
+from engine.inference.validation import FOLDS
+from engine.jobs import Job
+from engine.presenting.manuscript import regression as shared
+from engine.presenting.manuscript.prose import Sentences, answer_sentences, assembled, every, inference, plan, software
+from engine.report.formats import Format, counted, format_value, p_phrase
+from engine.report.manuscript import Manuscript
+from engine.report.tree import Node
+
+_SCALES = {"raw": "the count", "log1p": "the logarithm of the count + 1"}
+
+
+def write(analysis: RiskAnalysis, answer: Sequence[Node], job: Job) -> Manuscript:
+    cohort, spec = analysis.cohort, analysis.spec
+    methods = [
+        [
+            f'The risk of {cohort.risk_of} was related to the count "{cohort.count.title}" by logistic regression, '
+            + (
+                f"adjusted for {shared.terms_phrase(cohort.covariates)}."
+                if cohort.covariates
+                else "without covariates."
+            ),
+            "Each row stood for as many people as its weight." if spec.weights else "",
+            shared.complete_cases(bool(cohort.selection.n_dropped)),
+            *plan(spec),
+        ],
+        _shapes(analysis),
+        [inference(), software(spec)],
+    ]
+    left_out = f", and {cohort.selection.n_dropped:,} left out" if cohort.selection.n_dropped else ""
+    numbers = [
+        f"There were {counted(cohort.n, 'person', 'people')} analysed{left_out}; {cohort.events:,} "
+        f"({format_value(analysis.prevalence, Format.PERCENT)}) had the event.",
+        *(notice.text for notice in cohort.selection.notices),
+    ]
+    return assembled(methods, [numbers, answer_sentences(answer), _comparison(analysis)])
+
+
+def _shapes(analysis: RiskAnalysis) -> Sentences:
+    forms = [
+        (shared.form_of(model.count) or "as it is")
+        + (" and a step at zero" if isinstance(model.count, SteppedSpline) else "")
+        for model in analysis.models.values()
+    ]
+    yield f"Following Ren et al. 2014, the count was entered {'; '.join(forms)}."
+    yield "Models were fitted by maximum likelihood, with Wald intervals from the observed information."
+    if firth := [model.shape.phrase for model in analysis.models.values() if model.shown.is_firth]:
+        yield f"For {every(firth)}, the estimates reported are by Firth's penalised likelihood (Firth 1993)."
+    if analysis.cohort.covariates:
+        yield "Risks are averaged over the covariates of the people analysed; odds ratios are for like covariates."
+    why = ", which assumes least about the shape, whatever its AIC" if analysis.answering.key == "spline" else ""
+    yield f"The main result is from {analysis.answering.shape.phrase}{why}."
+    if len(analysis.models) > 1:
+        yield (
+            f"Shapes were compared by AIC (Akaike 1974), the simplest within {CLOSE} of the lowest being preferred, "
+            f"and by {FOLDS}-fold cross-validation."
+        )
+    if any(analysis.tests.linearity.values()):
+        yield "Straight lines in the log-odds were tested against splines by likelihood ratios."
+
+
+def _comparison(analysis: RiskAnalysis) -> Sentences:
+    if len(analysis.models) > 1:
+        figures = [f"{format_value(m.aic, Format.STATISTIC)} for {m.shape.phrase}" for m in analysis.models.values()]
+        yield f"AIC was {every(figures)}, so the preferred shape was {analysis.recommended.shape.phrase}."
+    tests = [f"{p_phrase(test.p)} in {_SCALES[key]}" for key, test in analysis.tests.linearity.items() if test]
+    yield f"Tests of departure from a straight line gave {every(tests)}." if tests else ""
+    if analysis.failures:
+        yield f"No fit was possible for {every([SHAPES[key].phrase for key in analysis.failures])}."

@@ -1,0 +1,149 @@
+"""The Poisson and NB tests on many made-up data sets at once.
+
+One at a time, the work is mostly the interpreter's, which threads cannot share. Only regular fits are answered here:
+where a category has no events, or a row is fitted exactly, the answer is NaN and is left to the general engine.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.analyses.own_data.study import OwnStudy
+from engine.analyses.simulation.tables import tabulate
+from engine.arrays import Flags, Floats, Integers
+from engine.families.base import COUNT, DISPERSION
+from engine.families.negative_binomial import without_gamma_terms
+from engine.fitting.fitter import TIE
+from engine.fitting.newton import Optima, maximise
+from engine.inference.covariance import Covariance
+from engine.inference.estimates import delta_method, joint_test
+from engine.jobs import Job
+
+BATCHED_METHODS = ("headline", "poisson", "poisson_robust", "nb")
+BATCH_CELLS = 400_000
+# The least information in any direction of a fit that is safely away from infinity, and the most leverage.
+LEAST_INFORMATION, MOST_LEVERAGE = 1e-3, 0.99
+
+
+def batch_size(study: OwnStudy) -> int:
+    """How many data sets to fit at once; 0 if they must go one at a time."""
+    sample = study.sample
+    if sample.clusters is not None or sample.count_design.aliases:
+        return 0
+    return BATCH_CELLS // (len(sample) * (sample.count_design.size + len(study.group.levels)))
+
+
+@dataclass(frozen=True, eq=False)
+class _Fits:
+    """By data set. `covariance` is that of the count part's parameters."""
+
+    parameters: Floats
+    loglik: Floats
+    covariance: Floats
+    regular: Flags
+
+
+class BatchedTests:
+    """`outcomes` and `labels` have shape (data sets, rows), in the study's order. Use it with NumPy's warnings off."""
+
+    def __init__(self, study: OwnStudy, outcomes: Floats, labels: Integers, job: Job) -> None:
+        sample, group = study.sample, study.group
+        settings = ({group.name: level} for level in range(len(group.levels)))
+        # Shape (groups, rows, parameters): the design with everyone in each group in turn.
+        self._by_group = np.array([sample.count_design.basis_at(slice(None), each).T for each in settings])
+        self._design = self._by_group[labels, np.arange(len(sample))]
+        self._outcomes, self._offset, self._job = outcomes, sample.offset, job
+        self._noise = 1e-15 * float((outcomes * np.log1p(outcomes) + 10).sum(axis=1).max())
+
+    def p(self, key: str) -> Floats:
+        fits, (rows, size) = self._nb if key == "nb" else self._poisson, self._design.shape[1:]
+        covariance, regular = fits.covariance, fits.regular
+        if key in ("headline", "poisson_robust"):
+            influence, means = self._design @ covariance, self._means
+            leverage = means * np.einsum("snp,snp->sn", influence, self._design)
+            regular = regular & (leverage.max(axis=1) < MOST_LEVERAGE)
+            scale = (1 - leverage) ** 2 if key == "headline" else 1 - 1 / rows
+            covariance = _weighted_squares(influence, (self._outcomes - means) ** 2 / scale)
+        return self._compare(fits.parameters, covariance, rows - size if key == "headline" else np.inf, regular)
+
+    def _compare(self, parameters: Floats, covariance: Floats, df: float, regular: Flags) -> Floats:
+        """Tests that the groups' overall means are equal."""
+        means = np.exp(parameters @ self._by_group.swapaxes(1, 2) + self._offset)
+        totals = means.sum(axis=2)
+        gradients = means @ self._by_group / totals[..., np.newaxis]
+        log_ratios, gradients = np.log(totals[1:] / totals[0]), gradients[1:] - gradients[0]
+        p = np.full(len(parameters), np.nan)
+        for each in np.flatnonzero(regular):
+            values, slopes, errors = log_ratios[:, each], gradients[:, each], Covariance(covariance[each], df)
+            first = delta_method(values[0], slopes[0], errors)
+            test = first if len(values) == 1 else joint_test(values, slopes, errors)
+            p[each] = test.p if test and first.se > 1e-6 else np.nan
+        return p
+
+    def _log_means(self, design: Floats, parameters: Floats) -> Floats:
+        self._job.check()
+        return np.asarray((design @ parameters[..., np.newaxis])[..., 0] + self._offset)
+
+    @cached_property
+    def _means(self) -> Floats:
+        return np.exp(self._log_means(self._design, self._poisson.parameters))
+
+    @cached_property
+    def _poisson(self) -> _Fits:
+        def objective(points: Floats, active: Integers) -> tuple[Floats, Floats, Floats]:
+            design, outcomes = self._design[active], self._outcomes[active]
+            log_means = self._log_means(design, points)
+            means = np.exp(log_means)
+            value = (outcomes * log_means - means).sum(axis=1)
+            return value, _weighted_sums(design, outcomes - means), -_weighted_squares(design, means)
+
+        size = self._design.shape[2]
+        starts = np.zeros((len(self._design), size))
+        starts[:, 0] = np.log(np.maximum(self._outcomes.sum(axis=1), 1e-3) / np.exp(self._offset).sum())
+        return _fits_at(maximise(objective, starts, self._noise), size)
+
+    @cached_property
+    def _nb(self) -> _Fits:
+        poisson, size = self._poisson, self._design.shape[2]
+        tables = tabulate(self._outcomes, self._outcomes[:, :0])
+
+        def objective(points: Floats, active: Integers) -> tuple[Floats, Floats, Floats]:
+            design, log_alpha = self._design[active], points[:, size:]
+            linear = {COUNT: self._log_means(design, points[:, :size]), DISPERSION: log_alpha}
+            value, first, second = without_gamma_terms(self._outcomes[active], linear)
+            term, slope, curve = tables.gamma_terms(active, np.exp(log_alpha))
+            hessian = np.empty((len(points), size + 1, size + 1))
+            hessian[:, :size, :size] = _weighted_squares(design, second[COUNT, COUNT])
+            hessian[:, size, :size] = hessian[:, :size, size] = _weighted_sums(design, second[COUNT, DISPERSION])
+            hessian[:, size, size] = second[DISPERSION, DISPERSION].sum(axis=1) + curve
+            gradient = np.column_stack([_weighted_sums(design, first[COUNT]), first[DISPERSION].sum(axis=1) + slope])
+            return value.sum(axis=1) + term, gradient, hessian
+
+        excess = ((self._outcomes - self._means) ** 2 - self._means).sum(axis=1) / (self._means**2).sum(axis=1)
+        optima = maximise(
+            objective, np.column_stack([poisson.parameters, np.log(np.clip(excess, 0.05, 5))]), self._noise
+        )
+        fits = _fits_at(optima, size)
+        at_limit = fits.loglik <= poisson.loglik + TIE + 10 * self._noise
+        fits.parameters[at_limit], fits.covariance[at_limit] = (
+            poisson.parameters[at_limit],
+            poisson.covariance[at_limit],
+        )
+        fits.regular[:] = (fits.regular | at_limit) & poisson.regular
+        return fits
+
+
+def _fits_at(optima: Optima, size: int) -> _Fits:
+    regular = optima.converged & (np.linalg.eigvalsh(-optima.hessians)[:, 0] > LEAST_INFORMATION)
+    covariance = np.zeros_like(optima.hessians)
+    covariance[regular] = np.linalg.inv(-optima.hessians[regular])
+    return _Fits(optima.points[:, :size], optima.values, covariance[:, :size, :size], regular)
+
+
+def _weighted_sums(design: Floats, weights: Floats) -> Floats:
+    return (weights[:, np.newaxis] @ design)[:, 0]
+
+
+def _weighted_squares(design: Floats, weights: Floats) -> Floats:
+    return (design * weights[..., np.newaxis]).swapaxes(1, 2) @ design

@@ -1,0 +1,158 @@
+"""Shows an `own_data` simulation."""
+
+from dataclasses import replace
+from functools import partial
+
+from engine.analyses.own_data import manuscript, r_script
+from engine.analyses.own_data.makers import Shuffler
+from engine.analyses.own_data.methods import OWN_METHODS, UNADJUSTED, chosen_methods
+from engine.analyses.own_data.spec import OwnDataSpec
+from engine.analyses.own_data.study import OwnStudy, study_of
+from engine.analyses.simulation import showing
+from engine.analyses.simulation.rates import Rate
+from engine.analyses.simulation.showing import percent, phrase, stated_percent
+from engine.data.dataset import Dataset
+from engine.fitting.variables import level_name
+from engine.jobs import Job
+from engine.messages import Notice
+from engine.modelling.menu import MODELS
+from engine.presenting.values import Values, notice_values
+from engine.presenting.wording import rows_used
+from engine.report.formats import counted
+from engine.report.tree import Header, Node, Result, Row, Section, Table, Text
+
+TRUTH_NAMES = {"fitted": "Drawn from the fitted model", "shuffled": "Group labels reshuffled"}
+_SHUFFLES = {
+    "rows": "dealt again at random",
+    "clusters": "dealt again at random, a whole cluster at a time",
+    "within_clusters": "dealt again at random within each cluster, because your clusters hold more than one group",
+}
+
+Rates = dict[str, dict[str, Rate]]
+
+
+def present(dataset: Dataset, spec: OwnDataSpec, values: Values | None, job: Job) -> Result:
+    return present_study(study_of(dataset, spec, job), spec, values)
+
+
+def present_study(study: OwnStudy, spec: OwnDataSpec, values: Values | None) -> Result:
+    keys, rows = chosen_methods(spec, study.group), rows_used(study.regression.selection)
+    assumptions = _assumptions_page(study, spec, keys, values["truths"] if values else {})
+    design = Text(
+        f"{counted(spec.replicates, 'data set')}{' each way' * (len(spec.chosen_truths) > 1)}, with your "
+        f'{study.sample.n:,.0f} observations and their predictors, but no true effect of "{study.group.title}"; '
+        f"two-sided tests at {stated_percent(spec.level)}; seed {spec.seed}.",
+        "note",
+    )
+    if values is None:
+        invitation = Text("Press Run to see how often each method would find an effect that is not there.", "strong")
+        return Result((invitation, design), (assumptions,), {}, rows)
+    rates: Rates = {truth: {} for truth in spec.chosen_truths}
+    for each in values["rates"]:
+        rates[each["truth"]][each["method"]] = Rate.from_values(each)
+    worst = {
+        OWN_METHODS[key]: max((each[key] for each in rates.values()), key=lambda rate: rate.failed) for key in keys
+    }
+    notices = [*_headline_notices(rates, spec.level), *showing.failure_notices(worst)]
+    pages = (_rates_page(rates, keys, spec.level), assumptions)
+    answer: tuple[Node, ...] = (*_answer(rates, keys, spec.level), design, *notices)
+    result = Result(answer, pages, {**values, "notices": notice_values(notices)}, rows)
+    return replace(
+        result,
+        manuscript=partial(manuscript.write, study, spec, values, result.answer),
+        script=partial(r_script.write, study, spec, values),
+    )
+
+
+def _answer(rates: Rates, keys: tuple[str, ...], level: float) -> list[Text]:
+    def shares(key: str) -> list[float]:
+        return sorted(each[key].share for each in rates.values() if each[key].replicates)
+
+    def often(key: str) -> str:
+        """A range only where the two ways of making data differ by more than chance."""
+        done = sorted((each[key] for each in rates.values() if each[key].replicates), key=lambda rate: rate.share)
+        if done[0].interval[1] < done[-1].interval[0]:
+            return f"{percent(done[0].share)} to {percent(done[-1].share)}"
+        return percent(sum(done, Rate()).share)
+
+    worst = max((key for key in keys if key != "headline"), key=lambda key: shares(key)[-1], default="headline")
+    beside = f"; the headline test {often('headline')}" if "headline" in keys and worst != "headline" else ""
+    finds = f"{phrase(OWN_METHODS[worst])} finds an effect that is not there"
+    answer = f"On data like yours, {finds} {often(worst)} of the time{beside}."
+    liberal = {
+        OWN_METHODS[key]: shares(key)[-1]
+        for key in keys
+        if any(each[key].verdict(level) == "too_many" for each in rates.values())
+    }
+    verdict = showing.excess_sentence(liberal, len(rates) > 1) if liberal else "None of these clearly exceeds that."
+    if any(rate.verdict(level) == "unclear" for each in rates.values() for rate in each.values()):
+        verdict += f" {showing.UNCLEAR}"
+    return [Text(answer, "answer"), Text(f"A sound test does so {stated_percent(level)} of the time. {verdict}")]
+
+
+def _headline_notices(rates: Rates, level: float) -> list[Notice]:
+    text = (
+        "The headline test itself finds too many effects on data like these, so treat a borderline p-value in your "
+        "analysis with caution."
+    )
+    liberal = any(each["headline"].verdict(level) == "too_many" for each in rates.values() if "headline" in each)
+    return [Notice("level_not_held", text, "caution")] if liberal else []
+
+
+def _rates_page(rates: Rates, keys: tuple[str, ...], level: float) -> Section:
+    methods = [OWN_METHODS[key] for key in keys]
+    series = {TRUTH_NAMES[truth]: [each[key] for key in keys] for truth, each in rates.items()}
+    title = "How often each method finds an effect that is not there"
+    rows = []
+    for name, some in series.items():
+        rows.append(Row((name,), "heading"))
+        for method, rate in zip(methods, some, strict=True):
+            verdict = rate.verdict(level)
+            cells = (method.label, *showing.rate_cells(rate), rate.failed, showing.VERDICTS[verdict])
+            rows.append(Row(cells, "strong" if verdict == "too_many" else "body", term=method.term))
+    headers = (
+        Header("Method"),
+        *showing.rate_headers("Rate", "false_positive"),
+        showing.FAILED_HEADER,
+        showing.VERDICT_HEADER,
+    )
+    table = Table("rates", "False positives", headers, tuple(rows), (showing.VERDICT_NOTE,))
+    return Section("rates", "Rates", (showing.rates_plot(title, methods, series, level), table))
+
+
+def _assumptions_page(study: OwnStudy, spec: OwnDataSpec, keys: tuple[str, ...], truths: Values) -> Section:
+    nodes: list[Node] = []
+    if "fitted" in spec.chosen_truths:
+        nodes += [Text(TRUTH_NAMES["fitted"], "strong"), Text(_fitted_assumes(study, truths.get("fitted")))]
+    if "shuffled" in spec.chosen_truths:
+        text = (
+            f"Everyone keeps their count, predictors and time watched, and the group labels are "
+            f"{_SHUFFLES[Shuffler(study).unit]}. This needs no model. It assumes that the labels could have fallen "
+            "to anyone, as in a randomised trial, so it loses any tie between the groups and the predictors. A real "
+            "effect in your data becomes extra spread."
+        )
+        nodes += [Text(TRUTH_NAMES["shuffled"], "strong"), Text(text)]
+    notes = [
+        "Either way the groups are alike in spread as well as in mean. Where real groups are not, tests can do worse."
+    ]
+    if study.sample.clusters is not None:
+        notes.append("Every regression allows for your clusters, as it does in an analysis.")
+    if len(study.group.levels) > 2:
+        notes.append("Each test is of all the groups together.")
+    if set(keys) & set(UNADJUSTED):
+        notes.append("Welch and Wilcoxon take no account of predictors, time watched or clusters.")
+    return Section("assumptions", "What this assumes", (*nodes, Text(" ".join(notes), "note")))
+
+
+def _fitted_assumes(study: OwnStudy, fitted: Values | None) -> str:
+    model = f"the {MODELS[fitted['model']].phrase} model" if fitted else "the model"
+    chosen = "that fits your data best" if study.sample.whole else "fitted to your data, in whole numbers"
+    group = level_name(study.group, fitted["as_in"]) if fitted else "the same group"
+    text = (
+        f"Everyone keeps their group, predictors and time watched, and gets a new count from {model} {chosen}, as "
+        f"though all were in {group}. This assumes that the model is right, which flatters that model's own test."
+    )
+    if study.sample.clusters is not None:
+        figure = f" (a correlation of {fitted['correlation']:.2f} on the normal scale)" if fitted else ""
+        text += f" The rows of a cluster are made as alike, on average, as they are in your data{figure}."
+    return text

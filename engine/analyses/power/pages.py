@@ -1,0 +1,275 @@
+"""Shows a `power` analysis, from its plan and its values."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from engine import VERSION
+from engine.analyses.power import manuscript, r_script
+from engine.analyses.power.plan import Plan, plan_of
+from engine.analyses.power.spec import PowerSpec
+from engine.analyses.simulation import showing
+from engine.analyses.simulation.methods import TWO_GROUP_METHODS
+from engine.analyses.simulation.rates import CONFIDENCE, Rate
+from engine.analyses.simulation.showing import percent, phrase, stated_percent
+from engine.analyses.simulation.truth import TrueDistribution, short_number
+from engine.data.dataset import Dataset
+from engine.jobs import Job
+from engine.messages import ChangeSpec, Notice
+from engine.modelling.menu import MODELS
+from engine.presenting.values import Values, notice_values
+from engine.presenting.wording import change_phrase
+from engine.report.formats import Format, format_value, sentence_case
+from engine.report.plot import Axis, Band, Line, Mark, Plot, Rule, Series
+from engine.report.tree import Header, Layout, Result, Row, Section, Table, Text
+
+_ANALYSES = {
+    "headline": "Poisson regression with robust (HC3) standard errors",
+    "poisson": "Poisson regression",
+    "poisson_robust": "Poisson regression with sandwich standard errors",
+    "nb": "negative binomial regression",
+    "welch": "Welch's t test",
+    "wilcoxon": "the Wilcoxon rank-sum test",
+    "permutation": "a permutation test",
+    "permutation_studentised": "a studentised permutation test",
+    "linear": "a linear model",
+    "aic": "the count model with the lowest AIC",
+}
+
+
+def present(dataset: Dataset | None, spec: PowerSpec, values: Values | None, job: Job) -> Result:
+    return present_plan(plan_of(dataset, spec, job), values)
+
+
+def present_plan(plan: Plan, values: Values | None) -> Result:
+    assumptions, formula = _assumptions_page(plan), _formula_size(plan)
+    if values is None:
+        rough = f"The negative binomial formula gives {_people(formula)}. " if formula else ""
+        invitation = Text(f"{rough}Press Run to find the size by simulation.", "strong")
+        return Result((invitation, *_pilot_note(plan)), (assumptions,), {})
+    nulls, powers = _at_effect(values, 0), _at_effect(values, 1)
+    liberal = [key for key, rate in nulls.items() if rate.verdict(plan.spec.level) == "too_many"]
+    size = values["size"]
+    curves = [_by_size(plan, values, liberal), *([_by_effect(plan, values, liberal)] if nulls else [])]
+    if not (size and nulls and powers):
+        return Result((Text("Finding the size…", "answer"),), (Section("curves", "Power", tuple(curves)),), {})
+    worst = {TWO_GROUP_METHODS[key]: max(rate, nulls[key], key=lambda r: r.failed) for key, rate in powers.items()}
+    notices = [*_level_notices(plan, nulls, liberal), *showing.failure_notices(worst)]
+    protocol = _protocol(plan, size, powers[plan.spec.method], nulls[plan.spec.method], formula)
+    pages = (
+        Section("curves", "Power", (*curves, _figures(plan, values))),
+        Section("methods", "Methods", (_methods_table(plan, values, nulls, powers, formula),)),
+        Section("protocol", "For the protocol", (Text(protocol),)),
+        assumptions,
+    )
+    described = {
+        "control": plan.control.model_dump(exclude={"variance"}),
+        "treated": plan.treated().model_dump(exclude={"variance"}),
+        "formula": formula and {"enrolled": formula, "total": sum(formula)},
+        "false_positives": {key: rate.verdict(plan.spec.level) for key, rate in nulls.items()},
+        "protocol": protocol,
+        "notices": notice_values(notices),
+    }
+    result = Result(
+        (*_answer(plan, size, formula, plan.spec.method in liberal), *notices), pages, {**values, **described}
+    )
+    return replace(
+        result,
+        manuscript=partial(manuscript.write, plan, values, result.answer),
+        script=partial(r_script.write, plan, values),
+    )
+
+
+def _at_effect(values: Values, effect: float) -> dict[str, Rate]:
+    return {each["method"]: Rate.from_values(each) for each in values["by_effect"] if each["effect"] == effect}
+
+
+def _formula_size(plan: Plan) -> list[int] | None:
+    """People to enrol in each group."""
+    return [plan.enrolled(n) for n in plan.spec.sizes(max(2, math.ceil(plan.formula)))] if plan.formula < 1e9 else None
+
+
+def _people(enrolled: Sequence[int]) -> str:
+    controls, treated = enrolled
+    groups = f"{controls:,} a group" if controls == treated else f"{controls:,} control, {treated:,} treated"
+    return f"{controls + treated:,} people ({groups})"
+
+
+def _answer(plan: Plan, size: Values, formula: list[int] | None, is_liberal: bool) -> list[Text]:
+    spec, ratio = plan.spec, plan.overall_ratio()
+    effect = "this effect" if math.isclose(ratio, 1, rel_tol=1e-3) else f"a mean that is {change_phrase(ratio)}"
+    people, power = _people(size["enrolled"]), stated_percent(spec.power)
+    answer = f"Enrol {people} for {power} power to find {effect}."
+    if is_liberal:
+        answer = f"This test seems to reach {power} power with {people}, but it does not hold its level."
+    dropout = f", allowing for {stated_percent(spec.dropout)} dropout" if spec.dropout else ""
+    detail = (
+        f"That is for {phrase(TWO_GROUP_METHODS[spec.method])}{dropout}. Simulation error: {size['ci_low']:,} to "
+        f"{size['ci_high']:,} people ({CONFIDENCE:.0%} interval). The negative binomial formula "
+        + (f"gives {sum(formula):,}." if formula else "does not apply, as the means are equal.")
+    )
+    return [Text(answer, "answer"), Text(detail), *_pilot_note(plan)]
+
+
+def _pilot_note(plan: Plan) -> list[Text]:
+    if (pilot := plan.pilot) is None:
+        return []
+    unit = f' for each unit of "{pilot.exposure}"' if pilot.exposure else ""
+    text = (
+        f"Fitted to {pilot.rows} (n = {pilot.n:,}): {showing.distribution_name(pilot.distribution)}{unit}. "
+        "A small pilot gives the spread only roughly, so try a wider one too."
+    )
+    typed = {"control": pilot.distribution.model_dump(), **dict.fromkeys(["outcome", "group", "exposure", "weights"])}
+    return [Text(text, "note", (ChangeSpec("Edit these values", typed | {"reference": {}}),))]
+
+
+def _level_notices(plan: Plan, nulls: dict[str, Rate], liberal: list[str]) -> list[Notice]:
+    planned = plan.spec.method
+    if planned not in liberal:
+        return []
+    text = (
+        f"Do not plan on this size. {sentence_case(phrase(TWO_GROUP_METHODS[planned]))} finds an effect that is not "
+        f"there {percent(nulls[planned].share)} of the time, so its power cannot be believed."
+    )
+    safer = "permutation_studentised" if planned == "headline" else "headline"
+    remedy = ChangeSpec(f"Plan for {phrase(TWO_GROUP_METHODS[safer])}", {"method": safer})
+    return [Notice("level_not_held", text, "problem", (remedy,))]
+
+
+def _curves(plan: Plan, entries: list[Values], x: str, liberal: list[str]) -> list[Mark]:
+    marks: list[Mark] = [Rule(plan.spec.power)]
+    for key in plan.spec.chosen_methods:
+        method, own = TWO_GROUP_METHODS[key], [each for each in entries if each["method"] == key]
+        series = Series(method.short + " (too many false positives)" * (key in liberal), method.style)
+        at, rate, low, high = (
+            np.array([each[name] for each in own], float) for name in (x, "rate", "ci_low", "ci_high")
+        )
+        marks += [Band(series, at, low, high), Line(series, at, rate, markers=True, dashed=key in liberal)]
+    # Curves often coincide, and then the planned method's must be the one that shows.
+    return [*marks[:2], *marks[3:], marks[2]]
+
+
+_POWER_AXIS = Axis("Power", Format.PERCENT, limits=(0, 1.02))
+
+
+def _by_size(plan: Plan, values: Values, liberal: list[str]) -> Plot:
+    marks = _curves(plan, values["by_size"], "total", liberal)
+    marks += [Rule(values["size"]["total"], vertical=True)] if values["size"] else []
+    caption = f"Bands are {CONFIDENCE:.0%} intervals. The dashed lines mark the target, and the size that reaches it."
+    x = Axis("People enrolled, in all", Format.WHOLE)
+    return Plot("by_size", "Power by size of study", x, _POWER_AXIS, tuple(marks), caption)
+
+
+def _by_effect(plan: Plan, values: Values, liberal: list[str]) -> Plot:
+    ticks = {each["effect"]: format_value(each["overall_ratio"], Format.RATIO) for each in values["by_effect"]}
+    marks = (*_curves(plan, values["by_effect"], "effect", liberal), Rule(1, vertical=True))
+    title = f"Power by size of effect, with {values['size']['total']:,} people"
+    caption = "The upright line is the planned effect. At the left there is none, so that rate is of false positives."
+    return Plot(
+        "by_effect", title, Axis("Ratio of overall means", ticks=tuple(ticks.items())), _POWER_AXIS, marks, caption
+    )
+
+
+def _figures(plan: Plan, values: Values) -> Section:
+    """The points of both curves."""
+    methods = [Header(TWO_GROUP_METHODS[key].short, Format.PERCENT, "Power") for key in plan.spec.chosen_methods]
+
+    def table(key: str, title: str, point: str, shown: str, header: Header) -> Table:
+        lines: dict[float, list[float]] = {}
+        for each in values[key]:
+            lines.setdefault(each[point], [each[shown]]).append(each["rate"])
+        note = "See the table of methods for those that do not hold their level."
+        return Table(key, title, (header, *methods), tuple(Row(tuple(line)) for line in lines.values()), (note,))
+
+    tables = (
+        table("by_size", "Power by size", "total", "total", Header("People enrolled", Format.WHOLE)),
+        table("by_effect", "Power by effect", "effect", "overall_ratio", Header("Ratio of means", Format.RATIO)),
+    )
+    return Section("figures", "The figures behind the curves", tables, Layout.FOLDED)
+
+
+def _methods_table(
+    plan: Plan, values: Values, nulls: dict[str, Rate], powers: dict[str, Rate], formula: list[int] | None
+) -> Table:
+    rows = []
+    for key, power in powers.items():
+        method, verdict, size = (
+            TWO_GROUP_METHODS[key],
+            nulls[key].verdict(plan.spec.level),
+            values["size_by_method"][key],
+        )
+        needed = "Not to be believed" if verdict == "too_many" else size and size["total"]
+        cells = (method.label, needed, *showing.rate_cells(power), power.failed, nulls[key].share)
+        rows.append(
+            Row((*cells, showing.VERDICTS[verdict]), "strong" if key == plan.spec.method else "body", term=method.term)
+        )
+    rows.append(Row(("NB formula", (formula and sum(formula)) or None, *[""] * 6), term="nb_formula"))
+    headers = (
+        Header("Method"),
+        Header("People needed", Format.WHOLE),
+        *showing.rate_headers("Power", "power"),
+        showing.FAILED_HEADER,
+        Header("Rate", Format.PERCENT, "False positives", "false_positive"),
+        Header("Verdict", group="False positives"),
+    )
+    notes = (
+        f"Power and false positives are for {values['size']['total']:,} people, in fresh simulated studies. A dash is "
+        "a size outside those that were tried.",
+        showing.VERDICT_NOTE,
+    )
+    return Table("methods", "Each method", headers, tuple(rows), notes)
+
+
+def _described(each: TrueDistribution) -> str:
+    spread = f" and dispersion alpha {short_number(each.dispersion)}" if each.dispersion > 0 else ""
+    if not each.zero_share:
+        return f"mean {short_number(each.mean)}{spread}"
+    return f"{stated_percent(each.zero_share)} structural zeros, and otherwise mean {short_number(each.mean)}{spread}"
+
+
+def _protocol(plan: Plan, size: Values, power: Rate, null: Rate, formula: list[int] | None) -> str:
+    spec, control, treated = plan.spec, plan.control, plan.treated()
+    analysis = _ANALYSES.get(spec.method) or f"{phrase(TWO_GROUP_METHODS[spec.method])} regression"
+    source = f", as estimated from a pilot of {plan.pilot.n:,}" if plan.pilot else ""
+    period = f" over {spec.follow_up:g} units of follow-up time" if spec.follow_up != 1 else ""
+    sentences = [
+        f"A total of {_people(size['enrolled'])} gives {stated_percent(spec.power)} power to detect a ratio of mean "
+        f"counts of {format_value(plan.overall_ratio(), Format.RATIO)}, using {analysis} at a two-sided significance "
+        f"level of {stated_percent(spec.level)}.",
+        f"Counts{period} are assumed to be {MODELS[control.model].phrase} in the control group, with "
+        f"{_described(control)}{source}; the treated group has {_described(treated)}.",
+    ]
+    if spec.dropout:
+        sentences.append(
+            f"This allows for {stated_percent(spec.dropout)} dropout, leaving {sum(size['analysed']):,} to analyse."
+        )
+    sentences.append(
+        f"The size was found by simulation in Countwise {VERSION} ({spec.replicates:,} studies at each size, seed "
+        f"{spec.seed}; {CONFIDENCE:.0%} interval for simulation error {size['ci_low']:,} to {size['ci_high']:,}). At "
+        f"this size the simulated power was {percent(power.share)} and the type I error rate {percent(null.share)}."
+    )
+    if null.verdict(spec.level) == "too_many":
+        sentences.append(
+            "That exceeds the stated level, so this analysis is not valid and the size should not be used."
+        )
+    if formula:
+        sentences.append(f"The negative binomial formula (Zhu and Lakkis 2014) gives {sum(formula):,}.")
+    return " ".join(sentences)
+
+
+def _assumptions_page(plan: Plan) -> Section:
+    groups = {"Control": plan.control, "Treated": plan.treated()}
+    plot = showing.distributions_plot(
+        {
+            Series(f"{name}: {showing.distribution_name(each)}", style): each
+            for style, (name, each) in enumerate(groups.items())
+        }
+    )
+    text = (
+        "Each person gives one count, independent of the others', and the analysis has no other predictors. Everyone "
+        "who stays is followed for the same time. Those who drop out give nothing, and are like those who stay."
+    )
+    return Section("assumptions", "Assumptions", (plot, Text(text, "note")))

@@ -1,0 +1,142 @@
+"""The Methods and Results of a study with several outcomes."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from engine.analyses.counts.manuscript import choice_method
+from engine.analyses.counts.run import run
+from engine.analyses.study.cells import Study
+from engine.data.dataset import Dataset
+from engine.jobs import Job
+from engine.modelling.cache import cached_regression
+from engine.modelling.menu import MODELS
+from engine.modelling.spec import FORM_PHRASES
+from engine.presenting.manuscript import regression as shared
+from engine.presenting.manuscript.prose import (
+    Sentences,
+    answer_sentences,
+    assembled,
+    every,
+    inference,
+    plan,
+    quoted,
+    software,
+)
+from engine.presenting.wording import ratio_phrase
+from engine.report.formats import counted, p_phrase, ranged
+from engine.report.manuscript import Manuscript
+from engine.report.precision import clear_below
+from engine.report.tree import Node
+
+# With more comparisons than this, only those that stand out are told; the table has them all.
+_MOST_TOLD = 4
+
+
+def write(dataset: Dataset, study: Study, answer: Sequence[Node], job: Job) -> Manuscript:
+    spec, first = study.spec, study.fitted[0][0].outcome
+    common = spec.alone(first.model_copy(update={"baseline": None}))
+    regression = cached_regression(dataset, common.outcome, common, job)
+    alone = cached_regression(dataset, first.outcome, spec.alone(first), job)
+    subject, group = dataset[spec.subject].title if spec.subject else "", regression.group
+    keys = list(dict.fromkeys(key for cell, _ in study.fitted for key in cell.values["models"]))
+    codes = {notice.code for cell in study.cells for notice in cell.notices}
+    methods = [
+        [
+            *_outcomes(study),
+            *shared.roles(dataset, spec, group),
+            *_study_predictors(dataset, study, shared.predictors(regression.sample.count_design.terms, group)),
+            shared.complete_cases(any(cell.values["n_dropped"] for cell, _ in study.fitted)),
+        ],
+        [
+            *plan(spec, f"the {MODELS[spec.protocol_model].phrase} model" if spec.protocol_model and group else ""),
+            *(shared.headline_method(True, subject) if group else ()),
+            _holm(study),
+            *shared.extras_methods([study.whole, *(found.extras for _, found in study.fitted)]),
+        ],
+        [
+            f"Following Xia et al. 2012, each outcome was modelled as {every([MODELS[k].phrase for k in keys])}.",
+            *shared.family_notes(keys, spec, alone.sample),
+            *shared.model_errors(keys, subject),
+            *choice_method(sum(MODELS[key].has_likelihood for key in keys), True, spec.always_zeros),
+            "Outcomes with fractions have no true likelihood, and were not ranked." * ("non_integer" in codes),
+            "The chosen model of each outcome was checked for its fit, its terms and influential rows.",
+        ],
+        [inference(), software(spec)],
+    ]
+    results = [
+        _study_numbers(study),
+        _study_effects(study, answer),
+        [*_best_models(study), *_study_checks(dataset, study, job)],
+    ]
+    return assembled(methods, results)
+
+
+def _outcomes(study: Study) -> Sentences:
+    measures = dict.fromkeys(cell.measure for cell in study.cells)
+    visits = dict.fromkeys(cell.outcome.visit for cell in study.cells if cell.outcome.visit)
+    at = f" at {quoted(visits)}" if visits else ""
+    yield (
+        f"The study had {counted(len(study.cells), 'count outcome')}, each analysed separately: {quoted(measures)}{at}."
+    )
+
+
+def _study_predictors(dataset: Dataset, study: Study, common: Sentences) -> Sentences:
+    baselines = [cell.outcome.baseline for cell in study.cells if cell.outcome.baseline]
+    adjusted = len(baselines)
+    if study.spec.predictors or not adjusted:
+        yield from common
+    if adjusted:
+        which = "Each outcome was" if adjusted == len(study.cells) else f"Each of {adjusted} outcomes was"
+        which = "One outcome was" if adjusted == 1 < len(study.cells) else which
+        yield f"{which} {'also ' * bool(study.spec.predictors)}adjusted for its own baseline value."
+    for form, phrase in FORM_PHRASES.items():
+        if titles := [dataset[name].title for name in dict.fromkeys(baselines) if study.spec.forms.get(name) == form]:
+            yield f"{quoted(titles)} entered {phrase}."
+
+
+def _holm(study: Study) -> str:
+    tested = sum(holm is not None for _, _, holm in study.leads())
+    text = f"P-values were adjusted for the {tested} comparisons by Holm's method (Holm 1979); intervals were not."
+    return text if tested > 1 else ""
+
+
+def _study_numbers(study: Study) -> Sentences:
+    cells, unit = [cell for cell, _ in study.fitted], "observations" if study.spec.weights else "rows"
+    yield (
+        f"For each outcome, {ranged([cell.values['n'] for cell in cells])} {unit} were analysed and "
+        f"{ranged([cell.values['n_dropped'] for cell in cells])} were left out."
+    )
+    for level in study.levels:
+        own = [each for _, found in study.fitted for each in found.extras.values["numbers"] if each["level"] == level]
+        analysed, missing = (ranged([each[key] for each in own]) for key in ("analysed", "missing"))
+        yield f'In the group "{level}", {analysed} were analysed and {missing} left out.'
+    if failed := [cell.title for cell in study.cells if cell.findings is None]:
+        yield f"{quoted(failed)} could not be analysed."
+
+
+def _study_effects(study: Study, answer: Sequence[Node]) -> Sentences:
+    if not study.levels:
+        return
+    yield from list(answer_sentences(answer))[:2]
+    leads = [(holm, cell, each) for cell, each, holm in study.leads() if holm is not None]
+    told = leads if len(leads) <= _MOST_TOLD else [each for each in leads if each[0] < clear_below()]
+    for holm, cell, each in told or sorted(leads, key=lambda lead: lead[2].p or 0)[:1]:
+        figures = ratio_phrase(each.log_ratio) if each.log_ratio else "no finite ratio"
+        yield f"For {cell.title}, {each.level} against {study.levels[0]}: {figures}, Holm {p_phrase(holm)}."
+
+
+def _best_models(study: Study) -> Sentences:
+    best = Counter(found.recommended for _, found in study.fitted if found.recommended)
+    if best:
+        tally = every([f"{MODELS[key].phrase} for {counted(n, 'outcome')}" for key, n in best.most_common()])
+        yield f"The model chosen was {tally}."
+
+
+def _study_checks(dataset: Dataset, study: Study, job: Job) -> Sentences:
+    alarms = []
+    for done, (cell, _) in enumerate(study.fitted):
+        job.progress("Checking each outcome", done, len(study.fitted))
+        checks = run(dataset, study.spec.alone(cell.outcome), job.quiet()).all_values(job.quiet())["checks"]
+        if names := [each["name"] for each in checks["verdicts"] if each["level"] != "good"] if checks else []:
+            alarms.append(f"{cell.title} ({every(names)})")
+    yield f"Checks raised an alarm for: {'; '.join(alarms)}." if alarms else "No check raised an alarm."

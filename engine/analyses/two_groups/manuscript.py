@@ -1,0 +1,92 @@
+"""The Methods and Results of a comparison of two groups."""
+
+from collections.abc import Sequence
+
+from engine.analyses.two_groups.analysis import TwoGroups
+from engine.analyses.two_groups.methods import METHODS
+from engine.analyses.two_groups.verdicts import verdict_of
+from engine.data.dataset import Dataset
+from engine.fitting.variables import level_name
+from engine.jobs import Job
+from engine.presenting.manuscript import regression as shared
+from engine.presenting.manuscript.prose import Sentences, answer_sentences, assembled, inference, plan, software
+from engine.report.formats import Format, format_value, p_phrase
+from engine.report.manuscript import Manuscript
+from engine.report.tree import Node
+
+
+def write(dataset: Dataset, analysis: TwoGroups, answer: Sequence[Node], job: Job) -> Manuscript:
+    spec, regression, group = analysis.spec, analysis.regression, analysis.group
+    subject = dataset[spec.subject].title if spec.subject else ""
+    methods = [
+        [
+            f'The outcome was the count "{regression.outcome}".',
+            *shared.roles(dataset, spec, group),
+            *shared.predictors(regression.sample.count_design.terms, group),
+            *shared.terms_left_out(regression.notices),
+            shared.complete_cases(bool(regression.selection.n_dropped)),
+        ],
+        [
+            *plan(spec, f'the method "{METHODS[spec.protocol_model].label}"' if spec.protocol_model else ""),
+            *shared.headline_method(True, subject, analysis.headline.covariance.df),
+            *shared.no_events_method(analysis.headline),
+            *shared.extras_methods([analysis.extras]),
+        ],
+        _other_methods(analysis, subject),
+        [inference(), software(spec)],
+    ]
+    results = [
+        [*shared.numbers_analysed(dataset, spec, regression), *_group_summaries(analysis)],
+        [*answer_sentences(answer), *shared.extras_results(analysis.extras)],
+        _method_results(analysis),
+    ]
+    return assembled(methods, results)
+
+
+def _other_methods(analysis: TwoGroups, subject: str) -> Sentences:
+    regression, models = analysis.regression, {each.model for each in METHODS.values() if each.model}
+    yield (
+        "Following Horton et al. 2007, the groups were also compared by Wald tests in Poisson, robust Poisson, "
+        "negative binomial and zero-inflated models, and by Welch's t test (Welch 1947), a linear model, Wilcoxon's "
+        "rank-sum test (Wilcoxon 1945) and plain and studentised permutation tests."
+    )
+    yield from shared.family_notes(models, analysis.spec, None)
+    yield "It was fitted both with an intercept alone and with the count part's predictors."
+    yield from shared.model_errors(models, subject)
+    if regression.exposure or subject or regression.adjusted_for:
+        units = (
+            f"each {'cluster' if subject else 'row'}'s "
+            f"{'rate' if regression.exposure else 'mean count' if subject else 'count'}"
+        )
+        yield f"The tests that use no count model compared {units}, without adjustment."
+    if regression.exposure:
+        yield "The permutation tests did so by shuffling the events above those expected at the common rate."
+    if permuted := analysis.tested["permutation"].permuted:
+        yield f"The permutation test {f'used {permuted.shuffles:,} shuffles' if permuted.shuffles else 'was exact'}."
+    yield "Each method's assumptions were checked against the data, and no method was chosen by its p-value."
+
+
+def _group_summaries(analysis: TwoGroups) -> Sentences:
+    for level, summary in zip(analysis.group.levels, analysis.summaries, strict=True):
+        mean, variance = (format_value(each, Format.STATISTIC) for each in (summary.mean, summary.variance))
+        zeros = format_value(summary.zero_share, Format.PERCENT)
+        yield (
+            f"With {level_name(analysis.group, level)} the mean was {mean}, the variance {variance}, and "
+            f"{zeros} were zero."
+        )
+
+
+def _method_results(analysis: TwoGroups) -> Sentences:
+    leads = {
+        True: "Methods whose assumptions were not contradicted",
+        False: "Methods that cannot be trusted on these data",
+    }
+    for trusted, lead in leads.items():
+        told = [
+            f"{METHODS[key].label} ({p_phrase(each.p)})"
+            for key, each in analysis.tested.items()
+            if each.p is not None and (verdict_of(analysis, key).trust != "no") == trusted
+        ]
+        yield f"{lead}: {'; '.join(told)}." if told else ""
+    if silent := [METHODS[key].label for key, each in analysis.tested.items() if each.p is None]:
+        yield f"No p-value could be given by: {'; '.join(silent)}."

@@ -1,0 +1,75 @@
+"""How well a logistic model predicts people whom it was not fitted to."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from engine.arrays import Floats, totals_by
+from engine.fitting.fit import Fit
+from engine.fitting.logistic import Tallies
+from engine.jobs import Job
+
+FOLDS = 10
+MOST_CALIBRATION_GROUPS = 10
+FEWEST_IN_CALIBRATION_GROUP = 25
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """`predicted` (a mean), `events` and `totals` describe groups of people, in ascending order of predicted risk."""
+
+    brier: float
+    auc: float | None
+    predicted: Floats
+    events: Floats
+    totals: Floats
+
+
+def deal_folds(weights: Floats, seed: int) -> Floats:
+    """How many of each row's people fall in each fold, shape (FOLDS, rows)."""
+    return np.random.default_rng(seed).multinomial(weights.astype(np.int64), np.full(FOLDS, 1 / FOLDS)).T.astype(float)
+
+
+def cross_validate(fit: Fit, held_out: Floats, firth: bool, job: Job) -> Validation:
+    """A fold that is separated gets Firth's fit, as the whole sample would."""
+    sample = fit.sample
+    basis, kept = sample.count_design.basis, sample.weights - held_out
+    tallies = Tallies(basis, kept * sample.outcome, kept)
+    points: Floats = np.zeros((FOLDS, len(basis)))
+    penalise = np.ones(FOLDS, bool)
+    if not firth:
+        optima = tallies.maximise(job, fit.parameters)
+        points, penalise = optima.points, tallies.separated(optima)
+    if penalise.any():
+        # Started afresh, so that a category that only the held-out people have learns nothing from them.
+        points[penalise] = tallies.only(penalise).maximise(job, firth=True).points
+
+    folds, concordant, pairs = [], 0.0, 0.0
+    for point, people in zip(points, held_out, strict=True):
+        job.check()
+        rows = np.flatnonzero(people)
+        log_odds, outcome = point @ basis[:, rows], sample.outcome[rows]
+        folds.append((expit(log_odds), outcome, people[rows]))
+        # Pairs are compared within a fold: pooling the folds would pull the AUC of a weak model below a half.
+        events, others = _by_score(log_odds, outcome, people[rows])[1:]
+        concordant += float(events @ (np.cumsum(others) - others / 2))
+        pairs += float(events.sum() * others.sum())
+    risk, outcome, people = map(np.concatenate, zip(*folds, strict=True))
+    brier = float(people @ (outcome - risk) ** 2) / sample.n
+    return Validation(brier, concordant / pairs if pairs else None, *_calibration(risk, outcome, people))
+
+
+def _by_score(scores: Floats, outcome: Floats, people: Floats) -> tuple[Floats, Floats, Floats]:
+    """The distinct scores in ascending order, with the events and non-events at each."""
+    distinct, positions = np.unique(scores.round(9), return_inverse=True)
+    return distinct, totals_by(positions, people * outcome), totals_by(positions, people * (1 - outcome))
+
+
+def _calibration(risk: Floats, outcome: Floats, people: Floats) -> tuple[Floats, Floats, Floats]:
+    distinct, events, others = _by_score(risk, outcome, people)
+    totals = events + others
+    count = int(np.clip(totals.sum() // FEWEST_IN_CALIBRATION_GROUP, 2, MOST_CALIBRATION_GROUPS))
+    groups = np.unique((np.cumsum(totals) - totals / 2) * count // totals.sum(), return_inverse=True)[1]
+    sizes = totals_by(groups, totals)
+    return totals_by(groups, distinct * totals) / sizes, totals_by(groups, events), sizes

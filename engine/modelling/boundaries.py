@@ -1,0 +1,103 @@
+"""Says what a fit at a boundary means, and what in the data put it there."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from engine.families.base import COUNT, ZERO, Boundary, Part
+from engine.families.two_part import Inflated
+from engine.fitting.fit import Fit
+from engine.fitting.variables import Variable
+from engine.inference.estimates import Coefficient
+from engine.messages import Notice
+from engine.modelling.menu import Model
+from engine.report.formats import listed, sentence_case
+
+# A spike that gains less than this in log-likelihood would change no comparison, and is not worth a word.
+NOTABLE_SPIKE = 1.0
+
+_BOUNDARIES = {
+    Boundary.NO_OVERDISPERSION: (
+        "These counts vary no more than Poisson expects, so the extra spread of the {} model adds nothing."
+    ),
+    Boundary.NO_EXCESS_ZEROS: (
+        "There are no more zeros than its count part expects, so the zero part of the {} model adds nothing."
+    ),
+    Boundary.NO_SUBJECT_VARIANCE: (
+        "Rows that belong together are no more alike than any others, so the random intercept of the {} model adds "
+        "nothing: its variance is 0."
+    ),
+    Boundary.UNBOUNDED_DISPERSION: "The counts above zero are so skewed that alpha in the {} model grows without "
+    "limit. Its ratios can still be read; alpha and the intercept cannot.",
+}
+
+
+def boundary_notices(model: Model, fit: Fit, coefficients: Sequence[Coefficient]) -> list[Notice]:
+    spiked = fit.record.spike_gain > NOTABLE_SPIKE
+    notices = [
+        Notice(boundary.value, _BOUNDARIES[boundary].format(model.phrase)) for boundary in dict.fromkeys(fit.boundaries)
+    ]
+    if spiked:
+        text = (
+            f"The data barely support the zero part of the {model.phrase} model. It could score higher by singling "
+            "out a few zeros exactly, but such a fit predicts badly, so the best stable one is given."
+        )
+        notices.append(Notice("spike", text, "caution"))
+    if not fit.information.is_regular:
+        notices.append(Notice("separation", _separation(model, fit, coefficients), "caution"))
+    return notices
+
+
+def said_once(found: Iterable[tuple[Model, Notice]]) -> list[Notice]:
+    """What holds for several models in the same words is one notice, which names them all."""
+    alike: dict[tuple[str, str], list[tuple[Model, Notice]]] = {}
+    for model, notice in found:
+        wording = notice.text.replace(f" {model.phrase} model", "").removeprefix(model.label)
+        alike.setdefault((notice.code, wording), []).append((model, notice))
+    notices = []
+    for (_, first), *others in alike.values():
+        also = f" The same goes for {listed([model.phrase for model, _ in others], len(others))}." if others else ""
+        notices.append(replace(first, text=first.text + also))
+    return notices
+
+
+def _separation(model: Model, fit: Fit, coefficients: Sequence[Coefficient]) -> str:
+    causes: list[str] = []
+    lost = []
+    for part, name in ((COUNT, "count"), (ZERO, "zero")):
+        missing = [c for c in coefficients if c.part is part and c.estimate is None and not c.aliased]
+        if missing and part in fit.family.parts:
+            titles = listed([f'"{c.name.title}"' if c.term else "the intercept" for c in missing], 4)
+            lost.append(f"{titles} in its {name} part" if ZERO in fit.requested.parts else titles)
+            for variable in dict.fromkeys(variable for c in missing for variable in c.term):
+                causes += _causes(fit, part, variable)
+    if not fit.sample.zero_rows and ZERO in fit.family.parts:
+        causes = ["there are no zeros at all"]
+    if not causes:
+        has_inflation = isinstance(fit.family, Inflated)
+        causes = [
+            "some rows show no excess zeros or only zeros"
+            if has_inflation
+            else "the predictors fix some counts exactly"
+        ]
+    cause = listed(list(dict.fromkeys(causes)), 3)
+    return (
+        f"{sentence_case(cause)}, so the {model.phrase} model has no finite estimate for "
+        f"{', or for '.join(lost) or 'alpha'}. Its other estimates can be used."
+    )
+
+
+def _causes(fit: Fit, part: Part, variable: Variable) -> Iterator[str]:
+    """The categories of a variable whose counts give this part nothing to estimate."""
+    if (categories := variable.categories) is None:
+        return
+    for position in np.unique(categories.values):
+        counts = fit.sample.outcome[categories.values == position]
+        where = f'where "{variable.title}" is {categories.levels[position]}'
+        if counts[-1] == 0:
+            yield f"every count is 0 {where}"
+        elif part is ZERO and counts[0] > 0:
+            yield f"no count is 0 {where}"
+        elif part is COUNT and counts[-1] == 1:
+            yield f"no count is above 1 {where}"

@@ -1,0 +1,76 @@
+"""Score tests of whether a relation bends away from the form that the model gives it.
+
+Their variance is the larger of the model's and a sandwich, so they hold when the spread is misjudged, when rows come
+in clusters and when the outcome has fractions.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from engine.arrays import Floats, totals_by
+from engine.families.base import COUNT, ZERO, Counts, Part
+from engine.fitting.fit import Fit
+from engine.fitting.variables import Variable
+from engine.modelling.checks.observations import Observations, inverse_information
+from engine.modelling.checks.residuals import mid_ranks
+
+
+@dataclass(frozen=True)
+class Bend:
+    """`size` is the statistic for each count above zero. `step` is one Newton step in the first added column."""
+
+    p: float
+    size: float
+    step: float
+
+
+class Curves:
+    def __init__(self, fit: Fit, single: Observations) -> None:
+        self._fit, self._single = fit, single
+        _, self._slopes, self._curves = fit.family.derivatives(Counts(single.outcome), single.linear)
+        self._scores = np.concatenate([basis * self._slopes[part] for part, basis in single.bases.items()])
+        self._covariance = inverse_information(self._information(single.bases, single.bases))
+
+    def of_predictor(self, variable: Variable) -> Bend | None:
+        """Adds a parabola in its ranks, on which no outlying value has much pull, to each part that has it."""
+        ranks = mid_ranks(variable.values[self._single.positions]) - 0.5
+        designs = self._fit.likelihood.designs
+        parts = [part for part in (COUNT, ZERO) if part in self._slopes and variable in designs[part].variables]
+        return self._test(dict.fromkeys(parts, np.array([ranks, ranks**2]))) if parts else None
+
+    def of_exposure(self) -> Bend | None:
+        """Frees the coefficient of log exposure, which the model holds at 1."""
+        offset = self._fit.sample.offset[self._single.positions]
+        return self._test({COUNT: (offset - offset.mean())[np.newaxis]}) if np.ptp(offset) > 1e-6 else None
+
+    def _information(self, left: Mapping[Part, Floats], right: Mapping[Part, Floats]) -> Floats:
+        return -np.block(
+            [[(left[a] * self._curves.get((min(a, b), max(a, b)), 0)) @ right[b].T for b in right] for a in left]
+        )
+
+    def _test(self, added: Mapping[Part, Floats]) -> Bend | None:
+        """None where the model's own terms already cover the added columns."""
+        single = self._single
+        own, cross = self._information(added, added), self._information(added, single.bases)
+        loadings = cross @ self._covariance
+        raw = np.concatenate([columns * self._slopes[part] for part, columns in added.items()])
+        shares = raw - loadings @ self._scores
+        scale = 1 / np.sqrt(np.maximum(np.abs(np.diag(own)), 1e-6))
+        sizes, directions = np.linalg.eigh((own - loadings @ cross.T) * scale * scale[:, np.newaxis])
+        free = sizes > 1e-5
+        if not free.any():
+            return None
+        # In these directions the model's variance of the score is the identity.
+        whitening = directions[:, free] * scale[:, np.newaxis] / np.sqrt(sizes[free])
+        shares = whitening.T @ shares
+        if single.clusters is not None:
+            shares = np.array([totals_by(single.clusters, each) for each in shares])
+        score = shares.sum(axis=1)
+        statistic = float(score @ np.linalg.pinv(shares @ shares.T) @ score)
+        if self._fit.sample.whole:
+            statistic = min(statistic, float(score @ score))
+        positive = max(1, int((single.outcome > 0).sum()))
+        return Bend(float(special.chdtrc(len(score), statistic)), statistic / positive, float(whitening[0] @ score))

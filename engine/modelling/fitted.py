@@ -1,0 +1,135 @@
+"""Fits one model of the menu and gives its numbers, or the reason that it failed."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from engine.arrays import Floats, Integers
+from engine.families.base import Boundary, Family
+from engine.families.links import LINKS
+from engine.fitting.fit import Fit
+from engine.fitting.fitter import BREAKDOWNS, FitError
+from engine.fitting.frequencies import Bins, binned_frequencies, expected_frequencies
+from engine.fitting.likelihood import Likelihood
+from engine.inference.covariance import Covariance, model_covariance
+from engine.inference.effects import GroupEffects, group_effects
+from engine.inference.estimates import Coefficient, Estimate, coefficients, log_alpha, log_subject_sd
+from engine.jobs import Job
+from engine.messages import Notice
+from engine.modelling.boundaries import boundary_notices
+from engine.modelling.menu import Model
+from engine.modelling.regression import Regression
+from engine.modelling.spec import RegressionSpec
+
+FEWEST_FREQUENCIES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """`frequencies` are the expected numbers of 0, 1, 2 ... and `bars` those in the plot's bins, both by group."""
+
+    key: str
+    model: Model
+    fit: Fit
+    covariance: Covariance
+    coefficients: list[Coefficient]
+    log_alpha: Estimate | None
+    comparison: GroupEffects | None
+    frequencies: Floats
+    bars: Floats
+    notices: tuple[Notice, ...]
+
+    @property
+    def status(self) -> Literal["ok", "boundary"]:
+        return "boundary" if self.fit.at_boundary else "ok"
+
+    @property
+    def is_ranked(self) -> bool:
+        """Whether it has a true likelihood, and so an AIC."""
+        return self.model.has_likelihood and self.fit.sample.whole
+
+    @property
+    def alpha(self) -> float | None:
+        if self.log_alpha:
+            return self.fit.family.least_alpha + self.log_alpha.exponentiated[0]
+        return 0.0 if Boundary.NO_OVERDISPERSION in self.fit.boundaries else None
+
+    @property
+    def log_subject_sd(self) -> Estimate | None:
+        return log_subject_sd(self.fit, self.covariance)
+
+    @property
+    def subject_sd(self) -> float | None:
+        if self.log_subject_sd:
+            return self.log_subject_sd.exponentiated[0]
+        return 0.0 if Boundary.NO_SUBJECT_VARIANCE in self.fit.boundaries else None
+
+    @property
+    def zero_share(self) -> float:
+        return float(self.frequencies[:, 0].sum()) / self.fit.sample.n
+
+
+@dataclass(frozen=True)
+class Failed:
+    key: str
+    model: Model
+    message: str
+
+    @classmethod
+    def of(cls, key: str, model: Model, breakdown: Exception) -> "Failed":
+        arithmetic = "Its arithmetic broke down. Look for extreme values, or try fewer predictors."
+        return cls(key, model, str(breakdown) if isinstance(breakdown, FitError) else arithmetic)
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        return (Notice("model_failed", f"{self.model.label} could not be fitted. {self.message}", "caution"),)
+
+
+def family_of(key: str, spec: RegressionSpec) -> Family:
+    return spec.menu[key].family(LINKS[spec.zero_link])
+
+
+def group_numbers(regression: Regression) -> Integers:
+    return regression.group.values if regression.group else np.zeros(len(regression.sample), np.int32)
+
+
+def fit_model(key: str, spec: RegressionSpec, regression: Regression, bins: Bins, job: Job) -> Fitted | Failed:
+    """One model's failure leaves the others standing."""
+    model, family = spec.menu[key], family_of(key, spec)
+    try:
+        check_suits(family, regression)
+        fit = regression.fitter.fit(family, job)
+        return described(key, model, fit, model_covariance(fit, model.errors), regression, bins, job)
+    except BREAKDOWNS as error:
+        return Failed.of(key, model, error)
+
+
+def described(
+    key: str, model: Model, fit: Fit, covariance: Covariance, regression: Regression, bins: Bins, job: Job
+) -> Fitted:
+    found, groups = coefficients(fit, covariance), group_numbers(regression)
+    largest = max(FEWEST_FREQUENCIES, bins.count - 2 if bins.width == 1 else 0)
+    frequencies = expected_frequencies(fit, largest, groups, job)
+    return Fitted(
+        key,
+        model,
+        fit,
+        covariance,
+        found,
+        log_alpha(fit, covariance),
+        group_effects(fit, covariance, regression.group, job) if regression.group else None,
+        frequencies,
+        binned_frequencies(fit, bins, frequencies, groups, job),
+        tuple(boundary_notices(model, fit, found)),
+    )
+
+
+def check_suits(family: Family, regression: Regression) -> None:
+    sample = regression.sample
+    if not sample.whole and not family.allows_fractions:
+        raise FitError(f'It needs whole counts, and "{regression.outcome}" has fractions.')
+    if sample.zero_rows and not family.allows_zeros:
+        raise FitError(f'It is for counts that cannot be 0, and "{regression.outcome}" has zeros.')
+    if (size := Likelihood(family, sample).size) >= sample.n:
+        raise FitError(f"It has {size} parameters, which is too many for {sample.n:.0f} rows. Try fewer predictors.")

@@ -1,0 +1,188 @@
+"""The headline: the overall ratio of means from Poisson regression with HC3 errors, whichever family fits best."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from engine.arrays import Floats, totals_by
+from engine.families.poisson import Poisson
+from engine.fitting.fit import Fit
+from engine.fitting.sample import Sample
+from engine.fitting.variables import Categorical, level_name, term_title
+from engine.inference.covariance import Covariance, leave_one_out
+from engine.inference.effects import Effect, GroupEffects, group_effects
+from engine.jobs import Job
+from engine.messages import Notice
+from engine.modelling.regression import Regression
+from engine.report.formats import counted, listed
+from engine.report.precision import precision
+
+# In simulations the test rejects about 6% or more of true nulls once a group's effective events fall below this.
+FEW_EFFECTIVE_EVENTS = 15
+FEW_CLUSTERS = 12
+
+
+@dataclass(frozen=True)
+class NoEvents:
+    """One of two groups had no events. `limit` is a one-sided limit on its rate over the other's, and `p` is exact."""
+
+    empty: str
+    other: str
+    limit: float
+    p: float
+
+
+@dataclass(frozen=True, eq=False)
+class GroupTotals:
+    """By level. A unit is an observation or, with clusters, a cluster's rows in that group."""
+
+    n: Floats
+    events: Floats
+    exposure: Floats
+    units: Floats
+    units_with_events: Floats
+    effective_events: Floats
+
+    @property
+    def observed_means(self) -> Floats:
+        """Each level's events, for the time at risk of the average observation."""
+        return self.events / self.exposure * self.exposure.sum() / self.n.sum()
+
+
+@dataclass(frozen=True, eq=False)
+class Headline:
+    """Without a group only `fit` and `covariance` are set. `no_events` is by level compared with the reference."""
+
+    fit: Fit
+    covariance: Covariance
+    comparison: GroupEffects | None
+    totals: GroupTotals | None
+    no_events: dict[str, NoEvents]
+    notices: tuple[Notice, ...]
+
+    def p(self, effect: Effect) -> float | None:
+        if effect.level in self.no_events:
+            return self.no_events[effect.level].p
+        return effect.log_ratio.p if effect.log_ratio else None
+
+
+def headline_of(regression: Regression, job: Job) -> Headline:
+    sample, group = regression.sample, regression.group
+    fit = regression.fitter.fit(Poisson(), job)
+    covariance = leave_one_out(fit, job)
+    notices = _few_clusters(sample)
+    if group is None:
+        return Headline(fit, covariance, None, None, {}, tuple(notices))
+
+    totals, comparison = group_totals(sample, group), group_effects(fit, covariance, group, job)
+    effects, no_events = [], {}
+    for position, effect in enumerate(comparison.effects, 1):
+        pair = [0, position]
+        obstacle = _obstacle(regression, group, totals, pair, effect)
+        if obstacle:
+            notices.append(obstacle)
+            effect = replace(effect, log_ratio=None, difference=None)
+        elif totals.events[pair].min() == 0:
+            no_events[effect.level] = _no_events(group, totals, pair, bool(regression.exposure))
+            empty = no_events[effect.level].empty
+            text = (
+                f"{empty} had no events at all, so no model gives a finite ratio. The limit and the exact p count "
+                "only whether there was any event, and are not adjusted for other predictors."
+            )
+            notices.append(Notice("group_all_zero", text, "caution"))
+        effects.append(effect)
+    complete = all(effect.log_ratio for effect in effects)
+    comparison = replace(comparison, effects=tuple(effects), joint=comparison.joint if complete else None)
+    if any(effect.log_ratio for effect in effects) and not notices:
+        notices += _sparse(group, totals)
+    return Headline(fit, covariance, comparison, totals, no_events, tuple(dict.fromkeys(notices)))
+
+
+def group_totals(sample: Sample, group: Categorical) -> GroupTotals:
+    levels, events, copies = group.values, sample.outcome, sample.weights
+    n, exposure = totals_by(levels, copies), totals_by(levels, copies * np.exp(sample.offset))
+    if sample.clusters is not None:
+        cells, members = np.unique(sample.clusters * len(n) + levels, return_inverse=True)
+        levels, events, copies = cells % len(n), totals_by(members, copies * events), np.ones(len(cells))
+    total, squares = totals_by(levels, copies * events), totals_by(levels, copies * events**2)
+    effective = total**2 / np.where(squares > 0, squares, 1)
+    return GroupTotals(
+        n, total, exposure, totals_by(levels, copies), totals_by(levels, copies * (events > 0)), effective
+    )
+
+
+def _obstacle(
+    regression: Regression, group: Categorical, totals: GroupTotals, pair: list[int], effect: Effect
+) -> Notice | None:
+    """Why two levels cannot be compared, if they cannot."""
+    sample, design = regression.sample, regression.sample.count_design
+    names = [level_name(group, group.levels[position]) for position in pair]
+    for position, name in zip(pair, names, strict=True):
+        if totals.units[position] < 2:
+            unit = "row" if sample.clusters is None else "cluster"
+            text = (
+                f"{name} has only one {unit}, so chance variation in it cannot be judged. Merge it with another "
+                "group, or filter it out."
+            )
+            return Notice("group_of_one", text, "problem")
+    if aliases := [alias for position in pair for alias in design.confounded({group.name: position})]:
+        terms = listed(list(dict.fromkeys(f'"{term_title(design.term_of[alias.column])}"' for alias in aliases)))
+        text = (
+            f'The effect of "{group.title}" cannot be told apart from {terms}, because some of those values occur in '
+            "one group only. Remove that predictor; if it names sites or people, give it as the column that ties "
+            "rows together."
+        )
+        return Notice("group_confounded", text, "problem")
+    if totals.events[pair].max() == 0:
+        return Notice("group_all_zero", f"Neither {names[0]} nor {names[1]} had any events to compare.", "problem")
+    if totals.events[pair].min() > 0 and effect.log_ratio is None:
+        text = (
+            f"{names[1]} and {names[0]} have too few events among comparable rows to give a finite ratio. "
+            "Adjust for fewer predictors, or merge small categories."
+        )
+        return Notice("group_separated", text, "problem")
+    if effect.log_ratio and effect.log_ratio.se < 1e-9:
+        text = (
+            "The predictors give every count exactly, so there is no chance variation to judge a difference by. "
+            "Check the outcome."
+        )
+        return Notice("exact_fit", text, "problem")
+    return None
+
+
+def _no_events(group: Categorical, totals: GroupTotals, pair: list[int], has_exposure: bool) -> NoEvents:
+    """Each unit with events counts once, so that neither the limit nor p leans on the Poisson variance."""
+    from scipy import stats  # slow to import, and seldom needed
+
+    empty, other = sorted(pair, key=lambda position: totals.events[position])
+    cases = int(totals.units_with_events[other])
+    odds = totals.exposure[other] / totals.exposure[empty]
+    limit = odds * special.expm1(-np.log(1 - precision().level) / cases)
+    if has_exposure:
+        p = stats.binomtest(0, cases, 1 / (1 + odds)).pvalue
+    else:
+        p = stats.fisher_exact([[0, int(totals.units[empty])], [cases, int(totals.units[other]) - cases]]).pvalue
+    names = (level_name(group, group.levels[position]) for position in (empty, other))
+    return NoEvents(next(names), next(names), float(limit), float(p))
+
+
+def _sparse(group: Categorical, totals: GroupTotals) -> list[Notice]:
+    thin = [
+        level_name(group, level)
+        for level, events in zip(group.levels, totals.effective_events, strict=True)
+        if events < FEW_EFFECTIVE_EVENTS
+    ]
+    text = (
+        f"The events in {listed(thin)} come mostly from a few people, so the p-value may be a little too small and "
+        "the interval a little too narrow."
+    )
+    return [Notice("sparse_sample", text, "caution")] if thin else []
+
+
+def _few_clusters(sample: Sample) -> list[Notice]:
+    text = (
+        f"With only {counted(sample.cluster_count, 'cluster')}, the errors are themselves uncertain. The answer "
+        "above allows for that; the intervals of the single models do not, and are too narrow."
+    )
+    return [Notice("few_clusters", text, "caution")] if 0 < sample.cluster_count < FEW_CLUSTERS else []

@@ -1,0 +1,215 @@
+"""From a dataset and the roles of its columns to a sample that models can be fitted to."""
+
+import itertools
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from engine.arrays import Flags, Floats, Integers
+from engine.data.dataset import Dataset
+from engine.data.suspicious import suspicious_codes
+from engine.fitting.design import Design
+from engine.fitting.fitter import FitError, Fitter
+from engine.fitting.sample import Sample
+from engine.fitting.variables import Categorical, Variable
+from engine.jobs import Job
+from engine.messages import IncompleteError, Notice, UserError
+from engine.modelling.forms import apply_forms
+from engine.modelling.limits import MOST_GROUPS
+from engine.modelling.rows import Selection, count_values, refuse_values, select_rows, show_rows, weight_values
+from engine.modelling.spec import RegressionSpec
+from engine.modelling.terms import alias_notices, categorical_of, check_reference, check_size, expand_terms, variable_of
+from engine.report.formats import counted
+from engine.report.precision import precision
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """A sample, with the words that go with it. `outcome` and `exposure` are titles; the latter may be empty."""
+
+    fitter: Fitter
+    selection: Selection
+    outcome: str
+    exposure: str
+    variables: Mapping[str, Variable]
+    group: Categorical | None
+    notices: tuple[Notice, ...]
+
+    @property
+    def sample(self) -> Sample:
+        return self.fitter.sample
+
+    @cached_property
+    def _remembered(self) -> dict[Hashable, Any]:
+        return {}
+
+    def remember(self, key: Hashable, work_out: Callable[[], Value]) -> Value:
+        """What follows from this sample, `key` and the precision is worked out once, however often it is rerun."""
+        key = (key, precision())
+        if key not in self._remembered:
+            self._remembered[key] = work_out()
+        value: Value = self._remembered[key]
+        return value
+
+    def refusal(self, error: FitError) -> UserError:
+        """For when a fit that the whole analysis rests on has failed."""
+        return UserError("not_fitted", f'"{self.outcome}" could not be modelled. {error}')
+
+    def redesigned(self, count_design: Design, zero_design: Design) -> "Regression":
+        """The same rows with other terms."""
+        return replace(self, fitter=Fitter(replace(self.sample, count_design=count_design, zero_design=zero_design)))
+
+    @property
+    def adjusted_for(self) -> list[str]:
+        """The titles of the predictors other than the group."""
+        return [each.title for each in self.sample.count_design.variables if each is not self.group]
+
+
+def prepare_regression(
+    dataset: Dataset, outcome: str | None, spec: RegressionSpec, job: Job, among: Flags | None = None
+) -> Regression:
+    if outcome is None:
+        raise IncompleteError("Choose the outcome: the column that holds what you counted.")
+    counts = count_values(dataset, outcome)
+    predictors = [*([spec.group] if spec.group else []), *spec.predictors]
+    count_names, notices = expand_terms(dataset, predictors)
+    zero_names, more = expand_terms(dataset, predictors if spec.zero_predictors is None else spec.zero_predictors)
+    names = list(dict.fromkeys(itertools.chain(*count_names, *zero_names)))
+    _check_roles(dataset, outcome, names, spec)
+    check_reference(dataset, spec.reference)
+
+    unwatched = _unwatched(dataset, spec.exposure, counts)
+    if among is not None:
+        unwatched &= among
+    needed = [outcome, *names, *filter(None, [spec.exposure, spec.subject])]
+    selection = select_rows(dataset, needed, spec.weights, unwatched, among)
+    notices += [*more, *selection.notices, *_unwatched_notices(dataset, spec.exposure, unwatched)]
+    for name in dict.fromkeys(filter(None, [outcome, *names, spec.exposure])):
+        job.check()
+        notices += suspicious_codes(dataset[name])
+    rows = selection.used[np.argsort(counts[selection.used], kind="stable")]
+    _check_varies(dataset[outcome].title, counts[rows], spec.exposure is not None, selection.n)
+
+    group = _group_of(dataset, spec.group, rows, spec.reference) if spec.group else None
+    variables: dict[str, Variable] = {}
+    for name in names:
+        job.check()
+        variables[name] = group if group and name == group.name else variable_of(dataset, name, rows, spec.reference)
+    weights = weight_values(dataset, spec.weights)[rows]
+    notices += apply_forms(dataset, variables, spec.forms, rows, weights)
+
+    def design_of(term_names: list[tuple[str, ...]]) -> Design:
+        terms = tuple(tuple(variables[name] for name in term) for term in term_names)
+        check_size(terms, len(rows))
+        design = Design(terms, weights, job)
+        notices.extend(alias_notices(design))
+        return design
+
+    count_design = design_of(count_names)
+    if count_design.size >= selection.n:
+        raise UserError(
+            "too_few_rows",
+            f"These predictors need {counted(len(count_design.names), 'coefficient')}, and there must be more rows "
+            f"than that; there are {selection.n:,}. Remove some predictors, or merge some categories.",
+        )
+    sample = Sample(
+        rows,
+        _without_rounding_error(counts[rows]),
+        weights,
+        np.log(dataset.numbers(spec.exposure)[rows]) if spec.exposure else np.zeros(len(rows)),
+        count_design,
+        count_design if zero_names == count_names else design_of(zero_names),
+        _clusters_of(dataset, spec.subject, rows) if spec.subject else None,
+    )
+    exposure = dataset[spec.exposure].title if spec.exposure else ""
+    distinct = tuple({notice.text: notice for notice in notices}.values())
+    return Regression(Fitter(sample), selection, dataset[outcome].title, exposure, variables, group, distinct)
+
+
+def _without_rounding_error(counts: Floats) -> Floats:
+    """A spreadsheet formula may give 2.9999999999999996 for 3."""
+    nearest = np.rint(counts)
+    return nearest if np.abs(counts - nearest).max() < 1e-9 and nearest.any() else counts
+
+
+def _check_roles(dataset: Dataset, outcome: str, predictors: list[str], spec: RegressionSpec) -> None:
+    roles = [
+        *((name, "the group" if name == spec.group else "a predictor") for name in predictors),
+        (spec.exposure, "the time at risk"),
+        (spec.weights, "the weights"),
+        (spec.subject, "the column that ties rows together"),
+    ]
+    for name, role in roles:
+        if name == outcome:
+            text = f'"{dataset[outcome].title}" is the outcome, so it cannot also be {role}. Choose another column.'
+            raise UserError("role_clash", text)
+
+
+def _unwatched(dataset: Dataset, exposure: str | None, counts: Floats) -> Flags:
+    """Rows with no time at risk and no events, which say nothing about a rate."""
+    if exposure is None:
+        return np.zeros(len(dataset), bool)
+    times = dataset.numbers(exposure)
+    refuse_values(
+        dataset, exposure, (times < 0) | np.isinf(times), "negative_exposure", "a time at risk cannot be that"
+    )
+    impossible = np.flatnonzero((times == 0) & (counts > 0))
+    if len(impossible):
+        raise UserError(
+            "events_without_exposure",
+            f'"{dataset[exposure].title}" is 0 on {dataset.place(impossible[0])}, yet events were counted there. '
+            "Events need some time at risk: correct the row, or exclude it.",
+            show_rows(impossible, exposure),
+        )
+    return (times == 0) & (counts == 0)
+
+
+def _unwatched_notices(dataset: Dataset, exposure: str | None, unwatched: Flags) -> list[Notice]:
+    if exposure is None or not unwatched.any():
+        return []
+    rows = np.flatnonzero(unwatched)
+    text = (
+        f'{counted(len(rows), "row")} left out because "{dataset[exposure].title}" is 0: with no time at risk and no '
+        "events, a row says nothing about a rate."
+    )
+    return [Notice("zero_exposure", text, "info", (show_rows(rows, exposure),))]
+
+
+def _check_varies(title: str, ascending: Floats, has_exposure: bool, n: int) -> None:
+    if n < 2:
+        raise UserError("too_few_rows", "Only one row can be used, which is too few to analyse. Check the data.")
+    if ascending[-1] == 0:
+        text = f'"{title}" is 0 in every row used, so there are no events to model. Choose another outcome.'
+        raise UserError("all_zero_outcome", text)
+    if ascending[0] == ascending[-1] and not has_exposure:
+        text = (
+            f'"{title}" is {ascending[0]:g} in every row used, so there is nothing to explain. Choose another outcome.'
+        )
+        raise UserError("constant_outcome", text)
+
+
+def _group_of(dataset: Dataset, name: str, rows: Integers, reference: Mapping[str, str]) -> Categorical:
+    group = categorical_of(dataset, name, rows, reference, MOST_GROUPS)
+    if len(group.levels) < 2:
+        raise UserError(
+            "one_group",
+            f'Every row used has "{group.levels[0]}" in "{group.title}", so there is no other group to compare it '
+            "with. Choose another column, or check for filters and missing values.",
+        )
+    return group
+
+
+def _clusters_of(dataset: Dataset, name: str, rows: Integers) -> Integers:
+    distinct, clusters = np.unique(dataset[name].values[rows], return_inverse=True)
+    if len(distinct) < 2:
+        raise UserError(
+            "one_cluster",
+            f'"{dataset[name].title}" is the same in every row used, so it cannot tell people or sites apart. '
+            "Choose another column, or say that each row is a different person.",
+        )
+    return clusters

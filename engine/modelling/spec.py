@@ -1,0 +1,165 @@
+"""What the analyst asks for. The wizard produces only a spec; its JSON form is the analysis file."""
+
+from collections.abc import Container, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from engine.report.precision import Decimals, Precision
+
+if TYPE_CHECKING:
+    from engine.modelling.menu import Model
+
+DEFAULT_SEED = 2012
+
+# How a numeric predictor enters, if not as a straight line.
+Form = Literal["log1p", "bands", "spline"]
+# Each completes "entered ...".
+FORM_PHRASES: dict[Form, str] = {"log1p": "as log(x + 1)", "bands": "in bands", "spline": "as a spline"}
+
+Plan = Literal["unsaid", "beforehand", "exploratory"]
+PLANS: dict[Plan, str] = {"unsaid": "Not stated", "beforehand": "Fixed beforehand", "exploratory": "Exploratory"}
+# These change how results are told, and none of the numbers that a simulation keeps.
+REPORTING_KEYS = ("confidence", "decimals", "planned", "figure_text", "exposure_unit", "dismissed")
+TimeUnit = Literal["hours", "days", "weeks", "months", "years"]
+TIME_UNITS: tuple[TimeUnit, ...] = get_args(TimeUnit)
+
+
+class Spec(BaseModel):
+    """A spec may be incomplete or name columns that are gone; running it says so."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    # Fields that name columns: alone, in a list of terms, as the keys of a mapping, or inside nested specs.
+    column_fields: ClassVar[tuple[str, ...]] = ()
+
+    # Fields whose values mean nothing to another kind, and are not carried to or from this one.
+    own_keys: ClassVar[tuple[str, ...]] = ()
+
+    kind: str
+    seed: int = Field(DEFAULT_SEED, ge=0)
+    confidence: float = Field(0.95, ge=0.5, le=0.9999)
+    decimals: Decimals = "auto"
+    planned: Plan = "unsaid"
+    # The analyst's own words for any title or axis label of an exported figure, by its usual words.
+    figure_text: dict[str, str] = Field(default_factory=dict)
+    # The topics of the wizard's questions that were answered with "no".
+    dismissed: tuple[str, ...] = ()
+
+    @property
+    def precision(self) -> Precision:
+        return Precision(self.confidence, self.decimals)
+
+    @property
+    def outcome_name(self) -> str | None:
+        """The column that is the outcome, if this kind has one and it has been chosen."""
+        name: str | None = dict(self).get("outcome")
+        return name
+
+    @property
+    def document(self) -> dict[str, Any]:
+        """As in an analysis file, with only the keys that say something."""
+        return {"kind": self.kind, **self.model_dump(mode="json", exclude_defaults=True), "seed": self.seed}
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """A validated copy with some keys set."""
+        return self.model_validate({**self.model_dump(), **changes})
+
+    def problems(self) -> dict[str, str]:
+        """By key, what keeps this from being run. The wizard shows each at its field, so it must be quick."""
+        return {}
+
+
+class AdjustedSpec(Spec):
+    """What every kind that has predictors asks about them."""
+
+    predictors: tuple[str, ...] = ()
+    reference: dict[str, str] = Field(default_factory=dict)
+
+    @property
+    def terms_by_key(self) -> dict[str, tuple[str, ...]]:
+        """Each list of predictors that is set."""
+        return {"predictors": self.predictors}
+
+    def predictor_columns(self, columns: Container[str]) -> tuple[str, ...]:
+        """The columns in any of those lists, given the names of the data's `columns`."""
+        terms = (term for terms in self.terms_by_key.values() for term in terms)
+        return tuple(dict.fromkeys(name for term in terms for name in split_term(term, columns)))
+
+
+class RegressionSpec(AdjustedSpec):
+    """The roles that columns play in any regression of counts."""
+
+    column_fields: ClassVar[tuple[str, ...]] = (
+        "predictors",
+        "zero_predictors",
+        "reference",
+        "forms",
+        "exposure",
+        "weights",
+        "group",
+        "subject",
+    )
+
+    zero_predictors: tuple[str, ...] | None = None
+    forms: dict[str, Form] = Field(default_factory=dict)
+    exposure: str | None = None
+    exposure_unit: Literal["", TimeUnit] = ""
+    weights: str | None = None
+    zero_link: Literal["logit", "probit"] = "logit"
+    group: str | None = None
+    subject: str | None = None
+    models: tuple[str, ...] | None = None
+    randomised: bool = False
+    # Could some people never have the event? It decides between an inflated model and its hurdle twin.
+    always_zeros: Literal["unsure", "yes", "no"] = "unsure"
+
+    @property
+    def terms_by_key(self) -> dict[str, tuple[str, ...]]:
+        return super().terms_by_key | ({"zero_predictors": self.zero_predictors} if self.zero_predictors else {})
+
+    @property
+    def count_terms(self) -> tuple[str, ...]:
+        """Every term of the count part."""
+        return (*filter(None, [self.group]), *self.predictors)
+
+    @property
+    def menu(self) -> Mapping[str, "Model"]:
+        """The models that `models` chooses from. They bring SciPy, which the window opens without."""
+        from engine.modelling.menu import MODELS
+
+        return MODELS
+
+    def adjustments(self) -> tuple[str, ...]:
+        """Every term that a model of this analysis may hold, apart from the group."""
+        return (*self.predictors, *(self.zero_predictors or ()))
+
+
+class TrialSpec(RegressionSpec):
+    """What any comparison of groups can ask for besides. The baseline table describes the predictors by default."""
+
+    column_fields: ClassVar[tuple[str, ...]] = (*RegressionSpec.column_fields, "baseline_variables", "subgroup")
+
+    baseline_variables: tuple[str, ...] | None = None
+    screen: bool = False
+    subgroup: str | None = None
+    protocol_model: str | None = None
+
+    def described(self, columns: Container[str]) -> tuple[str, ...]:
+        """What the baseline table describes, given the names of the data's `columns`."""
+        names = self.baseline_variables
+        if names is None:
+            names = tuple(name for term in self.adjustments() for name in split_term(term, columns))
+        return tuple(name for name in dict.fromkeys(names) if name != self.group)
+
+
+def split_term(term: str, names: Container[str]) -> tuple[str, ...]:
+    """The columns in a term: "a:b" is an interaction, unless a column has that very name."""
+    if term in names:
+        return (term,)
+    for position, character in enumerate(term):
+        if character == ":" and term[:position] in names:
+            rest = split_term(term[position + 1 :], names)
+            if all(name in names for name in rest):
+                return (term[:position], *rest)
+    return tuple(term.split(":"))

@@ -1,0 +1,121 @@
+"""Who is in which group, and each group's characteristics with standardised differences."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Flags, Floats, Integers, totals_by
+from engine.data.dataset import Column, Dataset, Kind, number_text
+from engine.jobs import Job
+from engine.messages import UserError
+from engine.modelling.limits import MOST_LEVELS
+from engine.modelling.rows import weight_values
+from engine.modelling.spec import RegressionSpec
+
+
+@dataclass(frozen=True, eq=False)
+class Allocation:
+    """For every row of the Dataset: its position in `levels` (-1 if in none), its weight, and perhaps its cluster."""
+
+    title: str
+    levels: tuple[str, ...]
+    groups: Integers
+    weights: Floats
+    clusters: Floats | None
+
+    def totals(self, rows: Integers | slice = slice(None)) -> Floats:
+        """How many observations these rows stand for, in each group."""
+        return totals_by(self.groups[rows] + 1, self.weights[rows], len(self.levels) + 1)[1:]
+
+    def without(self, rows: Flags) -> "Allocation":
+        return replace(self, groups=np.where(rows, -1, self.groups))
+
+
+def allocation_of(dataset: Dataset, spec: RegressionSpec, levels: Sequence[str]) -> Allocation:
+    """`levels` are those of the spec's group that are compared, the reference first."""
+    column = dataset.usable(spec.group or "").as_category()
+    positions = np.array([*(levels.index(level) if level in levels else -1 for level in column.levels), -1])
+    weights = np.nan_to_num(weight_values(dataset, spec.weights), nan=0)
+    clusters = None
+    if spec.subject:
+        clusters = np.where(dataset[spec.subject].missing, np.nan, dataset[spec.subject].values)
+    return Allocation(
+        column.title, tuple(levels), np.where(weights > 0, positions[column.values], -1), weights, clusters
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Characteristic:
+    """A number, or one `level` of a category, in each group. For a level, `mean` is its share and `sd` is None."""
+
+    name: str
+    title: str
+    level: str | None
+    n: Floats
+    missing: Floats
+    mean: Floats
+    sd: Floats | None
+    per_cluster: bool
+
+    @property
+    def differences(self) -> Floats:
+        """Each other group against the reference, over the root of their mean variance."""
+        variance = self.mean * (1 - self.mean) if self.sd is None else self.sd**2
+        gap = self.mean[1:] - self.mean[0]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.where(gap == 0, 0, gap / np.sqrt((variance[1:] + variance[0]) / 2))
+
+
+def characteristics(
+    dataset: Dataset, names: Sequence[str], spec: RegressionSpec, allocation: Allocation, job: Job
+) -> list[Characteristic]:
+    """Of everyone in a group, analysed or not."""
+    found: list[Characteristic] = []
+    for name in names:
+        job.check()
+        column = dataset.usable(name)
+        if column.kind is Kind.DATE:
+            raise UserError("not_numeric", f'"{column.title}" holds dates, which a baseline table cannot describe.')
+        found += _describe(column.as_category() if name in spec.reference else column, allocation)
+    return found
+
+
+def units_of(column: Column, allocation: Allocation) -> tuple[Integers, Floats, bool]:
+    """The rows to count, their weights, and whether they are one for each cluster, as the column is constant in it."""
+    rows = np.flatnonzero(allocation.groups >= 0)
+    if allocation.clusters is not None:
+        tied = rows[~np.isnan(allocation.clusters[rows])]
+        tied = tied[np.argsort(column.missing[tied], kind="stable")]
+        units = np.unique(allocation.clusters[tied], return_inverse=True)[1] * len(allocation.levels)
+        _, first, members = np.unique(units + allocation.groups[tied], return_index=True, return_inverse=True)
+        if (column.missing[tied] | (column.values[tied] == column.values[tied[first]][members])).all():
+            return tied[first], np.ones(len(first)), True
+    return rows, allocation.weights[rows], False
+
+
+def _describe(column: Column, allocation: Allocation) -> Iterator[Characteristic]:
+    rows, weights, per_cluster = units_of(column, allocation)
+    size, absent = len(allocation.levels), column.missing[rows]
+    missing = totals_by(allocation.groups[rows[absent]], weights[absent], size)
+    values, groups, weights = column.values[rows[~absent]], allocation.groups[rows[~absent]], weights[~absent]
+    n = totals_by(groups, weights, size)
+
+    def mean_of(some: np.ndarray, spent: int = 0) -> Floats:
+        return totals_by(groups, weights * some, size) / np.where(n > spent, n - spent, np.nan)
+
+    def line(level: str | None, mean: Floats, sd: Floats | None = None) -> Characteristic:
+        return Characteristic(column.name, column.title, level, n, missing, mean, sd, per_cluster)
+
+    if column.kind is Kind.CATEGORY and len(values):
+        codes = np.flatnonzero(np.bincount(values))
+        if len(codes) > MOST_LEVELS:
+            text = f'"{column.title}" has {len(codes):,} different values, too many for a baseline table.'
+            raise UserError("too_many_levels", f"{text} Merge some, or leave it out.")
+        counts = totals_by(values * size + groups, weights, len(column.levels) * size).reshape(-1, size)
+        yield from (line(column.levels[code], counts[code] / np.where(n > 0, n, np.nan)) for code in codes)
+    elif len(values) and ((values == 0) | (values == 1)).all():
+        yield line(number_text(1), mean_of(values))
+    else:
+        mean = mean_of(values)
+        yield line(None, mean, np.sqrt(mean_of((values - mean[groups]) ** 2, 1)))

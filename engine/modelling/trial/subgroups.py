@@ -1,0 +1,146 @@
+"""The group's effect within each level of another variable, from one model with their interaction."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Floats, Integers, totals_by, weighted_quantiles
+from engine.data.dataset import Column, Dataset, Kind, number_text, unused_name
+from engine.families.poisson import Poisson
+from engine.fitting.variables import Categorical
+from engine.inference.covariance import leave_one_out
+from engine.inference.effects import overall_mean
+from engine.inference.estimates import Estimate, JointTest, delta_method, joint_test
+from engine.jobs import Job
+from engine.messages import UserError
+from engine.modelling.headline import FEW_EFFECTIVE_EVENTS, group_totals
+from engine.modelling.regression import Regression, prepare_regression
+from engine.modelling.spec import TrialSpec
+from engine.modelling.trial.contrasts import Contrast
+from engine.report.formats import counted
+
+MOST_SUBGROUPS = 30
+# A number with more values than this is cut at its median.
+MOST_CODES = 6
+
+
+@dataclass(frozen=True)
+class Subgroup:
+    """`sparse` means that some group has few events in it."""
+
+    level: str
+    n: float
+    contrasts: tuple[Contrast, ...]
+    sparse: bool
+
+
+@dataclass(frozen=True)
+class Subgroups:
+    """`missing` counts the observations analysed that have no value of the variable."""
+
+    title: str
+    reference: str
+    levels: tuple[Subgroup, ...]
+    interaction: JointTest | None
+    missing: float
+
+
+def subgroups_of(dataset: Dataset, spec: TrialSpec, regression: Regression, job: Job) -> Subgroups:
+    sample, group = regression.sample, regression.group
+    assert group is not None and spec.subgroup is not None
+    outcome = spec.outcome_name or ""
+    if spec.subgroup in (spec.group, outcome, spec.weights):
+        text = f'"{dataset[spec.subgroup].title}" has another role here, so it cannot define subgroups. Choose another.'
+        raise UserError("role_clash", text)
+    column = _banded(dataset.usable(spec.subgroup).take(sample.rows), sample.weights, spec.subgroup in spec.reference)
+    sizes = totals_by(column.values + 1, sample.weights, len(column.levels) + 1)
+    codes = np.flatnonzero(sizes[1:]).tolist()
+    if not 2 <= len(codes) <= MOST_SUBGROUPS:
+        text = (
+            f'"{column.title}" has {counted(len(codes), "value")} in the rows used, and subgroups need from 2 to '
+            f"{MOST_SUBGROUPS}. Choose another variable, or merge some categories."
+        )
+        raise UserError("bad_subgroup", text)
+    usable, sparse = _support(regression, group, column.values)
+    effects: dict[int, list[Estimate | None]] = {}
+    interaction = None
+    if usable.any():
+        strata = np.full(len(dataset), -1, np.int32)
+        strata[sample.rows] = np.where(np.append(usable, False)[column.values], column.values, -1)
+        terms = [":".join(variable.name for variable in term) for term in sample.count_design.terms]
+        modelled = spec.changed({"predictors": terms})
+        effects, interaction = _fit_within(dataset, outcome, modelled, replace(column, values=strata), job)
+    levels = []
+    for code in codes:
+        found = zip(group.levels[1:], effects.get(code, [None] * (len(group.levels) - 1)), strict=True)
+        contrasts = tuple(Contrast(level, each, each.p if each else None) for level, each in found)
+        levels.append(Subgroup(column.levels[code], float(sizes[code + 1]), contrasts, bool(sparse[code])))
+    return Subgroups(column.title, group.levels[0], tuple(levels), interaction, float(sizes[0]))
+
+
+def _banded(column: Column, weights: Floats, as_codes: bool) -> Column:
+    present = ~column.missing
+    if column.kind is not Kind.NUMBER or as_codes or len(np.unique(column.values[present])) <= MOST_CODES:
+        return column.as_category()
+    values = column.values[present]
+    median = float(weighted_quantiles(values, weights[present], 0.5))
+    cut = min(median, values[values < values.max()].max())
+    codes = np.where(present, column.values > cut, -1).astype(np.int32)
+    levels = (f"{number_text(cut)} or less", f"over {number_text(cut)}")
+    return replace(column, kind=Kind.CATEGORY, values=codes, levels=levels)
+
+
+def _support(regression: Regression, group: Categorical, codes: Integers) -> tuple[np.ndarray, np.ndarray]:
+    """By level: whether every group has two units and an event in it, and whether some group has few events."""
+    size = len(group.levels)
+    totals = group_totals(regression.sample, replace(group, values=(codes + 1) * size + group.values))
+
+    def least(by_cell: Floats) -> Floats:
+        fewest: Floats = np.pad(by_cell, (0, -len(by_cell) % size)).reshape(-1, size)[1:].min(axis=1)
+        return fewest
+
+    return (least(totals.units) >= 2) & (least(totals.events) > 0), least(
+        totals.effective_events
+    ) < FEW_EFFECTIVE_EVENTS
+
+
+def _fit_within(
+    dataset: Dataset, outcome: str, spec: TrialSpec, strata: Column, job: Job
+) -> tuple[dict[int, list[Estimate | None]], JointTest | None]:
+    """Each other group's log ratio by stratum, and the test that the strata share them."""
+    name = unused_name("stratum", dataset)
+    # The strata come first, so that a predictor that only repeats them is the one left out.
+    terms = (name, f"{spec.group}:{name}", *spec.predictors)
+    # Only the group's reference level matters here, and the strata may lack another's.
+    columns = (each.as_category() if each.name in spec.reference else each for each in dataset.columns)
+    reference = {column: level for column, level in spec.reference.items() if column == spec.group}
+    within = spec.changed({"predictors": terms, "zero_predictors": [], "reference": reference})
+    regression = prepare_regression(
+        replace(dataset, columns=(*columns, replace(strata, name=name))), outcome, within, job
+    )
+    sample, group = regression.sample, regression.group
+    assert group is not None
+    settings = [{group.name: position} for position in range(len(group.levels))]
+    if any(sample.count_design.confounded(setting) for setting in settings):
+        text = f'Within the levels of "{strata.title}", the group cannot be told apart from the predictors.'
+        raise UserError("group_confounded", f"{text} Adjust for fewer things, or choose another variable.")
+    fit = regression.fitter.fit(Poisson(), job)
+    covariance, codes = leave_one_out(fit, job), strata.values[sample.rows]
+    effects: dict[int, list[Estimate | None]] = {}
+    log_ratios, gradients = [], []
+    for code in np.unique(codes).tolist():
+        means = [overall_mean(fit, setting, job, codes == code) for setting in settings]
+        logs, slopes = np.log([mean.value for mean in means]), np.array([mean.gradient / mean.value for mean in means])
+        logs, slopes = logs[1:] - logs[0], slopes[1:] - slopes[0]
+        estimates = [delta_method(value, slope, covariance) for value, slope in zip(logs, slopes, strict=True)]
+        finite = fit.information.determines(slopes)
+        effects[code] = [
+            each if known and each.se > 1e-9 else None for each, known in zip(estimates, finite, strict=True)
+        ]
+        if all(effects[code]):
+            log_ratios.append(logs)
+            gradients.append(slopes)
+    if len(log_ratios) < 2:
+        return effects, None
+    gaps, slopes = (np.concatenate(np.array(each[1:]) - each[0]) for each in (log_ratios, gradients))
+    return effects, joint_test(gaps, slopes, covariance)

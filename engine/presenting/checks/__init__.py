@@ -1,0 +1,1 @@
+"""The checks' verdicts and plots."""

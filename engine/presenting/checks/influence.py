@@ -1,0 +1,144 @@
+"""Influence in words, a table and a plot. Only the table and the plot's points show single rows."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.data.dataset import Dataset
+from engine.inference.estimates import Estimate
+from engine.jobs import Job
+from engine.messages import Action, ChangeSpec, Notice, UserError
+from engine.modelling.checks.influence import Influence, answer_estimates, answer_without, unit_rows
+from engine.modelling.checks.spec import CheckedSpec
+from engine.modelling.headline import Headline
+from engine.modelling.regression import Regression
+from engine.modelling.rows import show_rows
+from engine.presenting.checks.plots import influence_plot
+from engine.presenting.checks.verdicts import Verdict
+from engine.presenting.wording import P_HEADER
+from engine.report.formats import Format
+from engine.report.plot import Plot
+from engine.report.precision import level_text
+from engine.report.tree import Cell, Header, Node, Row, Table, Text
+
+# A unit's squared move is its share of an estimate's variance. In simulations from the right model the largest share
+# passes these in about 4% of data sets; predictors with long tails give single rows more pull than groups do.
+DOMINANT_SHARE = 0.55
+DOMINANT_SHARE_OF_PREDICTOR = 0.75
+LISTED = 8
+
+
+@dataclass(frozen=True, eq=False)
+class InfluenceNodes:
+    dataset: Dataset
+    outcome: str | None
+    spec: CheckedSpec
+    regression: Regression
+    headline: Headline
+
+    @property
+    def _unit(self) -> str:
+        return "cluster" if self.spec.subject else "observation" if self.spec.weights else "row"
+
+    @property
+    def _limit(self) -> float:
+        of_predictors = self.regression.group is None and self.regression.sample.count_design.terms
+        return math.sqrt(DOMINANT_SHARE_OF_PREDICTOR if of_predictors else DOMINANT_SHARE)
+
+    def _leave_out(self, position: int) -> ChangeSpec:
+        line = int(self.dataset.lines[self.regression.sample.rows[position]])
+        return ChangeSpec(f"Without this {self._unit}", {"without_line": line}, shows_at_top=True)
+
+    def _offers(self, row: int) -> tuple[Action, ...]:
+        position = int(np.argmax(self.regression.sample.rows == row))
+        what = "this cluster" if self.spec.subject else self.dataset.place(row)
+        show = replace(show_rows(unit_rows(self.regression, position)), label=f"Show {what} in the data")
+        return show, self._leave_out(position)
+
+    def clickable(self, plot: Plot) -> Plot:
+        """A click on any point offers its row, and the answer without it."""
+        return replace(plot, row_actions=self._offers)
+
+    def verdict(self, influence: Influence) -> Verdict:
+        move, position = float(influence.moves[0]), int(influence.positions[0])
+        target = f'"{influence.titles[influence.targets[0]]}"' if len(influence.titles) > 1 else "the answer"
+        actions = (self._leave_out(position), show_rows(unit_rows(self.regression, position)))
+        if abs(move) < self._limit:
+            text = (
+                f"The {self._unit} with most pull moves {target} by about {abs(move):.2f} of its standard error, "
+                "which is not unusual."
+            )
+            return Verdict("influence", "good", text, None, actions)
+        text = (
+            f"One {self._unit} causes {move**2:.0%} of the uncertainty in {target}. Check that it is right; if it is, "
+            "keep it, and report the answer with and without it."
+        )
+        return Verdict("influence", "caution", text, None, actions)
+
+    def details(self, influence: Influence) -> tuple[Node, ...]:
+        sample, several = self.regression.sample, len(influence.titles) > 1
+        rows = []
+        for rank, position in enumerate(influence.positions[:LISTED].tolist()):
+            row = sample.rows[position]
+            name = self.dataset[self.spec.subject].text(row) if self.spec.subject else self.dataset.place(row)
+            figures = (float(each[rank]) for each in (influence.observed, influence.expected, influence.moves))
+            target = [influence.titles[influence.targets[rank]]] if several else []
+            rows.append(Row((f"Without {name}", *figures, *target), action=self._leave_out(position)))
+        headers = (
+            Header(self.dataset[self.spec.subject].title if self.spec.subject else self._unit.capitalize()),
+            Header("Observed", Format.WHOLE if sample.whole else Format.STATISTIC),
+            Header("Expected", Format.STATISTIC),
+            Header("Change (SE)", Format.STATISTIC, term="check_influence"),
+            *([Header("In")] if several else []),
+        )
+        note = "Changes are approximate. Click a line for the exact answer without it; your data stay as they are."
+        table = Table("influential", "What moves the answer most", headers, tuple(rows), (note,), row_level=True)
+        outcome = self.regression.outcome + (", total of the cluster" if self.spec.subject else "")
+        return table, self.clickable(influence_plot(influence, sample.rows[influence.positions], outcome, self._limit))
+
+    def comparison(self, job: Job) -> tuple[Node, ...]:
+        """The answer without the line that the spec names, beside the original."""
+        place = f"{self.dataset.line_word} {self.spec.without_line}"
+        close = ChangeSpec("Close this comparison", {"without_line": None})
+        found = np.flatnonzero(self.dataset.lines[self.regression.sample.rows] == self.spec.without_line)
+        if not len(found):
+            return (
+                Notice(
+                    "line_not_used", f"The analysis does not use {place}, so it cannot be left out.", "info", (close,)
+                ),
+            )
+        rows = np.concatenate([unit_rows(self.regression, position) for position in found.tolist()])
+        name = (
+            f"the cluster on {place}"
+            if self.spec.subject
+            else f"one observation on {place}"
+            if self.spec.weights
+            else place
+        )
+        try:
+            after = answer_without(self.dataset, self.outcome, self.spec, rows, job)
+        except UserError as error:
+            return (Notice("cannot_leave_out", f"There is no answer without {name}. {error}", "caution", (close,)),)
+        before = answer_estimates(self.regression, self.headline, job)
+        is_ratio = bool(self.regression.sample.count_design.terms)
+        measure = "Ratio" if is_ratio else "Rate" if self.spec.exposure else "Mean"
+
+        def headers(group: str) -> list[Header]:
+            titles = [
+                Header(title, Format.RATIO, group, "interval" if title != measure else "")
+                for title in (measure, "Lower", "Upper")
+            ]
+            return [*titles, *([Header("p", Format.P, group, P_HEADER.term)] if is_ratio else [])]
+
+        def cells(estimate: Estimate | None) -> tuple[Cell, ...]:
+            return ((*estimate.exponentiated, estimate.p) if estimate else (None,) * 4)[: 3 + is_ratio]
+
+        table = Table(
+            "without",
+            f"The answer without {name}",
+            (Header(""), *headers("With it"), *headers("Without it")),
+            tuple(Row((title, *cells(before.get(title)), *cells(after.get(title)))) for title in before | after),
+        )
+        note = f"Robust Poisson, with {level_text()} intervals. Your data, and every other result, still include it."
+        return table, Text(note, "note", (show_rows(np.sort(rows)), close))

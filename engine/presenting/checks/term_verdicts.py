@@ -1,0 +1,111 @@
+"""What the checks of a model's terms found, in words, with their remedies."""
+
+from collections.abc import Container, Mapping, Sequence
+
+from engine.families.base import ZERO
+from engine.fitting.fit import Fit
+from engine.fitting.variables import Variable
+from engine.messages import Action, ChangeSpec
+from engine.modelling.checks.collinearity import Overlap
+from engine.modelling.checks.curves import Bend
+from engine.modelling.spec import FORM_PHRASES, RegressionSpec, split_term
+from engine.presenting.checks.verdicts import Verdict, level_of
+from engine.report.formats import counted, listed
+
+LEAST_BEND, GRAVE_BEND = 0.002, 0.08
+HIGH_INFLATION = 10
+# Vittinghoff and McCulloch (2007) found few faults from five events a coefficient upwards.
+FEW_EVENTS, FAR_TOO_FEW_EVENTS = 5, 2
+
+
+def form_actions(variable: Variable, spec: RegressionSpec) -> tuple[Action, ...]:
+    """Every other way to enter a numeric predictor."""
+    current = spec.forms.get(variable.name)
+    offered = [
+        ChangeSpec(f"Enter {phrase}", {"forms": {**spec.forms, variable.name: form}})
+        for form, phrase in FORM_PHRASES.items()
+        if form != current and (form != "log1p" or variable.values.min() >= 0)
+    ]
+    others = {name: form for name, form in spec.forms.items() if name != variable.name}
+    return (*offered, *([ChangeSpec("Enter as a straight line", {"forms": others})] if current else []))
+
+
+def bend_verdict(variable: Variable, bend: Bend, tests: int, spec: RegressionSpec) -> Verdict:
+    """p is multiplied by the number of predictors that were tested."""
+    p, form = min(1.0, bend.p * tests), spec.forms.get(variable.name)
+    level = level_of(p, bend.size, LEAST_BEND, GRAVE_BEND)
+    entered = f'"{variable.title}" entered {FORM_PHRASES[form] if form else "as a straight line"}'
+    text = f"There is no clear sign of a curve that is missed with {entered}."
+    if level != "good":
+        text = f"With {entered}, the model misses a curve in the relation. That can bias the answer."
+    return Verdict("curvature", level, text, p, form_actions(variable, spec))
+
+
+def curvature_verdict(bends: Mapping[Variable, Bend], spec: RegressionSpec) -> Verdict:
+    verdicts = {variable: bend_verdict(variable, bend, len(bends), spec) for variable, bend in bends.items()}
+    curved = sorted((each for each in bends if verdicts[each].level != "good"), key=lambda each: bends[each].p)
+    if not curved:
+        titles = listed([f'"{each.title}"' for each in bends])
+        text = f"There is no clear sign of a missed curve in {titles}."
+        return Verdict("curvature", "good", text, min(each.p or 0 for each in verdicts.values()))
+    worst, others = verdicts[curved[0]], listed([f'"{each.title}"' for each in curved[1:]])
+    also = f" The same goes for {others}." if others else ""
+    return Verdict("curvature", worst.level, worst.text + also, worst.p, worst.actions)
+
+
+def exposure_verdict(bend: Bend, title: str) -> Verdict:
+    level = level_of(bend.p, abs(bend.step), 0.1, float("inf"))
+    text = f'The counts rise about in proportion to "{title}", as a rate assumes.'
+    if level != "good":
+        text = (
+            f'The counts rise {"faster than" if bend.step > 0 else "more slowly than"} in proportion to "{title}", so '
+            "the rate depends on how long a row was watched. If groups differ in that, add it as a predictor too."
+        )
+    return Verdict("exposure", level, text, bend.p)
+
+
+def collinearity_verdict(overlaps: Sequence[Overlap], spec: RegressionSpec, columns: Container[str]) -> Verdict:
+    worst = overlaps[0]
+    if worst.inflation < HIGH_INFLATION:
+        text = f"No predictor nearly repeats the others: the largest variance inflation is {worst.inflation:.1f}."
+        return Verdict("collinearity", "good", text)
+    text = (
+        f'"{worst.variable.title}" can nearly be worked out from other predictors, above all "{worst.partner.title}", '
+        f"which makes its interval about {worst.inflation**0.5:,.0f} times as wide."
+    )
+    grouped = next((each.inflation for each in overlaps if each.variable.name == spec.group), None)
+    if grouped is not None and grouped < HIGH_INFLATION:
+        text += " The comparison of the groups is not harmed."
+    pair = [each for each in (worst.variable, worst.partner) if each.name != spec.group]
+    return Verdict("collinearity", "caution", text, None, tuple(_removal(each, spec, columns) for each in pair))
+
+
+def _removal(variable: Variable, spec: RegressionSpec, columns: Container[str]) -> ChangeSpec:
+    def without(terms: tuple[str, ...]) -> list[str]:
+        kept = (":".join(name for name in split_term(term, columns) if name != variable.name) for term in terms)
+        return list(dict.fromkeys(filter(None, kept)))
+
+    zero = None if spec.zero_predictors is None else without(spec.zero_predictors)
+    return ChangeSpec(f"Leave out {variable.title}", {"predictors": without(spec.predictors), "zero_predictors": zero})
+
+
+def events_verdict(fit: Fit) -> Verdict:
+    """The count part learns from the counts above zero, and a zero part from the rarer of zeros and the rest."""
+    sample = fit.sample
+    zeros = round(sample.zero_share * sample.n)
+    positive = sample.n - zeros
+    supports = [(positive, "count above zero", "counts above zero", sample.count_design.size, "")]
+    if ZERO in fit.family.parts and zeros:
+        one, many = ("zero", "zeros") if zeros < positive else supports[0][1:3]
+        supports.append((min(zeros, positive), one, many, sample.zero_design.size, " in the zero part"))
+    events, one, many, size, where = min(supports, key=lambda each: each[0] / each[3])
+    figures = f"{counted(events, one, many)} for {counted(size, 'coefficient')}{where}"
+    if events >= FEW_EVENTS * size:
+        return Verdict("events", "good", f"There are enough events: {figures}.")
+    text = f"With only {figures}, estimates may be unstable; {FEW_EVENTS} for each is the usual least."
+    simplify = (
+        (ChangeSpec("Use no predictors in the zero part", {"zero_predictors": []}),) if where and size > 1 else ()
+    )
+    if size > 2 and not simplify:
+        text += " Use fewer predictors, or merge small categories."
+    return Verdict("events", "problem" if events < FAR_TOO_FEW_EVENTS * size else "caution", text, None, simplify)

@@ -1,0 +1,1 @@
+"""The pieces of Methods and Results that several kinds share."""

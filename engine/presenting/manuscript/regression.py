@@ -1,0 +1,226 @@
+"""The sentences that every regression of counts shares."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+import numpy as np
+
+from engine.data.dataset import Dataset
+from engine.fitting.forms import Banded, Logged, Spline
+from engine.fitting.sample import Sample
+from engine.fitting.variables import Categorical, Term, Variable, level_name, term_title
+from engine.messages import Notice
+from engine.modelling.describing import summary_of
+from engine.modelling.headline import Headline
+from engine.modelling.regression import Regression
+from engine.modelling.spec import RegressionSpec
+from engine.modelling.trial.baseline import allocation_of
+from engine.modelling.trial.screen import STAYS_BELOW
+from engine.presenting.manuscript.prose import Sentences, every, quoted, were
+from engine.presenting.trial.extras import Extras
+from engine.presenting.wording import ratio_phrase
+from engine.report.formats import Format, counted, format_value, p_phrase
+
+_MOST_GROUPS_NAMED = 8
+
+
+def roles(dataset: Dataset, spec: RegressionSpec, group: Categorical | None) -> Sentences:
+    """The groups, the exposure and the weights."""
+    if group:
+        kind = "randomised groups" if spec.randomised else "groups"
+        yield (
+            f'The {kind} compared were those of "{group.title}": {quoted(group.levels[1:])} against '
+            f'"{group.levels[0]}".'
+        )
+        if not spec.randomised:
+            yield "They are not stated to have been randomised, so differences are reported as associations."
+    if spec.exposure:
+        unit = f"in {spec.exposure_unit}" if spec.exposure_unit else "in the unit in which it was recorded"
+        yield (
+            f'The exposure was "{dataset[spec.exposure].title}", {unit}; its logarithm was the offset of the count, '
+            "so ratios compare rates."
+        )
+    if spec.weights:
+        yield f'Each row stood for the number of observations given by "{dataset[spec.weights].title}".'
+
+
+def predictors(terms: Sequence[Term], group: Categorical | None = None) -> Sentences:
+    others = [term for term in terms if term != (group,)]
+    if not others:
+        yield "No other predictor was adjusted for." if group else "There were no predictors."
+        return
+    lead = "The comparison was adjusted for" if group else f"The predictor{'s were' if len(others) > 1 else ' was'}"
+    yield f"{lead} {terms_phrase(others)}."
+
+
+def terms_phrase(terms: Sequence[Term]) -> str:
+    return every([_term(term) for term in terms])
+
+
+def _term(term: Term) -> str:
+    if len(term) > 1:
+        return f"the interaction of {quoted(variable.title for variable in term)}"
+    form = form_of(term[0])
+    return f'"{term_title(term)}"' + (f" ({form})" if form else "")
+
+
+def form_of(variable: Variable) -> str:
+    match variable:
+        case Categorical():
+            return f'reference "{variable.levels[0]}"'
+        case Logged():
+            return "as the logarithm of its value + 1"
+        case Banded():
+            return f"in the bands {every(variable.levels)}"
+        case Spline():
+            scale = " in the logarithm of its value + 1" * variable.logged
+            knots = every([f"{knot:.4g}" for knot in variable.knots])
+            return f"as a restricted cubic spline (Harrell 2015){scale}, with knots at {knots}"
+    return ""
+
+
+def terms_left_out(notices: Iterable[Notice]) -> Sentences:
+    return (notice.text for notice in notices if notice.code in ("aliased", "constant_predictor", "empty_cell"))
+
+
+def complete_cases(dropped: bool) -> str:
+    if dropped:
+        return "Rows that lacked a value needed for the analysis were left out of all its models; nothing was imputed."
+    return "No row lacked a value needed for the analysis."
+
+
+def headline_method(has_group: bool, subject: str, df: float | None = None) -> Sentences:
+    """`subject` is the title of the column that ties rows together, if there is one."""
+    if has_group:
+        yield (
+            "The overall effect is the ratio, and the difference, of the mean counts predicted with everyone in one "
+            "group and with everyone in the reference group, at their observed predictors."
+        )
+    errors = "robust (HC3) standard errors (MacKinnon and White 1985)"
+    freedom = "as many degrees of freedom as observations less parameters"
+    if subject:
+        errors = f'leave-one-cluster-out standard errors for the clusters of "{subject}" (MacKinnon and White 1985)'
+        freedom = "one degree of freedom fewer than there are clusters"
+    freedom = freedom if df is None else counted(df, "degree of freedom", "degrees of freedom")
+    yield (
+        f"{'It was' if has_group else 'The main results were'} estimated by Poisson regression with {errors} and the "
+        f"t distribution on {freedom}, which does not assume that the counts are Poisson and does not depend on any "
+        "choice among models."
+    )
+
+
+def no_events_method(headline: Headline) -> Sentences:
+    if headline.no_events:
+        yield (
+            "Where a group had no events, an unadjusted one-sided limit and an exact test of whether there was any "
+            "event are given instead."
+        )
+
+
+def family_notes(keys: Collection[str], spec: RegressionSpec, sample: Sample | None) -> Sentences:
+    """What the models mean. Without a `sample`, the caller describes the zero part's predictors."""
+    names = {key.removeprefix("mixed_") for key in keys}
+    if names & {"nb", "zinb", "hurdle_nb", "truncated_nb"}:
+        yield "The negative binomial variance was mean + alpha × mean² (Cameron and Trivedi 2013)."
+    if names & {"nb1", "generalized_poisson"}:
+        source = " (Consul and Jain 1973)" if "generalized_poisson" in names else ""
+        both = {"nb1": "linear negative binomial", "generalized_poisson": "generalised Poisson"}
+        yield (
+            f"The variance of the {every([both[key] for key in both if key in names])} was mean + alpha × mean{source}."
+        )
+    meanings = []
+    if names & {"zip", "zinb"}:
+        meanings.append("being an always-zero in zero-inflated models (Lambert 1992)")
+    if names & {"hurdle_poisson", "hurdle_nb"}:
+        meanings.append("having no event in hurdle models (Mullahy 1986)")
+    if meanings:
+        yield f"The zero part was a {spec.zero_link} model for the probability of {' and of '.join(meanings)}."
+        if sample is not None and not sample.zero_design.terms:
+            yield "It had an intercept alone."
+        elif sample is not None and spec.zero_predictors is None:
+            yield "It had the same predictors as the count part."
+        elif sample is not None:
+            yield f"It depended on {quoted(map(term_title, sample.zero_design.terms))}."
+
+
+def model_errors(keys: Collection[str], subject: str) -> Sentences:
+    if subject:
+        yield (
+            f'Their standard errors were the sandwich estimate for the clusters of "{subject}", times G/(G − 1) for G '
+            "clusters, and tests that assume independent rows were not made."
+        )
+        return
+    if set(keys) - {"poisson_robust", "quasipoisson"}:
+        yield "Models with a likelihood took standard errors from the observed information of all their parameters."
+    if "poisson_robust" in keys:
+        yield "Robust Poisson used the sandwich estimate times n/(n − 1)."
+    if "quasipoisson" in keys:
+        yield "Quasi-Poisson scaled its errors by Pearson's dispersion (Wedderburn 1974)."
+
+
+def extras_methods(extras: Iterable[Extras]) -> Sentences:
+    found = list(extras)
+    keys = {key for each in found for key in each.values}
+    if "crude" in keys:
+        yield "The unadjusted effect was estimated in the same way on the same rows."
+    if "permutation" in keys:
+        yield "Because a group was small or its events were sparse, a permutation test was added."
+    if "baseline" in keys:
+        yield "Baseline characteristics were described by group, with standardised differences."
+    if "screen" in keys:
+        yield (
+            "In an exploratory screen, the group was regressed on the baseline variables by logistic regression with "
+            f"backward elimination at p = {STAYS_BELOW:.2f} (Xia et al. 2012); it changed no model."
+        )
+    if subgroups := next((each.subgroups for each in found if each.subgroups), None):
+        yield (
+            f'Effects within the subgroups of "{subgroups.title}" came from one Poisson model with the interaction '
+            "and robust errors, and are exploratory."
+        )
+
+
+def numbers_analysed(dataset: Dataset, spec: RegressionSpec, regression: Regression) -> Sentences:
+    selection, group, sample = regression.selection, regression.group, regression.sample
+    unit = selection.unit
+    if selection.n_dropped:
+        everyone = counted(selection.n + selection.n_dropped, unit)
+        yield (
+            f"Of {everyone}, {selection.n:,} were analysed and {selection.n_dropped:,} "
+            f"{were(selection.n_dropped)} left out."
+        )
+    else:
+        yield f"All {counted(selection.n, unit)} were analysed."
+    if spec.subject:
+        yield f'Those analysed came from {sample.cluster_count:,} clusters of "{dataset[spec.subject].title}".'
+    if group and len(group.levels) <= _MOST_GROUPS_NAMED:
+        groups = allocation_of(dataset, spec, group.levels)
+        used, lost = groups.totals(selection.used), groups.totals(selection.dropped)
+        sizes = [f"{n:,.0f}" for n in used]
+        if sample.clusters is not None:
+            clusters = (len(np.unique(sample.clusters[group.values == code])) for code in range(len(used)))
+            sizes = [f"{counted(n, unit)} from {counted(m, 'cluster')}" for n, m in zip(used, clusters, strict=True)]
+        parts = [
+            f"{size} with {level_name(group, level)}" + (f" ({gone:,.0f} left out)" if selection.n_dropped else "")
+            for level, size, gone in zip(group.levels, sizes, lost, strict=True)
+        ]
+        yield f"There were {every(parts)}."
+        if unplaced := selection.n_dropped - lost.sum():
+            yield f"The other {unplaced:,.0f} left out {were(unplaced)} in none of these groups."
+    yield from (notice.text for notice in regression.notices if notice.code in ("rows_dropped", "zero_exposure"))
+
+
+def distribution(regression: Regression) -> str:
+    sample = regression.sample
+    summary = summary_of(sample.outcome, sample.weights)
+    mean, variance = (format_value(each, Format.STATISTIC) for each in (summary.mean, summary.variance))
+    zeros = format_value(sample.zero_share, Format.PERCENT)
+    return (
+        f'"{regression.outcome}" had a mean of {mean} and a variance of {variance}, and {zeros} of its values '
+        f"were zero."
+    )
+
+
+def extras_results(extras: Extras) -> Sentences:
+    if len(extras.crude) == 1 and extras.crude[0].log_ratio:
+        yield f"Without adjustment: {ratio_phrase(extras.crude[0].log_ratio)}."
+    if extras.subgroups and (test := extras.subgroups.interaction):
+        yield f'The test of whether the effect differs with "{extras.subgroups.title}" gave {p_phrase(test.p)}.'

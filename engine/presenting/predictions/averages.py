@@ -1,0 +1,146 @@
+"""Predictions averaged over the sample, by one predictor: a plot, a table, and comparisons of its levels."""
+
+from itertools import combinations
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.fitting.variables import Variable
+from engine.inference.covariance import Covariance
+from engine.inference.effects import Average
+from engine.inference.estimates import exponentiated, holm
+from engine.inference.predictions import Mean, Measure, Predictor
+from engine.jobs import Job
+from engine.modelling.points import Grid, levels_of, points_of
+from engine.presenting.predictions.setting import Predicted, Predicting
+from engine.presenting.wording import P_HEADER, interval_cells, interval_headers, interval_name
+from engine.report.formats import Format, mid_sentence
+from engine.report.plot import Axis, Band, Intervals, Line, Mark, Plot, Series
+from engine.report.tree import Header, Node, Row, Table, Text
+
+# With more levels than this, each is compared with the reference alone.
+MOST_LEVELS_IN_PAIRS = 10
+
+_known: WeakKeyDictionary[Covariance, dict[tuple[Measure, str, float], Average | None]] = WeakKeyDictionary()
+
+
+def _averages(predictor: Predictor, measure: Measure, name: str, points: Grid, job: Job) -> list[Average | None]:
+    known = _known.setdefault(predictor.covariance, {})
+    for done, value in enumerate(points.values):
+        if (measure, name, value) not in known:
+            job.progress("Predicting", done, len(points.values))
+            known[measure, name, value] = predictor.average(measure, {name: value} if name else {}, job)
+    return [known[measure, name, value] for value in points.values]
+
+
+def by_predictor(setting: Predicting, quantity: Predicted, job: Job) -> tuple[Node, ...]:
+    variable, predictor = setting.variable, setting.source.predictor
+    points = points_of(variable, setting.regression.sample.weights) if variable else Grid((0,), {0: "Everyone"})
+    averages = _averages(predictor, quantity.measure, variable.name if variable else "", points, job)
+    predicted = quantity.scale * np.array([predictor.prediction(quantity.measure, each) for each in averages])
+    table = _table(setting, quantity, points, predicted)
+    if variable is None:
+        return (table,)
+    if np.isnan(predicted[:, 0]).all():
+        text = f'The data cannot say what would happen if "{variable.title}" alone were changed. See Notes.'
+        return (Text(text),)
+    contrasts = [] if points.is_curve else [_contrasts(predictor, quantity, variable, points, averages)]
+    return (_plot(setting, quantity, variable, points, predicted), table, *contrasts)
+
+
+def _plot(setting: Predicting, quantity: Predicted, variable: Variable, points: Grid, predicted: Floats) -> Plot:
+    series, known = Series(style=setting.source.style), ~np.isnan(predicted[:, 0])
+    value, low, high = np.where(np.isnan(predicted), predicted[:, :1], predicted)[known].T
+    marks: tuple[Mark, ...]
+    if points.is_curve:
+        x, axis = np.array(points.values)[known], Axis(variable.title, Format.RATIO)
+        marks = (Band(series, x, low, high), Line(series, x, value))
+    else:
+        ticks = tuple(enumerate(points.labels.values()))
+        axis = Axis(variable.title, ticks=ticks, limits=(-0.6, len(ticks) - 0.4))
+        marks = (Intervals(series, np.flatnonzero(known).astype(float), value, low, high),)
+    # A wild upper limit may run off the plot rather than flatten it.
+    top = 1.08 * min(float(high.max()), 3 * float(value.max())) or 1.0
+    caption = (
+        f'Every row is given each value of "{variable.title}" in turn, keeping all else, and the predictions are '
+        f"averaged. {'The band is a' if points.is_curve else 'Each line is a'} {interval_name()}."
+    )
+    y = Axis(quantity.tab if quantity.key == "mean" else quantity.title, quantity.format, limits=(0, top))
+    return Plot(f"predicted_{quantity.key}", f"{quantity.title}, by {variable.title}", axis, y, marks, caption)
+
+
+def _table(setting: Predicting, quantity: Predicted, points: Grid, predicted: Floats) -> Table:
+    title = setting.variable.title if setting.variable else ""
+    headers = (Header(title), *interval_headers("Predicted", quantity.format, "average_prediction"))
+    rows = tuple(
+        Row((points.labels[value], *cells))
+        for value, cells in zip(points.values, predicted.tolist(), strict=True)
+        if value in points.labels
+    )
+    notes = [f"From the {setting.source.phrase} model. Its intervals can be trusted only if it fits."]
+    if setting.regression.exposure and not isinstance(quantity.measure, Mean):
+        notes.append(f'Each row keeps its own "{setting.regression.exposure}".')
+    if np.isnan(predicted).any():
+        notes.append("A dash marks what the data cannot estimate, as where there were no events or no such rows.")
+    return Table(
+        f"predictions_{quantity.key}", f"Predictions: {mid_sentence(quantity.title)}", headers, rows, tuple(notes)
+    )
+
+
+def _contrasts(
+    predictor: Predictor, quantity: Predicted, variable: Variable, points: Grid, averages: list[Average | None]
+) -> Table:
+    labels, is_mean = list(points.labels.values()), isinstance(quantity.measure, Mean)
+    every_pair = len(labels) <= MOST_LEVELS_IN_PAIRS
+    pairs = [pair for pair in combinations(range(len(labels)), 2) if every_pair or pair[0] == 0]
+    found = [predictor.contrast(quantity.measure, averages[later], averages[earlier]) for earlier, later in pairs]
+    p_values = np.array([each.log_ratio.p if each.log_ratio else np.nan for each in found])
+    adjusted = holm(p_values)
+    rows = tuple(
+        Row(
+            (
+                f"{labels[later]} vs {labels[earlier]}",
+                *exponentiated(each.log_ratio),
+                *interval_cells(each.difference and each.difference.scaled(quantity.scale)),
+                p,
+            )
+        )
+        for (earlier, later), each, p in zip(pairs, found, adjusted.tolist(), strict=True)
+    )
+    headers = (
+        Header(variable.title),
+        *interval_headers("Ratio", Format.RATIO, "ratio" if is_mean else ""),
+        *interval_headers("Difference", Format.RATIO if is_mean else Format.CHANGE, "difference" if is_mean else ""),
+        Header("p (Holm)", Format.P, term="holm") if len(pairs) > 1 else P_HEADER,
+    )
+    notes = ["These rest on the model chosen here, so they may differ from the answer above."]
+    if not is_mean:
+        notes.append("Differences are in percentage points.")
+    if len(pairs) > 1:
+        notes.append(f"p is for the ratio, and allows for making {len(pairs)} comparisons; the intervals do not.")
+    if not every_pair:
+        notes.append(f"With more than {MOST_LEVELS_IN_PAIRS} levels, each is compared with the reference alone.")
+    title = f"Levels compared: {mid_sentence(quantity.title)}"
+    return Table(f"contrasts_{quantity.key}", title, headers, rows, tuple(notes))
+
+
+def joint_tests(setting: Predicting, quantity: Predicted, job: Job) -> tuple[Node, ...]:
+    """For each factor, whether all of its levels have the same prediction."""
+    predictor, rows = setting.source.predictor, []
+    for variable in setting.variables:
+        if levels := levels_of(variable):
+            averages = _averages(predictor, quantity.measure, variable.name, levels, job)
+            test = predictor.all_equal(quantity.measure, averages)
+            rows.append(Row((variable.title, *((test.statistic, test.df, test.p) if test else (None,) * 3))))
+    if not rows:
+        return ()
+    headers = (
+        Header("Predictor"),
+        Header("Chi-square", Format.STATISTIC, term="joint_test"),
+        Header("Degrees of freedom", Format.WHOLE),
+        P_HEADER,
+    )
+    note = "Do the levels differ at all? A small p says that they do (Wald tests of the average predictions)."
+    title = f"Joint tests: {mid_sentence(quantity.title)}"
+    return (Table(f"joint_{quantity.key}", title, headers, tuple(rows), (note,)),)

@@ -1,0 +1,83 @@
+"""The answer in words when there is no group: which predictors matter, and by how much."""
+
+import numpy as np
+
+from engine.fitting.forms import Spline
+from engine.fitting.variables import term_title
+from engine.inference.effects import overall_mean
+from engine.inference.estimates import delta_method
+from engine.jobs import Job
+from engine.modelling.findings import Finding
+from engine.modelling.headline import Headline
+from engine.modelling.regression import Regression
+from engine.presenting.group_answer import MOST_SENTENCES, headline_method, rate_scale
+from engine.presenting.wording import change_phrase, interval_phrase, ratio_cells, ratio_headers, ratio_phrase
+from engine.report.formats import Format, counted, format_value, listed, p_phrase
+from engine.report.precision import clear_below
+from engine.report.tree import Header, Node, Row, Table, Text
+
+
+def predictor_sentences(regression: Regression, headline: Headline, findings: list[Finding], job: Job) -> list[Node]:
+    n = f"n = {regression.selection.n:,}"
+    if not findings:
+        return _average(regression, headline, n, job)
+    tested = [each for each in findings if not each.in_interaction]
+    clear = sorted(
+        (each for each in tested if each.p is not None and each.p < clear_below()), key=lambda each: each.p or 0
+    )
+    titles = listed([term_title(each.term) for each in clear or tested], MOST_SENTENCES)
+    lead = (
+        f"{regression.outcome} is associated with {titles}"
+        if clear
+        else f"No clear association between {regression.outcome} and {titles}"
+    )
+    shown = (clear or tested)[: MOST_SENTENCES - 1]
+    rest = (
+        f"; {counted(len(tested) - len(shown), 'more predictor')} under Estimates" if len(tested) > len(shown) else ""
+    )
+    adjusted = "; each is adjusted for the others" if len(tested) > 1 else ""
+    return [
+        Text(lead, "answer"),
+        *(Text(_line(each), "bullet") for each in shown),
+        Text(f"{n}{adjusted}{rest}.", "note"),
+    ]
+
+
+def _line(finding: Finding) -> str:
+    finite = {title: each for title, each in finding.log_ratios.items() if each}
+    if not finite or finding.p is None:
+        return f"{term_title(finding.term)}: the data give no usable estimate"
+    if len(finding.term) > 1:
+        first, *others = (variable.title for variable in finding.term)
+        verb = "depends" if finding.p < clear_below() else "does not clearly depend"
+        return f"The association with {first} {verb} on {listed(others)}, {p_phrase(finding.p)}"
+    title, clearest = max(finite.items(), key=lambda item: abs(item[1].statistic))
+    among = f" (the clearest of {len(finite)} comparisons)" if len(finite) > 1 else ""
+    if isinstance(finding.term[0], Spline):
+        among = f" (the clearest of {len(finite)} steps along a curve)"
+    return f"{title}{among}: {change_phrase(clearest.exponentiated[0])}; {ratio_phrase(clearest)}"
+
+
+def _average(regression: Regression, headline: Headline, n: str, job: Job) -> list[Node]:
+    scale, unit = rate_scale(regression)
+    mean = overall_mean(headline.fit, {}, job)
+    log_mean = delta_method(np.log(scale * mean.value), mean.gradient / mean.value, headline.covariance)
+    value, low, high = log_mean.exponentiated
+    lead = f"{regression.outcome}: {format_value(value, Format.RATIO)} {unit or 'on average'}"
+    figures = f"{'Rate' if unit else 'Mean'} {interval_phrase(value, low, high, Format.RATIO)}; {n}."
+    return [Text(lead, "answer"), Text(f"{figures} Choose groups or predictors to see what it depends on.")]
+
+
+def predictor_table(headline: Headline, findings: list[Finding]) -> Table:
+    rows = []
+    for finding in findings:
+        if len(finding.log_ratios) > 1:
+            rows.append(Row((f"{term_title(finding.term)}, all together", "", "", "", "", finding.p), "strong"))
+        rows += [Row((title, *ratio_cells(each))) for title, each in finding.log_ratios.items()]
+    notes = [headline_method(headline)]
+    if any(finding.in_interaction for finding in findings):
+        notes.append(
+            "A predictor that is in an interaction has its ratio where the other is at 0 or its reference level."
+        )
+    headers = (Header("Predictor"), *ratio_headers())
+    return Table("predictors", "Overall effect of each predictor", headers, tuple(rows), tuple(notes))

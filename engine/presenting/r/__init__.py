@@ -1,0 +1,1 @@
+"""The pieces of the R script that several kinds share."""

@@ -1,0 +1,121 @@
+"""A sample as an R data frame called `d`, and its designs as formulas."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.data.dataset import unused_name
+from engine.fitting.design import Design
+from engine.fitting.forms import Banded, Logged, Spline, SteppedSpline
+from engine.fitting.sample import Sample
+from engine.fitting.variables import Categorical, Term, Variable
+from engine.inference.estimates import Coefficient
+from engine.presenting.r.syntax import number, numbers, string, vector
+
+# R's reserved words, and the frame's own columns.
+_TAKEN = (
+    "if else repeat while function for next break in TRUE FALSE NULL Inf NaN NA NA_integer_ NA_real_ NA_character_ "
+    "NA_complex_ y exposure cluster visit copies"
+)
+
+
+class RFrame:
+    """Columns get plain names, so that nothing the analyst typed is read as code. Clusters are numbered afresh."""
+
+    def __init__(self, sample: Sample, variables: Iterable[Variable], outcome: str, exposure: str = "") -> None:
+        self.sample, self._outcome, self._exposure = sample, outcome, exposure
+        self._variables = {variable.name: variable for variable in variables}
+        self.names: dict[str, str] = {}
+        taken = set(_TAKEN.split())
+        for name in self._variables:
+            plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+            stem = re.sub(r"\W+", "_", plain).strip("_")[:40]
+            stem = stem if stem[:1].isalpha() else f"x{stem}"
+            self.names[name] = unused_name(stem, taken)
+            taken.add(self.names[name])
+
+    def code(self, visits: Floats | None = None) -> str:
+        sample = self.sample
+        columns = {"y": numbers(sample.outcome.tolist())}
+        titles = {"y": self._outcome}
+        for name, variable in self._variables.items():
+            columns[self.names[name]], titles[self.names[name]] = _column(variable), variable.title
+        if self._exposure:
+            columns["exposure"], titles["exposure"] = numbers(np.exp(sample.offset).tolist(), 14), self._exposure
+        if sample.clusters is not None:
+            columns["cluster"] = numbers((sample.clusters + 1).tolist())
+        if visits is not None:
+            columns["visit"] = numbers(visits.tolist())
+        after = []
+        if (sample.weights != 1).any():
+            columns["copies"] = numbers(sample.weights.tolist())
+            after.append("d <- d[rep(seq_len(nrow(d)), d$copies), ]  # a row for each observation")
+        if sample.clusters is not None:
+            after.append(f"d <- d[order(d$cluster{', d$visit' * (visits is not None)}), ]")
+        body = (f"d${name} <- {values}" for name, values in columns.items())
+        meanings = vector(f"{name} = {string(title)}" for name, title in titles.items())
+        return "\n".join([f"d <- data.frame(row.names = 1:{len(sample)})", *body, *after, f"describe(d, {meanings})"])
+
+    def formula(self, design: Design, offset: bool = True) -> str:
+        """The right-hand side, without the columns that the design left out."""
+        terms = [self._term(design, term, kept) for term, kept in _kept(design).items() if kept]
+        return " + ".join([*terms, *(["offset(log(exposure))"] if offset and self._exposure else [])]) or "1"
+
+    def _term(self, design: Design, term: Term, kept: Sequence[int]) -> str:
+        parts = [self._expression(variable) for variable in term]
+        if _is_spelt_out(design, term, kept):
+            return f"columns({', '.join(parts)}, keep = {numbers(each + 1 for each in kept)})"
+        return ":".join(parts)
+
+    def _expression(self, variable: Variable) -> str:
+        name = self.names[variable.name]
+        match variable:
+            case Logged():
+                return f"log1p({name})"
+            case Banded():
+                return f"bands({name}, {numbers(variable.cuts[1:])})"
+            case Spline():
+                knots = numbers(variable.knots)
+                curve = f"rcs(log1p({name}), log1p({knots}))" if variable.logged else f"rcs({name}, {knots})"
+                return f"cbind({curve}, step = {name} > 0)" if isinstance(variable, SteppedSpline) else curve
+        return name
+
+
+def _column(variable: Variable) -> str:
+    if not isinstance(variable, Categorical):
+        return numbers(variable.values.tolist())
+    codes, labels = numbers((variable.values + 1).tolist()), vector(map(string, variable.levels))
+    return f"factor({codes},\n    levels = 1:{number(len(variable.levels))}, labels = {labels})"
+
+
+def _kept(design: Design) -> Mapping[Term, list[int]]:
+    """For each term, which of its own columns are in the model."""
+    aliased, found = {alias.column for alias in design.aliases}, {}
+    for term in design.terms:
+        own = [column for column, owner in enumerate(design.term_of) if owner == term]
+        found[term] = [place for place, column in enumerate(own) if column not in aliased]
+    return found
+
+
+def _is_spelt_out(design: Design, term: Term, kept: Sequence[int]) -> bool:
+    """Once a column is left out, R's own coding of an interaction might differ from ours."""
+    whole = len(kept) == math.prod(len(variable.names) for variable in term)
+    return not whole or (len(term) > 1 and (bool(design.aliases) or any(not each.names for each in design.variables)))
+
+
+def in_r_order(design: Design, coefficients: Sequence[Coefficient]) -> list[Coefficient]:
+    """R varies an interaction's first variable fastest, and takes them in the order in which the formula met them."""
+    ordered = [coefficients[0]]
+    for term, kept in _kept(design).items():
+        own = [each for each in coefficients if each.term == term]
+        if not _is_spelt_out(design, term, kept):
+            places = list(product(*(range(len(variable.names)) for variable in term)))
+            slowest = sorted(range(len(term)), key=lambda at: -design.variables.index(term[at]))
+            kept = sorted(kept, key=lambda column: [places[column][at] for at in slowest])
+        ordered += [own[column] for column in kept]
+    return ordered

@@ -1,0 +1,92 @@
+"""R code that fits the answer's model and the others again, and compares their estimates with ours."""
+
+from collections.abc import Sequence
+
+from engine.families.base import COUNT, ZERO
+from engine.inference.estimates import Estimate, coefficients
+from engine.modelling.fitted import Fitted
+from engine.modelling.headline import Headline
+from engine.modelling.regression import Regression
+from engine.modelling.spec import RegressionSpec
+from engine.presenting.r.frame import RFrame, in_r_order
+from engine.presenting.r.syntax import comment, number, numbers, string, vector
+
+DIGITS = 9
+_CALLS = {
+    "poisson": "glm(y ~ {count}, poisson, d, control = exact)",
+    "poisson_robust": "glm(y ~ {count}, poisson, d, control = exact)",
+    "quasipoisson": "glm(y ~ {count}, quasipoisson, d, control = exact)",
+    "nb": "MASS::glm.nb(y ~ {count}, d, control = exact)",
+    "zip": 'pscl::zeroinfl(y ~ {count} | {zero}, d, dist = "poisson", link = "{link}", reltol = 1e-14)',
+    "zinb": 'pscl::zeroinfl(y ~ {count} | {zero}, d, dist = "negbin", link = "{link}", reltol = 1e-14)',
+    "hurdle_poisson": 'pscl::hurdle(y ~ {count} | {zero}, d, dist = "poisson", link = "{link}", reltol = 1e-14)',
+    "hurdle_nb": 'pscl::hurdle(y ~ {count} | {zero}, d, dist = "negbin", link = "{link}", reltol = 1e-14)',
+    "nb1": "glmmTMB::glmmTMB(y ~ {count}, d, glmmTMB::nbinom1)",
+    "generalized_poisson": "glmmTMB::glmmTMB(y ~ {count}, d, glmmTMB::genpois)",
+    "truncated_poisson": "glmmTMB::glmmTMB(y ~ {count}, d, glmmTMB::truncated_poisson)",
+    "truncated_nb": "glmmTMB::glmmTMB(y ~ {count}, d, glmmTMB::truncated_nbinom2)",
+    "mixed_poisson": "glmmTMB::glmmTMB(y ~ {count} + (1 | cluster), d, poisson)",
+    "mixed_nb": "glmmTMB::glmmTMB(y ~ {count} + (1 | cluster), d, glmmTMB::nbinom2)",
+    "mixed_zip": "glmmTMB::glmmTMB(y ~ {count} + (1 | cluster), d, poisson, ziformula = ~ {zero})",
+    "mixed_zinb": "glmmTMB::glmmTMB(y ~ {count} + (1 | cluster), d, glmmTMB::nbinom2, ziformula = ~ {zero})",
+    "mixed_hurdle_poisson": (
+        "glmmTMB::glmmTMB(y ~ {count} + (1 | cluster), d, glmmTMB::truncated_poisson, ziformula = ~ {zero})"
+    ),
+    "mixed_hurdle_nb": (
+        "glmmTMB::glmmTMB(y ~ {count} + (1 | cluster), d, glmmTMB::truncated_nbinom2, ziformula = ~ {zero})"
+    ),
+    "mixed_truncated_poisson": "glmmTMB::glmmTMB(y ~ {count} + (1 | cluster), d, glmmTMB::truncated_poisson)",
+    "mixed_truncated_nb": "glmmTMB::glmmTMB(y ~ {count} + (1 | cluster), d, glmmTMB::truncated_nbinom2)",
+    "gee_poisson": "geepack::geeglm(y ~ {count}, poisson, d, id = cluster, {working}, control = settled)",
+}
+
+
+def frame_of(regression: Regression) -> RFrame:
+    return RFrame(regression.sample, regression.variables.values(), regression.outcome, regression.exposure)
+
+
+def ours(titles: Sequence[str], estimates: Sequence[Estimate | None]) -> str:
+    values, errors = (numbers((getattr(each, name, None) for each in estimates), DIGITS) for name in ("value", "se"))
+    return f"  term = {vector(map(string, titles))},\n  estimate = {values},\n  se = {errors}"
+
+
+def headline_code(frame: RFrame, regression: Regression, headline: Headline) -> str:
+    design = regression.sample.count_design
+    fit = f"glm(y ~ {frame.formula(design)}, quasipoisson, d, control = exact)"
+    found = in_r_order(design, coefficients(headline.fit, headline.covariance))
+    own = ours([each.name.title for each in found], [each.estimate for each in found])
+    code = f'compare("Headline: Poisson with leave-one-out errors",\n  {fit},\n{own},\n  errors = leave_one_out)'
+    if regression.group is None or headline.comparison is None:
+        return code
+    effects, reference = headline.comparison.effects, regression.group.levels[0]
+    own = ours([f"{each.level} vs {reference}" for each in effects], [each.log_ratio for each in effects])
+    group = string(frame.names[regression.group.name])
+    return f'{code}\n\ncompare("Headline: log ratio of overall means",\n  overall_effect({fit}, d, {group}),\n{own})'
+
+
+def model_code(frame: RFrame, each: Fitted, label: str, spec: RegressionSpec, working: str = "") -> str:
+    sample, has_zero_part = each.fit.sample, ZERO in each.fit.requested.parts
+    call = _CALLS.get(each.key)
+    if call is None:
+        return comment(f"{label}: none of these packages has it.")
+    if has_zero_part and "glmmTMB" in call and spec.zero_link != "logit":
+        return comment(f"{label}: glmmTMB has no {spec.zero_link} zero part.")
+    if not sample.whole and not call.startswith(("glm(", "MASS", "geepack")):
+        return comment(f"{label}: R does not fit it to counts with fractions.")
+    found = in_r_order(sample.count_design, [c for c in each.coefficients if c.part is COUNT])
+    if has_zero_part:
+        found += in_r_order(sample.zero_design, [c for c in each.coefficients if c.part is ZERO])
+    titles = [("Zero part: " if c.part is ZERO else "") + c.name.title for c in found]
+    count, zero = frame.formula(sample.count_design), frame.formula(sample.zero_design, offset=False)
+    arguments = [
+        f"compare({string(label)}",
+        "  " + call.format(count=count, zero=zero, link=spec.zero_link, working=working),
+        ours(titles, [c.estimate for c in found]),
+    ]
+    if each.is_ranked:
+        arguments.append(f"  loglik = {number(each.fit.loglik, 12)}")
+    if not working and sample.clusters is not None:
+        arguments.append("  errors = clustered")
+    elif each.key == "poisson_robust":
+        arguments.append("  errors = robust")
+    return ",\n".join(arguments) + ")"

@@ -1,0 +1,1 @@
+"""The pages and values of a comparison of groups."""

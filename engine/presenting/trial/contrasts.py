@@ -1,0 +1,35 @@
+"""Each group against the reference, crude and adjusted."""
+
+from collections.abc import Sequence
+
+from engine.modelling.regression import Regression
+from engine.modelling.trial.contrasts import Contrast
+from engine.presenting.values import Values, ratio_values
+from engine.presenting.wording import ratio_cells, ratio_headers
+from engine.report.formats import listed
+from engine.report.tree import Cell, Header, Row, Table
+
+
+def crude_table(regression: Regression, crude: Sequence[Contrast], adjusted: Sequence[Contrast]) -> Table:
+    assert regression.group is not None
+    rows = []
+    for before, after in zip(crude, adjusted, strict=True):
+        rows.append(Row((f"{before.level} vs {regression.group.levels[0]}",), "heading"))
+        rows += [
+            Row(("Crude", *contrast_cells(before)), term="crude"),
+            Row(("Adjusted", *contrast_cells(after)), term="headline"),
+        ]
+    note = (
+        f"Both use the headline's method and the same rows. Adjusted for {listed(regression.adjusted_for)}. "
+        "A large gap between them means that the groups differ in something that matters for the count."
+    )
+    return Table("crude", "Crude and adjusted effects", (Header("Effect"), *ratio_headers()), tuple(rows), (note,))
+
+
+def contrast_cells(contrast: Contrast) -> tuple[Cell, ...]:
+    """Those under `ratio_headers`."""
+    return (*ratio_cells(contrast.log_ratio)[:-1], contrast.p)
+
+
+def contrast_values(contrast: Contrast) -> Values:
+    return {"level": contrast.level, **ratio_values(contrast.log_ratio), "p": contrast.p}

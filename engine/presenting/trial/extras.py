@@ -1,0 +1,145 @@
+"""Everything that an analysis with groups adds to its headline, as numbers, pages and values.
+
+A kind of analysis whose spec is a TrialSpec calls `extras_of`, and shows `aside`, `notices`, `pages` and `values`.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import numpy as np
+
+from engine.data.dataset import Dataset
+from engine.fitting.fitter import FitError
+from engine.inference.permutation import Permuted
+from engine.jobs import Job
+from engine.messages import ChangeSpec, Notice, UserError
+from engine.modelling.headline import FEW_EFFECTIVE_EVENTS, Headline
+from engine.modelling.regression import Regression
+from engine.modelling.spec import TrialSpec
+from engine.modelling.trial.baseline import Allocation, allocation_of, characteristics
+from engine.modelling.trial.contrasts import Contrast, contrasts_of, crude_headline
+from engine.modelling.trial.screen import screens_of
+from engine.modelling.trial.subgroups import Subgroups, subgroups_of
+from engine.modelling.units import units_of
+from engine.presenting.trial import baseline, screen
+from engine.presenting.trial.contrasts import crude_table
+from engine.presenting.trial.subgroups import subgroup_nodes, subgroup_values
+from engine.presenting.values import Values, headline_values
+from engine.report.formats import p_phrase
+from engine.report.tree import Node, Section, Text
+
+# In simulations the headline's test is a little liberal in groups with fewer people than this.
+SMALL_GROUP = 50
+_NEEDS_GROUP = {"protocol_model": None, "subgroup": None, "baseline_variables": None, "screen": False}
+
+Found = TypeVar("Found")
+
+
+@dataclass(eq=False)
+class Extras:
+    """It holds nothing as long as the data, so that a study can keep one for each cell."""
+
+    aside: list[Node] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
+    pages: list[Section] = field(default_factory=list)
+    values: Values = field(default_factory=dict)
+    crude: tuple[Contrast, ...] = ()
+    subgroups: Subgroups | None = None
+
+    def attempt(self, what: str, work: Callable[[], Found]) -> Found | None:
+        """A part that cannot be done says why, and leaves the answer standing."""
+        try:
+            return work()
+        except UserError as error:
+            if error.code == "unknown_column":
+                raise
+            self.notices.append(Notice(error.code, f"No {what}. {error}", "problem", error.notice.actions))
+        except (FitError, np.linalg.LinAlgError):
+            self.notices.append(Notice("not_fitted", f"No {what}: no stable estimates were found.", "problem"))
+        return None
+
+
+def extras_of(
+    dataset: Dataset,
+    spec: TrialSpec,
+    regression: Regression,
+    headline: Headline,
+    job: Job,
+    permuted: tuple[Permuted, Permuted] | None = None,
+) -> Extras:
+    """Give `permuted` if the permutation tests have been run already."""
+    if regression.group is None:
+        return Extras(notices=without_group(spec))
+    extras, groups = Extras(), allocation_of(dataset, spec, regression.group.levels)
+    used = regression.selection.used
+    extras.values["numbers"] = [
+        {"level": level, "analysed": int(analysed), "missing": int(everyone - analysed)}
+        for level, everyone, analysed in zip(groups.levels, groups.totals(), groups.totals(used), strict=True)
+    ]
+    nodes: list[Node] = [baseline.analysed_table(groups, used)]
+    if regression.adjusted_for:
+        if crude := extras.attempt("crude effect", lambda: crude_headline(regression, job)):
+            extras.crude, extras.values["crude"] = contrasts_of(crude), headline_values(crude)
+            nodes.append(crude_table(regression, extras.crude, contrasts_of(headline)))
+    elif len(groups.levels) == 2 and is_thin(headline):
+        _add_permutation(extras, permuted or _permuted(regression, spec.seed, job))
+    nodes += describe_baseline(extras, dataset, spec.described(dataset), spec, groups, job)
+    extras.pages.append(Section("balance", "Groups", tuple(nodes)))
+    if spec.subgroup:
+        extras.subgroups = extras.attempt("subgroups", lambda: subgroups_of(dataset, spec, regression, job))
+    if extras.subgroups:
+        extras.values["subgroups"] = subgroup_values(extras.subgroups)
+        extras.pages.append(Section("subgroups", "Subgroups", subgroup_nodes(extras.subgroups, contrasts_of(headline))))
+    return extras
+
+
+def without_group(spec: TrialSpec) -> list[Notice]:
+    text = "A protocol model, subgroups and a baseline table need groups to compare, so they are not used."
+    asked = any(getattr(spec, key) != unset for key, unset in _NEEDS_GROUP.items())
+    return [Notice("needs_group", text, "caution", (ChangeSpec("Remove them", _NEEDS_GROUP),))] if asked else []
+
+
+def is_thin(headline: Headline) -> bool:
+    """Whether some group is small, or its events come mostly from a few people."""
+    totals = headline.totals
+    return bool(totals and (totals.units.min() < SMALL_GROUP or totals.effective_events.min() < FEW_EFFECTIVE_EVENTS))
+
+
+def _permuted(regression: Regression, seed: int, job: Job) -> tuple[Permuted, Permuted] | None:
+    units = units_of(regression)
+    return units.permuted(seed, job) if units else None
+
+
+def permutation_values(test: Permuted) -> Values:
+    return {"p": test.p, "exact": test.shuffles is None, "shuffles": test.shuffles}
+
+
+def _add_permutation(extras: Extras, tests: tuple[Permuted, Permuted] | None) -> None:
+    if tests is None:
+        return
+    plain, studentised = tests
+    extras.values["permutation"] = permutation_values(plain) | {"p_studentised": studentised.p}
+    text = f"With small or sparse groups, see also the {'' if plain.shuffles else 'exact '}permutation test: "
+    apart = abs(studentised.p - plain.p) > 0.2 * plain.p + 0.002
+    also = f" ({p_phrase(studentised.p)} when studentised, which allows for unequal spread)" if apart else ""
+    extras.aside.append(Text(f"{text}{p_phrase(plain.p)}{also}."))
+
+
+def describe_baseline(
+    extras: Extras, dataset: Dataset, names: Sequence[str], spec: TrialSpec, groups: Allocation, job: Job
+) -> list[Node]:
+    """The baseline table and the screen. Their values and any trouble go to `extras`."""
+    nodes: list[Node] = []
+    if not names:
+        nodes.append(Text("For a baseline table, choose its variables in the Trial step.", "note"))
+    elif found := extras.attempt("baseline table", lambda: characteristics(dataset, names, spec, groups, job)):
+        extras.values["baseline"] = baseline.baseline_values(found)
+        nodes.append(baseline.baseline_table(found, groups))
+        if not spec.screen:
+            run = ChangeSpec("Run the covariate screen", {"screen": True})
+            nodes.append(Text("An exploratory screen asks which of these predict the group.", "note", (run,)))
+    if spec.screen and (screens := extras.attempt("screen", lambda: screens_of(dataset, names, spec, groups, job))):
+        extras.values["screen"] = screen.screen_values(screens)
+        nodes.append(Section("screen", "Covariate screen", tuple(screen.screen_nodes(screens, groups.levels[0]))))
+    return nodes

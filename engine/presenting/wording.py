@@ -1,0 +1,75 @@
+"""Phrases, headers and cells that the analyses share."""
+
+from collections.abc import Sequence
+
+from engine.inference.estimates import Estimate
+from engine.messages import Notice
+from engine.modelling.rows import Selection, show_rows
+from engine.report.formats import Format, counted, format_value, p_phrase
+from engine.report.precision import level_text
+from engine.report.tree import Cell, Header, Section, Text
+
+
+def interval_name() -> str:
+    return f"{level_text()} CI"
+
+
+def change_phrase(ratio: float) -> str:
+    """Such as "17% lower" or "2.4 times as high"."""
+    if ratio >= 1.995:
+        return f"{ratio:,.1f} times as high" if ratio < 1e6 else "far higher"
+    percent = abs(ratio - 1) * 100
+    return f"{percent:.{0 if 0.95 <= percent < 99.5 else 1}f}% {'higher' if ratio > 1 else 'lower'}"
+
+
+def interval_phrase(value: float, low: float, high: float, style: Format) -> str:
+    """Such as "0.83 (95% CI 0.71 to 0.97)"."""
+    return f"{format_value(value, style)} ({interval_name()} {format_value(low, style)} to {format_value(high, style)})"
+
+
+def ratio_phrase(log_ratio: Estimate) -> str:
+    return f"ratio {interval_phrase(*log_ratio.exponentiated, Format.RATIO)}, {p_phrase(log_ratio.p)}"
+
+
+def interval_headers(title: str, style: Format, term: str) -> tuple[Header, ...]:
+    return (
+        Header(title, style, term=term),
+        Header("Lower", style, interval_name(), "interval"),
+        Header("Upper", style, interval_name(), "interval"),
+    )
+
+
+P_HEADER = Header("p", Format.P, term="p")
+
+
+def ratio_headers(title: str = "Ratio", term: str = "ratio") -> tuple[Header, ...]:
+    return (
+        *interval_headers(title, Format.RATIO, term),
+        Header("Change", Format.CHANGE, term="percent_change"),
+        P_HEADER,
+    )
+
+
+def ratio_cells(log_ratio: Estimate | None) -> tuple[Cell, ...]:
+    """The cells under `ratio_headers`."""
+    if log_ratio is None:
+        return (None,) * 5
+    ratio, low, high = log_ratio.exponentiated
+    return ratio, low, high, ratio - 1, log_ratio.p
+
+
+def interval_cells(estimate: Estimate | None) -> tuple[Cell, ...]:
+    return (None,) * 3 if estimate is None else (estimate.value, *estimate.interval)
+
+
+def notes_pages(notices: Sequence[Notice]) -> list[Section]:
+    """The last page of a result, if there is anything to note."""
+    return [Section("notes", f"Notes ({len(notices)})", tuple(notices))] if notices else []
+
+
+def rows_used(selection: Selection) -> Text:
+    n, dropped = selection.n, selection.n_dropped
+    if not dropped:
+        return Text(f"All {counted(n, selection.unit)} used", "note")
+    text = f"{n:,} of {counted(n + dropped, selection.unit)} used ({dropped:,} left out)"
+    return Text(text, "note", (show_rows(selection.dropped),))
