@@ -149,7 +149,7 @@ def reload(project: Project, source: Source, job: Job) -> tuple[Project, list[No
     if project.source is not None:
         source = replace(source, dataset=source.dataset.spelt_as(each.name for each in project.source.dataset.columns))
         matcher = RowMatcher(project.source.dataset, source.dataset, job)
-        steps = tuple(step.relocated(matcher.locate) for step in steps)
+        steps = tuple(step.relocated("", matcher.locate) for step in steps)
         changed = len(matcher.changed_lines)
     reloaded = replace(project, source=source, steps=steps).replayed(job)
     before = f" (there were {len(project.source.dataset):,})" if project.source else ""

@@ -8,22 +8,16 @@ A row that has changed is known by an ID that no other row has in either table. 
 dealt out afresh with each export, so then the rest of the row must bear it out.
 """
 
-import re
 from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import Flags, Integers
 from engine.data.dataset import Column, Dataset, Kind
+from engine.data.identifiers import ID_NAME, named_like_id, never_repeats
 from engine.data.steps.cells import value_of
 from engine.jobs import Job
 
-_ID_NAME = re.compile(
-    r"id|pid|u?subjid|(record|subject|participant|patient|person|respondent|response)[ _.-]?(id|no|number|code)?",
-    re.IGNORECASE,
-)
-# These may also name something that many rows share, so they count only if no value repeats.
-_POSSIBLE_ID_NAME = re.compile(r"(study|trial|case|sample|animal|unique)[ _.-]?id", re.IGNORECASE)
 # In fewer rows, a count or an age may well differ for everyone by chance.
 _FEWEST_ROWS_FOR_UNNAMED_ID = 30
 
@@ -42,7 +36,7 @@ class RowMatcher:
             return "not in the earlier file either"
         if self._shared and (found := self._new_line(rows[0])) is not None:
             return found
-        telling = sorted(self._old.columns, key=lambda column: not _named_like_id(column))[:3]
+        telling = sorted(self._old.columns, key=lambda column: not named_like_id(column))[:3]
         return "; ".join(f"{column.name}: {column.text(rows[0]) or 'missing'}" for column in telling)
 
     def _new_line(self, row: int) -> int | None:
@@ -88,18 +82,18 @@ class RowMatcher:
         cells = []
         for old, new in self._shared:
             self._job.check()
-            if not _named_like_id(old):
+            if not named_like_id(old):
                 codes = _common_codes(old, new)
                 cells.append((old, codes[old_rows], codes[len(self._old) + new_rows]))
         return old_rows, new_rows, cells
 
     @cached_property
     def _ids(self) -> list[tuple[Column, Column]]:
-        return [(old, new) for old, new in self._shared if _named_like_id(old)]
+        return [(old, new) for old, new in self._shared if named_like_id(old)]
 
     @cached_property
     def _unique_ids(self) -> list[tuple[Column, Column]]:
-        return [pair for pair in self._ids if all(map(_never_repeats, pair))]
+        return [pair for pair in self._ids if all(map(never_repeats, pair))]
 
     @cached_property
     def _ids_are_serial(self) -> bool:
@@ -145,7 +139,7 @@ class RowMatcher:
         identified = np.zeros(len(self._old), bool)
         for old, new in self._shared:
             self._job.check()
-            named = bool(_ID_NAME.fullmatch(old.name)) or (old, new) in self._unique_ids
+            named = bool(ID_NAME.fullmatch(old.name)) or (old, new) in self._unique_ids
             if _counts_rows(old, new):
                 trusted = named and not self._renumbered
             else:
@@ -162,15 +156,6 @@ class RowMatcher:
         old_keys, new_keys = self._keys
         old_rest, new_rest = self._keys_from([pair for pair in self._shared if not _counts_rows(*pair)])
         return bool(np.isin(old_rest[~np.isin(old_keys, new_keys)], new_rest[~np.isin(new_keys, old_keys)]).any())
-
-
-def _named_like_id(column: Column) -> bool:
-    return bool(_ID_NAME.fullmatch(column.name) or _POSSIBLE_ID_NAME.fullmatch(column.name))
-
-
-def _never_repeats(column: Column) -> bool:
-    present = column.values[~column.missing]
-    return len(np.unique(present)) == len(present)
 
 
 def _is_serial(column: Column) -> bool:

@@ -1,16 +1,16 @@
 """What every preparation step has in common, and the table that steps pass along."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
-from typing import Annotated, ClassVar, Self
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
-from engine.arrays import Integers
-from engine.data.dataset import Column, Dataset
-from engine.messages import UserError
+from engine.arrays import Flags, Integers
+from engine.data.dataset import Column, Dataset, Kind
+from engine.messages import Notice, UserError
 from engine.report.formats import listed
 
 
@@ -23,29 +23,54 @@ def _named(text: str) -> str:
 Name = Annotated[str, AfterValidator(_named)]
 
 
+# Another sheet or file, by the name that steps know it by, and its sheet.
+TableKey = tuple[str, str | None]
+
+
+def table_title(key: TableKey) -> str:
+    return f'"{key[0]}"' + (f' (sheet "{key[1]}")' if key[1] else "")
+
+
 @dataclass(frozen=True, eq=False)
 class StepTable:
-    """A Dataset part of the way through its steps.
+    """A Dataset part of the way through its steps, and the `others` that they may draw on.
 
-    Reshaping makes several rows from one line of the file; `occasions` then tells them apart.
-    `remark` is what the last step has to say about a result that is usable but may be a surprise.
+    Reshaping makes several rows from one line of the file; `occasions` then tells them apart. `origins` has the title
+    of the table that an appended row came from. The last step may leave a `note` on what it did, and a `remark` about
+    a result that is usable but may be a surprise. Only `quoting`, which adds to them, may quote cells.
     """
 
     data: Dataset
     occasions: Column | None = None
+    origins: Column | None = None
+    others: Mapping[TableKey, Dataset] = field(default_factory=dict)
+    note: str = ""
     remark: str = ""
+    quoting: str = ""
 
     def occasion(self, row: int) -> str:
         return self.occasions.text(row) if self.occasions else ""
 
+    def origin(self, row: int) -> str:
+        return self.origins.text(row) if self.origins else ""
+
+    @property
+    def outcome(self) -> Notice | None:
+        """What the last step has to say."""
+        if not (text := f"{self.note} {self.remark}".strip()):
+            return None
+        notice = Notice("step_remark", text, "caution") if self.remark else Notice("step_note", text)
+        return replace(notice, quoting=f"{text} {self.quoting}") if self.quoting else notice
+
     def take(self, rows: Integers) -> "StepTable":
-        return StepTable(self.data.take(rows), self.occasions.take(rows) if self.occasions else None)
+        occasions, origins = (column.take(rows) if column else None for column in (self.occasions, self.origins))
+        return StepTable(self.data.take(rows), occasions, origins, self.others)
 
     def with_column(self, name: str, column: Column, remark: str = "") -> "StepTable":
         """Put `column` in the place of the one called `name`, or at the end if there is none."""
         columns = tuple(column if other.name == name else other for other in self.data.columns)
         data = replace(self.data, columns=columns if name in self.data else (*columns, column))
-        return StepTable(data, self.occasions, remark)
+        return replace(self, data=data, remark=remark)
 
     def column(self, name: str) -> Column:
         if name not in self.data:
@@ -67,7 +92,12 @@ class StepPart(BaseModel):
     level_fields: ClassVar[tuple[str, ...]] = ()
 
 
+RowEffect = Literal["none", "excludes", "regroups", "adds"]
+
+
 class Step(StepPart, ABC):
+    row_effect: ClassVar[RowEffect] = "none"
+
     step: str
 
     @property
@@ -89,8 +119,12 @@ class Step(StepPart, ABC):
         """The columns whose values decide what this step makes or keeps."""
         return ()
 
-    def relocated(self, locate: Callable[[int], int | str]) -> Self:
-        """This step for another export of the file. `locate` gives a line's new number or, in doubt, what it held."""
+    def kept(self, table: StepTable) -> Flags:
+        """Which rows play any part in the result."""
+        return np.ones(len(table.data), bool)
+
+    def relocated(self, origin: str, locate: Callable[[int], int | str]) -> Self:
+        """This step for another export of a file. `locate` gives a line's new number or, in doubt, what it held."""
         return self
 
 
@@ -120,8 +154,14 @@ def recoded(column: Column, new_names: Iterable[str | None], levels: Iterable[st
     return replace(column, values=lookup[column.values], levels=tuple(map(str, codes)))
 
 
-def quoted(texts: Iterable[str]) -> str:
-    return listed([f'"{text}"' for text in texts], 4)
+def cells_at(column: Column, rows: Integers) -> Column:
+    """The cells of these rows, and an empty one for each -1."""
+    empty = np.array([-1 if column.kind is Kind.CATEGORY else np.nan], column.values.dtype)
+    return replace(column, values=np.append(column.values, empty)).take(rows)
+
+
+def quoted(texts: Iterable[str], most: int = 4) -> str:
+    return listed([f'"{text}"' for text in texts], most)
 
 
 def absent_levels(column: Column, levels: Iterable[str]) -> str:

@@ -8,7 +8,7 @@ from datetime import date
 import numpy as np
 
 from engine.arrays import Flags, Floats
-from engine.data.dataset import Column, Kind
+from engine.data.dataset import Column, Dataset, Kind
 from engine.data.numbers import lone_number, read_number, why_no_number
 from engine.messages import UserError
 
@@ -39,6 +39,28 @@ def required_value(text: str, kind: Kind) -> float:
         why = f'"{text}" is not a date. {DATE_SPELLING}' if kind is Kind.DATE else why_no_number(text)
         raise UserError("bad_value", why)
     return value
+
+
+def calendar_days(data: Dataset, name: str) -> Floats:
+    """Days as the table shows them, whatever the time of day."""
+    if data.usable(name).kind is not Kind.DATE:
+        raise UserError("wrong_type", f'"{name}" does not hold dates. Choose another column, or change its type.')
+    return np.floor(data[name].values)
+
+
+def times(data: Dataset, *names: str) -> list[Floats]:
+    """Columns that are all dates, or all numbers."""
+    if any(data[name].kind is Kind.DATE for name in names):
+        return [calendar_days(data, name) for name in names]
+    return [data.numbers(name) for name in names]
+
+
+def interval_ends(data: Dataset, first: str, second: str) -> tuple[Floats, Floats]:
+    start, stop = times(data, first, second)
+    if (backwards := np.flatnonzero(stop < start)).size:
+        text = f'"{second}" is before "{first}" on {data.place(backwards[0])}. Correct it, or swap the two.'
+        raise UserError("interval_backwards", text)
+    return start, stop
 
 
 def versus(column: Column, value: float) -> Floats:

@@ -60,7 +60,7 @@ class SetType(ColumnStep):
     def alter(self, column: Column) -> Column:
         if column.kind is self.kind:
             return column
-        text = _as_text(column)
+        text = as_text(column)
         if self.kind is Kind.CATEGORY:
             return text
         lookup = np.append(values_of(text.levels, self.kind), np.nan)
@@ -75,7 +75,7 @@ class SetType(ColumnStep):
         return replace(column, kind=self.kind, values=values, levels=(), strays=strays)
 
 
-def _as_text(column: Column) -> Column:
+def as_text(column: Column) -> Column:
     category = column.as_category()
     if not column.strays:
         return category

@@ -10,7 +10,7 @@ from pydantic import Field, field_validator
 from engine.arrays import Floats
 from engine.data.dataset import Column, Dataset, Kind, number_text
 from engine.data.steps.base import Name, Step, StepTable, quoted
-from engine.data.steps.cells import versus
+from engine.data.steps.cells import calendar_days, versus
 from engine.data.steps.rows import COMPARISONS, TEST_NAMES
 from engine.messages import UserError
 from engine.report.formats import counted
@@ -140,13 +140,7 @@ class DaysBetween(FromTwo):
         return f'days from "{self.first}" to "{self.second}"'
 
     def compute(self, data: Dataset) -> Floats:
-        for name in self.draws_on:
-            if data.usable(name).kind is not Kind.DATE:
-                raise UserError(
-                    "wrong_type", f'"{name}" does not hold dates. Choose another column, or change its type.'
-                )
-        # Calendar days, as the table shows them, whatever the time of day.
-        return np.floor(data[self.second].values) - np.floor(data[self.first].values)
+        return -calendar_days(data, self.first) + calendar_days(data, self.second)
 
 
 class LogPlusOne(FromOne):

@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import ValidationError
+from pydantic import PlainSerializer, PlainValidator, ValidationError
 
 from engine.data.steps.base import Step, StepTable
+from engine.data.steps.collapse import Collapse
 from engine.data.steps.columns import DeclareMissing, LabelColumn, OrderLevels, RenameColumn, RenameLevels, SetType
+from engine.data.steps.dates import DatePart, TimeSince
 from engine.data.steps.derived import Bands, DaysBetween, Difference, LogPlusOne, Ratio, Rescale, Sum, Threshold
+from engine.data.steps.other_tables import Append, CountEvents, Join
 from engine.data.steps.reshape import ReshapeLong
 from engine.data.steps.rows import CorrectCell, ExcludeRow, FilterRows
 from engine.data.steps.saved import SavedValues
@@ -29,11 +32,17 @@ _TYPES: tuple[type[Step], ...] = (
     Difference,
     Ratio,
     DaysBetween,
+    DatePart,
+    TimeSince,
     LogPlusOne,
     Rescale,
     Bands,
     Threshold,
     ReshapeLong,
+    Collapse,
+    Join,
+    CountEvents,
+    Append,
     SavedValues,
 )
 STEPS: dict[str, type[Step]] = {kind.model_fields["step"].default: kind for kind in _TYPES}
@@ -54,6 +63,26 @@ def parse_step(document: Mapping[str, Any]) -> Step:
         raise UserError("bad_step", f'"{key}" cannot be used. {first["msg"].replace("Tuple", "The list")}.') from error
 
 
+def step_form(step: Step) -> dict[str, Any]:
+    """Its JSON form, with only the keys that say something."""
+    return {"step": step.step, **step.model_dump(mode="json", exclude_defaults=True)}
+
+
+def _as_step(value: object) -> Step:
+    if isinstance(value, Step):
+        return value
+    if not isinstance(value, Mapping):
+        raise ValueError('Each step is an object in braces, with the key "step"')
+    try:
+        return parse_step(value)
+    except UserError as error:
+        raise ValueError(str(error)) from error
+
+
+# For a field that holds any kind of step.
+AnyStep = Annotated[Step, PlainValidator(_as_step), PlainSerializer(step_form)]
+
+
 def replay(table: StepTable, steps: Sequence[Step], job: Job) -> tuple[StepTable, tuple[Notice | None, ...]]:
     """The table after the steps, and each step's notice: a problem if it was passed over, a caution for a remark."""
     outcomes: list[Notice | None] = []
@@ -64,8 +93,8 @@ def replay(table: StepTable, steps: Sequence[Step], job: Job) -> tuple[StepTable
         except UserError as error:
             outcomes.append(error.notice)
         else:
-            outcomes.append(Notice("step_remark", table.remark, "caution") if table.remark else None)
-            table = replace(table, remark="")
+            outcomes.append(table.outcome)
+            table = replace(table, note="", remark="", quoting="")
     return table, tuple(outcomes)
 
 

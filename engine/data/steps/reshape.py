@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import model_validator
 
 from engine.data.dataset import Column, Kind
 from engine.data.limits import check_shape
-from engine.data.steps.base import Name, Step, StepPart, StepTable, quoted, recoded
+from engine.data.steps.base import Name, RowEffect, Step, StepPart, StepTable, quoted, recoded
 from engine.messages import UserError
 
 _WIDE_NAMES = (
@@ -18,21 +18,30 @@ _WIDE_NAMES = (
     r"(?P<measure>.+?)[_. -]+(?P<time>(?:visit|wave|week|month|day|year)[_. -]\d+|\d+[_. -][a-z]+|[^_. -]+)",
     r"(?P<measure>\D+)(?P<time>\d.*)",
 )
+_LINK = r"(?:[-–—]|at|in|after|by|of|on|bei|nach|à|au|après|en|a|al|los|tras|na|op)"
+_OCCASION = r"(?:visit|wave|time|period|days?|weeks?|months?|years?|monaten?|wochen?|mois|mes|meses)"
+# The words that differ between visits, each marked by an underscore, with those that lead up to them.
+_WHEN = re.compile(rf"(?: {_LINK})*(?:(?: _)+ {_OCCASION}|(?: {_OCCASION})?(?: _)+)(?: [-–—])?(?= |$)", re.IGNORECASE)
 
 
 class WideMeasure(StepPart):
-    """One thing that was measured: its column at each time, or None where it was not."""
+    """One thing that was measured: its column at each time, or None where it was not.
+
+    Unless a `label` is given, it has what the labels of those columns share.
+    """
 
     column_fields = ("columns",)
 
     name: Name
     columns: tuple[str | None, ...]
+    label: str | None = None
 
 
 class ReshapeLong(Step):
     """Other columns are repeated. `subject`, if given, names a new column that numbers the wide rows."""
 
     column_fields = ("measures",)
+    row_effect: ClassVar[RowEffect] = "regroups"
 
     step: Literal["reshape_long"] = "reshape_long"
     time: Name
@@ -72,15 +81,15 @@ class ReshapeLong(Step):
             StepTable(others).require_free(name)
         check_shape("The long table", len(data) * width, len(others.columns) + len(self.creates))
         wide_rows = np.repeat(np.arange(len(data)), width)
-        long = StepTable(others, table.occasions).take(wide_rows)
+        long = replace(table, data=others).take(wide_rows)
         time = Column(self.time, Kind.CATEGORY, np.tile(np.arange(width, dtype=np.int32), len(data)), self.times)
         subject = [Column(self.subject, Kind.NUMBER, wide_rows + 1.0)] if self.subject else []
         measures = [
-            _interleaved(measure.name, [None if name is None else gathered[name] for name in measure.columns])
+            _interleaved(measure, [None if name is None else gathered[name] for name in measure.columns])
             for measure in self.measures
         ]
         columns = (*subject, *long.data.columns, time, *measures)
-        return StepTable(replace(long.data, columns=columns), _occasions(long.occasions, time))
+        return replace(long, data=replace(long.data, columns=columns), occasions=_occasions(long.occasions, time))
 
 
 def measure_and_time(name: str) -> tuple[str, str]:
@@ -95,10 +104,10 @@ def _occasions(earlier: Column | None, time: Column) -> Column:
     if earlier is None:
         return time
     levels = tuple(f"{first}, {second}" for first in earlier.levels for second in time.levels)
-    return replace(time, values=earlier.values * len(time.levels) + time.values, levels=levels)
+    return replace(time, values=np.maximum(earlier.values, 0) * len(time.levels) + time.values, levels=levels)
 
 
-def _interleaved(name: str, columns: Sequence[Column | None]) -> Column:
+def _interleaved(measure: WideMeasure, columns: Sequence[Column | None]) -> Column:
     given = [column for column in columns if column is not None]
     # A visit that nobody has reached yet is an empty column, whose type means nothing.
     filled = [column for column in given if not column.missing.all()] or given[:1]
@@ -113,4 +122,17 @@ def _interleaved(name: str, columns: Sequence[Column | None]) -> Column:
     for position, column in enumerate(columns):
         if column is not None and column in filled:
             values[:, position] = (recoded(column, column.levels, levels) if is_category else column).values
-    return Column(name, kind, values.ravel(), levels)
+    label = _shared_label([column.label for column in given]) if measure.label is None else measure.label
+    return Column(measure.name, kind, values.ravel(), levels, label)
+
+
+def _shared_label(labels: Sequence[str]) -> str:
+    """From "Drinks at baseline" and "Drinks at 3 months", "Drinks": the words in every label, less those about when."""
+    distinct = list(dict.fromkeys(filter(None, labels)))
+    if len(distinct) < 2:
+        # A label on one visit alone may well name that visit.
+        return distinct[0] if distinct and all(labels) else ""
+    worded = [re.sub(r"[,:()]", " ", label).split() for label in distinct]
+    shared = set.intersection(*({word.casefold() for word in words} for words in worded))
+    label = _WHEN.sub("", "".join(f" {word}" if word.casefold() in shared else " _" for word in worded[0])).strip()
+    return label[:1].upper() + label[1:]

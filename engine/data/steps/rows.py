@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from engine.arrays import Flags
 from engine.data.dataset import Kind
-from engine.data.steps.base import Step, StepPart, StepTable, absent_levels
+from engine.data.steps.base import RowEffect, Step, StepPart, StepTable, absent_levels
 from engine.data.steps.cells import holding, required_value, versus
 from engine.messages import UserError
 
@@ -71,26 +71,35 @@ class Condition(StepPart):
 
 class FilterRows(Step):
     column_fields = ("conditions",)
+    row_effect: ClassVar[RowEffect] = "excludes"
 
     step: Literal["filter_rows"] = "filter_rows"
     conditions: tuple[Condition, ...] = Field(min_length=1)
     match: Literal["all", "any"] = "all"
     action: Literal["keep", "drop"] = "keep"
+    name: str = ""  # of those who remain, such as "Per protocol"
+
+    @property
+    def rule(self) -> str:
+        return (" and " if self.match == "all" else " or ").join(condition.phrase for condition in self.conditions)
 
     @property
     def sentence(self) -> str:
-        conditions = (" and " if self.match == "all" else " or ").join(each.phrase for each in self.conditions)
-        return f"{'Keep' if self.action == 'keep' else 'Leave out'} rows where {conditions}"
+        name = f" ({self.name})" if self.name else ""
+        return f"{'Keep' if self.action == 'keep' else 'Leave out'} rows where {self.rule}{name}"
 
     @property
     def draws_on(self) -> tuple[str, ...]:
         return tuple(condition.column for condition in self.conditions)
 
-    def apply(self, table: StepTable) -> StepTable:
+    def kept(self, table: StepTable) -> Flags:
         combine = np.logical_and if self.match == "all" else np.logical_or
-        matching = combine.reduce([condition.holds(table) for condition in self.conditions])
+        return combine.reduce([condition.holds(table) for condition in self.conditions]) == (self.action == "keep")
+
+    def apply(self, table: StepTable) -> StepTable:
+        kept = self.kept(table)
         remark = " ".join(filter(None, (condition.remark(table) for condition in self.conditions)))
-        return replace(_keeping(table, matching == (self.action == "keep")), remark=remark)
+        return replace(_keeping(table, kept), remark=remark)
 
 
 def _keeping(table: StepTable, kept: Flags) -> StepTable:
@@ -102,20 +111,26 @@ def _keeping(table: StepTable, kept: Flags) -> StepTable:
 class RowStep(Step):
     """A step about the row that came from `line` of the file, which no sorting or filtering alters.
 
-    `occasion` says which of the line's rows is meant after reshaping. `lost` describes the row if it could not be
+    `occasion` says which of the line's rows is meant after reshaping, and `origin` which file if it was appended.
+    `lost` describes the row if it could not be
     recognised for certain in a newer export; `line` is then its place in the older one.
     """
 
     line: int
     occasion: str = ""
+    origin: str = ""
     lost: str = ""
 
     @property
     def place(self) -> str:
         occasion = f" ({self.occasion})" if self.occasion else ""
-        return f"{'former row' if self.lost else 'row'} {self.line}{occasion}"
+        return f"{'former row' if self.lost else 'row'} {self.line}{occasion}" + (
+            f" of {self.origin}" if self.origin else ""
+        )
 
-    def relocated(self, locate: Callable[[int], int | str]) -> Self:
+    def relocated(self, origin: str, locate: Callable[[int], int | str]) -> Self:
+        if origin != self.origin:
+            return self
         found = self.lost or locate(self.line)
         return self.model_copy(update={"lost" if isinstance(found, str) else "line": found})
 
@@ -129,7 +144,7 @@ class RowStep(Step):
         rows = [
             int(row)
             for row in np.flatnonzero(table.data.lines == self.line)
-            if table.occasion(int(row)) == self.occasion
+            if (table.occasion(int(row)), table.origin(int(row))) == (self.occasion, self.origin)
         ]
         if len(rows) != 1:
             raise UserError("row_not_found", "That row is not in the table that the earlier steps leave.")
@@ -137,14 +152,19 @@ class RowStep(Step):
 
 
 class ExcludeRow(RowStep):
+    row_effect: ClassVar[RowEffect] = "excludes"
+
     step: Literal["exclude_row"] = "exclude_row"
 
     @property
     def sentence(self) -> str:
         return f"Exclude {self.place}"
 
+    def kept(self, table: StepTable) -> Flags:
+        return np.arange(len(table.data)) != self.find(table)
+
     def apply(self, table: StepTable) -> StepTable:
-        return _keeping(table, np.arange(len(table.data)) != self.find(table))
+        return _keeping(table, self.kept(table))
 
 
 class CorrectCell(RowStep):

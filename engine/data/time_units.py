@@ -1,0 +1,26 @@
+"""Units of time, and the one that a column's name states."""
+
+import re
+from typing import Literal
+
+from engine.data.dataset import Column
+
+TimeUnit = Literal["hours", "days", "weeks", "months", "years"]
+DAYS_IN: dict[TimeUnit, float] = {"hours": 1 / 24, "days": 1, "weeks": 7, "months": 365.25 / 12, "years": 365.25}
+
+# English, German, French, Spanish, Portuguese, Italian and Dutch. Singulars are left out: "year" is usually a date.
+_WORDS: dict[TimeUnit, str] = {
+    "hours": "hours hrs stunden heures horas uren",
+    "days": "days tage tagen jours días dias giorni dagen",
+    "weeks": "weeks wks wochen semaines semanas settimane weken",
+    "months": "months monate monaten mois meses mesi maanden",
+    "years": "years yrs pyears pyrs jahre jahren années annees ans años anos anni jaren",
+}
+
+
+def stated_unit(column: Column) -> TimeUnit | None:
+    """None unless its name and label mention just one. In "first 2 years", the unit is not that of the cells."""
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", f"{column.name} ; {column.label}").casefold()
+    words = set(re.findall(r"[^\W\d_]+", re.sub(r"\d[ _-]?[^\W\d_]+", " ", text)))
+    units = [unit for unit, spellings in _WORDS.items() if words.intersection(spellings.split())]
+    return units[0] if len(units) == 1 else None
