@@ -14,19 +14,22 @@ from threadpoolctl import threadpool_limits
 from engine import VERSION
 from engine.analyses.registry import parse_spec, refusal, run_analysis
 from engine.atomic import write_bytes
+from engine.data.dataset import Kind, LabelledAmountsError
 from engine.data.reading.options import ReadOptions
 from engine.data.reading.read import read_table
+from engine.data.steps.columns import SetType
 from engine.jobs import Job
 from engine.messages import Notice, UserError
 from engine.modelling.spec import Spec
 from engine.presenting.values import Values, notice_values
 from engine.project import Analysis, Project
 from engine.project.archive import SUFFIX, open_project
+from engine.project.changes import add_steps
 from engine.project.drafts import Chapter, Draft, analysis_draft, chapter_of, project_draft
 from engine.project.renaming import columns_named
 from engine.report.export.registry import export, exporter_for
 from engine.report.export.report import Look
-from engine.report.tree import Result, Section, walk
+from engine.report.tree import Result, walk
 
 LARGEST_ANALYSIS_BYTES = 4 << 20
 # Writes NaN and infinity as null, as strict JSON must.
@@ -63,20 +66,26 @@ def _run_analysis_file(path: Path, folder: Path, row_level: bool, job: Job) -> t
     document = _load(path)
     source = {key: document.pop(key, None) for key in ("data", "sheet", "read")}
     spec = parse_spec(document)
-    project, notices = _read_data(path.parent, source["data"], source["sheet"], source["read"], spec, job)
-    result = run_analysis(project.data, spec, job)
+    project = _read_data(path.parent, source["data"], source["sheet"], source["read"], spec, job)
+    project, result = _run_on_codes(project, spec, job)
     values = _values(spec, result, row_level, job)
-    of_data = notice_values(notice.for_export(row_level) for notice in (*project.warnings, *notices))
-    values["notices"] = [*of_data, *values.get("notices", [])]
+    values["notices"] = [*_data_notices(project, row_level), *values.get("notices", [])]
 
     def draft() -> Draft:
         keys = {key: value for key, value in source.items() if value is not None}
         if "data" in keys:
             keys["data"] = _seen_from(folder, path.parent / keys["data"])
-        whole = replace(result, pages=(*result.pages, Section("reading", "Reading the file", notices)))
-        return analysis_draft(project, Chapter(path.stem, Analysis(spec), whole), job, keys)
+        return analysis_draft(project, Chapter(path.stem, Analysis(spec), result), job, keys)
 
     return values, draft
+
+
+def _run_on_codes(project: Project, spec: Spec, job: Job) -> tuple[Project, Result]:
+    """An analysis file cannot press "Use the numbers", so that is done for it where they are plainly amounts."""
+    try:
+        return project, run_analysis(project.data, spec, job)
+    except LabelledAmountsError as error:
+        return _run_on_codes(add_steps(project, [SetType(column=error.column, kind=Kind.NUMBER)], job), spec, job)
 
 
 def _seen_from(folder: Path, path: Path) -> str:
@@ -102,15 +111,13 @@ def _load(path: Path) -> dict[str, Any]:
     return document
 
 
-def _read_data(
-    folder: Path, data: object, sheet: object, read: object, spec: Spec, job: Job
-) -> tuple[Project, tuple[Notice, ...]]:
+def _read_data(folder: Path, data: object, sheet: object, read: object, spec: Spec, job: Job) -> Project:
     if data is None:
-        return Project(), ()
+        return Project()
     if not isinstance(data, str) or not data or "\0" in data:
         raise UserError("bad_analysis", '"data" in the analysis must be the name of a data file.')
     if data.lower().endswith(SUFFIX):
-        return open_project(folder / data, job), ()
+        return open_project(folder / data, job)
     try:
         options = ReadOptions.model_validate(read or {})
         options = options if sheet is None else options.changed(sheet=sheet)
@@ -118,7 +125,7 @@ def _read_data(
         raise refusal(error) from error
     reading = read_table(folder / data, options, job)
     dataset = reading.dataset.spelt_as(columns_named(spec, reading.dataset))
-    return Project.from_reading(replace(reading, dataset=dataset)), reading.notices
+    return Project.from_reading(replace(reading, dataset=dataset))
 
 
 def _run_project(path: Path, row_level: bool, job: Job) -> tuple[Values, Callable[[], Draft]]:
@@ -136,8 +143,13 @@ def _run_project(path: Path, row_level: bool, job: Job) -> tuple[Values, Callabl
     if len(problems) == len(entries):
         cause = problems[0].in_full if problems else "Open it in Countwise and add one."
         raise UserError("nothing_to_run", f'"{path.name}" holds no analysis that can be run. {cause}')
-    notices = notice_values(notice.for_export(row_level) for notice in (*project.warnings, *problems))
+    notices = _data_notices(project, row_level, *problems)
     return {"analyses": entries, "notices": notices}, partial(project_draft, project, path.stem, parts, job)
+
+
+def _data_notices(project: Project, row_level: bool, *others: Notice) -> list[Values]:
+    imported = project.source.notices if project.source else ()
+    return notice_values(notice.for_export(row_level) for notice in (*project.warnings, *imported, *others))
 
 
 def _values(spec: Spec, result: Result, row_level: bool, job: Job) -> Values:

@@ -5,6 +5,8 @@ import sys
 from pathlib import Path
 
 import openpyxl
+import pandas as pd
+import pyreadstat
 import pytest
 
 from engine.examples import xia
@@ -115,3 +117,12 @@ def test_the_files_free_text_and_single_values_leave_only_when_row_level_data_ar
             )
             assert [secret for secret in secrets if secret in written] == quoted
             assert "Set aside line 26 as notes" in written
+
+
+def test_a_count_whose_values_all_have_labels_is_analysed_by_its_numbers(run, tmp_path):
+    frame = pd.DataFrame({"y": [0, 2, 4, 2, 0, 0, 2, 2], "arm": [1, 1, 1, 1, 2, 2, 2, 2]})
+    labels = {"y": {0: "None", 2: "Two", 4: "Four"}, "arm": {1: "Usual", 2: "App"}}
+    pyreadstat.write_sav(frame, str(tmp_path / "data.sav"), variable_value_labels=labels)
+    assert run({"data": "data.sav", "outcome": "y", "group": "arm", "models": ["poisson"]}) == 0
+    headline = strict(tmp_path / "out/results.json")["headline"]
+    assert (headline["level"], headline["ratio"]) == ("App", pytest.approx(0.5))

@@ -1,6 +1,7 @@
 """The analyst's table: typed columns with labels, and where each row came from."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -38,6 +39,10 @@ class Column:
     in `levels` with -1 for missing. `strays` holds, by row, the text of cells that are not numbers or dates in a
     column that otherwise is; their `values` are NaN. `doubt` is an open question about how the column was read.
     A column with strays or a doubt cannot be analysed until the analyst has settled them.
+
+    The rest is what the file declared. `code_labels` names codes, whether the column now shows the codes or the
+    labels. `unit` is "hours" for a length of time. `is_weight` marks SPSS's "Weight cases" variable, and
+    `unsaved_lines` are the lines whose cell was a formula with no saved value.
     """
 
     name: str
@@ -47,6 +52,10 @@ class Column:
     label: str = ""
     strays: Mapping[int, str] = field(default_factory=dict)
     doubt: str = ""
+    code_labels: Mapping[float, str] = field(default_factory=dict)
+    unit: str = ""
+    is_weight: bool = False
+    unsaved_lines: tuple[int, ...] = ()
 
     @property
     def title(self) -> str:
@@ -76,6 +85,32 @@ class Column:
         codes[present] = positions
         return replace(self, kind=Kind.CATEGORY, values=codes, levels=tuple(self.text(row) for row in present[first]))
 
+    def as_labels(self) -> "Column":
+        """This column as a category, with each code's label in its place."""
+        category = self.as_category()
+        names = {number_text(code): label for code, label in self.code_labels.items()}
+        if self.kind is not Kind.NUMBER or not names:
+            return category
+        shown = [names.get(level, level) for level in category.levels]
+        positions = {level: position for position, level in enumerate(dict.fromkeys(shown))}
+        lookup = np.array([*map(positions.__getitem__, shown), -1], np.int32)
+        return replace(category, values=lookup[category.values], levels=tuple(positions))
+
+    @property
+    def codes(self) -> dict[str, float]:
+        """The code under each label. Levels that were merged have none."""
+        uses = Counter(self.code_labels.values())
+        return {label: code for code, label in self.code_labels.items() if uses[label] == 1}
+
+    @property
+    def labels_amounts(self) -> bool:
+        """Whether the codes under its levels read as a count: from 0, and with no label such as "3-5" on a 2."""
+        codes = self.codes
+        shown = [(codes[level], re.findall(r"\d+", level)) for level in self.levels if level in codes]
+        agree = all(digits in ([], [number_text(code)]) for code, digits in shown)
+        from_zero = min(self.code_labels, key=abs, default=1) == 0 or all(digits for _, digits in shown)
+        return bool(self.unit) or (agree and from_zero)
+
     def take(self, rows: Integers) -> "Column":
         strays = {}
         if self.strays:
@@ -86,9 +121,42 @@ class Column:
     @cached_property
     def fingerprint(self) -> str:
         described = (self.name, self.kind.value, self.levels, self.label, sorted(self.strays.items()), self.doubt)
-        digest = hashlib.sha256(repr(described).encode())
+        declared = (sorted(self.code_labels.items()), self.unit, self.is_weight, self.unsaved_lines)
+        # Saved results are stamped with this, so a column that declares nothing keeps the fingerprint of format 1.
+        digest = hashlib.sha256(repr(described + declared if any(declared) else described).encode())
         digest.update(np.ascontiguousarray(self.values).data)
         return digest.hexdigest()
+
+
+class LabelledCodesError(UserError):
+    """Numbers were needed from a column that shows labels."""
+
+    def __init__(self, column: Column) -> None:
+        text = (
+            f'"{column.title}" holds labels, where numbers are needed. If the codes under its labels are the amounts '
+            "themselves, change its type to numbers. Otherwise choose another column."
+        )
+        step = {"step": "set_type", "column": column.name, "kind": "number"}
+        super().__init__("labelled_codes", text, AddStep("Use the numbers", step))
+        self.column = column.name
+
+
+class LabelledAmountsError(LabelledCodesError):
+    """The same, of a column whose codes are plainly the amounts."""
+
+
+@dataclass(frozen=True, eq=False)
+class Declared:
+    """What the file itself says about a Dataset, by the present names of its columns and positions of its rows.
+
+    `code_labels` has the labelled codes that occur in each column of numbers. `unsaved_formulas` has the rows of each
+    column that are missing because a formula had no saved value.
+    """
+
+    code_labels: Mapping[str, Mapping[float, str]]
+    weight: str | None
+    hidden_rows: Integers
+    unsaved_formulas: Mapping[str, Integers]
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,11 +164,13 @@ class Dataset:
     """Columns of equal length. `lines[i]` is where row i stands in its file, numbered as an editor would.
 
     `line_word` is what that file's own program calls such a place: "line" in text, "row" in a workbook.
+    `hidden_lines` were hidden or filtered out in the sheet.
     """
 
     columns: tuple[Column, ...]
     lines: Integers
     line_word: str = "line"
+    hidden_lines: tuple[int, ...] = ()
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -116,6 +186,22 @@ class Dataset:
         if name not in self._by_name:
             raise UserError("unknown_column", f'The data have no column called "{name}". Choose another.')
         return self._by_name[name]
+
+    @cached_property
+    def declared(self) -> Declared:
+        labels, unsaved = {}, {}
+        for column in self.columns:
+            if column.kind is Kind.NUMBER and column.code_labels and not column.unit:
+                codes = np.intersect1d(list(column.code_labels), column.values).tolist()
+                labels[column.name] = {code: column.code_labels[code] for code in codes}
+            if column.unsaved_lines:
+                unsaved[column.name] = np.flatnonzero(np.isin(self.lines, column.unsaved_lines) & column.missing)
+        return Declared(
+            {name: found for name, found in labels.items() if found},
+            next((column.name for column in self.columns if column.is_weight), None),
+            np.flatnonzero(np.isin(self.lines, self.hidden_lines)),
+            {name: rows for name, rows in unsaved.items() if len(rows)},
+        )
 
     def spelt_as(self, wanted: Iterable[str]) -> "Dataset":
         """With each absent name given to the column, if there is just one, whose name differs only in letter case."""
@@ -158,6 +244,8 @@ class Dataset:
         """The values of a usable column that must be numeric."""
         column = self.usable(name)
         if column.kind is not Kind.NUMBER:
+            if column.kind is Kind.CATEGORY and column.code_labels:
+                raise (LabelledAmountsError if column.labels_amounts else LabelledCodesError)(column)
             present = np.flatnonzero(~column.missing)
             example = f', such as "{column.text(present[0])}" on {self.place(present[0])}' if len(present) else ""
             holds = f'"{column.title}" holds {"dates" if column.kind is Kind.DATE else "text"}'
@@ -178,4 +266,5 @@ class Dataset:
         """Equal for equal data. With a spec it keys caches."""
         digest = hashlib.sha256("".join(column.fingerprint for column in self.columns).encode())
         digest.update(np.ascontiguousarray(self.lines, np.int64).data)
+        digest.update(np.array(self.hidden_lines, np.int64).data)
         return digest.hexdigest()

@@ -19,7 +19,9 @@ _WORDS: dict[TimeUnit, str] = {
 
 
 def stated_unit(column: Column) -> TimeUnit | None:
-    """None unless its name and label mention just one. In "first 2 years", the unit is not that of the cells."""
+    """The file's own, or the only one that its name and label mention. That of "first 2 years" is not the cells'."""
+    if column.unit:
+        return next((unit for unit in DAYS_IN if unit == column.unit), None)
     text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", f"{column.name} ; {column.label}").casefold()
     words = set(re.findall(r"[^\W\d_]+", re.sub(r"\d[ _-]?[^\W\d_]+", " ", text)))
     units = [unit for unit, spellings in _WORDS.items() if words.intersection(spellings.split())]

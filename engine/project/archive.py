@@ -1,5 +1,6 @@
 """The project file: a zip archive of one JSON document and an array for each column."""
 
+import json
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -10,10 +11,11 @@ import numpy as np
 
 from engine import VERSION
 from engine.atomic import replacing
-from engine.data.dataset import Column, Dataset, Kind
+from engine.data.dataset import Dataset, Kind
 from engine.jobs import Job
-from engine.messages import UserError
-from engine.project.manifest import FORMAT, FORMAT_VERSION, ColumnEntry, Manifest, Preamble, SourceEntry, Work
+from engine.messages import Notice, UserError
+from engine.project.manifest import FORMAT, ColumnEntry, Manifest, NoticeEntry, Preamble, SourceEntry, Work
+from engine.project.migrations import FORMAT_VERSION, migrate
 from engine.project.project import Project, Source
 
 SUFFIX = ".countwise"
@@ -113,14 +115,15 @@ def _arrays(data: Dataset) -> dict[str, np.ndarray]:
 
 def _entry(source: Source) -> SourceEntry:
     data = source.dataset
-    columns = [ColumnEntry.model_validate(column, from_attributes=True) for column in data.columns]
     return SourceEntry(
         name=source.name,
         path=str(source.path) if source.path else None,
         options=None if source.options is None else dict(source.options),
         rows=len(data),
         line_word=data.line_word,
-        columns=columns,
+        hidden_lines=data.hidden_lines,
+        columns=[ColumnEntry.of(column) for column in data.columns],
+        notices=[NoticeEntry.model_validate(notice, from_attributes=True) for notice in source.notices],
     )
 
 
@@ -133,7 +136,12 @@ def _manifest(path: Path, text: bytearray) -> Manifest:
             "project_newer",
             f'"{path.name}" was saved by a newer Countwise ({preamble.written_by}). Update Countwise to open it.',
         )
-    return Manifest.model_validate_json(text)
+    document = json.loads(text) | {"version": preamble.version}
+    try:
+        migrate(document)
+    except (TypeError, AttributeError) as error:
+        raise ValueError("not of the format that it states") from error
+    return Manifest.model_validate(document)
 
 
 def _unpack(archive: zipfile.ZipFile, name: str, job: Job) -> bytearray:
@@ -150,7 +158,10 @@ def _unpack(archive: zipfile.ZipFile, name: str, job: Job) -> bytearray:
 
 def _source(archive: zipfile.ZipFile, entry: SourceEntry, job: Job) -> Source:
     def array(name: str) -> np.ndarray:
-        return np.frombuffer(_unpack(archive, name, job), _TYPES[name.partition(".")[2]]).reshape(entry.rows)
+        dtype = np.dtype(_TYPES[name.partition(".")[2]])
+        if archive.getinfo(name).file_size != entry.rows * dtype.itemsize:
+            raise ValueError("a column of another length")
+        return np.frombuffer(_unpack(archive, name, job), dtype).reshape(entry.rows)
 
     columns = []
     for number, column in enumerate(entry.columns):
@@ -158,6 +169,7 @@ def _source(archive: zipfile.ZipFile, entry: SourceEntry, job: Job) -> Source:
         values = array(_member(number, column.kind))
         if column.kind is Kind.CATEGORY and ((values < -1) | (values >= len(column.levels))).any():
             raise ValueError("a cell names no level")
-        columns.append(Column(values=values, **dict(column)))
-    dataset = Dataset(tuple(columns), array(_LINES), entry.line_word)
-    return Source(dataset, entry.name, Path(entry.path) if entry.path else None, entry.options)
+        columns.append(column.column(values))
+    dataset = Dataset(tuple(columns), array(_LINES), entry.line_word, entry.hidden_lines)
+    notices = tuple(Notice(**dict(notice)) for notice in entry.notices)
+    return Source(dataset, entry.name, Path(entry.path) if entry.path else None, entry.options, notices)

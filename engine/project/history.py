@@ -38,9 +38,10 @@ def history(project: Project, job: Job) -> list[Node]:
             told.append(Notice("step_remark", f"{text} It may not have done what was meant: see Data.", "caution"))
     chosen = _chosen_on_import(project.source)
     read = " ".join([*chosen, f"The data as read had {counted(len(project.source.dataset), 'row')}."])
+    imported = project.source.notices
     if not told:
-        return [Text(f"{read} After import, no row was excluded and no value was edited in Countwise.")]
-    return [Text(f"{read} The steps below, in order, left {counted(len(table.data), 'row')}."), *told]
+        return [*imported, Text(f"{read} After import, no row was excluded and no value was edited in Countwise.")]
+    return [*imported, Text(f"{read} The steps below, in order, left {counted(len(table.data), 'row')}."), *told]
 
 
 def _chosen_on_import(source: Source) -> Iterator[str]:

@@ -1,16 +1,16 @@
 """The JSON parts of a project file. docs/project-format.md describes them."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from engine.analyses.registry import parse_spec
-from engine.data.dataset import Kind
+from engine.data.dataset import Column, Kind
 from engine.data.steps.registry import parse_step
 from engine.project.project import Analysis, Project, Source
 
 FORMAT = "countwise-project"
-FORMAT_VERSION = 1
 
 
 class _Entry(BaseModel):
@@ -24,6 +24,25 @@ class ColumnEntry(_Entry):
     levels: tuple[str, ...]
     strays: dict[int, str]
     doubt: str
+    code_labels: list[tuple[float, str]]
+    unit: str
+    is_weight: bool
+    unsaved_lines: tuple[int, ...]
+
+    @classmethod
+    def of(cls, column: Column) -> Self:
+        described = {name: getattr(column, name) for name in cls.model_fields}
+        return cls(**described | {"code_labels": list(column.code_labels.items())})
+
+    def column(self, values: np.ndarray) -> Column:
+        return Column(values=values, code_labels=dict(self.code_labels), **self.model_dump(exclude={"code_labels"}))
+
+
+class NoticeEntry(_Entry):
+    code: str
+    text: str
+    level: Literal["good", "info", "caution", "problem"]
+    quoting: str | None
 
 
 class SourceEntry(_Entry):
@@ -32,7 +51,9 @@ class SourceEntry(_Entry):
     options: dict[str, JsonValue] | None
     rows: int = Field(ge=0)
     line_word: str
+    hidden_lines: tuple[int, ...]
     columns: list[ColumnEntry]
+    notices: list[NoticeEntry]
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

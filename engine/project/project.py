@@ -30,19 +30,23 @@ class Analysis:
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """The table as it was read. `options` is the JSON form of its import settings, if it was imported."""
+    """The table as it was read. `options` is the JSON form of its import settings, if it was imported.
+
+    `notices` say what the import set aside or put right.
+    """
 
     dataset: Dataset
     name: str
     path: Path | None = None
     options: Mapping[str, Any] | None = None
+    notices: tuple[Notice, ...] = ()
 
     @classmethod
     def from_reading(cls, reading: "Reading") -> "Source":
         options = reading.options.model_dump(mode="json")
         if reading.path is None:
-            return cls(reading.dataset, "Pasted data", None, options)
-        return cls(reading.dataset, reading.path.name, reading.path.absolute(), options)
+            return cls(reading.dataset, "Pasted data", None, options, reading.notices)
+        return cls(reading.dataset, reading.path.name, reading.path.absolute(), options, reading.notices)
 
 
 @dataclass(frozen=True, eq=False)

@@ -47,7 +47,7 @@ class _PreviewModel(DatasetModel):
         if orientation == Qt.Orientation.Vertical or role != Role.DisplayRole or shown is None:
             return shown
         each = self.dataset.columns[section]
-        kind = counted(len(each.levels), "level") if each.kind is Kind.CATEGORY else each.kind.value
+        kind = counted(len(each.levels), "level") if each.kind is Kind.CATEGORY else each.unit or each.kind.value
         return f"{shown}\n{'in doubt' if each.doubt else kind}"
 
 
@@ -180,7 +180,9 @@ class ImportPanel(QWidget):
 
     def _show_settings(self, understood: Understood, options: ReadOptions) -> None:
         self.settings.show_settings(understood, options)
-        self._understood.setVisible(bool(understood.encoding or understood.separator or understood.sheets))
+        self._understood.setVisible(
+            bool(understood.encoding or understood.separator or understood.sheets) or understood.missing is not None
+        )
 
     def _fit_columns(self) -> None:
         """From a few rows only: Qt's own fitting would ask the model for thousands of cells."""

@@ -24,7 +24,7 @@ _ENCODINGS = {
     "cp1256": "Arabic",
     "cp932": "Japanese (Shift-JIS)",
     "gb18030": "Chinese (simplified)",
-    "cp950": "Chinese (traditional)",
+    "big5hkscs": "Chinese (traditional)",
     "cp949": "Korean",
 }
 _SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Vertical bar", " ": "Spaces"}
@@ -33,6 +33,7 @@ _ROW_KINDS: dict[OptionalReason, str] = {
     "second_header": "Set aside further header rows",
     "totals": "Set aside totals",
     "note": "Set aside notes",
+    "preview": "Set aside survey previews and spam",
 }
 
 
@@ -49,6 +50,8 @@ class ImportSettings(QWidget):
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self.sheet = self._choice("Sheet", "sheet")
         self.encoding = self._choice("Encoding", "encoding")
+        self.accented = Label(role="note")
+        self._add("Reads as", self.accented)
         self.separator = self._choice("Separator", "separator")
         self.decimal = self._choice("Decimal mark", "decimal")
         self.header_row = self._number("Header row", "header_row", "No header")
@@ -75,8 +78,11 @@ class ImportSettings(QWidget):
         is_grid = bool(understood.separator or understood.sheet)
         self._form.setRowVisible(self.sheet, bool(understood.sheets))
         self._form.setRowVisible(self.encoding, bool(understood.encoding))
+        self.accented.setText(understood.accented)
+        self._form.setRowVisible(self.accented, bool(understood.accented))
+        self._form.setRowVisible(self.missing, is_grid or understood.missing is not None)
         self._form.setRowVisible(self.separator, bool(understood.separator))
-        for control in (self.decimal, self.header_row, self.missing, self.skip_last):
+        for control in (self.decimal, self.header_row, self.skip_last):
             self._form.setRowVisible(control, is_grid)
         found = {rows.reason for rows in understood.set_aside}
         for reason, check in self.row_kinds.items():

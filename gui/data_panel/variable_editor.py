@@ -4,11 +4,17 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QGridLayout
 
 from engine.data.browsing import Glance
-from engine.data.dataset import Column, Kind
+from engine.data.dataset import Column, Kind, number_text
 from engine.data.steps.columns import KIND_NAMES, LabelColumn, RenameColumn, SetType
-from engine.report.formats import Format, format_value
+from engine.report.formats import Format, format_value, listed
 from gui.data_panel.fields import Choice, text_box
 from gui.widgets import ElidedLabel, Label, button, row
+
+
+def _declared(variable: Column) -> str:
+    if variable.unit:
+        return f"in {variable.unit}" if variable.kind is Kind.NUMBER else ""
+    return listed([f"{number_text(code)} = {label}" for code, label in sorted(variable.code_labels.items())])
 
 
 class VariableEditor(QFrame):
@@ -53,7 +59,7 @@ class VariableEditor(QFrame):
         self.kind.choose(variable.kind)
         self.levels.setEnabled(variable.kind is Kind.CATEGORY)
         self.levels.setToolTip("" if self.levels.isEnabled() else "To name codes, first set the type to Categories.")
-        self.summary.setText(seen.text if seen else "")
+        self.summary.setText(" · ".join(filter(None, [seen.text if seen else "", _declared(variable)])))
         missing = seen.missing if seen else 0
         share = format_value(missing / max(len(variable.values), 1), Format.PERCENT)
         self.show_missing.setText(f"Show {missing:,} missing ({share})" if missing else "None missing" * bool(seen))

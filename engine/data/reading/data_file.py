@@ -30,12 +30,19 @@ class DataFile:
     def name(self) -> str:
         return f'"{self.path.name}"' if self.path else "The pasted text"
 
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix.lower() if self.path else ""
+
     def damaged(self, kind: str) -> UserError:
         return UserError(
             "damaged_file",
             f"{self.name} cannot be read as {kind}. It may be damaged, or its download may have stopped early. "
             "Fetch or export it again.",
         )
+
+    def locked(self) -> UserError:
+        return UserError("password", f"{self.name} is protected by a password. Save a copy without one, and open that.")
 
     def empty(self) -> UserError:
         return UserError("no_rows", f"{self.name} holds no rows of data. Check that it is the right one.")

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from engine.data.numbers import DecimalMark
 
 Separator = Literal[",", ";", "\t", "|", " "]
-OptionalReason = Literal["second_header", "totals", "note"]
+OptionalReason = Literal["second_header", "totals", "note", "preview"]
 
 
 class ColumnChoices(BaseModel):
@@ -18,6 +18,7 @@ class ColumnChoices(BaseModel):
 
     decimal: DecimalMark | None = None
     date_order: Literal["day_first", "month_first"] | None = None
+    short_years: Literal["past", "excel"] | None = None
     spellings: Literal["merge", "keep"] | None = None
     duplicate: Literal["first", "last"] | None = None
     merged_cells: Literal["repeat", "first"] | None = None

@@ -55,11 +55,15 @@ class SetAside:
 
 @dataclass(frozen=True)
 class Understood:
-    """The settings that were used, whether chosen or worked out. None marks one that does not apply."""
+    """The settings that were used, whether chosen or worked out. None marks one that does not apply.
+
+    `accented` is a sample of the text beyond ASCII, by which the analyst can judge the encoding.
+    """
 
     sheets: tuple[str, ...] = ()
     sheet: str | None = None
     encoding: str | None = None
+    accented: str = ""
     separator: str | None = None
     decimal: str | None = None
     header_row: int | None = None

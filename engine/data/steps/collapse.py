@@ -81,6 +81,7 @@ class Total(StepPart):
         source = data.usable(self.of)
         column = replace(source, name=self.name, label=source.label * (self.name == self.of))
         if self.how in ("sum", "mean"):
+            column = replace(column, code_labels={})
             total = groups.add(np.nan_to_num(data.numbers(self.of)))
             present, gaps = groups.add(~source.missing), groups.add(source.missing)
             if self.how == "mean":

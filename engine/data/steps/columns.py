@@ -63,7 +63,9 @@ class SetType(ColumnStep):
         text = as_text(column)
         if self.kind is Kind.CATEGORY:
             return text
-        lookup = np.append(values_of(text.levels, self.kind), np.nan)
+        codes = column.codes if self.kind is Kind.NUMBER else {}
+        spelt = values_of(text.levels, self.kind)
+        lookup = np.array([*map(codes.get, text.levels, spelt), np.nan])
         if text.levels and np.isnan(lookup).all():
             raise UserError(
                 "wrong_type",
@@ -76,7 +78,7 @@ class SetType(ColumnStep):
 
 
 def as_text(column: Column) -> Column:
-    category = column.as_category()
+    category = column.as_labels()
     if not column.strays:
         return category
     levels = dict.fromkeys((*category.levels, *sorted(column.strays.values())))
@@ -130,7 +132,8 @@ class RenameLevels(ColumnStep):
 
     def alter(self, column: Column) -> Column:
         names = [self.names.get(level, level) for level in _levels(column)]
-        return recoded(column, names, dict.fromkeys(names))
+        labels = {code: self.names.get(label, label) for code, label in column.code_labels.items()}
+        return replace(recoded(column, names, dict.fromkeys(names)), code_labels=labels)
 
     def remark(self, column: Column) -> str:
         return absent_levels(column, self.names)

@@ -9,7 +9,6 @@ import numpy as np
 from engine.arrays import Integers
 from engine.data.dataset import Column, Dataset, Kind, number_text
 from engine.data.steps.columns import as_text
-from engine.messages import UserError
 from engine.report.formats import listed
 
 _WHOLE_NUMBER = re.compile(r"(-?)0*(\d+?)(?:[.,]0*)?")
@@ -19,7 +18,7 @@ _MOST_LISTED = 12
 def key_column(data: Dataset, name: str) -> Column:
     """Stray text is no obstacle in a key: "A12" among numbers is an ID like the others."""
     if data[name].doubt:
-        raise UserError("column_in_doubt", data[name].doubt)
+        data.usable(name)
     return data[name]
 
 

@@ -123,7 +123,18 @@ def _interleaved(measure: WideMeasure, columns: Sequence[Column | None]) -> Colu
         if column is not None and column in filled:
             values[:, position] = (recoded(column, column.levels, levels) if is_category else column).values
     label = _shared_label([column.label for column in given]) if measure.label is None else measure.label
-    return Column(measure.name, kind, values.ravel(), levels, label)
+    labels = [pair for column in filled for pair in column.code_labels.items()]
+    return Column(
+        measure.name,
+        kind,
+        values.ravel(),
+        levels,
+        label,
+        # The labels are kept only if no code means different things at different times.
+        code_labels=dict(labels) if len(dict(labels)) == len(set(labels)) else {},
+        unit=filled[0].unit if len({column.unit for column in filled}) == 1 else "",
+        unsaved_lines=tuple(sorted({line for column in given for line in column.unsaved_lines})),
+    )
 
 
 def _shared_label(labels: Sequence[str]) -> str:

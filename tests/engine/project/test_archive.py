@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +17,11 @@ from engine.atomic import clear_drafts
 from engine.batch import run_file
 from engine.data.construct import dataset_from
 from engine.data.dataset import Column, Dataset, Kind
+from engine.data.reading.options import ReadOptions
+from engine.data.reading.read import read_pasted
 from engine.data.steps.registry import STEPS, parse_step
 from engine.jobs import Job
-from engine.messages import UserError
+from engine.messages import Notice, UserError
 from engine.project import Analysis, Project, Source, archive
 from engine.project.archive import open_project, save_project
 from engine.project.recovery import RecoveryWriter, recover, unsaved_in
@@ -43,15 +46,20 @@ def columns(draw, name, rows):
         return Column(name, kind, np.array(codes, np.int32), levels, label, doubt=doubt)
     values = np.array(draw(st.lists(st.floats(allow_infinity=False), min_size=rows, max_size=rows)), float)
     strays = {row: draw(TEXT) for row in np.flatnonzero(np.isnan(values)).tolist() if draw(st.booleans())}
-    return Column(name, kind, values, (), label, strays, doubt)
+    labels = draw(st.dictionaries(st.floats(-9, 99), TEXT, max_size=2))
+    lines = tuple(draw(st.lists(st.integers(1, 9), max_size=2)))
+    return Column(name, kind, values, (), label, strays, doubt, labels, draw(TEXT), draw(st.booleans()), lines)
 
 
 @st.composite
 def projects(draw):
     names = draw(st.lists(TEXT, min_size=1, max_size=4, unique=True))
     lines = np.array(sorted(draw(st.sets(st.integers(1, 10**7), max_size=6))), int)
-    data = Dataset(tuple(draw(columns(name, len(lines))) for name in names), lines, draw(TEXT))
+    data = Dataset(
+        tuple(draw(columns(name, len(lines))) for name in names), lines, draw(TEXT), tuple(lines[:1].tolist())
+    )
     source = Source(data, draw(TEXT), draw(st.none() | st.just(Path("é/a b.csv"))), draw(st.none() | st.just({"a": 1})))
+    source = replace(source, notices=(Notice("set_aside_note", draw(TEXT), quoting=draw(st.none() | TEXT)),))
     name = st.sampled_from(names)
     specs = st.builds(
         CountsSpec, outcome=st.none() | name, predictors=st.lists(name), reference=st.dictionaries(name, TEXT)
@@ -68,7 +76,7 @@ def projects(draw):
 def everything(project):
     source = project.source
     read = (source.dataset.fingerprint, source.dataset.line_word, source.name, source.path, source.options)
-    return read, project.data.fingerprint, project.steps, project.outcomes, project.analyses
+    return read, source.notices, project.data.fingerprint, project.steps, project.outcomes, project.analyses
 
 
 def refusal(path):
@@ -119,7 +127,7 @@ def test_the_sample_of_format_1_opens():
 @pytest.mark.parametrize(
     ("edit", "code"),
     [
-        (lambda manifest: manifest.update(version=2, novelty=1), "project_newer"),
+        (lambda manifest: manifest.update(version=3, novelty=1), "project_newer"),
         (
             lambda manifest: manifest.update(written_by="99") or manifest["work"]["steps"].append({"step": "?"}),
             "project_newer",
@@ -140,6 +148,30 @@ def test_format_1_keeps_every_kind_of_analysis_and_its_simulations():
     kept = [analysis for analysis in project.analyses if analysis.results]
     assert len(kept) == 4
     assert all(recall(project.data, each.spec, each.results, Job()).answer for each in kept)
+
+
+def test_a_member_larger_than_its_rows_allow_is_not_unpacked(tmp_path, monkeypatch):
+    path = edited_sample(tmp_path / "edited.countwise", lambda manifest: manifest["source"].update(rows=2))
+    unpack, unpacked = archive._unpack, []
+    monkeypatch.setattr(archive, "_unpack", lambda file, name, job: unpacked.append(name) or unpack(file, name, job))
+    assert (refusal(path), unpacked) == ("project_damaged", ["project.json"])
+
+
+def test_a_project_of_format_1_is_saved_as_format_2_with_nothing_lost(tmp_path):
+    project, path = open_project(SAMPLE, Job()), tmp_path / "again.countwise"
+    save_project(project, path, Job())
+    assert json.loads(zipfile.Path(path, "project.json").read_bytes())["version"] == 2
+    assert everything(open_project(path, Job())) == everything(project)
+
+
+def test_notices_of_the_import_reach_the_reports_of_a_saved_project(tmp_path):
+    reading = read_pasted("y,arm\n0,a\n3,b\n1,a\n2,b\n\nNote: Ms Vale withdrew\n", ReadOptions(), Job())
+    project = Project.from_reading(reading).with_analysis(Analysis(CountsSpec(outcome="y", models=("poisson",))))
+    save_project(project, tmp_path / "work.countwise", Job())
+    run_file(tmp_path / "work.countwise", tmp_path, ["html"])
+    for name in ("results.json", "report.html"):
+        written = (tmp_path / name).read_text(encoding="utf-8")
+        assert "Set aside line 7 as notes." in written and "Ms Vale" not in written
 
 
 def test_a_changed_byte_is_noticed_or_harmless(tmp_path):
@@ -186,6 +218,7 @@ def test_a_full_disk_leaves_the_previous_file(tmp_path, monkeypatch):
 
 HALF_SAVED = """
 import sys
+from dataclasses import replace
 from pathlib import Path
 import numpy as np
 from engine.data.construct import dataset_from

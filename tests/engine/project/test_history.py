@@ -9,7 +9,7 @@ from engine.project.project import Project, Source
 
 def told(options):
     reading = read_pasted("arm,drinks\na,1\nb,999\na,0\nb,4\n", options, Job())
-    (node,) = history(Project(reading.dataset, source=Source.from_reading(reading)), Job())
+    *_, node = history(Project(reading.dataset, source=Source.from_reading(reading)), Job())
     return node.text
 
 

@@ -16,6 +16,6 @@ class FileFormat:
 TEXT = FileFormat("Text and CSV", (".csv", ".tsv", ".txt", ".tab", ".dat"), "text")
 _ARCHIVES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 WORKBOOK = FileFormat("Excel and OpenDocument", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "workbook", _ARCHIVES)
-LABELLED = FileFormat("SPSS, Stata and SAS", (".sav", ".zsav", ".dta", ".sas7bdat", ".xpt"), "labelled")
+LABELLED = FileFormat("SPSS, Stata and SAS", (".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".xpt"), "labelled")
 FORMATS = (TEXT, WORKBOOK, LABELLED)
 SUFFIXES = tuple(suffix for file_format in FORMATS for suffix in file_format.suffixes)

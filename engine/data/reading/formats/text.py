@@ -4,7 +4,7 @@ import codecs
 import io
 import re
 from bisect import bisect_left
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import chardet
 import clevercsv
@@ -22,15 +22,20 @@ from engine.data.reading.reading import ReadError, Reading, Understood
 from engine.data.reading.wording import where_to_set
 from engine.jobs import Job
 
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp932")
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp932", "gb18030", "cp949", "big5hkscs"),
+)
 _SAMPLE_BYTES = 65_536
 _HEAD_ROWS = 1000
 
 
 def read(source: DataFile, options: ReadOptions, job: Job) -> Reading:
-    telling = _scan(source, job)
-    encoding = (options.encoding or _encoding(telling)) if source.path else "utf-8"
-    understood = Understood(encoding=encoding if source.path else None)
+    overview = _scan(source, job)
+    encoding = (options.encoding or _encoding(overview.telling)) if source.path else "utf-8"
+    understood = (
+        Understood(encoding=encoding, accented=_accented(overview.telling, encoding)) if source.path else Understood()
+    )
     try:
         with io.TextIOWrapper(source.open(), "utf-8-sig" if encoding == "utf-8" else encoding) as stream:
             sample = stream.read(_SAMPLE_BYTES)
@@ -42,26 +47,47 @@ def read(source: DataFile, options: ReadOptions, job: Job) -> Reading:
             records = Records(stream, separator)
             if declared:
                 records.skip_line()
-            grid = _grid(records, source, understood, options, job)
+            grid = _grid(records, overview.rows, source, understood, options, job)
     except UnicodeError as error:
         raise _undecodable(source, encoding, understood) from error
     except MalformedError as error:
         raise ReadError(error.code, f"{source.name} {error}", understood) from error
-    return assemble(grid, source, options, job)
+    quotes_only_text = re.search(rf"(?m)(?:^|{re.escape(separator)})-?\d", sample)
+    return assemble(replace(grid, quoted_na=overview.quoted_na if quotes_only_text else 0), source, options, job)
 
 
-def _scan(source: DataFile, job: Job) -> bytes:
-    """Refuses too many lines at once. Returns the first bytes beyond ASCII, which tell encodings apart."""
-    lines, telling = 0, b""
+@dataclass(frozen=True)
+class _Overview:
+    """`telling` has the first bytes beyond ASCII, which tell encodings apart."""
+
+    rows: int
+    quoted_na: int
+    telling: bytes
+
+
+def _scan(source: DataFile, job: Job) -> _Overview:
+    """Refuses too many rows at once. A line break inside quotation marks ends no row."""
+    rows, quotes, quoted_na, telling = 0, 0, 0, b""
     with source.open() as stream:
-        while chunk := stream.read(3 * _SAMPLE_BYTES):
+        while chunk := stream.read(3 * _SAMPLE_BYTES) + stream.readline(_SAMPLE_BYTES):
             job.check()
-            lines += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
-            limits.check_shape(source.name, lines - 1, 1)
+            characters = np.frombuffer(chunk, np.uint8)
+            ends = characters == ord("\n")
+            if b'"' in chunk or quotes % 2:
+                marks = np.flatnonzero(characters == ord('"'))
+                ends = (quotes + np.searchsorted(marks, np.flatnonzero(ends))) % 2 == 0
+                quotes, quoted_na = quotes + len(marks), quoted_na + chunk.count(b'"NA"')
+            rows += int(np.count_nonzero(ends))
+            limits.check_shape(source.name, rows - 1, 1)
             if not telling and not chunk.isascii():
                 telling = chunk + stream.read(_SAMPLE_BYTES)
                 stream.seek(len(chunk) - len(telling), io.SEEK_CUR)
-    return telling or source.read(_SAMPLE_BYTES)
+    return _Overview(rows, quoted_na, telling or source.read(_SAMPLE_BYTES))
+
+
+def _accented(sample: bytes, encoding: str) -> str:
+    words = re.findall(r"\w{0,20}[^\0-\x7f\ufeff][^\s,;|\"]*", sample.decode(encoding, "replace"))
+    return ", ".join([*dict.fromkeys(words)][:3])[:40]
 
 
 def _encoding(sample: bytes) -> str:
@@ -111,7 +137,9 @@ def _separator(sample: str, source: DataFile) -> str:
     return " " if is_aligned and " " in lines[0] and any(map(is_number, words[0])) else "\t"
 
 
-def _grid(records: Records, source: DataFile, understood: Understood, options: ReadOptions, job: Job) -> Grid:
+def _grid(
+    records: Records, height: int, source: DataFile, understood: Understood, options: ReadOptions, job: Job
+) -> Grid:
     rows, lines = records.take(_HEAD_ROWS + (options.header_row or 0), source.name, job)
     chosen = None if options.header_row is None else bisect_left(lines, options.header_row) - (not options.header_row)
     if chosen is not None and chosen >= len(rows):
@@ -122,6 +150,7 @@ def _grid(records: Records, source: DataFile, understood: Understood, options: R
     if names and _has_row_names(source, names, rows[header.start :]):
         names = ["", *names]
     body = Body(names, rows[header.start :], lines[header.start :], records.separator, options)
+    limits.check_cells(source.name, (height - header.start) * body.width)
     body.read_rest(records, source, job)
     understood = replace(
         understood,

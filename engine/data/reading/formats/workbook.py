@@ -4,9 +4,12 @@ import io
 import re
 import zipfile
 import zlib
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
 from python_calamine import (
@@ -23,6 +26,14 @@ from python_calamine import (
 from engine.data import limits
 from engine.data.numbers import is_number
 from engine.data.reading.data_file import DataFile
+from engine.data.reading.formats.sheet_marks import (
+    Place,
+    SheetMarks,
+    cell_name,
+    is_locked_xls,
+    sheet_marks,
+    without_cells,
+)
 from engine.data.reading.interpreting.assemble import assemble
 from engine.data.reading.interpreting.cells import Cells, value_text
 from engine.data.reading.interpreting.grid import Grid, around_header
@@ -31,53 +42,43 @@ from engine.data.reading.options import ReadOptions
 from engine.data.reading.reading import ReadError, Reading, Understood
 from engine.data.reading.wording import quoted, quoted_list
 from engine.jobs import Job
-from engine.messages import UserError
+from engine.messages import Notice
+from engine.report.formats import counted, listed
 
 _BATCH_CELLS = 100_000
-_CELL_PLACE = re.compile(rb"""r=["']([A-Z]{1,3})(\d+)["']""")
-_FAR_COLUMN = re.compile(rb"""r=["']([A-Z]{2,3})\d""")
+_ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
+_FAILURES = (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, KeyError, EOFError, RuntimeError, OSError)
 
 
 def read(source: DataFile, options: ReadOptions, job: Job) -> Reading:
     data = source.read()
     try:
-        if data.startswith(b"PK"):
-            _check_archive(source, job)
+        _check_wrapping(data, source)
         job.progress("Opening the workbook", 0, 0)
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as workbook:
-            sheet, understood = _choose_sheet(workbook, source, options, job)
-            grid = _grid(sheet, source, understood, options, job)
+            sheet, marks, understood = _choose_sheet(workbook, data, source, options, job)
+            grid = _grid(sheet, marks, source, understood, options, job)
     except PasswordError as error:
-        raise _locked(source) from error
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError) as error:
+        raise source.locked() from error
+    except _FAILURES as error:
         if asked := re.search(r"Cell limit exceeded \((\d+)", str(error)):
             limits.check_cells(source.name, int(asked[1]))
-        is_encrypted = "EncryptedPackage".encode("utf-16-le") in data
-        raise (_locked(source) if is_encrypted else source.damaged("a workbook")) from error
+        raise (source.locked() if is_locked_xls(data) else source.damaged("a workbook")) from error
     return assemble(grid, source, options, job)
 
 
-def _locked(source: DataFile) -> UserError:
-    return UserError("password", f"{source.name} is protected by a password. Save a copy without one, and open that.")
-
-
-def _check_archive(source: DataFile, job: Job) -> None:
-    """A sheet is unpacked as a full rectangle, so one far-off cell in a tiny file could exhaust the memory."""
-    with source.open() as packed, zipfile.ZipFile(packed) as archive:
-        limits.check_size(source.name, sum(part.file_size for part in archive.infolist()), unpacked=True)
-        for part in archive.infolist():
-            if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename):
-                continue
-            rows, letters = 0, {b"Z"}
-            with archive.open(part) as stream:
-                while chunk := stream.read(1_000_000):
-                    job.progress("Opening the workbook", stream.tell(), part.file_size)
-                    # Cells that are only formatted have no value, and take no room.
-                    chunk = chunk[: max(chunk.rfind(b"v>"), chunk.rfind(b"is>"), 0)]
-                    letters.update(_FAR_COLUMN.findall(chunk))
-                    rows = max([rows, *(int(row) for _, row in _CELL_PLACE.findall(chunk[-2000:]))])
-            columns = max(sum((code - 64) * 26**power for power, code in enumerate(name[::-1])) for name in letters)
-            limits.check_shape(f"A sheet of {source.name}, up to its furthest cell,", rows, columns)
+def _check_wrapping(data: bytes, source: DataFile) -> None:
+    if not data.startswith(b"PK"):
+        if _ENCRYPTED in data and "Workbook\0".encode("utf-16-le") not in data:
+            raise source.locked()
+        return
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        parts, manifest = archive.infolist(), "META-INF/manifest.xml"
+        limits.check_size(source.name, sum(part.file_size for part in parts), unpacked=True)
+        if any(part.flag_bits & 1 for part in parts) or (
+            manifest in archive.namelist() and b"encryption-data" in archive.read(manifest)
+        ):
+            raise source.locked()
 
 
 def _open_sheet(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
@@ -88,8 +89,8 @@ def _open_sheet(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
 
 
 def _choose_sheet(
-    workbook: CalamineWorkbook, source: DataFile, options: ReadOptions, job: Job
-) -> tuple[CalamineSheet, Understood]:
+    workbook: CalamineWorkbook, data: bytes, source: DataFile, options: ReadOptions, job: Job
+) -> tuple[CalamineSheet, SheetMarks, Understood]:
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = tuple(sheet.name for sheet in sheets)
     if options.sheet is not None:
@@ -103,15 +104,20 @@ def _choose_sheet(
     best, best_rank = None, -1
     for name in candidates:
         job.check()
-        sheet = _open_sheet(workbook, name)
+        marks = sheet_marks(data, name, source, job)
+        if marks.ignored:
+            with CalamineWorkbook.from_filelike(io.BytesIO(without_cells(data, name, marks.ignored, job))) as trimmed:
+                sheet = _open_sheet(trimmed, name)
+        else:
+            sheet = _open_sheet(workbook, name)
         limits.check_shape(source.name, sheet.height, sheet.width)
         if (rank := _likeness_to_data(sheet)) > best_rank:
-            best, best_rank = sheet, rank
+            best, best_rank = (sheet, marks), rank
         if rank == 3:
             break
     if best is None:
         raise ReadError("no_rows", str(source.empty()), Understood(names))
-    return best, Understood(names, best.name)
+    return *best, Understood(names, best[0].name)
 
 
 def _likeness_to_data(sheet: CalamineSheet) -> int:
@@ -130,12 +136,14 @@ def _plain(row: list[Any]) -> list[Any]:
     return [cell.value if type(cell) is CellError else cell for cell in row] if CellError in map(type, row) else row
 
 
-def _grid(sheet: CalamineSheet, source: DataFile, understood: Understood, options: ReadOptions, job: Job) -> Grid:
+def _grid(
+    sheet: CalamineSheet, marks: SheetMarks, source: DataFile, understood: Understood, options: ReadOptions, job: Job
+) -> Grid:
     if sheet.start is None or sheet.end is None:
         raise ReadError("no_rows", str(source.empty()), understood)
     # Iteration starts at the sheet's first row, but at its first column that is in use.
     rows = map(_plain, sheet.iter_rows(preserve_errors=True, empty_as_none=True))
-    height = sheet.end[0] + 1
+    height, left = sheet.end[0] + 1, sheet.start[1]
     if (options.header_row or 0) > height:
         text = f"The sheet ends before row {options.header_row}, which was chosen as the header. Choose another."
         raise ReadError("no_such_header", text, understood)
@@ -153,9 +161,35 @@ def _grid(sheet: CalamineSheet, source: DataFile, understood: Understood, option
         done += len(batch)
         job.progress("Reading the sheet", done, height)
         batch = list(islice(rows, max(200, _BATCH_CELLS // sheet.width)))
-    columns = _fill_merged([Cells.joined(column, job) for column in pieces], sheet, start, sheet.start[1])
+    columns = _fill_merged([Cells.joined(column, job) for column in pieces], _merged(sheet, marks), start, left)
     understood = _with_header(understood, header, head, top)
-    return Grid(header.names, header.labels, columns, np.arange(start, done) + 1, "row", understood)
+    unsaved = defaultdict(list)
+    for row, index in sorted(marks.unsaved):
+        unsaved[index - left].append(row + 1)
+    return Grid(
+        header.names,
+        header.labels,
+        columns,
+        np.arange(start, done) + 1,
+        "row",
+        understood,
+        hidden_lines=tuple(row + 1 for row in marks.hidden_rows if start <= row < done),
+        unsaved_lines=unsaved,
+        notices=tuple(_notices(marks)),
+    )
+
+
+def _notices(marks: SheetMarks) -> Iterator[Notice]:
+    if marks.strays:
+        cells = listed([*map(cell_name, marks.strays)])
+        yield Notice("stray_cells", f"Left out what stands far from the table, in {cells}.")
+    if marks.unsaved:
+        text = (
+            f"The sheet has {counted(len(marks.unsaved), 'formula')} with no saved value, starting in "
+            f"{cell_name(min(marks.unsaved))}. Such cells were read as empty. To have them worked out, open the "
+            "workbook in Excel and save it."
+        )
+        yield Notice("unsaved_formulas_read", text)
 
 
 def _with_header(understood: Understood, header: HeaderRows, head: list[list[str]], top: int) -> Understood:
@@ -164,12 +198,15 @@ def _with_header(understood: Understood, header: HeaderRows, head: list[list[str
     return replace(understood, header_row=row, set_aside=around_header(header, head, lines))
 
 
-def _fill_merged(columns: list[Cells], sheet: CalamineSheet, start: int, left: int) -> list[Cells]:
-    """A cell that is merged down several rows is stored in the first alone."""
+def _merged(sheet: CalamineSheet, marks: SheetMarks) -> list[tuple[Place, Place]]:
     try:
-        ranges = sheet.merged_cell_ranges
+        return sheet.merged_cell_ranges
     except MergedCellsNotSupported:
-        return columns
+        return marks.merged
+
+
+def _fill_merged(columns: list[Cells], ranges: list[tuple[Place, Place]], start: int, left: int) -> list[Cells]:
+    """A cell that is merged down several rows is stored in the first alone."""
     origins: dict[int, np.ndarray] = {}
     for (top, column), (bottom, _) in ranges:
         index = column - left

@@ -15,7 +15,7 @@ from engine.data.reading.interpreting.columns import DECIMALS, draft_column, fin
 from engine.data.reading.interpreting.findings import ColumnFindings
 from engine.data.reading.interpreting.grid import Grid
 from engine.data.reading.interpreting.rows import rows_to_set_aside
-from engine.data.reading.interpreting.surveys import survey_notices
+from engine.data.reading.interpreting.surveys import redcap_notices
 from engine.data.reading.options import ReadOptions
 from engine.data.reading.reading import ImportAnswer, ReadError, Reading, SetAside, Understood
 from engine.data.reading.wording import distinct_labels, places, quoted, quoted_list, where_to_set
@@ -27,6 +27,7 @@ _SET_ASIDE = {
     "second_header": "as part of the header",
     "empty": "as empty",
     "repeated_header": "for repeating the header",
+    "preview": "as survey previews, tests or spam",
     "note": "as notes",
     "totals": "as totals",
     "skipped": "as you asked",
@@ -43,16 +44,18 @@ def assemble(grid: Grid, source: DataFile, options: ReadOptions, job: Job) -> Re
     _refuse_uneven_rows(grid, kept, source, options, understood)
     lines = grid.lines[kept]
     named, notices = _name_columns(grid, kept, lines, options)
+    labels = distinct_labels({findings.name: grid.labels[at] for _, findings, at in named if at < len(grid.labels)})
     drafts = []
     for index, (cells, findings, _) in enumerate(named):
         job.progress("Working out the columns", index, 2 * len(named))
-        drafts.append(draft_column(cells, findings, options, job))
+        drafts.append(draft_column(cells, findings, options, grid.quoted_na, job))
     habits = {kind: shared_habit(drafts, kind) for kind in Kind}
     columns = []
-    for index, (draft, (_, findings, label)) in enumerate(zip(drafts, named, strict=True)):
+    for index, (draft, (_, findings, place)) in enumerate(zip(drafts, named, strict=True)):
         job.progress("Working out the columns", len(named) + index, 2 * len(named))
         column = finish_column(draft, habits[draft.kind], options, understood.separator, job)
-        columns.append(replace(column, label=label, doubt=findings.doubt))
+        unsaved = tuple(grid.unsaved_lines.get(place, ()))
+        columns.append(replace(column, label=labels.get(column.name, ""), doubt=findings.doubt, unsaved_lines=unsaved))
     found = [findings for _, findings, _ in named]
     habit = habits[Kind.NUMBER]
     understood = replace(
@@ -60,13 +63,14 @@ def assemble(grid: Grid, source: DataFile, options: ReadOptions, job: Job) -> Re
         decimal=options.decimal or (None if habit is None else DECIMALS[habit]),
         missing=tuple(sorted({mark for findings in found for mark in findings.marks})),
     )
-    dataset = Dataset(tuple(columns), lines, grid.line_word)
+    dataset = Dataset(tuple(columns), lines, grid.line_word, grid.hidden_lines)
     notices = [
+        *grid.notices,
         *_layout_notices(understood, grid.line_word, options),
         *notices,
         *_tidying_notices([findings.name for cells, findings, _ in named if cells.tidied], understood),
         *(notice for findings in found for notice in findings.notices),
-        *survey_notices(dataset),
+        *redcap_notices(dataset),
     ]
     questions = tuple(question for findings in found for question in findings.questions)
     return Reading(dataset, source.path, options, tuple(notices), questions, understood)
@@ -92,8 +96,8 @@ def _refuse_uneven_rows(grid: Grid, kept: Flags, source: DataFile, options: Read
 
 def _name_columns(
     grid: Grid, kept: Flags, lines: Integers, options: ReadOptions
-) -> tuple[list[tuple[Cells, ColumnFindings, str]], list[Notice]]:
-    """Each column that is worth keeping, under a name of its own, and its label."""
+) -> tuple[list[tuple[Cells, ColumnFindings, int]], list[Notice]]:
+    """Each column that is worth keeping, under a name of its own, and its place in the grid."""
     columns = list(grid.columns) if kept.all() else [cells.take(kept) for cells in grid.columns]
     holders: dict[str, list[int]] = defaultdict(list)
     notices = []
@@ -121,8 +125,7 @@ def _name_columns(
         spare = (other for number in count(2) if (other := f"{name} ({number})") not in holders)
         for index, other in zip(indices[1:], spare, strict=False):
             named[index] = ColumnFindings(other, options.for_column(other), lines, grid.line_word)
-    labels = distinct_labels({named[index].name: text for index, text in enumerate(grid.labels) if index in named})
-    return [(columns[index], named[index], labels.get(named[index].name, "")) for index in sorted(named)], notices
+    return [(columns[index], named[index], index) for index in sorted(named)], notices
 
 
 def _same_cells(first: Cells, second: Cells) -> bool:
@@ -136,7 +139,7 @@ def _same_cells(first: Cells, second: Cells) -> bool:
 
 
 def _layout_notices(understood: Understood, line_word: str, options: ReadOptions) -> list[Notice]:
-    notices = [_set_aside_notice(rows, line_word) for rows in understood.set_aside]
+    notices = [set_aside_notice(rows, line_word) for rows in understood.set_aside]
     if understood.header_row == 0 and options.header_row is None:
         remedy = where_to_set('{"header_row": 1}')
         text = (
@@ -145,16 +148,20 @@ def _layout_notices(understood: Understood, line_word: str, options: ReadOptions
         )
         notices.append(Notice("no_header", text, "caution"))
     if understood.encoding and not understood.encoding.startswith("utf") and options.encoding is None:
-        text = "The file does not name its encoding. If any letters look wrong, choose another encoding."
-        notices.append(Notice("encoding_guessed", text))
+        text = f"The file does not name its encoding, and was read as {understood.encoding}."
+        remedy = "If any letters look wrong, choose another encoding."
+        quoting = f"{text} That gives {quoted(understood.accented)}. {remedy}"
+        notices.append(Notice("encoding_guessed", f"{text} {remedy}", quoting=quoting))
     if len(understood.sheets) > 1 and options.sheet is None:
         text = f"Read the sheet {quoted(understood.sheet or '')}, one of {len(understood.sheets)} in the workbook."
         notices.append(Notice("sheet_chosen", text))
     return notices
 
 
-def _set_aside_notice(rows: SetAside, line_word: str) -> Notice:
+def set_aside_notice(rows: SetAside, line_word: str) -> Notice:
     text = f"Set aside {places(line_word, rows.lines)} {_SET_ASIDE[rows.reason]}"
+    if len(rows.lines) > 4:
+        text += f" ({len(rows.lines):,} in all)"
     quoting = f"{text}: {quoted(rows.example)}." if rows.example else None
     return Notice(f"set_aside_{rows.reason}", f"{text}.", quoting=quoting)
 

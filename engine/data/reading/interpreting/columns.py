@@ -14,7 +14,15 @@ from engine.data.dataset import Column, Kind, number_text
 from engine.data.numbers import NAMES_AN_IDENTIFIER, read_number, shared_unit, split_unit
 from engine.data.reading.interpreting import missing
 from engine.data.reading.interpreting.cells import Cells, batches
-from engine.data.reading.interpreting.dates import has_short_year, read_date
+from engine.data.reading.interpreting.centuries import settle_century
+from engine.data.reading.interpreting.dates import read_date, spelled
+from engine.data.reading.interpreting.durations import (
+    HOURS,
+    are_sessions,
+    hours_notice,
+    may_be_durations,
+    read_duration,
+)
 from engine.data.reading.interpreting.findings import ColumnFindings
 from engine.data.reading.interpreting.levels import as_category
 from engine.data.reading.options import ReadOptions
@@ -28,6 +36,7 @@ _DATE_ORDERS = ("day_first", "month_first")
 _SAMPLE = 500
 _SERIAL_OF_1970 = 25_569
 _NAMES_A_DATE = re.compile(r"date|datum|fecha|dob|born|birth|visit|start|(?<![a-z])end|enrol|randomi", re.IGNORECASE)
+_REGIONS = frozenset({"EMEA", "EMEIA", "APAC", "APJ", "ANZ", "ASIA", "EU", "EUR", "LATAM", "MEA", "MENA", "ROW"})
 _ISO_TIMES = re.compile(r"(?:\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d)?\n)+")
 
 
@@ -39,6 +48,7 @@ class ColumnDraft:
     findings: ColumnFindings
     kind: Kind
     readings: Floats
+    unit: str = ""
 
     @property
     def habit(self) -> int | None:
@@ -52,17 +62,17 @@ class ColumnDraft:
         return np.abs(self.readings[:, 0] - self.readings[:, 1]) > 0
 
 
-def draft_column(cells: Cells, findings: ColumnFindings, options: ReadOptions, job: Job) -> ColumnDraft:
+def draft_column(cells: Cells, findings: ColumnFindings, options: ReadOptions, quoted_na: int, job: Job) -> ColumnDraft:
     own = frozenset(findings.choices.missing)
     declared = own | frozenset(options.missing or ())
     cells, codes = missing.without_codes(_settle_merged(cells, findings), declared)
     customary = options.missing is None
     values, marks = missing.without_marks(cells, declared | missing.AMONG_NUMBERS if customary else declared)
-    kind, readings = _read_values(values, findings, job)
+    kind, readings, unit = _read_values(values, findings, job)
     if kind is Kind.CATEGORY and customary and marks:
-        values, marks = missing.without_marks(cells, declared | _marks_among_labels(cells, values, findings))
+        values, marks = missing.without_marks(cells, declared | _marks_among_labels(cells, values, findings, quoted_na))
     findings.marks += [mark for mark in codes + marks if mark not in own]
-    return ColumnDraft(values, findings, kind, readings)
+    return ColumnDraft(values, findings, kind, readings, unit)
 
 
 def _settle_merged(cells: Cells, findings: ColumnFindings) -> Cells:
@@ -78,23 +88,40 @@ def _settle_merged(cells: Cells, findings: ColumnFindings) -> Cells:
     return cells
 
 
-def _marks_among_labels(cells: Cells, labels: Cells, findings: ColumnFindings) -> frozenset[str]:
-    """Among codes such as EU and AS, NA may be North America."""
-    are_codes = len(labels.texts) > 1 and all(re.fullmatch("[A-Z]{2}", text) for text in labels.texts)
-    if are_codes and "NA" in cells.texts:
-        row = cells.first_row(cells.texts.tolist().index("NA"))
-        text = f"{findings.cite('NA', row)}, among codes such as {quoted_list(labels.texts[:2].tolist())}. What is it?"
-        if findings.ask("na", text, {"missing": "A missing value", "level": "One of the codes"}) != "missing":
-            return missing.AMONG_LABELS - {"NA"}
-    return missing.AMONG_LABELS
+def _marks_among_labels(cells: Cells, labels: Cells, findings: ColumnFindings, quoted_na: int) -> frozenset[str]:
+    """Among codes such as EU or EMEA, NA may be North America. A program that quotes it means it as text."""
+    if "NA" not in cells.texts:
+        return missing.AMONG_LABELS
+    position = cells.texts.tolist().index("NA")
+    are_capitals = all(re.fullmatch("[A-Z]{2,6}", text) for text in labels.texts)
+    are_initials = are_capitals and len(labels.texts) > 1 and all(len(text) == 2 for text in labels.texts)
+    are_regions = are_initials or not _REGIONS.isdisjoint(labels.texts)
+    if not (are_regions or (are_capitals and quoted_na)):
+        return missing.AMONG_LABELS
+    others = quoted_list(labels.texts[:2].tolist())
+    text = f"{findings.cite('NA', cells.first_row(position))}, among codes such as {others}. What is it?"
+    answers = {"missing": "A missing value", "level": "One of the codes"}
+    if are_regions and quoted_na == cells.counts[position] and findings.choices.na is None:
+        text = f'{quoted(findings.name)} has "NA" in quotation marks, so it was read as one of the codes.'
+        findings.notices.append(Notice("na_is_a_level", text))
+        findings.offer("na", "missing", "Treat as missing", text)
+    elif findings.ask("na", text, answers) == "missing":
+        return missing.AMONG_LABELS
+    return missing.AMONG_LABELS - {"NA"}
 
 
-def _read_values(cells: Cells, findings: ColumnFindings, job: Job) -> tuple[Kind, Floats]:
+def _read_values(cells: Cells, findings: ColumnFindings, job: Job) -> tuple[Kind, Floats, str]:
     if findings.choices.kind == "category":
-        return Kind.CATEGORY, np.empty((0, 2))
+        return Kind.CATEGORY, np.empty((0, 2)), ""
     if not len(cells.texts):
-        return Kind.NUMBER, np.empty((0, 2))
+        return Kind.NUMBER, np.empty((0, 2)), ""
     sample = cells.texts[:: len(cells.texts) // _SAMPLE + 1].tolist()
+    if may_be_durations(sample):
+        readings = np.concatenate([_read_batch(batch, read_duration) for batch in batches(cells.texts, job)])
+        # A bare number among them could be in any unit, so the column is left for the analyst to put right.
+        has_numbers = cells.numbers is not None and bool(np.nan_to_num(cells.numbers).any())
+        if not has_numbers and _is_mostly(Kind.NUMBER, cells, readings):
+            return Kind.NUMBER, readings, HOURS
     unit = shared_unit(sample)
 
     def read_with_unit(text: str) -> tuple[float, float]:
@@ -110,8 +137,8 @@ def _read_values(cells: Cells, findings: ColumnFindings, job: Job) -> tuple[Kind
                 text = f"{quoted(findings.name)} was read as numbers, leaving off the unit {quoted(unit)}."
                 findings.notices.append(Notice("unit_removed", text))
                 findings.offer("kind", "category", "Read as categories", text)
-            return kind, readings
-    return Kind.CATEGORY, np.empty((0, 2))
+            return kind, readings, ""
+    return Kind.CATEGORY, np.empty((0, 2)), ""
 
 
 def _read_batch(texts: list[str], read: Callable[[str], tuple[float, float]]) -> Floats:
@@ -156,6 +183,8 @@ def finish_column(
         return as_category(cells, findings, job)
     way = _decimal(draft, habit, options, separator) if draft.kind is Kind.NUMBER else _date_order(draft, habit)
     by_text = draft.readings[:, way]
+    if draft.kind is Kind.DATE:
+        by_text = settle_century(by_text, cells, findings)
     if draft.kind is Kind.NUMBER and NAMES_AN_IDENTIFIER.search(findings.name):
         _ask_about_identifiers(cells, by_text, findings)
     filled = cells.filled
@@ -165,8 +194,19 @@ def finish_column(
     values[unread] = np.nan
     if strays:
         _ask_about_strays(strays, draft.kind, findings)
-    column = Column(findings.name, draft.kind, values, strays=strays)
+    column = Column(findings.name, draft.kind, values, strays=strays, unit=draft.unit)
+    if draft.unit:
+        return _settle_durations(column, draft)
     return _settle_serial_dates(column, findings) if draft.kind is Kind.NUMBER else column
+
+
+def _settle_durations(column: Column, draft: ColumnDraft) -> Column:
+    findings, texts = draft.findings, draft.cells.texts
+    if findings.choices.kind is None and are_sessions(texts[:_SAMPLE].tolist()):
+        return replace(column, code_labels=dict(zip(draft.readings[:, 0].tolist(), texts, strict=True))).as_labels()
+    findings.notices.append(hours_notice(column.name))
+    findings.offer("kind", "category", "Read as categories", findings.notices[-1].text)
+    return column
 
 
 def _ask_about_identifiers(cells: Cells, by_text: Floats, findings: ColumnFindings) -> None:
@@ -196,7 +236,7 @@ def _settle_serial_dates(column: Column, findings: ColumnFindings) -> Column:
     if _NAMES_A_DATE.search(column.name):
         rows = np.flatnonzero(~column.missing)
         if len(rows) and column.values[rows].min() > 3000 and column.values[rows].max() < 60_000:
-            date = _spelled(column.values[rows[0]] - _SERIAL_OF_1970)
+            date = spelled(column.values[rows[0]] - _SERIAL_OF_1970)
             text = f"{findings.cite(column.text(rows[0]), rows[0])}, which is how a spreadsheet stores {date}."
             safe = f"{quoted(column.name)} holds numbers that may be dates, as a spreadsheet stores them."
             findings.notices.append(Notice("serial_dates", safe, "caution", quoting=text))
@@ -228,15 +268,11 @@ def _decimal(draft: ColumnDraft, habit: int | None, options: ReadOptions, separa
 
 def _date_order(draft: ColumnDraft, habit: int | None) -> int:
     findings, texts = draft.findings, draft.cells.texts
-    if short := next((text for text in texts[:_SAMPLE] if has_short_year(text)), None):
-        lead, rule = f"{quoted(findings.name)} has two-digit years", ". They were read as 1930 to 2029."
-        quoting = f"{lead}, as in {quoted(short)}{rule}"
-        findings.notices.append(Notice("short_years", lead + rule, "caution", quoting=quoting))
     ambiguous = np.flatnonzero(draft.ambiguous)
     known = next((way for way in (draft.habit, habit) if way is not None), None)
     if known is not None and findings.choices.date_order is None:
         if len(ambiguous):
-            reading = f"{quoted(texts[ambiguous[0]])} is {_spelled(draft.readings[ambiguous[0], known])}"
+            reading = f"{quoted(texts[ambiguous[0]])} is {spelled(draft.readings[ambiguous[0], known])}"
             lead = f"Going by the other dates in the file, in {quoted(findings.name)}"
             text, safe = f"{lead} {reading}.", f"{lead} the {('day', 'month')[known]} comes first."
             findings.notices.append(Notice("date_order", safe, quoting=text))
@@ -245,13 +281,8 @@ def _date_order(draft: ColumnDraft, habit: int | None) -> int:
     if not len(ambiguous):
         return known or 0
     text = f"{findings.cite(texts[ambiguous[0]], draft.cells.first_row(ambiguous[0]))}. Which date is that?"
-    labels = dict(zip(_DATE_ORDERS, map(_spelled, draft.readings[ambiguous[0]]), strict=True))
+    labels = dict(zip(_DATE_ORDERS, map(spelled, draft.readings[ambiguous[0]]), strict=True))
     return _DATE_ORDERS.index(findings.ask("date_order", text, labels) or "day_first")
-
-
-def _spelled(days: float) -> str:
-    date = np.datetime64(int(np.floor(days)), "D").item()
-    return f"{date.day} {date:%B} {date.year}"
 
 
 def _ask_about_strays(strays: dict[int, str], kind: Kind, findings: ColumnFindings) -> None:

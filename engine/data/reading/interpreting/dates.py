@@ -51,6 +51,15 @@ def has_short_year(text: str) -> bool:
     return not re.search(r"\d{4}", text) and is_date(text)
 
 
+def spelled(days: float) -> str:
+    date = datetime.date.fromordinal(math.floor(days) + _EPOCH)
+    return f"{date.day} {date:%B} {date.year}"
+
+
+def today() -> int:
+    return datetime.date.today().toordinal() - _EPOCH
+
+
 def _days(year: str, month: str | int, day: str, time: list[str]) -> float:
     century = 0 if len(year) == 4 else 2000 if int(year) < 30 else 1900  # as Excel has it
     try:

@@ -8,11 +8,16 @@ from engine.arrays import Integers
 from engine.data.reading.interpreting.cells import Cells, tidy
 from engine.data.reading.interpreting.header import HeaderRows
 from engine.data.reading.reading import SetAside, Understood
+from engine.messages import Notice
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """`uneven` has, for each row with too many or too few cells, their number and the number expected."""
+    """`uneven` has, for each row with too many or too few cells, their number and the number expected.
+
+    A workbook may have `hidden_lines` and, by column, `unsaved_lines` whose formulas have no saved value. In text
+    that leaves numbers unquoted, `quoted_na` counts the cells written as "NA" in quotation marks.
+    """
 
     names: Sequence[str]
     labels: Sequence[str]
@@ -21,6 +26,10 @@ class Grid:
     line_word: str
     understood: Understood
     uneven: Mapping[int, tuple[int, int]] = field(default_factory=dict)
+    hidden_lines: tuple[int, ...] = ()
+    unsaved_lines: Mapping[int, Sequence[int]] = field(default_factory=dict)
+    quoted_na: int = 0
+    notices: tuple[Notice, ...] = ()
 
     def row_text(self, row: int) -> str:
         return joined_text([cells.text(row) for cells in self.columns])

@@ -157,5 +157,7 @@ def _further_header_rows(
     # One word in one number column could be a stray answer, unless nothing else in the row is filled.
     if len(cells) < 2 and sample.filled[below] > 1 and not cells[0].startswith(("(", "[")):
         return 0, []
-    are_questions = all(sample.rows[below]) and any(cell.endswith("?") for cell in wording)
+    are_questions = "Response Type" in wording or (
+        all(sample.rows[below]) and any(cell.endswith("?") for cell in wording)
+    )
     return 1, wording if are_questions else []

@@ -6,19 +6,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 import numpy as np
-from natsort import index_natsorted, ns
 
-from engine.arrays import Integers
 from engine.data.dataset import Column, Kind, number_text
 from engine.data.reading.interpreting.cells import Cells, batches
 from engine.data.reading.interpreting.findings import ColumnFindings
+from engine.data.reading.interpreting.level_order import level_order
 from engine.data.reading.wording import quoted, quoted_list
 from engine.jobs import Job
 from engine.messages import Notice
 from engine.report.formats import listed
 
 _IDENTIFIERS = 100
-_NATURALLY_SORTED = 20_000
 _STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _GENOTYPE = re.compile(r"(?:([a-z])[/|]?\1[ ;]?)+|[a-z]")
@@ -27,7 +25,7 @@ _INITIALS = (set("mfwdxuo"), set("ynu"), set("jn"), set("tf"), set("lr"))
 
 def as_category(cells: Cells, findings: ColumnFindings, job: Job) -> Column:
     cells = _merge_spellings(_all_as_text(cells, job), findings, job)
-    order = _natural_order(cells.texts, job)
+    order = level_order(cells.texts, job)
     rank = np.empty(len(order), np.int32)
     rank[order] = np.arange(len(order))
     return Column(findings.name, Kind.CATEGORY, cells.spread(rank, -1), tuple(cells.texts[order].tolist()))
@@ -43,16 +41,6 @@ def _all_as_text(cells: Cells, job: Job) -> Cells:
     codes = cells.codes.astype(np.int32)
     codes[rows] = positions + len(texts)
     return Cells.joined([Cells(codes, np.array([*texts, *map(number_text, distinct)], object))], job)
-
-
-def _natural_order(texts: np.ndarray, job: Job) -> Integers:
-    if len(texts) <= _NATURALLY_SORTED:
-        plain = np.argsort(texts)
-        return plain[index_natsorted(texts[plain].tolist(), alg=ns.IGNORECASE)]
-    # For identifiers such as P9 and P10, length and then spelling give the same order in a fraction of the time.
-    keys = np.concatenate([np.array(batch, f"U{min(max(map(len, batch)), 24)}") for batch in batches(texts, job)])
-    plain = np.argsort(keys, kind="stable")
-    return plain[np.argsort(np.strings.str_len(keys).astype(np.uint8)[plain], kind="stable")]
 
 
 def _caseless(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Rows under the header that are not observations: empty ones, repeated headers, notes and totals."""
+"""Rows under the header that are not observations: empty ones, repeated headers, previews, notes and totals."""
 
 import re
 from functools import cache
@@ -10,6 +10,7 @@ from engine.data.numbers import is_number, read_number
 from engine.data.reading.interpreting.cells import Cells
 from engine.data.reading.interpreting.grid import Grid
 from engine.data.reading.interpreting.header import RULE
+from engine.data.reading.interpreting.surveys import trial_responses
 from engine.data.reading.options import ReadOptions
 from engine.data.reading.reading import Reason, SetAside
 
@@ -44,6 +45,7 @@ def rows_to_set_aside(grid: Grid, options: ReadOptions) -> tuple[Flags, tuple[Se
 
     set_aside("empty", np.concatenate([np.flatnonzero(filled == 0), _rules(grid)]))
     set_aside("repeated_header", _repeated_headers(grid))
+    set_aside("preview", trial_responses(grid.names, grid.labels, grid.columns))
     set_aside("skipped", np.flatnonzero(kept)[::-1][: options.skip_last])
     set_aside("note", _notes(grid, filled, kept))
     set_aside("totals", _totals(grid, kept))

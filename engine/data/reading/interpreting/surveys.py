@@ -1,19 +1,41 @@
-"""What an analyst should know about exports from REDCap and Qualtrics."""
+"""What is particular to exports from REDCap and Qualtrics."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
 
 import numpy as np
 
-from engine.data.dataset import Dataset, Kind
-from engine.data.reading.wording import places
+from engine.arrays import Integers
+from engine.data.dataset import Dataset
+from engine.data.reading.interpreting.cells import Cells
 from engine.messages import Notice
 
-_TRIAL_RESPONSES = {"Survey Preview", "Survey Test", "Spam", "preview", "test"}
+# Qualtrics's kinds of response, as words and as codes.
+_TRIALS = {"Survey Preview": 1, "Survey Test": 2, "Spam": 8, "Preview Spam": 9, "Imported Spam": 12}
+_TRIALS |= {"Offline Survey Preview": 17}
+_TRIAL_CHANNELS = ("preview", "test")
 
 
-def survey_notices(dataset: Dataset) -> list[Notice]:
-    return [*_redcap(dataset), *_qualtrics(dataset)]
+def trial_responses(names: Sequence[str], labels: Sequence[str], columns: Sequence[Cells]) -> Integers:
+    """The rows that Qualtrics marks as previews, tests or spam."""
+    marked = np.zeros(len(columns[0]), bool)
+    is_qualtrics = "ResponseId" in names or "ResponseID" in names
+    for name, label, cells in zip_longest(names[: len(columns)], labels[: len(columns)], columns):
+        unwanted: list[str] = []
+        if label == "Response Type" or (is_qualtrics and name == "Status"):
+            unwanted = [*_TRIALS, *map(str, _TRIALS.values())]
+            if cells.numbers is not None:
+                marked |= np.isin(cells.numbers, list(_TRIALS.values()))
+        elif label == "Distribution Channel" or (is_qualtrics and name == "DistributionChannel"):
+            unwanted = [*_TRIAL_CHANNELS]
+        elif len(cells.texts) < 12 and ("Survey Preview" in cells.texts or "IP Address" in cells.texts):
+            unwanted = [*_TRIALS]
+        if unwanted:
+            marked |= cells.spread(np.isin(cells.texts, unwanted), False)
+    return np.flatnonzero(marked)
 
 
-def _redcap(dataset: Dataset) -> list[Notice]:
+def redcap_notices(dataset: Dataset) -> list[Notice]:
     names = [column.name for column in dataset.columns]
     notices = []
     has_forms = any(name.endswith("_complete") for name in names)
@@ -31,19 +53,3 @@ def _redcap(dataset: Dataset) -> list[Notice]:
             )
             notices.append(Notice("redcap_events", text, "caution"))
     return notices
-
-
-def _qualtrics(dataset: Dataset) -> list[Notice]:
-    if "ResponseId" not in dataset:
-        return []
-    for name in ("Status", "DistributionChannel"):
-        if name in dataset and dataset[name].kind is Kind.CATEGORY:
-            column = dataset[name]
-            trials = [code for code, level in enumerate(column.levels) if level in _TRIAL_RESPONSES]
-            if lines := dataset.lines[np.isin(column.values, trials)].tolist():
-                text = (
-                    f"Qualtrics marks {places(dataset.line_word, lines)} as previews, tests or spam. "
-                    f'To leave them out, filter by "{column.title}" on the Data page.'
-                )
-                return [Notice("qualtrics_previews", text, "caution")]
-    return []

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from engine.data.dataset import Kind
+from engine.data.reading.interpreting import centuries
 from engine.data.reading.options import ReadOptions
 from engine.messages import UserError
 
@@ -130,3 +131,89 @@ def test_identifiers_that_are_equal_as_numbers_are_asked_about(read):
     assert [question.column for question in read(content).questions] == ["plot"]
     assert read(content, columns={"plot": {"kind": "category"}}).dataset.usable("plot").levels == ("1.1", "1.2", "1.10")
     assert read(content, columns={"plot": {"kind": "number"}}).dataset.numbers("plot").tolist() == [1.1, 1.1, 1.2]
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        ["<25", "25-29", "30-35", ">35", "Unknown"],
+        ["Under 25", "25 to 34", "35 or over"],
+        ["alle 25", "25–34", "yli 34"],
+        ["< 65", "≥ 65"],
+        ["Under 65", "65+"],
+        ["None", "1-2", "3-9", "10+"],
+        ["(-10,-5]", "(-5,0]", "(0,5]", "(5,10]"],
+        ["0.25 mg", "0.5 mg", "1 mg", "10 mg"],
+        ["<$10,000", "$10,000-$49,999", "$50,000-$99,999", "$100,000+"],
+        ["Jan", "Feb", "Apr", "Aug", "Sept", "Dec", "Unknown"],
+        ["Januar", "März", "Mai", "Dezember"],
+        ["enero", "abril", "agosto"],
+        ["Nov-23", "Dec-23", "Jan-24"],
+        ["Mon", "Tue", "Fri", "Sun"],
+        ["Augusta", "Janet", "May"],
+        ["A2", "A10", "B1"],
+        ["Control", "Drug 5", "Drug 10"],
+        ["10 mg", "Control"],
+        ["Arm A 1-2", "Arm A 3-4", "Arm B 1-2"],
+    ],
+)
+def test_levels_come_in_the_order_that_people_give_them(read_column, levels):
+    assert read_column(levels[::-1]).dataset["x"].levels == tuple(levels)
+
+
+@pytest.mark.parametrize(
+    ("texts", "hours"),
+    [
+        (["0:30:00", "36:15:00", "100:00:36"], [0.5, 36.25, 100.01]),
+        (["1:30", "25:45", "-0:30"], [1.5, 25.75, -0.5]),
+        (["2 days 01:30:00", "0 days 00:45:00", "NA"], [49.5, 0.75, np.nan]),
+        (["PT1H30M", "P1DT12H"], [1.5, 36]),
+    ],
+)
+def test_durations_are_hours(read_column, texts, hours):
+    column = read_column(texts).dataset.usable("x")
+    np.testing.assert_allclose(column.values, hours, rtol=1e-15)
+    assert column.unit == "hours"
+
+
+def test_a_few_times_of_day_are_levels_with_hours_under_them(read_column):
+    column = read_column(["14:00", "8:30", "14:00"]).dataset["x"]
+    assert (column.levels, column.codes) == (("8:30", "14:00"), {"8:30": 8.5, "14:00": 14})
+    assert not read_column(["1:10", "1:20", "1:40", "1:80"]).dataset["x"].unit
+    assert read_column(["1900-01-01 00:00:00", "2020-03-04 10:00:00"]).dataset["x"].kind is Kind.DATE
+
+
+@pytest.mark.parametrize(
+    ("years", "choice"),
+    [
+        ([1922, 1928, 1935, 1951], None),
+        ([1928, 1950, 1975, 1999, 2020], None),
+        ([1941, 1968, 1990, 2004], None),
+        ([1998, 2010, 2027], None),
+        ([2021, 2025], None),
+        ([1921, 1928], "past"),
+        ([2025, 2028], "excel"),
+    ],
+)
+def test_two_digit_years(read_column, monkeypatch, years, choice):
+    monkeypatch.setattr(centuries, "today", lambda: 20_600)  # in May 2026
+    texts = [f"25/03/{year % 100:02}" for year in years]
+    assert bool(read_column(texts).dataset["x"].doubt) == bool(choice)
+    column = read_column(texts, columns={"x": {"short_years": choice}}).dataset.usable("x")
+    assert [column.text(row) for row in range(len(years))] == [f"{year}-03-25" for year in years]
+
+
+@pytest.mark.parametrize(
+    ("rows", "outcome"),
+    [
+        ('"EMEA",1|"NA",2|"APAC",NA', "level"),
+        ("EMEA,1|NA,2|APAC,3", "asked"),
+        ('"EMEA","1"|"NA","2"|"APAC","3"', "asked"),
+        ('"EMEA",1|"NA",2|NA,3', "asked"),
+        ('"CBT",1|NA,2|"TAU",3', "missing"),
+        ('"Male",1|"NA",2|"Female",3', "missing"),
+    ],
+)
+def test_na_beside_other_codes(read, rows, outcome):
+    column = read("x,n\n" + rows.replace("|", "\n")).dataset["x"]
+    assert outcome == ("asked" if column.doubt else "level" if "NA" in column.levels else "missing")

@@ -179,8 +179,55 @@ def test_qualtrics_questions_become_labels(read):
         'Status,ResponseId,Q1\nType,Response ID,How many?\n"{""ImportId"":""s""}","{""ImportId"":""r""}",'
         '"{""ImportId"":""QID1""}"\nSurvey Preview,R_a,3\nIP Address,R_b,0\n'
     )
-    assert (reading.dataset["Q1"].title, reading.dataset["Q1"].values.tolist()) == ("How many?", [3, 0])
-    assert "qualtrics_previews" in {notice.code for notice in reading.notices}
+    assert (reading.dataset["Q1"].title, reading.dataset["Q1"].values.tolist()) == ("How many?", [0])
+    assert "Set aside line 4 as survey previews, tests or spam." in [notice.text for notice in reading.notices]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "x1,y\nSurvey Preview,asdf\nIP Address,3\nSpam,60\nIP Address,0\n",
+        "Status,ResponseId,y\n1,R_a,asdf\n0,R_b,3\n8,R_c,60\n16,R_d,0\n",
+        "x1,y\nResponse Type,Drinks\n1,9\n0,3\n8,60\n0,0\n",
+        "DistributionChannel,ResponseId,y\npreview,R_a,9\nemail,R_b,3\ntest,R_c,60\nqr,R_d,0\n",
+    ],
+)
+def test_survey_previews_are_set_aside_unless_kept(read, content):
+    assert read(content).dataset.numbers("y").tolist() == [3, 0]
+    assert len(read(content, keep_rows=["preview"]).dataset) == 4
+
+
+def test_a_status_of_ones_own_is_no_preview(read):
+    assert len(read("Status,folder,y\n1,Spam,3\n2,Inbox,0\n8,Inbox,1\n").dataset) == 3
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1250", ["Zwykła opieka", "Ćwiczenia żywieniowe"]),
+        ("cp1251", ["Обычный уход", "Лечение"]),
+        ("cp1252", ["Contrôle", "Thérapie brève"]),
+        ("cp1253", ["Συνήθης φροντίδα", "Θεραπεία"]),
+        ("cp1254", ["Alışılmış bakım", "Eğitim programı"]),
+        ("cp1255", ["טיפול רגיל", "התערבות"]),
+        ("gbk", ["对照组", "治疗组"]),
+        ("big5", ["對照組", "治療組"]),
+        ("cp949", ["대조군", "치료군"]),
+    ],
+)
+def test_code_pages(read, encoding, words):
+    reading = read(("arm,n\n" + "".join(f"{words[n % 2]},{n}\n" for n in range(30))).encode(encoding))
+    assert set(reading.dataset["arm"].levels) == set(words)
+    assert reading.understood.accented.split(", ")[0] in words[0]
+
+
+def test_too_many_cells_are_refused_before_the_rows_are_split(read, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_CELLS", 5000)
+    assert len(read("a,b\n" + '1,"x\n\ny"\n' * 2000).dataset) == 2000
+    monkeypatch.setattr(records.Body, "read_rest", None)
+    with pytest.raises(UserError) as refusal:
+        read("a,b,c\n" + "1,2,3\n" * 2000)
+    assert refusal.value.code == "too_many_cells"
 
 
 def test_redcap_events_are_pointed_out(read):

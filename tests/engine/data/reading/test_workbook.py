@@ -5,6 +5,7 @@ from pathlib import Path
 
 import openpyxl
 import pytest
+import xlsxwriter
 
 from engine.data import limits
 from engine.messages import UserError
@@ -82,10 +83,69 @@ def test_a_sheet_without_data(read, rows):
     assert refusal.value.code == "no_rows"
 
 
-def test_a_far_off_cell_is_refused_before_it_is_unpacked(read):
+@pytest.mark.parametrize("name", ["CQ1048576", "XFD1048576", "XFD2", "B90000"])
+def test_a_far_off_cell_is_left_out_and_named(read, cells, name):
+    def slip(book):
+        book["Data"][name] = "x"
+
+    reading = read(workbook(slip, Data=ROWS), "a.xlsx")
+    assert cells(reading) == cells(read(workbook(Data=ROWS), "a.xlsx"))
+    assert [notice.text for notice in reading.notices] == [f"Left out what stands far from the table, in {name}."]
+
+
+def test_a_sprawling_sheet_is_refused_only_if_it_is_read(read):
+    def sprawl(book):
+        for step in range(50):
+            book["Scratch"].cell(1_048_576 - step, 16_384, 1)
+
+    content = workbook(sprawl, Data=ROWS, Scratch=ROWS)
+    assert len(read(content, "a.xlsx").dataset) == 4
     with pytest.raises(UserError) as refusal:
-        read(workbook(lambda book: book["Data"].cell(1_048_576, 16_384, 1), Data=ROWS), "a.xlsx")
+        read(content, "a.xlsx", sheet="Scratch")
     assert refusal.value.code == "too_many_cells"
+
+
+def test_hidden_rows_and_unsaved_formulas_are_declared(read):
+    def prepare(book):
+        book["Data"].row_dimensions[4].hidden = book["Other"].row_dimensions[2].hidden = True
+        book["Data"]["D5"] = "=1+1"
+
+    data = read(workbook(prepare, Other=[["About"]], Data=[[None, *row] for row in ROWS]), "a.xlsx").dataset
+    assert data.declared.hidden_rows.tolist() == [2]
+    assert {name: rows.tolist() for name, rows in data.declared.unsaved_formulas.items()} == {"n": [3]}
+
+
+@pytest.mark.parametrize(("values", "shown"), [((0, 0), ["", ""]), ((0, 4), ["0", "4"])])
+def test_zeros_that_stand_in_for_every_formula_are_not_values(read, cells, values, shown):
+    stream = io.BytesIO()
+    with xlsxwriter.Workbook(stream) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["id", "n"])
+        for row, value in enumerate(values, 1):
+            sheet.write(row, 0, row)
+            sheet.write_formula(row, 1, f"=A{row + 1}*4-4", None, value)
+    reading = read(stream.getvalue(), "a.xlsx")
+    assert cells(reading)["n"] == shown
+    assert ("n" in reading.dataset.declared.unsaved_formulas) == (not any(shown))
+
+
+@pytest.mark.parametrize("name", ["shifts.xlsx", "shifts.xls", "shifts.ods"])
+def test_durations_merged_cells_and_hidden_rows_in_each_kind_of_workbook(read, cells, name):
+    """Made-up data saved by LibreOffice: the same days as [h]:mm, h:mm and mm:ss; A2:A3 merged; row 4 hidden."""
+    reading = read((Path(__file__).parent / name).read_bytes(), name)
+    for column in "abc":
+        assert reading.dataset.numbers(column).tolist() == [6, 33, 60, 0, 1692]
+        assert reading.dataset[column].unit == "hours"
+    assert cells(reading)["site"] == ["x0", "x0", "x2", "x3", "x4"]
+    assert reading.dataset.declared.hidden_rows.tolist() == [2]
+    assert not reading.dataset.declared.unsaved_formulas
+
+
+@pytest.mark.parametrize("name", ["locked.xlsx", "locked.xls", "locked.ods"])
+def test_a_password_is_named_as_the_cause(read, name):
+    """One cell, saved with a password by LibreOffice (the xlsx file by msoffcrypto-tool)."""
+    with pytest.raises(UserError, match="password"):
+        read((Path(__file__).parent / name).read_bytes(), name)
 
 
 def test_far_off_formatting_does_no_harm(read):

@@ -1,0 +1,31 @@
+"""Brings the project.json of an earlier format up to date. Each change of format is a list of small edits."""
+
+from collections.abc import Callable
+from typing import Any
+
+Document = dict[str, Any]
+
+
+def _add_what_the_file_declared(document: Document) -> None:
+    """Format 1 kept none of this. Reloading the data file supplies it."""
+    if source := document["source"]:
+        source.update(notices=[], hidden_lines=[])
+        for column in source["columns"]:
+            column.update(code_labels=[], unit="", is_weight=False, unsaved_lines=[])
+
+
+# By the version that they lead to.
+_EDITS: dict[int, list[Callable[[Document], None]]] = {
+    2: [
+        _add_what_the_file_declared,
+    ],
+}
+FORMAT_VERSION = max(_EDITS)
+
+
+def migrate(document: Document) -> None:
+    """Raises KeyError, TypeError or AttributeError if the document is not of the version that it states."""
+    while document["version"] < FORMAT_VERSION:
+        document["version"] += 1
+        for edit in _EDITS[document["version"]]:
+            edit(document)
