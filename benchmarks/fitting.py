@@ -13,8 +13,9 @@ from engine.analyses.counts.run import run
 from engine.analyses.counts.spec import CountsSpec
 from engine.data.dataset import Dataset
 from engine.examples import xia
+from engine.inference.coefficients import coefficients
 from engine.inference.covariance import model_covariance
-from engine.inference.estimates import coefficients
+from engine.inference.inference import Inference
 from engine.jobs import Job
 from engine.modelling.fitted import family_of
 from engine.modelling.regression import prepare_regression
@@ -25,7 +26,7 @@ def ours(dataset: Dataset, spec: CountsSpec) -> None:
     regression = prepare_regression(dataset, spec.outcome, spec, Job())
     for key in ("poisson", "nb", "zip", "zinb"):
         fit = regression.fitter.fit(family_of(key, spec), Job())
-        coefficients(fit, model_covariance(fit, "likelihood"))
+        coefficients(Inference(fit, model_covariance(fit, "likelihood")))
 
 
 def theirs(outcome: np.ndarray, design: np.ndarray) -> None:

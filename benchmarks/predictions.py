@@ -13,7 +13,8 @@ from engine.data.construct import dataset_from
 from engine.families.base import COUNT, DISPERSION, ZERO, Linear
 from engine.families.links import Logit
 from engine.inference.covariance import Covariance
-from engine.inference.predictions import Chance, Mean, Measure, Predictor
+from engine.inference.inference import Inference
+from engine.inference.measures import Chance, Mean, Measure
 from engine.jobs import Job
 from engine.modelling.menu import MODELS
 from engine.modelling.regression import prepare_regression
@@ -41,10 +42,12 @@ def coverage(key: str, replicates: int, measures: Sequence[str] = tuple(MEASURES
     for _ in range(replicates):
         data = dataset_from({**columns, "y": family.sample(random, linear({}))})
         fit = prepare_regression(data, "y", spec, job).fitter.fit(family, job)
-        predictor = Predictor(fit, Covariance(fit.covariance))
+        inference = Inference(fit, Covariance(fit.covariance))
         for name, tally in covered.items():
             for place, setting in enumerate(SETTINGS):
-                _, low, high = predictor.prediction(MEASURES[name], predictor.average(MEASURES[name], setting, job))
+                _, low, high = inference.predictions(MEASURES[name], [inference.average(setting, job, MEASURES[name])])[
+                    0
+                ]
                 tally[place] += low <= truths[name][place] <= high
     return {name: tally / replicates for name, tally in covered.items()}
 

@@ -14,8 +14,9 @@ from engine.analyses.repeated.layout import lay_out
 from engine.analyses.repeated.run import run
 from engine.data.dataset import Dataset
 from engine.examples.xia_visits import SPEC, simulate_visits
+from engine.inference.coefficients import coefficients
 from engine.inference.covariance import model_covariance
-from engine.inference.estimates import coefficients
+from engine.inference.inference import Inference
 from engine.jobs import Job
 from engine.modelling.fitted import family_of
 
@@ -37,7 +38,7 @@ def race(people: int, each: int) -> None:
     """Our time runs from the table to the errors, and includes the seven simpler models fitted on the way."""
     dataset, start = visits(people, each), time.process_time()
     fit = lay_out(dataset, SPEC, Job()).regression.fitter.fit(family_of("mixed_zinb", SPEC), Job())
-    coefficients(fit, model_covariance(fit, "likelihood"))
+    coefficients(Inference(fit, model_covariance(fit, "likelihood")))
     seconds, peak = time.process_time() - start, peak_megabytes()
     with tempfile.TemporaryDirectory() as folder:
         path, names = Path(folder) / "visits.csv", ",".join(column.name for column in dataset.columns)

@@ -21,14 +21,9 @@ class Part(IntEnum):
     """The linear predictors that a family may have, in the order of their parameters."""
 
     COUNT = 0  # log of the count part's mean
-    DISPERSION = 1  # log(alpha - least_alpha), the same for every row
+    DISPERSION = 1  # log(alpha - least_alpha)
     SUBJECT = 2  # the SD of a random intercept in the count part, the same for every row
     ZERO = 3  # logit or probit of a zero
-
-    @property
-    def is_constant(self) -> bool:
-        """Whether it is a single parameter, with no design."""
-        return self in (Part.DISPERSION, Part.SUBJECT)
 
 
 COUNT, DISPERSION, SUBJECT, ZERO = Part

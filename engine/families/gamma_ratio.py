@@ -13,7 +13,12 @@ SERIES_FROM_LENGTH = 300
 
 
 def gamma_ratio_by_row(counts: Counts, alpha: Floats) -> Floats:
-    """A and its first two derivatives in log alpha, shape (3, ..., rows), computed once for each distinct count."""
+    """A and its first two derivatives in log alpha, shape (3, ..., rows), computed once for each distinct count.
+
+    An `alpha` whose last axis is longer than 1 has a value for each row, so nothing can be shared.
+    """
+    if alpha.shape[-1] > 1:
+        return gamma_ratio(counts.values, alpha)
     if counts.whole and counts.distinct[-1] <= LONGEST_SUM:
         # For whole y, A is the sum of log(1 + j alpha) over j < y.
         steps = np.maximum(np.arange(-1, counts.distinct[-1]), 0) * alpha

@@ -75,9 +75,13 @@ class Fit:
 
     @property
     def log_alpha_place(self) -> int | None:
-        """Where log alpha stands among the parameters, if it has a finite estimate."""
+        """Where log alpha stands among the parameters, if it is one number with a finite estimate."""
         place = self.likelihood.places.get(DISPERSION)
-        if place is None or not self.information.determines(np.eye(self.likelihood.size)[place])[0]:
+        if (
+            place is None
+            or DISPERSION in self.likelihood.designs
+            or not self.information.determines(np.eye(self.likelihood.size)[place])[0]
+        ):
             return None
         return place.start
 
@@ -96,10 +100,11 @@ class Fit:
     def row_logliks(self) -> Floats:
         return np.concatenate([per_row.value for per_row in self._per_row()])
 
-    def row_slopes(self) -> dict[Part, Floats]:
-        """The derivative of each row's log-likelihood in each linear predictor."""
-        slopes = [per_row.first for per_row in self._per_row()]
-        return {part: np.concatenate([some[part] for some in slopes]) for part in self.family.parts}
+    def row_slopes_and_curves(self) -> tuple[dict[Part, Floats], dict[Part, Floats]]:
+        """The first derivative of each row's log-likelihood in each linear predictor, and minus the second."""
+        _, first, second = zip(*self._per_row(), strict=True)
+        slopes = {part: np.concatenate([some[part] for some in first]) for part in self.family.parts}
+        return slopes, {part: -np.concatenate([some[part, part] for some in second]) for part in self.family.parts}
 
     def _per_row(self) -> Iterator[Derivatives]:
         return (self.family.derivatives(counts, self.linear(block)) for block, counts in self.sample.counts)

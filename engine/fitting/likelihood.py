@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Integers
 from engine.families.base import COUNT, ZERO, Counts, Family, Linear, Part
 from engine.fitting.design import BLOCK_ROWS, Design, Rows, Settings
 from engine.fitting.newton import Optima, StopRule, maximise
@@ -18,11 +18,11 @@ class Likelihood:
 
     def __init__(self, family: Family, sample: Sample) -> None:
         self.family, self.sample = family, sample
-        self.designs = {COUNT: sample.count_design, ZERO: sample.zero_design}
+        self.designs = sample.designs_of(family)
         self.places: dict[Part, slice] = {}
         self.size = 0
         for part in family.parts:
-            width = 1 if part.is_constant else self.designs[part].size
+            width = self.designs[part].size if part in self.designs else 1
             self.places[part] = slice(self.size, self.size + width)
             self.size += width
 
@@ -33,7 +33,7 @@ class Likelihood:
 
     @property
     def used_designs(self) -> set[Design]:
-        return {design for part, design in self.designs.items() if part in self.places}
+        return set(self.designs.values())
 
     def confounded(self, settings: Settings) -> bool:
         """Whether the data cannot say what would be predicted with these settings."""
@@ -41,18 +41,15 @@ class Likelihood:
 
     def bases(self, rows: Rows, settings: Settings | None = None) -> dict[Part, Floats]:
         """Each part's design on these rows, shape (parameters, rows). A constant's is a row of ones."""
-        bases = {COUNT: self.sample.count_design.basis_at(rows, settings)}
-        bases |= {part: bases[COUNT][:1] for part in self.places if part.is_constant}
-        if ZERO in self.places:
-            shared = self.designs[ZERO] is self.designs[COUNT]
-            bases[ZERO] = bases[COUNT] if shared else self.sample.zero_design.basis_at(rows, settings)
-        return bases
+        of_design = {design: design.basis_at(rows, settings) for design in self.used_designs}
+        ones = of_design[self.designs[COUNT]][:1]
+        return {part: of_design[self.designs[part]] if part in self.designs else ones for part in self.places}
 
     def linear(self, parameters: Floats, rows: Rows, bases: dict[Part, Floats] | None = None) -> Linear:
-        """The linear predictors of these rows. Log alpha keeps a last axis of length 1."""
+        """The linear predictors of these rows. A constant keeps a last axis of length 1."""
         bases = bases or self.bases(rows)
         linear = {
-            part: parameters[..., place] if part.is_constant else parameters[..., place] @ bases[part]
+            part: parameters[..., place] @ bases[part] if part in self.designs else parameters[..., place]
             for part, place in self.places.items()
         }
         linear[COUNT] += self.sample.offset[rows]
@@ -64,6 +61,17 @@ class Likelihood:
         for part in self.places.keys() & source.places.keys():
             carried[self.places[part]] = parameters[source.places[part]]
         return carried
+
+    def row_scores(self, parameters: Floats, rows: Rows) -> Floats:
+        """The gradient of one observation's log-likelihood for each row, shape (size, rows)."""
+        bases = self.bases(rows)
+        slopes = self.family.derivatives(Counts(self.sample.outcome[rows]), self.linear(parameters, rows, bases)).first
+        return np.concatenate([basis * slopes[part] for part, basis in bases.items()])
+
+    def cluster_scores(self, parameters: Floats, clusters: Integers) -> Floats:
+        """The gradient of each cluster's log-likelihood, shape (size, clusters)."""
+        scores = self.row_scores(parameters, slice(None)) * self.sample.weights
+        return np.array([np.bincount(clusters, row) for row in scores])
 
     def maximise(self, starts: Floats, job: Job, stop: StopRule) -> Optima:
         return maximise(lambda points, _: self.evaluate(points, job), starts, self.noise, stop)
@@ -88,8 +96,9 @@ class Likelihood:
         for part, slopes in per_row.first.items():
             gradient[:, self.places[part]] += (slopes * weights) @ bases[part].T
         for (a, b), curves in per_row.second.items():
-            # The zero part interacts with the others only where the count is 0.
-            rows = counts.zeros if b is ZERO and a is not ZERO else slice(None)
+            # Inflation ties the zero part to the others only where the count is 0, which saves most of the work.
+            only_zeros = b is ZERO and a is not ZERO and not curves[:, counts.values > 0].any()
+            rows = counts.zeros if only_zeros else slice(None)
             products = _weighted_products(bases[a][:, rows], curves[:, rows] * weights[rows], bases[b][:, rows])
             hessian[:, self.places[a], self.places[b]] += products
             if a is not b:

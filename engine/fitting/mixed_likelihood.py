@@ -40,12 +40,12 @@ class _Posterior:
 class MixedLikelihood(Likelihood):
     cost = 40
 
-    def __init__(self, family: Family, sample: Sample, clusters: Integers) -> None:
+    def __init__(self, family: Family, sample: Sample, subjects: Integers) -> None:
         super().__init__(family, sample)
-        self._given, self._clusters = given_subject(family), clusters
-        rounding = 1e-15 * totals_by(clusters, sample.weights * (sample.outcome * np.log1p(sample.outcome) + 10))
-        self._allowed = max(TOTAL_ERROR / sample.cluster_count, SUBJECT_ERROR) + 10 * rounding
-        self._fewest = np.full(sample.cluster_count, FEWEST_NODES)
+        self._given, self._subjects = given_subject(family), subjects
+        rounding = 1e-15 * totals_by(subjects, sample.weights * (sample.outcome * np.log1p(sample.outcome) + 10))
+        self._allowed = max(TOTAL_ERROR / len(rounding), SUBJECT_ERROR) + 10 * rounding
+        self._fewest = np.full(len(rounding), FEWEST_NODES)
 
     @property
     def noise(self) -> float:
@@ -97,7 +97,7 @@ class MixedLikelihood(Likelihood):
 
     def subject_logliks(self, point: Floats, sizes: Integers, job: Job) -> Floats:
         logliks = np.zeros(len(sizes))
-        for batch in batches(self.sample, self._clusters, sizes):
+        for batch in batches(self.sample, self._subjects, sizes):
             job.check()
             logliks[batch.subjects] = self._posterior(batch, self.linear(point, batch.rows)).logliks
         return logliks
@@ -105,8 +105,8 @@ class MixedLikelihood(Likelihood):
     def intercepts(self, point: Floats, job: Job) -> tuple[Floats, Floats]:
         """The posterior mean and SD of each subject's intercept, on the scale of the count predictor."""
         sigma = point[self.places[SUBJECT]]
-        means, deviations = np.zeros((2, self.sample.cluster_count))
-        for batch in batches(self.sample, self._clusters, 4 * self._fewest + 3):
+        means, deviations = np.zeros((2, len(self._fewest)))
+        for batch in batches(self.sample, self._subjects, 4 * self._fewest + 3):
             job.check()
             posterior = self._posterior(batch, self.linear(point, batch.rows))
             mean = (posterior.shares * posterior.z).sum(axis=0)
@@ -114,18 +114,16 @@ class MixedLikelihood(Likelihood):
             deviations[batch.subjects] = np.sqrt((posterior.shares * (sigma * (posterior.z - mean)) ** 2).sum(axis=0))
         return means, deviations
 
-    def subject_scores(self, point: Floats, job: Job) -> Floats:
-        """Shape (parameters, subjects), in no particular order of the subjects."""
-        found = []
-        for batch in batches(self.sample, self._clusters, self.nodes_needed(point, job)):
-            bases, sigma = self.bases(batch.rows), point[self.places[SUBJECT].start]
-            found.append(
-                self._derivatives(batch, bases, self._posterior(batch, self.linear(point, batch.rows)), sigma)[0]
-            )
-        return np.concatenate(found).T
+    def cluster_scores(self, parameters: Floats, clusters: Integers) -> Floats:
+        scores, sigma = np.zeros((clusters.max() + 1, self.size)), parameters[self.places[SUBJECT].start]
+        for batch in batches(self.sample, self._subjects, self.nodes_needed(parameters, Job())):
+            posterior = self._posterior(batch, self.linear(parameters, batch.rows))
+            by_subject = self._derivatives(batch, self.bases(batch.rows), posterior, sigma)[0]
+            np.add.at(scores, clusters[batch.rows[: len(batch.subjects)]], by_subject)
+        return scores.T
 
     def _objective(self, sizes: Integers, job: Job) -> Objective:
-        rules = list(batches(self.sample, self._clusters, sizes))
+        rules = list(batches(self.sample, self._subjects, sizes))
         return lambda points, _: self._evaluate(points, rules, job)
 
     def _posterior(self, batch: Batch, linear: Linear, located: tuple[Floats, ...] = ()) -> _Posterior:
@@ -216,6 +214,6 @@ class MixedLikelihood(Likelihood):
 
 
 def likelihood_of(family: Family, sample: Sample) -> Likelihood:
-    if SUBJECT in family.parts and sample.clusters is not None:
-        return MixedLikelihood(family, sample, sample.clusters)
+    if SUBJECT in family.parts and sample.subjects is not None:
+        return MixedLikelihood(family, sample, sample.subjects)
     return Likelihood(family, sample)

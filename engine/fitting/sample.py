@@ -1,33 +1,70 @@
 """The rows that every model of an analysis is fitted to."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.families.base import Counts
+from engine.families.base import COUNT, ZERO, Counts, Family, Part
+from engine.families.two_part import Hurdle
 from engine.fitting.design import Design, blocks
+from engine.fitting.variables import LogExposure, Variable
+from engine.jobs import Job
+
+
+@dataclass(frozen=True, eq=False)
+class Sampling:
+    """How the rows were got, which standard errors must allow for whatever the model.
+
+    A row stands for `frequencies` observations. `clusters` are numbered from 0 without gaps, and `times` are in steps
+    from one visit to the next.
+    """
+
+    frequencies: Floats
+    clusters: Integers | None = None
+    times: Floats | None = None
+
+    def take(self, positions: Integers, frequencies: Floats) -> "Sampling":
+        times = None if self.times is None else self.times[positions]
+        return Sampling(frequencies, _renumbered(self.clusters, positions), times)
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
     """Arrays have one entry a row, in ascending order of `outcome`, so that the zeros are a slice.
 
-    `rows` are positions in the Dataset, `weights` are frequencies, `offset` is log exposure (0 without one), and
-    `clusters` are numbered from 0 without gaps.
+    `rows` are positions in the Dataset, and `offset` is log exposure (0 without one). A part of a family that has no
+    entry in `designs` is a constant. `subjects` share a mixed model's random intercept, and lie within the clusters.
     """
 
     rows: Integers
     outcome: Floats
-    weights: Floats
     offset: Floats
-    count_design: Design
-    zero_design: Design
-    clusters: Integers | None = None
+    sampling: Sampling
+    designs: Mapping[Part, Design]
+    subjects: Integers | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @property
+    def weights(self) -> Floats:
+        """Of each row in a likelihood."""
+        return self.sampling.frequencies
+
+    @property
+    def clusters(self) -> Integers | None:
+        return self.sampling.clusters
+
+    @property
+    def count_design(self) -> Design:
+        return self.designs[COUNT]
+
+    @property
+    def zero_design(self) -> Design:
+        return self.designs[ZERO]
 
     @cached_property
     def n(self) -> float:
@@ -62,3 +99,55 @@ class Sample:
     def noise(self) -> float:
         """Roughly the rounding error in a log-likelihood, whose terms are as large as y log y."""
         return 1e-15 * float(self.weights @ (self.outcome * np.log1p(self.outcome) + 10))
+
+    @cached_property
+    def variables(self) -> dict[str, Variable]:
+        return {variable.name: variable for design in self.designs.values() for variable in design.variables}
+
+    @cached_property
+    def exposure_varies(self) -> bool:
+        return bool(np.ptp(self.offset) > 1e-9)
+
+    @cached_property
+    def _hurdle_design(self) -> Design:
+        exposure = LogExposure(LogExposure.NAME, "log(exposure)", self.offset)
+        return Design((*self.zero_design.terms, (exposure,)), self.weights, Job())
+
+    def designs_of(self, family: Family) -> dict[Part, Design]:
+        """A hurdle's zero part explains every zero, and zeros grow rarer with the time at risk."""
+        designs = {part: self.designs[part] for part in family.parts if part in self.designs}
+        return designs | ({ZERO: self._hurdle_design} if isinstance(family, Hurdle) and self.exposure_varies else {})
+
+    def redesigned(self, designs: Mapping[Part, Design]) -> "Sample":
+        return replace(self, designs={**self.designs, **designs})
+
+    def take(
+        self,
+        positions: Integers,
+        outcome: Floats,
+        frequencies: Floats,
+        job: Job,
+        values: Mapping[str, np.ndarray] | None = None,
+    ) -> "Sample":
+        """Some of the rows, with the same terms. `outcome` is ascending; `values` replace those of named variables."""
+        taken = {
+            variable: replace(variable, values=(values or {}).get(variable.name, variable.values)[positions])
+            for design in self.designs.values()
+            for variable in design.variables
+        }
+        rebuilt = {
+            design: Design(tuple(tuple(map(taken.__getitem__, term)) for term in design.terms), frequencies, job)
+            for design in set(self.designs.values())
+        }
+        return Sample(
+            self.rows[positions],
+            outcome,
+            self.offset[positions],
+            self.sampling.take(positions, frequencies),
+            {part: rebuilt[design] for part, design in self.designs.items()},
+            _renumbered(self.subjects, positions),
+        )
+
+
+def _renumbered(numbers: Integers | None, positions: Integers) -> Integers | None:
+    return None if numbers is None else np.unique(numbers[positions], return_inverse=True)[1]

@@ -28,9 +28,9 @@ def first_start(likelihood: Likelihood, limits: dict[Boundary, Fit]) -> Floats:
         start, known = np.zeros(likelihood.size), {COUNT}
         start[places[COUNT]] = _count_start(sample, positive_only=not family.allows_zeros or ZERO in places)
     if isinstance(family, TwoPart) and ZERO not in known:
-        start[places[ZERO]] = _zero_start(sample, family, sample.zero_share)
+        start[places[ZERO]] = _zero_start(likelihood, family, sample.zero_share)
     if DISPERSION in places and DISPERSION not in known:
-        start[places[DISPERSION]] = family.starting_log_alpha(_excess_variance(source), sample.mean)
+        start[places[DISPERSION].start] = family.starting_log_alpha(_excess_variance(source), sample.mean)
     return with_subject_sd(likelihood, start)
 
 
@@ -62,10 +62,11 @@ def _count_start(sample: Sample, positive_only: bool) -> Floats:
     return start
 
 
-def _zero_start(sample: Sample, family: TwoPart, share: float) -> Floats:
+def _zero_start(likelihood: Likelihood, family: TwoPart, share: float) -> Floats:
     """The linear discriminant between zeros and the rest, placed to give about this share of zeros."""
+    sample, basis = likelihood.sample, likelihood.designs[ZERO].basis
     observed = float(np.clip(sample.zero_share, 0.01, 0.99))
-    pull = sample.zero_design.basis[:, : sample.zero_rows] @ sample.weights[: sample.zero_rows] / sample.n
+    pull = basis[:, : sample.zero_rows] @ sample.weights[: sample.zero_rows] / sample.n
     start = pull * _logit_unit(family) / (observed * (1 - observed))
     start[0] = family.link.inverse(float(np.clip(share, 0.01, 0.99)))
     return start
@@ -97,7 +98,10 @@ def scattered_starts(likelihood: Likelihood, family: Inflated, anchors: list[Flo
     zero_parts *= (steepness / np.maximum(np.linalg.norm(zero_parts, axis=1), 1e-12))[:, np.newaxis]
     zero_parts[:, 0] = -(1 + steepness) * random.uniform(0.3, 1.6, count)
     zero_parts *= _logit_unit(family)
-    guided = [_zero_start(sample, family, sample.zero_share / 4), 4 * _zero_start(sample, family, sample.zero_share)]
+    guided = [
+        _zero_start(likelihood, family, sample.zero_share / 4),
+        4 * _zero_start(likelihood, family, sample.zero_share),
+    ]
     zero_parts[:2] = guided[:count]
     starts = np.array([anchors[index % len(anchors)] for index in range(count)])
     starts[:, likelihood.places[ZERO]] = zero_parts

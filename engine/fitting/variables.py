@@ -63,6 +63,20 @@ class Numeric(Variable):
 
 
 @dataclass(frozen=True, eq=False)
+class LogExposure(Variable):
+    """The offset as a predictor. Its `name` is one that no column can have."""
+
+    NAME = ""
+
+    @property
+    def names(self) -> tuple[Name, ...]:
+        return (Name(self.title, self.title),)
+
+    def encode(self, values: np.ndarray) -> Floats:
+        return values[np.newaxis]
+
+
+@dataclass(frozen=True, eq=False)
 class Categorical(Variable):
     """`values` are positions in `levels`. The first level is the reference, and every level occurs."""
 

@@ -19,7 +19,8 @@ from statsmodels.genmod.generalized_estimating_equations import GEE
 from engine.arrays import Floats, Integers, all_whole, totals_by
 from engine.fitting.fit import Fit
 from engine.fitting.fitter import FitError
-from engine.inference.covariance import Covariance, without_share
+from engine.inference.covariance import Covariance
+from engine.inference.leave_one_out import EXACT_FIT
 from engine.jobs import Job
 
 # A moment estimate can leave the range in which a correlation matrix exists; it is held to this share of that range.
@@ -145,13 +146,14 @@ def fit_gee(poisson: Fit, clusters: Integers, times: Floats, structure: str, cor
 
     def covariance(shifts: Floats, df: float) -> Covariance:
         moved = free @ root @ shifts
-        return Covariance(moved @ moved.T, df)
+        return Covariance(moved @ moved.T, df, "sandwich")
 
     corrected = None
     if correct:
         pieces = zip(*(np.split(each, working.firsts[1:], axis=1) for each in (weighted, slopes)), strict=True)
-        shares = np.array([left @ right.T for left, right in pieces])
-        corrected = covariance(without_share(shares, scores.T[..., np.newaxis])[..., 0].T, len(shares) - 1)
+        rest = np.eye(len(scores)) - np.array([left @ right.T for left, right in pieces])
+        shifts = np.linalg.pinv(rest, EXACT_FIT) @ scores.T[..., np.newaxis]
+        corrected = covariance(shifts[..., 0].T, len(rest) - 1)
     fit = replace(poisson, parameters=held + free @ estimates)
     return GeeFit(fit, working.dep_params, covariance(scores, np.inf), corrected)
 

@@ -9,7 +9,7 @@ from engine.families.base import COUNT, ZERO, Boundary, Part
 from engine.families.two_part import Inflated
 from engine.fitting.fit import Fit
 from engine.fitting.variables import Variable
-from engine.inference.estimates import Coefficient
+from engine.inference.coefficients import Coefficient
 from engine.messages import Notice
 from engine.modelling.menu import Model
 from engine.report.formats import listed, sentence_case

@@ -1,80 +1,135 @@
-"""The answer's estimate and test of each term."""
+"""The answer's estimates and test of each term. A main effect is averaged over whatever it interacts with."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Floats, all_whole
+from engine.arrays import all_whole, totals_by
 from engine.families.base import COUNT
-from engine.fitting.forms import Logged, Spline
-from engine.fitting.variables import Numeric, Term
-from engine.inference.estimates import Estimate, coefficient_gradients, coefficients, delta_method, joint_test
+from engine.fitting.forms import Banded, Logged, Spline
+from engine.fitting.sample import Sample
+from engine.fitting.variables import Categorical, Term, Variable
+from engine.inference.coefficients import coefficient_gradients
+from engine.inference.estimates import Estimate
+from engine.inference.inference import Inference
+from engine.inference.quantity import Quantity
+from engine.jobs import Job
 from engine.modelling.headline import Headline
 from engine.modelling.regression import Regression
 
+# Two values of a variable, the first of which is compared with the second, by a title for that comparison.
+Steps = dict[str, tuple[float, float]]
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Finding:
-    """A term's log ratios by what they compare, and the p of all of them together."""
+    """A term's log ratios by what they compare, and the p of all of them together.
+
+    `quantities` are those log ratios in the answer's own fit, unless they had to come from one without an interaction.
+    """
 
     term: Term
     log_ratios: dict[str, Estimate | None]
     p: float | None
-    in_interaction: bool
+    quantities: dict[str, Quantity]
+    in_interaction: bool = False
 
 
-def findings_of(regression: Regression, headline: Headline) -> list[Finding]:
-    fit, terms = headline.fit, regression.sample.count_design.terms
-    found, gradients = coefficients(fit, headline.covariance), coefficient_gradients(fit.likelihood, COUNT)
-    findings = []
-    for term in terms:
-        columns = [column for column, each in enumerate(found) if each.term == term and not each.aliased]
-        log_ratios = {found[column].name.title: found[column].estimate for column in columns}
-        if len(term) == 1 and isinstance(term[0], Numeric) and columns:
-            step, phrase = _readable_step(term[0], regression)
-            log_ratios = {f"{title}, {phrase}": each and each.scaled(step) for title, each in log_ratios.items()}
-        elif len(term) == 1 and isinstance(term[0], Logged) and columns:
-            log_ratios = {
-                f"{term[0].title}, per doubling (of its value + 1)": each and each.scaled(math.log(2))
-                for each in log_ratios.values()
-            }
-        elif len(term) == 1 and isinstance(term[0], Spline) and columns:
-            log_ratios = _along_curve(term[0], headline, gradients[[c.term == term for c in found]])
-        finite = gradients[[column for column in columns if found[column].estimate]]
-        test = joint_test(finite @ fit.parameters, finite, headline.covariance) if len(finite) else None
-        if columns:
-            findings.append(
-                Finding(term, log_ratios, test.p if test else None, any(set(term) < set(other) for other in terms))
-            )
-    return findings
+def findings_of(regression: Regression, headline: Headline, job: Job) -> list[Finding]:
+    """One for each term that was not left out. Those of the group are in `headline`."""
+
+    def work_out() -> list[Finding]:
+        terms = (term for term in regression.sample.count_design.terms if term != (regression.group,))
+        return list(filter(None, (_finding(regression, headline, term, job) for term in terms)))
+
+    return regression.remember(("findings", headline), work_out)
 
 
-def _along_curve(spline: Spline, headline: Headline, gradients: Floats) -> dict[str, Estimate | None]:
-    """A spline's coefficients mean nothing alone, so each later knot is compared with the first."""
-    fit, knots = headline.fit, np.array(spline.knots)
-    digits = max(0, 2 - math.floor(math.log10(np.diff(knots).min())))
-    first, *others = at = knots.round(digits)
-    columns = spline.encode(at)
-    contrasts = (columns[:, 1:] - columns[:, :1]).T @ gradients
-    return {
-        f"{spline.title}: {value:.15g} vs {first:.15g}": (
-            delta_method(contrast @ fit.parameters, contrast, headline.covariance) if finite else None
-        )
-        for value, contrast, finite in zip(others, contrasts, fit.information.determines(contrasts), strict=True)
-    }
+def _finding(regression: Regression, headline: Headline, term: Term, job: Job) -> Finding | None:
+    job.check()
+    terms = regression.sample.count_design.terms
+    others = tuple(other for other in terms if not set(term) < set(other))
+    if others == terms:
+        return _outermost(headline.inference, term)
+    if len(term) == 1 and (averaged := _averaged(headline.inference, term[0], job)):
+        return averaged
+    # An empty or tiny cell leaves nothing to average over, so the term is judged without its interactions.
+    found = _outermost(headline.method.infer(regression.with_terms(others, job), job), term)
+    return found and replace(found, quantities={}, in_interaction=True)
 
 
-def _readable_step(variable: Numeric, regression: Regression) -> tuple[float, str]:
-    """A round change in a numeric predictor, of about its own spread, and how to say it."""
-    low, high = variable.values.min(), variable.values.max()
+def _averaged(inference: Inference, variable: Variable, job: Job) -> Finding | None:
+    """Ratios of overall means, as for a group."""
+    steps = _steps(variable, inference.fit.sample)
+    means = {value: inference.average({variable.name: value}, job).log() for pair in steps.values() for value in pair}
+    quantities = {title: means[value] - means[against] for title, (value, against) in steps.items()}
+    test = inference.test(list(quantities.values()))
+    return Finding((variable,), _estimated(inference, quantities), test.p, quantities, True) if test else None
+
+
+def _outermost(inference: Inference, term: Term) -> Finding | None:
+    """For a term that no other contains. A level that can give no estimate is left out of the test."""
+    likelihood, design = inference.fit.likelihood, inference.fit.sample.count_design
+    aliased = {alias.column for alias in design.aliases}
+    own = [column for column, owner in enumerate(design.term_of) if owner == term]
+    kept = [column for column in own if column not in aliased]
+    if not kept:
+        return None
+    gradients = coefficient_gradients(likelihood, COUNT)
+    quantities = {design.names[column].title: inference.combination(gradients[column]) for column in kept}
+
+    def along(steps: Steps) -> dict[str, Quantity]:
+        moves = (term[0].encode(np.array(pair)) @ [1, -1] for pair in steps.values())
+        return {title: inference.combination(move @ gradients[own]) for title, move in zip(steps, moves, strict=True)}
+
+    if len(term) == 1 and not isinstance(term[0], Categorical | Banded):
+        quantities = along(_steps(term[0], inference.fit.sample))
+    log_ratios, test = _estimated(inference, quantities), inference.test_estimable(gradients[kept])
+    if test and len(term) == 1 and kept == own and not any(log_ratios.values()) and (levels := term[0].categories):
+        commonest = int(totals_by(levels.values, inference.fit.sample.weights).argmax())
+        quantities = along(_steps(term[0], inference.fit.sample, commonest))
+        log_ratios = _estimated(inference, quantities)
+    return Finding(term, log_ratios, test.p if test else None, quantities)
+
+
+def _estimated(inference: Inference, quantities: dict[str, Quantity]) -> dict[str, Estimate | None]:
+    return dict(zip(quantities, inference.estimates(list(quantities.values())), strict=True))
+
+
+def _steps(variable: Variable, sample: Sample, reference: int = 0) -> Steps:
+    title, values = variable.title, variable.values
+    if isinstance(variable, Categorical | Banded):
+        levels, at = variable.levels, variable.cuts if isinstance(variable, Banded) else range(len(variable.levels))
+        others = (place for place in range(len(levels)) if place != reference)
+        return {f"{title}: {levels[place]} vs {levels[reference]}": (at[place], at[reference]) for place in others}
+    if isinstance(variable, Spline):
+        # A spline's coefficients mean nothing alone, so each later knot is compared with the first.
+        knots = np.array(variable.knots)
+        first, *later = knots.round(max(0, 2 - math.floor(math.log10(np.diff(knots).min())))).tolist()
+        return {f"{title}: {knot:.15g} vs {first:.15g}": (knot, first) for knot in later}
+    if isinstance(variable, Logged):
+        centre = math.exp(np.average(np.log1p(values), weights=sample.weights))
+        return {f"{title}, per doubling (of its value + 1)": (centre * 2**0.5 - 1, centre / 2**0.5 - 1)}
     if variable.is_categorical:
-        return float(high - low), f"{high:g} vs {low:g}"
-    weights = regression.sample.weights
-    spread = math.sqrt(
-        np.average((variable.values - np.average(variable.values, weights=weights)) ** 2, weights=weights)
-    )
-    step = 10.0 ** math.floor(math.log10(1.2 * spread))
-    if step < 1 and all_whole(variable.values):
-        step = 1.0
-    return step, f"per {step:,.15g} more"
+        return {f"{title}, {values.max():g} vs {values.min():g}": (float(values.max()), float(values.min()))}
+    # A round change, of about the predictor's own spread.
+    centre = float(np.average(values, weights=sample.weights))
+    step = 10.0 ** math.floor(math.log10(1.2 * math.sqrt(np.average((values - centre) ** 2, weights=sample.weights))))
+    step = 1.0 if step < 1 and all_whole(values) else step
+    return {f"{title}, per {step:,.15g} more": (centre + step / 2, centre - step / 2)}
+
+
+def answer_quantities(regression: Regression, headline: Headline, job: Job) -> dict[str, Quantity]:
+    """The answer's log ratios by title or, where there is no predictor, its log mean or rate."""
+    if regression.group and headline.comparison:
+        (reference, *means), first = headline.comparison.means, regression.group.levels[0]
+        pairs = zip(headline.comparison.effects, means, strict=True)
+        return {
+            f"{effect.level} vs {first}": mean.log() - reference.log() for effect, mean in pairs if effect.log_ratio
+        }
+    if findings := findings_of(regression, headline, job):
+        return {title: quantity for finding in findings for title, quantity in finding.quantities.items()}
+    sample = regression.sample
+    rate = headline.inference.average({}, job) * (1 / float(np.average(np.exp(sample.offset), weights=sample.weights)))
+    return {regression.outcome: rate.log()}

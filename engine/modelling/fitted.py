@@ -12,9 +12,11 @@ from engine.fitting.fit import Fit
 from engine.fitting.fitter import BREAKDOWNS, FitError
 from engine.fitting.frequencies import Bins, binned_frequencies, expected_frequencies
 from engine.fitting.likelihood import Likelihood
-from engine.inference.covariance import Covariance, model_covariance
+from engine.inference.coefficients import Coefficient, coefficients, log_alpha, log_subject_sd
+from engine.inference.covariance import model_covariance
 from engine.inference.effects import GroupEffects, group_effects
-from engine.inference.estimates import Coefficient, Estimate, coefficients, log_alpha, log_subject_sd
+from engine.inference.estimates import Estimate
+from engine.inference.inference import Inference
 from engine.jobs import Job
 from engine.messages import Notice
 from engine.modelling.boundaries import boundary_notices
@@ -31,14 +33,17 @@ class Fitted:
 
     key: str
     model: Model
-    fit: Fit
-    covariance: Covariance
+    inference: Inference
     coefficients: list[Coefficient]
     log_alpha: Estimate | None
     comparison: GroupEffects | None
     frequencies: Floats
     bars: Floats
     notices: tuple[Notice, ...]
+
+    @property
+    def fit(self) -> Fit:
+        return self.inference.fit
 
     @property
     def status(self) -> Literal["ok", "boundary"]:
@@ -57,7 +62,7 @@ class Fitted:
 
     @property
     def log_subject_sd(self) -> Estimate | None:
-        return log_subject_sd(self.fit, self.covariance)
+        return log_subject_sd(self.inference)
 
     @property
     def subject_sd(self) -> float | None:
@@ -100,25 +105,22 @@ def fit_model(key: str, spec: RegressionSpec, regression: Regression, bins: Bins
     try:
         check_suits(family, regression)
         fit = regression.fitter.fit(family, job)
-        return described(key, model, fit, model_covariance(fit, model.errors), regression, bins, job)
+        return described(key, model, Inference(fit, model_covariance(fit, model.errors)), regression, bins, job)
     except BREAKDOWNS as error:
         return Failed.of(key, model, error)
 
 
-def described(
-    key: str, model: Model, fit: Fit, covariance: Covariance, regression: Regression, bins: Bins, job: Job
-) -> Fitted:
-    found, groups = coefficients(fit, covariance), group_numbers(regression)
+def described(key: str, model: Model, inference: Inference, regression: Regression, bins: Bins, job: Job) -> Fitted:
+    fit, found, groups = inference.fit, coefficients(inference), group_numbers(regression)
     largest = max(FEWEST_FREQUENCIES, bins.count - 2 if bins.width == 1 else 0)
     frequencies = expected_frequencies(fit, largest, groups, job)
     return Fitted(
         key,
         model,
-        fit,
-        covariance,
+        inference,
         found,
-        log_alpha(fit, covariance),
-        group_effects(fit, covariance, regression.group, job) if regression.group else None,
+        log_alpha(inference),
+        group_effects(inference, regression.group, job) if regression.group else None,
         frequencies,
         binned_frequencies(fit, bins, frequencies, groups, job),
         tuple(boundary_notices(model, fit, found)),

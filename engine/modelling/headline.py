@@ -1,19 +1,20 @@
-"""The headline: the overall ratio of means from Poisson regression with HC3 errors, whichever family fits best."""
+"""The headline: each group's overall mean against the reference's, by the answer's method, or why there is none."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 from scipy import special
 
 from engine.arrays import Floats, totals_by
-from engine.families.poisson import Poisson
 from engine.fitting.fit import Fit
 from engine.fitting.sample import Sample
 from engine.fitting.variables import Categorical, level_name, term_title
-from engine.inference.covariance import Covariance, leave_one_out
 from engine.inference.effects import Effect, GroupEffects, group_effects
+from engine.inference.inference import Inference
 from engine.jobs import Job
 from engine.messages import Notice
+from engine.modelling.answer_method import AnswerMethod, default_method
 from engine.modelling.regression import Regression
 from engine.report.formats import counted, listed
 from engine.report.precision import precision
@@ -52,14 +53,18 @@ class GroupTotals:
 
 @dataclass(frozen=True, eq=False)
 class Headline:
-    """Without a group only `fit` and `covariance` are set. `no_events` is by level compared with the reference."""
+    """Without a group only `method` and `inference` are set. `no_events` is by level compared with the reference."""
 
-    fit: Fit
-    covariance: Covariance
+    method: AnswerMethod
+    inference: Inference
     comparison: GroupEffects | None
     totals: GroupTotals | None
     no_events: dict[str, NoEvents]
     notices: tuple[Notice, ...]
+
+    @property
+    def fit(self) -> Fit:
+        return self.inference.fit
 
     def p(self, effect: Effect) -> float | None:
         if effect.level in self.no_events:
@@ -67,20 +72,20 @@ class Headline:
         return effect.log_ratio.p if effect.log_ratio else None
 
 
-def headline_of(regression: Regression, job: Job) -> Headline:
+def headline_of(regression: Regression, job: Job, method: AnswerMethod | None = None) -> Headline:
     sample, group = regression.sample, regression.group
-    fit = regression.fitter.fit(Poisson(), job)
-    covariance = leave_one_out(fit, job)
+    method = method or default_method(regression)
+    inference = method.infer(regression, job)
     notices = _few_clusters(sample)
     if group is None:
-        return Headline(fit, covariance, None, None, {}, tuple(notices))
+        return Headline(method, inference, None, None, {}, tuple(notices))
 
-    totals, comparison = group_totals(sample, group), group_effects(fit, covariance, group, job)
+    totals, comparison = group_totals(sample, group), group_effects(inference, group, job)
     effects, no_events = [], {}
     for position, effect in enumerate(comparison.effects, 1):
         pair = [0, position]
-        obstacle = _obstacle(regression, group, totals, pair, effect)
-        if obstacle:
+        is_finite = inference.determines(comparison.means[position].log() - comparison.means[0].log())
+        if obstacle := _obstacle(regression, group, totals, pair, effect, is_finite):
             notices.append(obstacle)
             effect = replace(effect, log_ratio=None, difference=None)
         elif totals.events[pair].min() == 0:
@@ -91,12 +96,13 @@ def headline_of(regression: Regression, job: Job) -> Headline:
                 "only whether there was any event, and are not adjusted for other predictors."
             )
             notices.append(Notice("group_all_zero", text, "caution"))
-        effects.append(effect)
+        # A truncated model at its limit knows ratios of rates, but not their level.
+        effects.append(replace(effect, difference=None) if inference.fit.lost_intercepts else effect)
     complete = all(effect.log_ratio for effect in effects)
     comparison = replace(comparison, effects=tuple(effects), joint=comparison.joint if complete else None)
     if any(effect.log_ratio for effect in effects) and not notices:
         notices += _sparse(group, totals)
-    return Headline(fit, covariance, comparison, totals, no_events, tuple(dict.fromkeys(notices)))
+    return Headline(method, inference, comparison, totals, no_events, tuple(dict.fromkeys(notices)))
 
 
 def group_totals(sample: Sample, group: Categorical) -> GroupTotals:
@@ -113,7 +119,7 @@ def group_totals(sample: Sample, group: Categorical) -> GroupTotals:
 
 
 def _obstacle(
-    regression: Regression, group: Categorical, totals: GroupTotals, pair: list[int], effect: Effect
+    regression: Regression, group: Categorical, totals: GroupTotals, pair: list[int], effect: Effect, is_finite: bool
 ) -> Notice | None:
     """Why two levels cannot be compared, if they cannot."""
     sample, design = regression.sample, regression.sample.count_design
@@ -136,16 +142,16 @@ def _obstacle(
         return Notice("group_confounded", text, "problem")
     if totals.events[pair].max() == 0:
         return Notice("group_all_zero", f"Neither {names[0]} nor {names[1]} had any events to compare.", "problem")
-    if totals.events[pair].min() > 0 and effect.log_ratio is None:
+    if totals.events[pair].min() > 0 and not is_finite:
         text = (
             f"{names[1]} and {names[0]} have too few events among comparable rows to give a finite ratio. "
             "Adjust for fewer predictors, or merge small categories."
         )
         return Notice("group_separated", text, "problem")
-    if effect.log_ratio and effect.log_ratio.se < 1e-9:
+    if is_finite and effect.log_ratio is None:
         text = (
-            "The predictors give every count exactly, so there is no chance variation to judge a difference by. "
-            "Check the outcome."
+            "The predictors give the counts that matter exactly, so there is no chance variation to judge a "
+            "difference by. Check the outcome, or adjust for fewer predictors."
         )
         return Notice("exact_fit", text, "problem")
     return None
@@ -153,18 +159,23 @@ def _obstacle(
 
 def _no_events(group: Categorical, totals: GroupTotals, pair: list[int], has_exposure: bool) -> NoEvents:
     """Each unit with events counts once, so that neither the limit nor p leans on the Poisson variance."""
-    from scipy import stats  # slow to import, and seldom needed
-
     empty, other = sorted(pair, key=lambda position: totals.events[position])
     cases = int(totals.units_with_events[other])
     odds = totals.exposure[other] / totals.exposure[empty]
     limit = odds * special.expm1(-np.log(1 - precision().level) / cases)
-    if has_exposure:
-        p = stats.binomtest(0, cases, 1 / (1 + odds)).pvalue
-    else:
-        p = stats.fisher_exact([[0, int(totals.units[empty])], [cases, int(totals.units[other]) - cases]]).pvalue
+    p = no_events_p(int(totals.units[empty]), int(totals.units[other]), cases, odds if has_exposure else None)
     names = (level_name(group, group.levels[position]) for position in (empty, other))
     return NoEvents(next(names), next(names), float(limit), float(p))
+
+
+@lru_cache(maxsize=4096)
+def no_events_p(empty: int, other: int, cases: int, exposure_odds: float | None = None) -> float:
+    """None of `empty` units had events, and `cases` of `other` units did, in `exposure_odds` times the time at risk."""
+    from scipy import stats  # slow to import, and seldom needed
+
+    if exposure_odds is None:
+        return float(stats.fisher_exact([[0, empty], [cases, other - cases]]).pvalue)
+    return float(stats.binomtest(0, cases, 1 / (1 + exposure_odds)).pvalue)
 
 
 def _sparse(group: Categorical, totals: GroupTotals) -> list[Notice]:

@@ -11,10 +11,13 @@ import numpy as np
 from engine.arrays import Flags, Floats, Integers
 from engine.data.dataset import Dataset
 from engine.data.suspicious import suspicious_codes
+from engine.families.base import COUNT, ZERO
+from engine.families.poisson import Poisson
 from engine.fitting.design import Design
+from engine.fitting.fit import Fit
 from engine.fitting.fitter import FitError, Fitter
-from engine.fitting.sample import Sample
-from engine.fitting.variables import Categorical, Variable
+from engine.fitting.sample import Sample, Sampling
+from engine.fitting.variables import Categorical, Term, Variable
 from engine.jobs import Job
 from engine.messages import IncompleteError, Notice, UserError
 from engine.modelling.forms import apply_forms
@@ -39,6 +42,7 @@ class Regression:
     variables: Mapping[str, Variable]
     group: Categorical | None
     notices: tuple[Notice, ...]
+    zeros_impossible: bool
 
     @property
     def sample(self) -> Sample:
@@ -60,9 +64,21 @@ class Regression:
         """For when a fit that the whole analysis rests on has failed."""
         return UserError("not_fitted", f'"{self.outcome}" could not be modelled. {error}')
 
-    def redesigned(self, count_design: Design, zero_design: Design) -> "Regression":
-        """The same rows with other terms."""
-        return replace(self, fitter=Fitter(replace(self.sample, count_design=count_design, zero_design=zero_design)))
+    def poisson(self, job: Job) -> Fit:
+        return self.fitter.fit(Poisson(), job)
+
+    def on(self, sample: Sample) -> "Regression":
+        variables = {**self.variables, **sample.variables}
+        group = self.group and variables[self.group.name].categories
+        return replace(self, fitter=Fitter(sample), variables=variables, group=group)
+
+    def with_terms(self, terms: tuple[Term, ...], job: Job) -> "Regression":
+        """The same rows, with no other terms than these in any part."""
+        kept = {
+            design: tuple(term for term in design.terms if term in terms) for design in self.sample.designs.values()
+        }
+        rebuilt = {design: Design(own, self.sample.weights, job) for design, own in kept.items()}
+        return self.on(self.sample.redesigned({part: rebuilt[design] for part, design in self.sample.designs.items()}))
 
     @property
     def adjusted_for(self) -> list[str]:
@@ -117,18 +133,20 @@ def prepare_regression(
             f"These predictors need {counted(len(count_design.names), 'coefficient')}, and there must be more rows "
             f"than that; there are {selection.n:,}. Remove some predictors, or merge some categories.",
         )
+    clusters = _clusters_of(dataset, spec.subject, rows) if spec.subject else None
     sample = Sample(
         rows,
         _without_rounding_error(counts[rows]),
-        weights,
         np.log(dataset.numbers(spec.exposure)[rows]) if spec.exposure else np.zeros(len(rows)),
-        count_design,
-        count_design if zero_names == count_names else design_of(zero_names),
-        _clusters_of(dataset, spec.subject, rows) if spec.subject else None,
+        Sampling(weights, clusters),
+        {COUNT: count_design, ZERO: count_design if zero_names == count_names else design_of(zero_names)},
+        subjects=clusters,
     )
     exposure = dataset[spec.exposure].title if spec.exposure else ""
     distinct = tuple({notice.text: notice for notice in notices}.values())
-    return Regression(Fitter(sample), selection, dataset[outcome].title, exposure, variables, group, distinct)
+    return Regression(
+        Fitter(sample), selection, dataset[outcome].title, exposure, variables, group, distinct, spec.zeros_impossible
+    )
 
 
 def _without_rounding_error(counts: Floats) -> Floats:

@@ -106,6 +106,7 @@ class RegressionSpec(AdjustedSpec):
     exposure: str | None = None
     exposure_unit: Literal["", TimeUnit] = ""
     weights: str | None = None
+    zeros_impossible: bool = False
     zero_link: Literal["logit", "probit"] = "logit"
     group: str | None = None
     subject: str | None = None

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from engine.families.base import COUNT, ZERO, Family
 from engine.families.links import Logit
 from engine.families.two_part import TwoPart
-from engine.inference.estimates import Coefficient, Estimate
+from engine.inference.coefficients import Coefficient
+from engine.inference.estimates import Estimate
 from engine.presenting.wording import P_HEADER, interval_cells, interval_headers, ratio_cells, ratio_headers
 from engine.report.formats import Format
 from engine.report.tree import Cell, Header, Layout, Node, Row, Section, Table

@@ -28,8 +28,8 @@ MOST_SENTENCES = 4
 def headline_method(headline: Headline) -> str:
     errors = "HC3" if headline.fit.sample.clusters is None else "leaving out one cluster at a time"
     return (
-        f"From Poisson regression with robust errors ({errors}) and t on {headline.covariance.df:,.0f} degrees of "
-        "freedom, which hold whichever model describes the counts."
+        f"From Poisson regression with robust errors ({errors}) and t on "
+        f"{headline.inference.covariance.df:,.0f} degrees of freedom, which hold whichever model describes the counts."
     )
 
 
@@ -157,7 +157,7 @@ class GroupAnswer:
         crude = scale * totals.observed_means
         known = any(effect.difference for effect in self.comparison.effects)
         adjusted = [
-            scale * mean if known and (effect is None or effect.difference) else None
+            scale * mean.value if known and (effect is None or effect.difference) else None
             for mean, effect in zip(self.comparison.means, (None, *self.comparison.effects), strict=True)
         ]
         headers = (

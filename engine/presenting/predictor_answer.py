@@ -1,11 +1,8 @@
 """The answer in words when there is no group: which predictors matter, and by how much."""
 
-import numpy as np
-
 from engine.fitting.forms import Spline
 from engine.fitting.variables import term_title
-from engine.inference.effects import overall_mean
-from engine.inference.estimates import delta_method
+from engine.inference.measures import Mean
 from engine.jobs import Job
 from engine.modelling.findings import Finding
 from engine.modelling.headline import Headline
@@ -60,9 +57,7 @@ def _line(finding: Finding) -> str:
 
 def _average(regression: Regression, headline: Headline, n: str, job: Job) -> list[Node]:
     scale, unit = rate_scale(regression)
-    mean = overall_mean(headline.fit, {}, job)
-    log_mean = delta_method(np.log(scale * mean.value), mean.gradient / mean.value, headline.covariance)
-    value, low, high = log_mean.exponentiated
+    value, low, high = headline.inference.predictions(Mean(), [headline.inference.average({}, job) * scale])[0]
     lead = f"{regression.outcome}: {format_value(value, Format.RATIO)} {unit or 'on average'}"
     figures = f"{'Rate' if unit else 'Mean'} {interval_phrase(value, low, high, Format.RATIO)}; {n}."
     return [Text(lead, "answer"), Text(f"{figures} Choose groups or predictors to see what it depends on.")]

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
+from engine.inference.coefficients import Coefficient
 from engine.inference.effects import Effect, GroupEffects
-from engine.inference.estimates import Coefficient, Estimate, exponentiated
+from engine.inference.estimates import Estimate, exponentiated
 from engine.messages import Notice
 from engine.modelling.headline import Headline
 from engine.modelling.rows import Selection
@@ -75,7 +76,7 @@ def headline_values(headline: Headline) -> Values | None:
         return None
     levels = []
     for effect in headline.comparison.effects:
-        values = {**_effect(effect), "p": headline.p(effect), "df": int(headline.covariance.df)}
+        values = {**_effect(effect), "p": headline.p(effect), "df": int(headline.inference.covariance.df)}
         if no_events := headline.no_events.get(effect.level):
             if headline.totals.events[0] > 0:
                 values |= {"ratio": 0.0, "ratio_ci_low": 0.0, "ratio_ci_high": no_events.limit}

@@ -100,7 +100,10 @@ class CountsAnalysis:
                 "independent rows and are withheld; AIC assumes that too, so take the ranking as a description."
             )
             notices.append(Notice("clustered", text))
-        return [*notices, *special_notices(self.keys, self.spec, self.regression, self.headline.fit, self.dispersion)]
+        return [
+            *notices,
+            *special_notices(self.keys, self.spec, self.regression, self.regression.poisson(Job()), self.dispersion),
+        ]
 
 
 def with_headline(
@@ -114,7 +117,7 @@ def with_headline(
         raise regression.refusal(error) from error
     bins = regression.remember("bins", partial(choose_bins, sample.outcome, sample.weights))
     observed = observed_frequencies(sample, bins, group_numbers(regression))
-    dispersion = regression.remember("dispersion", partial(dispersion_of, headline.fit))
+    dispersion = regression.remember("dispersion", partial(dispersion_of, regression.poisson(job)))
     return CountsAnalysis(dataset, spec, regression, headline, bins, observed, dispersion, keys)
 
 
@@ -124,7 +127,7 @@ def stages(dataset: Dataset, spec: CountsSpec, job: Job) -> Iterator[CountsAnaly
     regression = cached_regression(dataset, spec.outcome, spec, job)
     analysis = with_headline(dataset, spec, regression, chosen_models(spec, regression), job)
     headline, bins = analysis.headline, analysis.bins
-    keys = with_called_for(analysis.keys, spec, headline.fit, analysis.dispersion)
+    keys = with_called_for(analysis.keys, spec, regression.poisson(job), analysis.dispersion)
     analysis = replace(analysis, keys=keys)
     yield analysis
     # The controls of the Predictions page rerun the analysis at every move, and bear on nothing else.

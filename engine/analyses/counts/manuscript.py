@@ -46,7 +46,9 @@ def manuscript_of(
         ],
         [
             *plan(spec, f"the {analysis.protocol.phrase} model" if analysis.protocol else ""),
-            *shared.headline_method(group is not None, subject_title(analysis), analysis.headline.covariance.df),
+            *shared.headline_method(
+                group is not None, subject_title(analysis), analysis.headline.inference.covariance.df
+            ),
             *shared.no_events_method(analysis.headline),
             *shared.extras_methods([analysis.extras]),
         ],

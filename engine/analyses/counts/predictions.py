@@ -1,7 +1,6 @@
 """The Predictions page of a `counts` analysis."""
 
 from engine.analyses.counts.analysis import CountsAnalysis
-from engine.inference.predictions import Predictor
 from engine.modelling.fitted import Fitted
 from engine.presenting.predictions.page import predictions_page
 from engine.presenting.predictions.setting import Predicting, PredictingModel
@@ -19,5 +18,5 @@ def predictions(analysis: CountsAnalysis) -> Section:
 
 
 def source_of(each: Fitted) -> PredictingModel:
-    model, predictor = each.model, Predictor(each.fit, each.covariance)
-    return PredictingModel(each.key, model.short, model.phrase, model.style, predictor, each.is_ranked)
+    model = each.model
+    return PredictingModel(each.key, model.short, model.phrase, model.style, each.inference, each.is_ranked)

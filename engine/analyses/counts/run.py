@@ -84,7 +84,7 @@ def _answer(analysis: CountsAnalysis, job: Job) -> tuple[list[Node], list[Node]]
     if groups := GroupAnswer.of(regression, headline):
         sentences = [*_group_sentences(analysis, groups), *analysis.extras.aside]
         return sentences, [groups.effect_table(), groups.groups_table()]
-    findings = findings_of(regression, headline)
+    findings = findings_of(regression, headline, job)
     return predictor_sentences(regression, headline, findings, job), [
         predictor_table(headline, findings)
     ] if findings else []

@@ -12,4 +12,3 @@ class CountsSpec(CheckedSpec, PredictionSpec, TrialSpec):
 
     kind: Literal["counts"] = "counts"
     outcome: str | None = None
-    zeros_impossible: bool = False

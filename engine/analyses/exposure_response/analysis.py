@@ -86,7 +86,7 @@ def stages(dataset: Dataset, spec: ExposureResponseSpec, job: Job) -> Iterator[R
     job.progress("Testing the shapes", len(keys), steps)
     at, target, versus = _counts_compared(modeller.cohort, spec)
     chosen = {
-        each: averaged_risks(each.fit, model.count, np.array(at), job)
+        each: averaged_risks(each.inference, model.count, np.array(at), job)
         for model in models.values()
         for each in filter(None, (model.plain, model.firth))
     }

@@ -10,8 +10,9 @@ from engine.analyses.exposure_response.spec import ExposureResponseSpec, sounds_
 from engine.arrays import Flags, Floats, Integers, totals_by, weighted_quantiles
 from engine.data.dataset import Dataset
 from engine.data.suspicious import suspicious_codes
+from engine.families.base import COUNT
 from engine.fitting.design import Design
-from engine.fitting.sample import Sample
+from engine.fitting.sample import Sample, Sampling
 from engine.fitting.variables import Numeric, Term, Variable
 from engine.jobs import Job
 from engine.messages import ChangeSpec, IncompleteError, Notice, UserError
@@ -79,7 +80,7 @@ class Cohort:
                 f"This needs {counted(design.size, 'coefficient')}, and there must be more people than that; there "
                 f"are {self.n:,}. Remove some covariates, or merge some categories.",
             )
-        return Sample(self.rows, self.outcome, self.weights, np.zeros(len(self.rows)), design, design)
+        return Sample(self.rows, self.outcome, np.zeros(len(self.rows)), Sampling(self.weights), {COUNT: design})
 
 
 def prepare_cohort(dataset: Dataset, spec: ExposureResponseSpec, job: Job) -> Cohort:

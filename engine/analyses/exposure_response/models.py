@@ -16,9 +16,11 @@ from engine.fitting.fitter import FitError, Fitter
 from engine.fitting.forms import Banded, Spline, SteppedSpline
 from engine.fitting.logistic import allowing_for_outliers, firth_fit
 from engine.fitting.variables import Variable
+from engine.inference.coefficients import Coefficient, coefficients
 from engine.inference.comparison import nested_test
 from engine.inference.covariance import Covariance
-from engine.inference.estimates import Coefficient, JointTest, coefficients
+from engine.inference.estimates import JointTest
+from engine.inference.inference import Inference
 from engine.inference.validation import Validation, cross_validate, deal_folds
 from engine.jobs import Job
 from engine.messages import Notice, UserError
@@ -33,8 +35,17 @@ class Estimation:
     """A shape fitted by one method, under its `key` in results.json."""
 
     key: str
-    fit: Fit
+    inference: Inference
     curve: Risks
+
+    @classmethod
+    def of(cls, key: str, fit: Fit, count: Variable, x: Floats, job: Job) -> "Estimation":
+        inference = Inference(fit, Covariance(fit.covariance))
+        return cls(key, inference, averaged_risks(inference, count, x, job))
+
+    @property
+    def fit(self) -> Fit:
+        return self.inference.fit
 
     @property
     def is_firth(self) -> bool:
@@ -42,7 +53,7 @@ class Estimation:
 
     @cached_property
     def coefficients(self) -> list[Coefficient]:
-        return coefficients(self.fit, Covariance(self.fit.covariance))
+        return coefficients(self.inference)
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,10 +125,9 @@ class Modeller:
     def _fit(self, key: str, spec: ExposureResponseSpec, asked: tuple[str, ...], job: Job) -> RiskModel:
         count, notices = shaped(key, self.cohort, spec)
         fit, x = self._plain_fit(count, job), _curve_counts(self.cohort, count)
-        plain, firth = Estimation(key, fit, averaged_risks(fit, count, x, job)), None
+        plain, firth = Estimation.of(key, fit, count, x, job), None
         if key + FIRTH in asked or not fit.information.is_regular:
-            penalised = firth_fit(fit, job)
-            firth = Estimation(key + FIRTH, penalised, averaged_risks(penalised, count, x, job))
+            firth = Estimation.of(key + FIRTH, firth_fit(fit, job), count, x, job)
         shown = plain if firth is None or (key in asked and fit.information.is_regular) else firth
         return RiskModel(key, count, plain, firth, shown, (*notices, *alias_notices(fit.sample.count_design)))
 

@@ -8,13 +8,14 @@ from engine.analyses.exposure_response.cohort import Cohort, Tally
 from engine.analyses.exposure_response.models import RiskModel
 from engine.analyses.exposure_response.spec import MOST_BANDS, SHAPES
 from engine.arrays import Floats, Integers, all_whole, totals_by
+from engine.families.base import COUNT
 from engine.families.negative_binomial import NegativeBinomial
 from engine.fitting.design import Design
 from engine.fitting.fitter import Fitter
 from engine.fitting.forms import Banded
 from engine.fitting.frequencies import binned_frequencies, choose_bins, expected_frequencies, observed_frequencies
 from engine.fitting.logistic import Tallies
-from engine.fitting.sample import Sample
+from engine.fitting.sample import Sample, Sampling
 from engine.fitting.variables import Numeric
 from engine.inference.estimates import critical_z
 from engine.inference.validation import Validation
@@ -115,7 +116,7 @@ def log_odds_plot(cohort: Cohort, key: str, job: Job) -> Plot:
 def distribution_nodes(cohort: Cohort, job: Job) -> tuple[Node, ...]:
     tally, title = cohort.tally, cohort.count.title
     design, everyone = Design((), tally.people, job), np.zeros(len(tally.counts), int)
-    sample = Sample(everyone, tally.counts, tally.people, np.zeros(len(everyone)), design, design)
+    sample = Sample(everyone, tally.counts, np.zeros(len(everyone)), Sampling(tally.people), {COUNT: design})
     bins, fitted = choose_bins(tally.counts, tally.people), {}
     variance = float(tally.people @ (tally.counts - sample.mean) ** 2) / (sample.n - 1)
     text = f"Mean {format_value(sample.mean, Format.STATISTIC)}, variance {format_value(variance, Format.STATISTIC)}. "

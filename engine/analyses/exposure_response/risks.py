@@ -1,6 +1,6 @@
 """What a logistic fit predicts at chosen counts, averaged over the covariates of the people in the data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit
@@ -11,18 +11,12 @@ from engine.fitting.fit import Fit
 from engine.fitting.forms import Banded
 from engine.fitting.information import LOADING_NOISE
 from engine.fitting.variables import Variable
-from engine.inference.covariance import Covariance
-from engine.inference.estimates import Estimate, critical_z, delta_method
+from engine.inference.estimates import Estimate
+from engine.inference.inference import Inference
+from engine.inference.quantity import Quantity
 from engine.jobs import Job
 
 _TINY = 1e-300
-
-
-class RiskDifference(Estimate):
-    @property
-    def interval(self) -> tuple[float, float]:
-        low, high = super().interval
-        return max(low, -1), min(high, 1)
 
 
 @dataclass(frozen=True)
@@ -40,7 +34,7 @@ class Risks:
     `shifts` is how far the design moves from its first row, shape (counts, parameters).
     """
 
-    fit: Fit
+    inference: Inference
     x: Floats
     risk: Floats
     low: Floats
@@ -52,17 +46,22 @@ class Risks:
         return int(np.searchsorted(self.x, count))
 
     def contrast(self, count: float, versus: float) -> RiskContrast:
-        here, there, covariance = self.index(count), self.index(versus), Covariance(self.fit.covariance)
-        if not self.fit.information.is_regular or np.isnan(self.risk[[here, there]]).any():
+        here, there, inference = self.index(count), self.index(versus), self.inference
+        if not (self.shifts[here] - self.shifts[there]).any() and not np.isnan(self.risk[[here, there]]).any():
+            return RiskContrast(Estimate.wald(0, 0), Estimate.wald(0, 0))
+        gap = Quantity(self.risk[here] - self.risk[there], self.gradients[here] - self.gradients[there])
+        log_odds_ratio, difference = inference.estimates(
+            [inference.combination(self.shifts[here] - self.shifts[there]), gap]
+        )
+        if difference is None or not inference.fit.information.is_regular:
             return RiskContrast(None, None)
-        shift, gradient = self.shifts[here] - self.shifts[there], self.gradients[here] - self.gradients[there]
-        difference = delta_method(self.risk[here] - self.risk[there], gradient, covariance)
-        log_odds_ratio = delta_method(shift @ self.fit.parameters, shift, covariance)
-        return RiskContrast(log_odds_ratio, RiskDifference(difference.value, difference.se))
+        low, high = difference.interval
+        return RiskContrast(log_odds_ratio, replace(difference, interval=(max(low, -1), min(high, 1))))
 
 
-def averaged_risks(fit: Fit, count: Variable, x: Floats, job: Job) -> Risks:
+def averaged_risks(inference: Inference, count: Variable, x: Floats, job: Job) -> Risks:
     """`x` is ascending. The count is in no interaction, so setting it moves every row of the design alike."""
+    fit = inference.fit
     sample, design = fit.sample, fit.sample.count_design
     own = {count.name: float(count.values[0])}
     shifts = np.array([design.basis_at(slice(0, 1), {count.name: value})[:, 0] for value in x])
@@ -83,11 +82,10 @@ def averaged_risks(fit: Fit, count: Variable, x: Floats, job: Job) -> Risks:
 
     # The interval is built on the log-odds of the average, so that it stays between 0 and 1.
     relative = gradients / np.maximum(risk * spared, _TINY)[:, np.newaxis]
-    margin = critical_z() * np.sqrt(np.maximum(((relative @ fit.covariance) * relative).sum(axis=1), 0))
-    margin[fit.information.drift(relative) > LOADING_NOISE] = np.nan
     risk[~_known(fit, count, x, shifts, gradients)] = np.nan
-    log_odds = np.log(risk / spared)
-    return Risks(fit, x, risk, expit(log_odds - margin), expit(log_odds + margin), gradients, shifts)
+    log_odds = inference.estimates(list(map(Quantity, np.log(risk / spared), relative)))
+    low, high = expit([estimate.interval if estimate else (np.nan, np.nan) for estimate in log_odds]).T
+    return Risks(inference, x, risk, low, high, gradients, shifts)
 
 
 def _known(fit: Fit, count: Variable, x: Floats, shifts: Floats, gradients: Floats) -> Flags:

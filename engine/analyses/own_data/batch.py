@@ -17,8 +17,9 @@ from engine.families.negative_binomial import without_gamma_terms
 from engine.fitting.fitter import TIE
 from engine.fitting.newton import Optima, maximise
 from engine.inference.covariance import Covariance
-from engine.inference.estimates import delta_method, joint_test
+from engine.inference.leave_one_out import poisson_leave_one_out
 from engine.jobs import Job
+from engine.modelling.answer_method import ROBUST_POISSON, default_method
 
 BATCHED_METHODS = ("headline", "poisson", "poisson_robust", "nb")
 BATCH_CELLS = 400_000
@@ -29,7 +30,7 @@ LEAST_INFORMATION, MOST_LEVERAGE = 1e-3, 0.99
 def batch_size(study: OwnStudy) -> int:
     """How many data sets to fit at once; 0 if they must go one at a time."""
     sample = study.sample
-    if sample.clusters is not None or sample.count_design.aliases:
+    if sample.clusters is not None or sample.count_design.aliases or default_method(study.regression) != ROBUST_POISSON:
         return 0
     return BATCH_CELLS // (len(sample) * (sample.count_design.size + len(study.group.levels)))
 
@@ -57,29 +58,24 @@ class BatchedTests:
         self._noise = 1e-15 * float((outcomes * np.log1p(outcomes) + 10).sum(axis=1).max())
 
     def p(self, key: str) -> Floats:
-        fits, (rows, size) = self._nb if key == "nb" else self._poisson, self._design.shape[1:]
-        covariance, regular = fits.covariance, fits.regular
-        if key in ("headline", "poisson_robust"):
-            influence, means = self._design @ covariance, self._means
-            leverage = means * np.einsum("snp,snp->sn", influence, self._design)
-            regular = regular & (leverage.max(axis=1) < MOST_LEVERAGE)
-            scale = (1 - leverage) ** 2 if key == "headline" else 1 - 1 / rows
-            covariance = _weighted_squares(influence, (self._outcomes - means) ** 2 / scale)
-        return self._compare(fits.parameters, covariance, rows - size if key == "headline" else np.inf, regular)
-
-    def _compare(self, parameters: Floats, covariance: Floats, df: float, regular: Flags) -> Floats:
         """Tests that the groups' overall means are equal."""
-        means = np.exp(parameters @ self._by_group.swapaxes(1, 2) + self._offset)
+        fits, (rows, size) = self._nb if key == "nb" else self._poisson, self._design.shape[1:]
+        covariance, regular = Covariance(fits.covariance), fits.regular
+        if key in ("headline", "poisson_robust"):
+            influence, residuals = self._design @ fits.covariance, self._outcomes - self._means
+            leverage = self._means * np.einsum("snp,snp->sn", influence, self._design)
+            regular = regular & (leverage.max(axis=1) < MOST_LEVERAGE)
+            covariance = Covariance(_weighted_squares(influence, residuals**2 / (1 - 1 / rows)))
+        if key == "headline":
+            basis, outcomes = self._design.swapaxes(1, 2), self._outcomes
+            covariance = poisson_leave_one_out(
+                basis, fits.covariance, outcomes, self._means, np.ones(rows), rows - size
+            )
+        means = np.exp(fits.parameters @ self._by_group.swapaxes(1, 2) + self._offset)
         totals = means.sum(axis=2)
         gradients = means @ self._by_group / totals[..., np.newaxis]
-        log_ratios, gradients = np.log(totals[1:] / totals[0]), gradients[1:] - gradients[0]
-        p = np.full(len(parameters), np.nan)
-        for each in np.flatnonzero(regular):
-            values, slopes, errors = log_ratios[:, each], gradients[:, each], Covariance(covariance[each], df)
-            first = delta_method(values[0], slopes[0], errors)
-            test = first if len(values) == 1 else joint_test(values, slopes, errors)
-            p[each] = test.p if test and first.se > 1e-6 else np.nan
-        return p
+        log_ratios, gradients = np.log(totals[1:] / totals[0]).T, (gradients[1:] - gradients[0]).swapaxes(0, 1)
+        return np.where(regular, covariance.wald_test(log_ratios, gradients)[1], np.nan)
 
     def _log_means(self, design: Floats, parameters: Floats) -> Floats:
         self._job.check()

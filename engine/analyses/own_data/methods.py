@@ -14,6 +14,7 @@ from engine.fitting.variables import Categorical
 from engine.inference import distribution_free
 from engine.inference.covariance import model_covariance
 from engine.inference.effects import GroupEffects, group_effects
+from engine.inference.inference import Inference
 from engine.jobs import Job
 from engine.messages import UserError
 from engine.modelling.fitted import check_suits, family_of
@@ -79,9 +80,9 @@ def p_value(key: str, study: OwnStudy, spec: OwnDataSpec, job: Job) -> float:
 
             with np.errstate(divide="raise", invalid="raise"):
                 gee = fit_gee(fit, sample.clusters, study.clock, spec.correlation, False, job)
-            return _p_of(group_effects(gee.fit, gee.robust, group, job))
+            return _p_of(group_effects(Inference(gee.fit, gee.robust), group, job))
         covariance = model_covariance(fit, "likelihood" if key == "aic" else OWN_MODELS[key].errors)
-        return _p_of(group_effects(fit, covariance, group, job))
+        return _p_of(group_effects(Inference(fit, covariance), group, job))
     except BREAKDOWNS:
         return np.nan
 

@@ -12,8 +12,6 @@ from engine.analyses.two_groups.pair import prepare_pair
 from engine.analyses.two_groups.spec import TwoGroupsSpec
 from engine.arrays import Floats, Integers
 from engine.data.dataset import Dataset
-from engine.fitting.design import Design
-from engine.fitting.fitter import Fitter
 from engine.fitting.sample import Sample
 from engine.fitting.variables import Categorical
 from engine.jobs import Job
@@ -41,30 +39,9 @@ class OwnStudy:
     def with_rows(self, outcome: Floats, labels: Integers, job: Job) -> "OwnStudy":
         """The same people and predictors, with these counts and these groups."""
         sample, order = self.sample, np.argsort(outcome, kind="stable")
-        group = replace(self.group, values=labels[order])
-        variables = {name: replace(each, values=each.values[order]) for name, each in self.regression.variables.items()}
-        variables[group.name] = group
-
-        def rebuilt(design: Design) -> Design:
-            return Design(
-                tuple(tuple(variables[each.name] for each in term) for term in design.terms), sample.weights, job
-            )
-
-        count_design = rebuilt(sample.count_design)
-        zero_design = count_design if sample.zero_design is sample.count_design else rebuilt(sample.zero_design)
-        clusters = None if sample.clusters is None else sample.clusters[order]
-        made = Sample(
-            sample.rows[order],
-            outcome[order],
-            sample.weights,
-            sample.offset[order],
-            count_design,
-            zero_design,
-            clusters,
-        )
-        return OwnStudy(
-            replace(self.regression, fitter=Fitter(made), variables=variables, group=group), group, self.clock[order]
-        )
+        made = self.regression.on(sample.take(order, outcome[order], sample.weights, job, {self.group.name: labels}))
+        assert made.group is not None
+        return OwnStudy(made, made.group, self.clock[order])
 
 
 def study_of(dataset: Dataset, spec: OwnDataSpec, job: Job) -> OwnStudy:

@@ -15,12 +15,12 @@ from engine.analyses.repeated.over_time import OverTime, over_time, with_likelih
 from engine.analyses.repeated.spec import RepeatedSpec
 from engine.data.dataset import Dataset
 from engine.families.mixed import given_subject
-from engine.fitting.fit import Fit
 from engine.fitting.fitter import BREAKDOWNS
 from engine.inference.comparison import Evidence, likelihood_ratio
-from engine.inference.covariance import Covariance
+from engine.inference.inference import Inference
 from engine.jobs import Job
 from engine.messages import ChangeSpec, IncompleteError, Notice, UserError
+from engine.modelling.answer_method import ROBUST_POISSON
 from engine.modelling.fitted import Failed, Fitted, described, fit_model
 from engine.modelling.menu import models_for
 from engine.modelling.trial.protocol import check_protocol
@@ -130,8 +130,8 @@ def analyse(dataset: Dataset, spec: RepeatedSpec, job: Job) -> RepeatedAnalysis:
 def _with_headline(dataset: Dataset, spec: RepeatedSpec, job: Job) -> RepeatedAnalysis:
     layout = lay_out(dataset, spec, job)
     start = with_headline(dataset, spec, layout.regression, chosen_models(spec, layout), job)
-    courses = _course(HEADLINE, start.headline.fit, start.headline.covariance, layout, job)
-    if visits := layout.visits:
+    courses = _course(HEADLINE, start.headline.inference, layout, job)
+    if (visits := layout.visits) and start.headline.method is ROBUST_POISSON:
         work = partial(with_score_test, courses[HEADLINE], start.headline.fit, layout, visits, job)
         courses[HEADLINE] = layout.regression.remember((HEADLINE, visits.key), work)
     return RepeatedAnalysis(**vars(start), layout=layout, courses=courses)
@@ -148,15 +148,15 @@ def _extras(analysis: RepeatedAnalysis, job: Job) -> Extras:
 def _with_model(analysis: RepeatedAnalysis, each: Fitted | Failed, job: Job) -> RepeatedAnalysis:
     courses = analysis.courses
     if isinstance(each, Fitted):
-        courses = courses | _course(each.key, each.fit, each.covariance, analysis.layout, job)
+        courses = courses | _course(each.key, each.inference, analysis.layout, job)
     return replace(analysis, models={**analysis.models, each.key: each}, courses=courses)
 
 
-def _course(key: str, fit: Fit, covariance: Covariance, layout: Panel, job: Job) -> dict[str, OverTime]:
+def _course(key: str, inference: Inference, layout: Panel, job: Job) -> dict[str, OverTime]:
     if (visits := layout.visits) is None:
         return {}
-    work = partial(over_time, fit, covariance, layout, visits, job)
-    return {key: layout.regression.remember((covariance, visits.key), work)}
+    work = partial(over_time, inference, layout, visits, job)
+    return {key: layout.regression.remember((inference, visits.key), work)}
 
 
 def _with_gee(analysis: RepeatedAnalysis, job: Job) -> RepeatedAnalysis:
@@ -176,11 +176,11 @@ def _fit_gee(analysis: RepeatedAnalysis, correct: bool, job: Job) -> tuple[Seque
     clock = layout.visits.clock if layout.visits else np.zeros(len(layout.subjects))
     try:
         with np.errstate(divide="raise", invalid="raise"):
-            gee = fit_gee(analysis.headline.fit, layout.subjects, clock, analysis.spec.correlation, correct, job)
+            gee = fit_gee(regression.poisson(job), layout.subjects, clock, analysis.spec.correlation, correct, job)
     except BREAKDOWNS as error:
         return [Failed.of(key, REPEATED_MODELS[key], error) for key in keys], None
     models = [
-        described(key, REPEATED_MODELS[key], gee.fit, covariance, regression, analysis.bins, job)
+        described(key, REPEATED_MODELS[key], Inference(gee.fit, covariance), regression, analysis.bins, job)
         for key, covariance in zip(keys, filter(None, [gee.robust, gee.corrected]), strict=True)
     ]
     if regression.sample.cluster_count < FEW_FOR_GEE:

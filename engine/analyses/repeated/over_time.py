@@ -1,6 +1,6 @@
 """Group by time: the effect at each visit, the change between visits, and the tests of their interaction."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Literal
@@ -11,15 +11,16 @@ from scipy import linalg, special
 from engine.analyses.repeated.layout import Panel, Visits
 from engine.arrays import Floats, totals_by
 from engine.families.base import COUNT, ZERO, Part
-from engine.fitting.design import Design, Settings, blocks
+from engine.fitting.design import Design, Settings
 from engine.fitting.fit import Fit
 from engine.fitting.fitter import FitError, Fitter
-from engine.fitting.information import LOADING_NOISE
 from engine.fitting.variables import Term
+from engine.inference.coefficients import coefficient_gradients
 from engine.inference.comparison import nested_test
-from engine.inference.covariance import Covariance
-from engine.inference.effects import Average, overall_mean
-from engine.inference.estimates import Estimate, JointTest, coefficient_gradients, delta_method, joint_test
+from engine.inference.estimates import Estimate, JointTest
+from engine.inference.inference import Inference
+from engine.inference.measures import LinearPredictor
+from engine.inference.quantity import Quantity
 from engine.jobs import Job
 
 # What is compared: the log of the overall mean, or one part's linear predictor.
@@ -49,19 +50,16 @@ class OverTime:
     methods: dict[str, Literal["lr", "score"]] = field(default_factory=dict)
 
 
-def over_time(fit: Fit, covariance: Covariance, layout: Panel, visits: Visits, job: Job) -> OverTime:
+def over_time(inference: Inference, layout: Panel, visits: Visits, job: Job) -> OverTime:
     cells = dict(_cells(layout, visits))
-    known = {cell: at for cell, at in cells.items() if not fit.likelihood.confounded(at)}
-    scales: dict[Scale, dict[Cell, Average]] = {"overall": {}}
-    for cell, settings in known.items():
-        mean = overall_mean(fit, settings, job)
-        if 0 < mean.value < np.inf:
-            scales["overall"][cell] = Average(float(np.log(mean.value)), mean.gradient / mean.value)
-    if ZERO in fit.family.parts:
-        scales["count"] = {cell: _mean_predictor(fit, COUNT, at, job) for cell, at in known.items()}
-        scales["zero"] = {cell: _mean_predictor(fit, ZERO, at, job) for cell, at in known.items()}
-    contrasts = {scale: _contrasts(fit, covariance, at, list(cells), visits.first) for scale, at in scales.items()}
-    return OverTime(contrasts, _wald_tests(fit, covariance, layout, visits))
+    scales: dict[Scale, dict[Cell, Quantity]] = {
+        "overall": {cell: inference.average(at, job).log() for cell, at in cells.items()}
+    }
+    if ZERO in inference.fit.family.parts:
+        scales["count"] = {cell: inference.average(at, job, LinearPredictor(COUNT)) for cell, at in cells.items()}
+        scales["zero"] = {cell: inference.average(at, job, LinearPredictor(ZERO)) for cell, at in cells.items()}
+    contrasts = {scale: _contrasts(inference, at, visits.first) for scale, at in scales.items()}
+    return OverTime(contrasts, _wald_tests(inference, layout, visits))
 
 
 def _cells(layout: Panel, visits: Visits) -> Iterator[tuple[Cell, Settings]]:
@@ -70,33 +68,15 @@ def _cells(layout: Panel, visits: Visits) -> Iterator[tuple[Cell, Settings]]:
         yield (level, visit), {visits.variable.name: visits.settings[visit], **({group.name: level} if group else {})}
 
 
-def _mean_predictor(fit: Fit, part: Part, settings: Settings, job: Job) -> Average:
-    sample, gradient = fit.sample, np.zeros(fit.likelihood.size)
-    for block in blocks(len(sample)):
-        job.check()
-        basis = fit.likelihood.designs[part].basis_at(block, settings)
-        gradient[fit.likelihood.places[part]] += basis @ sample.weights[block] / sample.n
-    return Average(float(gradient @ fit.parameters), gradient)
-
-
-def _contrasts(
-    fit: Fit, covariance: Covariance, values: Mapping[Cell, Average], cells: Sequence[Cell], first: int
-) -> Contrasts:
-    def contrast(added: list[Cell], taken: list[Cell]) -> Estimate | None:
-        if not all(cell in values for cell in added + taken):
-            return None
-        signs = np.repeat([1.0, -1.0], [len(added), len(taken)])
-        gradient = signs @ np.array([values[cell].gradient for cell in added + taken])
-        # A contrast that no parameter moves is fixed by the model, and one that drifts has no finite value.
-        if np.linalg.norm(gradient) < 1e-9 or fit.information.drift(gradient) > LOADING_NOISE:
-            return None
-        return delta_method(signs @ [values[cell].value for cell in added + taken], gradient, covariance)
-
+def _contrasts(inference: Inference, at: Mapping[Cell, Quantity], first: int) -> Contrasts:
+    effects = {(g, v): at[g, v] - at[0, v] for g, v in at if g}
+    changes = {(g, v): at[g, v] - at[g, first] for g, v in at if v != first}
+    relative = {(g, v): effects[g, v] - effects[g, first] for g, v in effects if v != first}
     return Contrasts(
-        {cell: contrast([cell], []) for cell in cells},
-        {(g, v): contrast([(g, v)], [(0, v)]) for g, v in cells if g},
-        {(g, v): contrast([(g, v)], [(g, first)]) for g, v in cells if v != first},
-        {(g, v): contrast([(g, v), (0, first)], [(0, v), (g, first)]) for g, v in cells if g and v != first},
+        *(
+            dict(zip(some, inference.estimates(list(some.values())), strict=True))
+            for some in (at, effects, changes, relative)
+        )
     )
 
 
@@ -113,23 +93,22 @@ def _interaction_gradients(fit: Fit, part: Part, layout: Panel, visits: Visits) 
     return coefficient_gradients(fit.likelihood, part)[wanted]
 
 
-def _wald_tests(fit: Fit, covariance: Covariance, layout: Panel, visits: Visits) -> dict[str, JointTest | None]:
-    by_part = {part: _interaction_gradients(fit, part, layout, visits) for part in (COUNT, ZERO)}
+def _wald_tests(inference: Inference, layout: Panel, visits: Visits) -> dict[str, JointTest | None]:
+    by_part = {part: _interaction_gradients(inference.fit, part, layout, visits) for part in (COUNT, ZERO)}
     tests = {}
     for name, parts in TESTED_PARTS.items():
         if all(len(by_part[part]) for part in parts):
             gradients = np.concatenate([by_part[part] for part in parts])
-            finite = fit.information.determines(gradients).all()
-            tests[name] = joint_test(gradients @ fit.parameters, gradients, covariance) if finite else None
+            tests[name] = inference.test(list(map(inference.combination, gradients)))
     return tests
 
 
 def _without_interaction(fit: Fit, parts: tuple[Part, ...], layout: Panel, visits: Visits, job: Job) -> Fit:
-    designs = dict(fit.likelihood.designs)
+    designs = dict(fit.sample.designs)
     for part in parts:
         terms = tuple(term for term in designs[part].terms if not _is_interaction(term, layout, visits))
         designs[part] = Design(terms, fit.sample.weights, job)
-    return Fitter(replace(fit.sample, count_design=designs[COUNT], zero_design=designs[ZERO])).fit(fit.requested, job)
+    return Fitter(fit.sample.redesigned(designs)).fit(fit.requested, job)
 
 
 def with_score_test(found: OverTime, poisson: Fit, layout: Panel, visits: Visits, job: Job) -> OverTime:

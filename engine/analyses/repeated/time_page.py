@@ -173,7 +173,7 @@ class TimePage:
         analysis, rows = self.analysis, []
         for key in keys:
             course, each = analysis.courses[key], analysis.fitted.get(key)
-            df = (each or analysis.headline).covariance.df
+            df = (each or analysis.headline).inference.covariance.df
             for name, test in course.tests.items():
                 method = _METHODS[course.methods.get(name, "wald")] + ("" if np.isinf(df) else " F")
                 part = _PARTS[name] if each and isinstance(each.fit.family, TwoPart) else "Mean"

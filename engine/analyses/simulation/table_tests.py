@@ -1,10 +1,9 @@
 """Each method's p-value for every study of a batch. NaN is a method that gave no answer."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
-from scipy import special
 
 from engine.analyses.simulation.methods import TWO_GROUP_METHODS
 from engine.analyses.simulation.table_fits import Fits, TableFitter
@@ -12,8 +11,10 @@ from engine.analyses.simulation.tables import Tables
 from engine.arrays import Floats
 from engine.fitting.design import blocks
 from engine.inference import distribution_free
+from engine.inference.leave_one_out import poisson_leave_one_out
 from engine.inference.permutation import TIED
 from engine.jobs import Job
+from engine.modelling.headline import no_events_p
 
 FEWEST_SHUFFLES = 999
 _BLOCK_CELLS = 500_000
@@ -51,13 +52,21 @@ class _Tests:
         return tests[key]()
 
     def _headline(self) -> Floats:
-        """Everyone in a group has leverage 1/n. A group without events calls for Fisher's test, as in an analysis."""
-        tables, n = self._tables, self._tables.groups.n
-        variance = (tables.squares / (tables.events * (1 - 1 / n)) ** 2).sum(axis=1)
-        statistic = self._fitter.poisson.log_ratio / np.sqrt(np.where(variance > 1e-18, variance, np.nan))
-        p: Floats = 2 * special.stdtr(n.sum(axis=1) - 2, -np.abs(statistic))
-        for study in np.flatnonzero((tables.events > 0).sum(axis=1) == 1):
-            p[study] = _fisher(*n[study].tolist(), *tables.zeros[study].tolist())
+        """The answer's own test, on a row for each count in each group, whose parameters are the two log means."""
+        tables, (studies, _, width) = self._tables, self._tables.counts.shape
+        n, events = tables.groups.n.astype(int), tables.events
+        covariance = poisson_leave_one_out(
+            np.repeat(np.eye(2), width, axis=1),
+            np.eye(2) / events[:, np.newaxis],
+            np.tile(tables.values, 2),
+            np.repeat(tables.groups.mean, width, axis=1),
+            tables.counts.reshape(studies, -1),
+            n[0].sum() - 2,
+        )
+        p = covariance.wald_test(self._fitter.poisson.log_ratio[:, np.newaxis], np.array([[-1.0, 1.0]]))[1]
+        for study in np.flatnonzero((events > 0).sum(axis=1) == 1):
+            empty, other = np.argsort(events[study])
+            p[study] = no_events_p(n[study, empty], n[study, other], int(n[study, other] - tables.zeros[study, other]))
         return p
 
     def _picked(self) -> Fits:
@@ -100,11 +109,3 @@ class _Tests:
                 shuffled = statistics(rows @ members, rows**2 @ members, total[some])
                 as_far[:, some] += (shuffled >= seen[:, some]).sum(axis=2)
         return (1 + as_far) / (1 + self._shuffles)
-
-
-@lru_cache(maxsize=4096)
-def _fisher(first: float, second: float, first_zeros: float, second_zeros: float) -> float:
-    from scipy import stats  # slow to import, and seldom needed
-
-    table = np.array([[first - first_zeros, first_zeros], [second - second_zeros, second_zeros]], int)
-    return float(stats.fisher_exact(table).pvalue)

@@ -9,6 +9,7 @@ from engine.analyses.two_groups.pair import prepare_pair
 from engine.analyses.two_groups.spec import TwoGroupsSpec
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
+from engine.families.base import ZERO
 from engine.fitting.design import Design
 from engine.fitting.fitter import FitError
 from engine.fitting.frequencies import Bins, choose_bins, observed_frequencies
@@ -111,7 +112,7 @@ def _by_models(
     spec: TwoGroupsSpec, regression: Regression, headline: Headline, bins: Bins, job: Job
 ) -> dict[str, Tested]:
     sample = regression.sample
-    shared = regression.redesigned(sample.count_design, Design((), sample.weights, job))
+    shared = regression.on(sample.redesigned({ZERO: Design((), sample.weights, job)}))
     tested: dict[str, Tested] = {}
     for key, method in METHODS.items():
         if method.model:
@@ -157,7 +158,7 @@ def _without_models(units: Units | None, permuted: tuple[Permuted, Permuted] | N
 
 
 def _of_means(test: distribution_free.MeansTest) -> Tested:
-    difference = Estimate(float(test.difference), float(test.se), float(test.df))
+    difference = Estimate.wald(float(test.difference), float(test.se), float(test.df))
     return Tested(float(test.p), float(test.statistic), difference.value, difference=difference)
 
 

@@ -28,7 +28,7 @@ def write(dataset: Dataset, analysis: TwoGroups, answer: Sequence[Node], job: Jo
         ],
         [
             *plan(spec, f'the method "{METHODS[spec.protocol_model].label}"' if spec.protocol_model else ""),
-            *shared.headline_method(True, subject, analysis.headline.covariance.df),
+            *shared.headline_method(True, subject, analysis.headline.inference.covariance.df),
             *shared.no_events_method(analysis.headline),
             *shared.extras_methods([analysis.extras]),
         ],

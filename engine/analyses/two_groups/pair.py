@@ -1,15 +1,10 @@
 """Which two groups are compared, with a message where there are not two that can be."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from engine.analyses.two_groups.spec import TwoGroupsSpec
 from engine.arrays import totals_by
 from engine.data.dataset import Dataset
-from engine.fitting.design import Design
-from engine.fitting.fitter import Fitter
-from engine.fitting.sample import Sample
 from engine.jobs import Job
 from engine.messages import ChangeSpec, IncompleteError, OpenAnalysis, UserError
 from engine.modelling.limits import MOST_GROUPS
@@ -76,7 +71,4 @@ def _tallied(regression: Regression, job: Job) -> Regression:
         return regression
     cells = 2 * np.unique(sample.outcome, return_inverse=True)[1] + group.values
     _, first, members = np.unique(cells, return_index=True, return_inverse=True)
-    weights, group = totals_by(members, sample.weights), replace(group, values=group.values[first])
-    design = Design(((group,),), weights, job)
-    tally = Sample(sample.rows[first], sample.outcome[first], weights, sample.offset[first], design, design)
-    return replace(regression, fitter=Fitter(tally), group=group, variables={group.name: group})
+    return regression.on(sample.take(first, sample.outcome[first], totals_by(members, sample.weights), job))

@@ -38,7 +38,7 @@ class Curves:
         """Adds a parabola in its ranks, on which no outlying value has much pull, to each part that has it."""
         ranks = mid_ranks(variable.values[self._single.positions]) - 0.5
         designs = self._fit.likelihood.designs
-        parts = [part for part in (COUNT, ZERO) if part in self._slopes and variable in designs[part].variables]
+        parts = [part for part in (COUNT, ZERO) if part in designs and variable in designs[part].variables]
         return self._test(dict.fromkeys(parts, np.array([ranks, ranks**2]))) if parts else None
 
     def of_exposure(self) -> Bend | None:

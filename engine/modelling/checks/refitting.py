@@ -1,14 +1,14 @@
 """Checks that fit models many times over: a bootstrap test for excess zeros, and cross-validation."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from engine.arrays import Floats, Integers, totals_by
-from engine.families.base import COUNT, ZERO, Family
+from engine.families.base import COUNT, Family
 from engine.families.two_part import Inflated
-from engine.fitting.design import Design, blocks
+from engine.fitting.design import blocks
 from engine.fitting.fit import Fit
 from engine.fitting.fitter import BREAKDOWNS, TIE, Fitter
 from engine.fitting.sample import Sample
@@ -55,7 +55,7 @@ def bootstrap_excess_zeros(fitter: Fitter, inflated: Inflated, seed: int, job: J
         job.progress("Testing for excess zeros", done, MOST_BOOTSTRAPS)
         drawn = plain.family.sample(random, linear)
         order = np.argsort(drawn, kind="stable")
-        simulated = _resampled(sample, positions[order], drawn[order], np.ones(len(order)), job)
+        simulated = sample.take(positions[order], drawn[order], np.ones(len(order)), job)
         try:
             as_large += int(drawn.any() and ratio(Fitter(simulated)) >= statistic)
         except BREAKDOWNS:
@@ -64,18 +64,6 @@ def bootstrap_excess_zeros(fitter: Fitter, inflated: Inflated, seed: int, job: J
         if as_large == ENOUGH_AS_LARGE:
             return Bootstrap(statistic, float(as_large / done), done)
     return Bootstrap(statistic, float(as_large + 1) / (MOST_BOOTSTRAPS + 1), MOST_BOOTSTRAPS)
-
-
-def _resampled(sample: Sample, positions: Integers, outcome: Floats, weights: Floats, job: Job) -> Sample:
-    """Some of the rows, with the same columns. `outcome` is ascending."""
-    designs = {}
-    for design in dict.fromkeys([sample.count_design, sample.zero_design]):
-        taken = {variable: replace(variable, values=variable.values[positions]) for variable in design.variables}
-        designs[design] = Design(tuple(tuple(taken[v] for v in term) for term in design.terms), weights, job)
-    count_design, zero_design = designs[sample.count_design], designs[sample.zero_design]
-    clusters = None if sample.clusters is None else np.unique(sample.clusters[positions], return_inverse=True)[1]
-    rows, offset = sample.rows[positions], sample.offset[positions]
-    return Sample(rows, outcome, weights, offset, count_design, zero_design, clusters)
 
 
 def fold_count(sample: Sample) -> int:
@@ -103,7 +91,7 @@ def cross_validate(sample: Sample, families: Mapping[str, Family], seed: int, jo
         kept, tested = np.flatnonzero(sample.weights > held), np.flatnonzero(held)
         if not sample.outcome[kept].any():
             return {}
-        fitter = Fitter(_resampled(sample, kept, sample.outcome[kept], (sample.weights - held)[kept], job))
+        fitter = Fitter(sample.take(kept, sample.outcome[kept], (sample.weights - held)[kept], job))
         for key in list(totals):
             try:
                 totals[key][tested] += held[tested] * _log_scores(fitter.fit(families[key], job), sample, tested, job)
@@ -115,15 +103,17 @@ def cross_validate(sample: Sample, families: Mapping[str, Family], seed: int, jo
 
 def _log_scores(fit: Fit, whole: Sample, positions: Integers, job: Job) -> Floats:
     """log P(count) for rows that the fit has not seen."""
-    designs = {COUNT: whole.count_design, ZERO: whole.zero_design}
+    designs = whole.designs_of(fit.family)
     scores = np.empty(len(positions))
     for block in blocks(len(positions)):
         job.check()
         rows, linear = positions[block], {}
         for part, place in fit.likelihood.places.items():
             linear[part] = fit.parameters[place]
-            if not part.is_constant:
-                linear[part] = fit.likelihood.designs[part].to_coefficients @ linear[part] @ designs[part].columns(rows)
+            if part in designs:
+                found = fit.likelihood.designs[part].to_coefficients @ linear[part]
+                # A fold in which every exposure is the same has no coefficient for it.
+                linear[part] = found @ designs[part].columns(rows)[: len(found)]
         linear[COUNT] += whole.offset[rows]
         scores[block] = fit.family.log_probability(whole.outcome[rows], linear)
     return np.fmax(scores, LEAST_LOG_CHANCE)

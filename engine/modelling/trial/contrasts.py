@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from engine.fitting.design import Design
 from engine.inference.estimates import Estimate
 from engine.jobs import Job
+from engine.modelling.answer_method import AnswerMethod
 from engine.modelling.headline import Headline, headline_of
 from engine.modelling.regression import Regression
 
@@ -23,8 +23,7 @@ def contrasts_of(headline: Headline) -> tuple[Contrast, ...]:
     return tuple(Contrast(effect.level, effect.log_ratio, headline.p(effect)) for effect in effects)
 
 
-def crude_headline(regression: Regression, job: Job) -> Headline:
+def crude_headline(regression: Regression, method: AnswerMethod, job: Job) -> Headline:
     """With the group as the only predictor, on the same rows, exposures and clusters."""
     assert regression.group is not None
-    design = Design(((regression.group,),), regression.sample.weights, job)
-    return headline_of(regression.redesigned(design, design), job)
+    return headline_of(regression.with_terms(((regression.group,),), job), job, method)

@@ -9,6 +9,7 @@ from engine.fitting.variables import Categorical
 from engine.inference.comparison import SIGNIFICANT
 from engine.inference.covariance import sandwich
 from engine.inference.effects import GroupEffects, group_effects
+from engine.inference.inference import Inference
 from engine.jobs import Job
 from engine.messages import ChangeSpec, UserError
 
@@ -20,7 +21,7 @@ def false_alarm_rate(understatement: float) -> float:
 
 def false_alarms_of(fit: Fit, comparison: GroupEffects, group: Categorical, job: Job) -> float | None:
     """For a model's worst test of a group's effect, judged by its own sandwich errors."""
-    robust = group_effects(fit, sandwich(fit), group, job)
+    robust = group_effects(Inference(fit, sandwich(fit)), group, job)
     rates = [
         false_alarm_rate(real.log_ratio.se / own.log_ratio.se)
         for own, real in zip(comparison.effects, robust.effects, strict=True)

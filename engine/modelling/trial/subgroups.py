@@ -6,13 +6,12 @@ import numpy as np
 
 from engine.arrays import Floats, Integers, totals_by, weighted_quantiles
 from engine.data.dataset import Column, Dataset, Kind, number_text, unused_name
-from engine.families.poisson import Poisson
 from engine.fitting.variables import Categorical
-from engine.inference.covariance import leave_one_out
-from engine.inference.effects import overall_mean
-from engine.inference.estimates import Estimate, JointTest, delta_method, joint_test
+from engine.inference.effects import group_means
+from engine.inference.estimates import Estimate, JointTest
 from engine.jobs import Job
 from engine.messages import UserError
+from engine.modelling.answer_method import AnswerMethod
 from engine.modelling.headline import FEW_EFFECTIVE_EVENTS, group_totals
 from engine.modelling.regression import Regression, prepare_regression
 from engine.modelling.spec import TrialSpec
@@ -45,7 +44,9 @@ class Subgroups:
     missing: float
 
 
-def subgroups_of(dataset: Dataset, spec: TrialSpec, regression: Regression, job: Job) -> Subgroups:
+def subgroups_of(
+    dataset: Dataset, spec: TrialSpec, regression: Regression, method: AnswerMethod, job: Job
+) -> Subgroups:
     sample, group = regression.sample, regression.group
     assert group is not None and spec.subgroup is not None
     outcome = spec.outcome_name or ""
@@ -69,7 +70,7 @@ def subgroups_of(dataset: Dataset, spec: TrialSpec, regression: Regression, job:
         strata[sample.rows] = np.where(np.append(usable, False)[column.values], column.values, -1)
         terms = [":".join(variable.name for variable in term) for term in sample.count_design.terms]
         modelled = spec.changed({"predictors": terms})
-        effects, interaction = _fit_within(dataset, outcome, modelled, replace(column, values=strata), job)
+        effects, interaction = _fit_within(dataset, outcome, modelled, replace(column, values=strata), method, job)
     levels = []
     for code in codes:
         found = zip(group.levels[1:], effects.get(code, [None] * (len(group.levels) - 1)), strict=True)
@@ -105,7 +106,7 @@ def _support(regression: Regression, group: Categorical, codes: Integers) -> tup
 
 
 def _fit_within(
-    dataset: Dataset, outcome: str, spec: TrialSpec, strata: Column, job: Job
+    dataset: Dataset, outcome: str, spec: TrialSpec, strata: Column, method: AnswerMethod, job: Job
 ) -> tuple[dict[int, list[Estimate | None]], JointTest | None]:
     """Each other group's log ratio by stratum, and the test that the strata share them."""
     name = unused_name("stratum", dataset)
@@ -114,7 +115,8 @@ def _fit_within(
     # Only the group's reference level matters here, and the strata may lack another's.
     columns = (each.as_category() if each.name in spec.reference else each for each in dataset.columns)
     reference = {column: level for column, level in spec.reference.items() if column == spec.group}
-    within = spec.changed({"predictors": terms, "zero_predictors": [], "reference": reference})
+    zero = spec.zero_predictors if method.is_protocol else ()
+    within = spec.changed({"predictors": terms, "zero_predictors": zero, "reference": reference})
     regression = prepare_regression(
         replace(dataset, columns=(*columns, replace(strata, name=name))), outcome, within, job
     )
@@ -124,23 +126,13 @@ def _fit_within(
     if any(sample.count_design.confounded(setting) for setting in settings):
         text = f'Within the levels of "{strata.title}", the group cannot be told apart from the predictors.'
         raise UserError("group_confounded", f"{text} Adjust for fewer things, or choose another variable.")
-    fit = regression.fitter.fit(Poisson(), job)
-    covariance, codes = leave_one_out(fit, job), strata.values[sample.rows]
-    effects: dict[int, list[Estimate | None]] = {}
-    log_ratios, gradients = [], []
+    inference, codes = method.infer(regression, job), strata.values[sample.rows]
+    effects, usable = {}, []
     for code in np.unique(codes).tolist():
-        means = [overall_mean(fit, setting, job, codes == code) for setting in settings]
-        logs, slopes = np.log([mean.value for mean in means]), np.array([mean.gradient / mean.value for mean in means])
-        logs, slopes = logs[1:] - logs[0], slopes[1:] - slopes[0]
-        estimates = [delta_method(value, slope, covariance) for value, slope in zip(logs, slopes, strict=True)]
-        finite = fit.information.determines(slopes)
-        effects[code] = [
-            each if known and each.se > 1e-9 else None for each, known in zip(estimates, finite, strict=True)
-        ]
-        if all(effects[code]):
-            log_ratios.append(logs)
-            gradients.append(slopes)
-    if len(log_ratios) < 2:
-        return effects, None
-    gaps, slopes = (np.concatenate(np.array(each[1:]) - each[0]) for each in (log_ratios, gradients))
-    return effects, joint_test(gaps, slopes, covariance)
+        base, *means = group_means(inference, group, job, codes == code)
+        log_ratios = [mean.log() - base.log() for mean in means]
+        effects[code] = inference.estimates(log_ratios)
+        usable += [log_ratios] if all(effects[code]) else []
+    return effects, inference.test(
+        [own - first for later in usable[1:] for own, first in zip(later, usable[0], strict=True)]
+    )

@@ -117,7 +117,7 @@ class InfluenceNodes:
             else place
         )
         try:
-            after = answer_without(self.dataset, self.outcome, self.spec, rows, job)
+            after = answer_without(self.dataset, self.outcome, self.spec, rows, self.headline.method, job)
         except UserError as error:
             return (Notice("cannot_leave_out", f"There is no answer without {name}. {error}", "caution", (close,)),)
         before = answer_estimates(self.regression, self.headline, job)

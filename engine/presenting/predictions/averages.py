@@ -1,16 +1,16 @@
 """Predictions averaged over the sample, by one predictor: a plot, a table, and comparisons of its levels."""
 
+from functools import partial
 from itertools import combinations
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.fitting.variables import Variable
-from engine.inference.covariance import Covariance
-from engine.inference.effects import Average
 from engine.inference.estimates import exponentiated, holm
-from engine.inference.predictions import Mean, Measure, Predictor
+from engine.inference.inference import Inference
+from engine.inference.measures import Mean, Measure
+from engine.inference.quantity import Quantity
 from engine.jobs import Job
 from engine.modelling.points import Grid, levels_of, points_of
 from engine.presenting.predictions.setting import Predicted, Predicting
@@ -22,30 +22,35 @@ from engine.report.tree import Header, Node, Row, Table, Text
 # With more levels than this, each is compared with the reference alone.
 MOST_LEVELS_IN_PAIRS = 10
 
-_known: WeakKeyDictionary[Covariance, dict[tuple[Measure, str, float], Average | None]] = WeakKeyDictionary()
+
+def _averages(setting: Predicting, measure: Measure, name: str, points: Grid, job: Job) -> list[Quantity]:
+    inference = setting.source.inference
+    found: list[Quantity] = []
+    for value in points.values:
+        job.progress("Predicting", len(found), len(points.values))
+        average = partial(inference.average, {name: value} if name else {}, job, measure)
+        found.append(setting.regression.remember((inference, measure, name, value), average))
+    return found
 
 
-def _averages(predictor: Predictor, measure: Measure, name: str, points: Grid, job: Job) -> list[Average | None]:
-    known = _known.setdefault(predictor.covariance, {})
-    for done, value in enumerate(points.values):
-        if (measure, name, value) not in known:
-            job.progress("Predicting", done, len(points.values))
-            known[measure, name, value] = predictor.average(measure, {name: value} if name else {}, job)
-    return [known[measure, name, value] for value in points.values]
+def _comparable(inference: Inference, measure: Measure, averages: list[Quantity]) -> list[Quantity]:
+    """A prediction that lies at an edge has no error, and so no contrast."""
+    pairs = zip(averages, inference.predictions(measure, averages), strict=True)
+    return [average * np.nan if np.isnan(prediction.low) else average for average, prediction in pairs]
 
 
 def by_predictor(setting: Predicting, quantity: Predicted, job: Job) -> tuple[Node, ...]:
-    variable, predictor = setting.variable, setting.source.predictor
+    variable, inference = setting.variable, setting.source.inference
     points = points_of(variable, setting.regression.sample.weights) if variable else Grid((0,), {0: "Everyone"})
-    averages = _averages(predictor, quantity.measure, variable.name if variable else "", points, job)
-    predicted = quantity.scale * np.array([predictor.prediction(quantity.measure, each) for each in averages])
+    averages = _averages(setting, quantity.measure, variable.name if variable else "", points, job)
+    predicted = quantity.scale * np.array(inference.predictions(quantity.measure, averages))
     table = _table(setting, quantity, points, predicted)
     if variable is None:
         return (table,)
     if np.isnan(predicted[:, 0]).all():
         text = f'The data cannot say what would happen if "{variable.title}" alone were changed. See Notes.'
         return (Text(text),)
-    contrasts = [] if points.is_curve else [_contrasts(predictor, quantity, variable, points, averages)]
+    contrasts = [] if points.is_curve else [_contrasts(inference, quantity, variable, points, averages)]
     return (_plot(setting, quantity, variable, points, predicted), table, *contrasts)
 
 
@@ -89,12 +94,13 @@ def _table(setting: Predicting, quantity: Predicted, points: Grid, predicted: Fl
 
 
 def _contrasts(
-    predictor: Predictor, quantity: Predicted, variable: Variable, points: Grid, averages: list[Average | None]
+    inference: Inference, quantity: Predicted, variable: Variable, points: Grid, averages: list[Quantity]
 ) -> Table:
     labels, is_mean = list(points.labels.values()), isinstance(quantity.measure, Mean)
     every_pair = len(labels) <= MOST_LEVELS_IN_PAIRS
     pairs = [pair for pair in combinations(range(len(labels)), 2) if every_pair or pair[0] == 0]
-    found = [predictor.contrast(quantity.measure, averages[later], averages[earlier]) for earlier, later in pairs]
+    averages = _comparable(inference, quantity.measure, averages)
+    found = inference.contrasts([(averages[later], averages[earlier]) for earlier, later in pairs])
     p_values = np.array([each.log_ratio.p if each.log_ratio else np.nan for each in found])
     adjusted = holm(p_values)
     rows = tuple(
@@ -127,11 +133,11 @@ def _contrasts(
 
 def joint_tests(setting: Predicting, quantity: Predicted, job: Job) -> tuple[Node, ...]:
     """For each factor, whether all of its levels have the same prediction."""
-    predictor, rows = setting.source.predictor, []
+    inference, rows = setting.source.inference, []
     for variable in setting.variables:
         if levels := levels_of(variable):
-            averages = _averages(predictor, quantity.measure, variable.name, levels, job)
-            test = predictor.all_equal(quantity.measure, averages)
+            averages = _averages(setting, quantity.measure, variable.name, levels, job)
+            test = inference.all_equal(_comparable(inference, quantity.measure, averages))
             rows.append(Row((variable.title, *((test.statistic, test.df, test.p) if test else (None,) * 3))))
     if not rows:
         return ()

@@ -21,12 +21,12 @@ def save_action(setting: Predicting, dataset: Dataset, outcome: str, exposure: s
 
 def _step(setting: Predicting, dataset: Dataset, outcome: str, exposure: str | None, job: Job) -> Mapping[str, Any]:
     regression, source = setting.regression, setting.source
-    sample, predictor = regression.sample, source.predictor
+    sample, inference = regression.sample, source.inference
     mean, variance = np.empty((2, len(sample)))
     for block in blocks(len(sample)):
         job.check()
-        linear = predictor.fit.linear(block)
-        mean[block], variance[block] = predictor.family.mean(linear), predictor.family.variance(linear)
+        linear = inference.fit.linear(block)
+        mean[block], variance[block] = inference.fit.family.mean(linear), inference.fit.family.variance(linear)
     residual = sample.outcome - mean
     pearson = residual / np.sqrt(np.maximum(variance, np.finfo(float).tiny))
     kinds = {

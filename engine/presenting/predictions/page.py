@@ -5,7 +5,7 @@ from functools import partial
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.fitting.frequencies import Bins
-from engine.inference.predictions import Mean
+from engine.inference.measures import Mean
 from engine.jobs import Job
 from engine.presenting.group_answer import rate_scale
 from engine.presenting.predictions.averages import by_predictor, joint_tests

@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from engine.fitting.variables import Variable
-from engine.inference.predictions import Chance, Mean, Measure, Predictor
+from engine.inference.inference import Inference
+from engine.inference.measures import Chance, Mean, Measure
 from engine.modelling.prediction_spec import PredictionSpec
 from engine.modelling.regression import Regression
 from engine.report.controls import Control, Dial, Picker
@@ -17,16 +18,13 @@ from engine.report.formats import Format
 
 @dataclass(frozen=True, eq=False)
 class PredictingModel:
-    """A model to predict from. Without `has_distribution` it gives means alone.
-
-    Averages are remembered for as long as `predictor.covariance` lives, so hand over the same one each time.
-    """
+    """A model to predict from. Without `has_distribution` it gives means alone."""
 
     key: str
     label: str
     phrase: str
     style: int
-    predictor: Predictor
+    inference: Inference
     has_distribution: bool
 
 
@@ -60,7 +58,7 @@ class Predicting:
     @cached_property
     def variables(self) -> list[Variable]:
         """Those that the model uses, the group first."""
-        designs = self.source.predictor.likelihood.used_designs
+        designs = self.source.inference.fit.likelihood.used_designs
         used = {variable for design in designs for variable in design.variables}
         return [each for each in self.regression.variables.values() if each in used and np.ptp(each.values) > 0]
 
@@ -82,7 +80,7 @@ class Predicting:
             return []
         zero = Predicted("zero", "Chance of none", "Chance of none", Chance())
         least = Predicted("at_least", "Chance of at least…", f"Chance of {self.least:,} or more", Chance(self.least))
-        return [zero, least] if self.source.predictor.family.allows_zeros else [least]
+        return [zero, least] if self.source.inference.fit.family.allows_zeros else [least]
 
     @property
     def model_controls(self) -> list[Control]:

@@ -9,7 +9,7 @@ from engine.fitting.design import Settings
 from engine.fitting.frequencies import Bins
 from engine.fitting.sample import Sample
 from engine.fitting.variables import Variable
-from engine.inference.predictions import Mean
+from engine.inference.measures import Mean
 from engine.messages import ChangeSpec
 from engine.modelling.points import levels_of
 from engine.presenting.frequency_plots import count_axis
@@ -86,8 +86,8 @@ def _dial(setting: Predicting, name: str, title: str, values: Floats, positive: 
 
 
 def _figure(setting: Predicting, quantity: Predicted, settings: Settings, offset: float) -> str:
-    predictor = setting.source.predictor
-    value, low, high = predictor.prediction(quantity.measure, predictor.at(quantity.measure, settings, offset))
+    inference = setting.source.inference
+    value, low, high = inference.predictions(quantity.measure, [inference.at(settings, offset, quantity.measure)])[0]
     if math.isnan(value):
         return ""
     if math.isnan(low):
@@ -96,8 +96,8 @@ def _figure(setting: Predicting, quantity: Predicted, settings: Settings, offset
 
 
 def _plot(setting: Predicting, settings: Settings, offset: float, bins: Bins, observed: Floats) -> Plot:
-    predictor, x = setting.source.predictor, np.arange(bins.count, dtype=float)
-    below = predictor.family.cumulative(bins.tops[:, np.newaxis], predictor.one_row(settings, offset)[0])[:, 0]
+    inference, x = setting.source.inference, np.arange(bins.count, dtype=float)
+    below = inference.fit.family.cumulative(bins.tops[:, np.newaxis], inference.one_row(settings, offset)[0])[:, 0]
     marks = (
         Bars(Series("Predicted", setting.source.style), x, np.maximum(np.diff(below, prepend=0, append=1), 0)),
         Line(Series("Observed in the whole sample"), x, observed / observed.sum(), markers=True),

@@ -13,8 +13,8 @@ from engine.data.dataset import unused_name
 from engine.fitting.design import Design
 from engine.fitting.forms import Banded, Logged, Spline, SteppedSpline
 from engine.fitting.sample import Sample
-from engine.fitting.variables import Categorical, Term, Variable
-from engine.inference.estimates import Coefficient
+from engine.fitting.variables import Categorical, LogExposure, Term, Variable
+from engine.inference.coefficients import Coefficient
 from engine.presenting.r.syntax import number, numbers, string, vector
 
 # R's reserved words, and the frame's own columns.
@@ -73,6 +73,8 @@ class RFrame:
         return ":".join(parts)
 
     def _expression(self, variable: Variable) -> str:
+        if isinstance(variable, LogExposure):
+            return "log(exposure)"
         name = self.names[variable.name]
         match variable:
             case Logged():

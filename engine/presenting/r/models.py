@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from engine.families.base import COUNT, ZERO
-from engine.inference.estimates import Estimate, coefficients
+from engine.inference.coefficients import coefficients
+from engine.inference.estimates import Estimate
 from engine.modelling.fitted import Fitted
 from engine.modelling.headline import Headline
 from engine.modelling.regression import Regression
@@ -53,7 +54,7 @@ def ours(titles: Sequence[str], estimates: Sequence[Estimate | None]) -> str:
 def headline_code(frame: RFrame, regression: Regression, headline: Headline) -> str:
     design = regression.sample.count_design
     fit = f"glm(y ~ {frame.formula(design)}, quasipoisson, d, control = exact)"
-    found = in_r_order(design, coefficients(headline.fit, headline.covariance))
+    found = in_r_order(design, coefficients(headline.inference))
     own = ours([each.name.title for each in found], [each.estimate for each in found])
     code = f'compare("Headline: Poisson with leave-one-out errors",\n  {fit},\n{own},\n  errors = leave_one_out)'
     if regression.group is None or headline.comparison is None:
@@ -66,6 +67,7 @@ def headline_code(frame: RFrame, regression: Regression, headline: Headline) -> 
 
 def model_code(frame: RFrame, each: Fitted, label: str, spec: RegressionSpec, working: str = "") -> str:
     sample, has_zero_part = each.fit.sample, ZERO in each.fit.requested.parts
+    zero_design = sample.designs_of(each.fit.requested).get(ZERO, sample.zero_design)
     call = _CALLS.get(each.key)
     if call is None:
         return comment(f"{label}: none of these packages has it.")
@@ -75,9 +77,9 @@ def model_code(frame: RFrame, each: Fitted, label: str, spec: RegressionSpec, wo
         return comment(f"{label}: R does not fit it to counts with fractions.")
     found = in_r_order(sample.count_design, [c for c in each.coefficients if c.part is COUNT])
     if has_zero_part:
-        found += in_r_order(sample.zero_design, [c for c in each.coefficients if c.part is ZERO])
+        found += in_r_order(zero_design, [c for c in each.coefficients if c.part is ZERO])
     titles = [("Zero part: " if c.part is ZERO else "") + c.name.title for c in found]
-    count, zero = frame.formula(sample.count_design), frame.formula(sample.zero_design, offset=False)
+    count, zero = frame.formula(sample.count_design), frame.formula(zero_design, offset=False)
     arguments = [
         f"compare({string(label)}",
         "  " + call.format(count=count, zero=zero, link=spec.zero_link, working=working),

@@ -79,7 +79,7 @@ def extras_of(
     ]
     nodes: list[Node] = [baseline.analysed_table(groups, used)]
     if regression.adjusted_for:
-        if crude := extras.attempt("crude effect", lambda: crude_headline(regression, job)):
+        if crude := extras.attempt("crude effect", lambda: crude_headline(regression, headline.method, job)):
             extras.crude, extras.values["crude"] = contrasts_of(crude), headline_values(crude)
             nodes.append(crude_table(regression, extras.crude, contrasts_of(headline)))
     elif len(groups.levels) == 2 and is_thin(headline):
@@ -87,7 +87,9 @@ def extras_of(
     nodes += describe_baseline(extras, dataset, spec.described(dataset), spec, groups, job)
     extras.pages.append(Section("balance", "Groups", tuple(nodes)))
     if spec.subgroup:
-        extras.subgroups = extras.attempt("subgroups", lambda: subgroups_of(dataset, spec, regression, job))
+        extras.subgroups = extras.attempt(
+            "subgroups", lambda: subgroups_of(dataset, spec, regression, headline.method, job)
+        )
     if extras.subgroups:
         extras.values["subgroups"] = subgroup_values(extras.subgroups)
         extras.pages.append(Section("subgroups", "Subgroups", subgroup_nodes(extras.subgroups, contrasts_of(headline))))

@@ -10,7 +10,7 @@ from engine.families.bernoulli import Bernoulli
 from engine.fitting.design import Design
 from engine.fitting.fitter import Fitter
 from engine.fitting.logistic import Tallies, firth_fit
-from engine.fitting.sample import Sample
+from engine.fitting.sample import Sample, Sampling
 from engine.fitting.variables import Numeric
 from engine.inference.validation import cross_validate, deal_folds
 from engine.jobs import Job
@@ -21,7 +21,7 @@ def plain_fit(columns, outcome):
     order, ones = np.argsort(outcome, kind="stable"), np.ones(len(outcome))
     columns, outcome = columns[:, order], outcome[order].astype(float)
     design = Design(tuple((Numeric(str(place), "", each),) for place, each in enumerate(columns)), ones, Job())
-    fit = Fitter(Sample(order, outcome, ones, 0 * ones, design, design)).fit(Bernoulli(), Job())
+    fit = Fitter(Sample(order, outcome, 0 * ones, Sampling(ones), {COUNT: design})).fit(Bernoulli(), Job())
     return fit, sm.add_constant(columns.T), outcome
 
 

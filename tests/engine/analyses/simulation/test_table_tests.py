@@ -14,6 +14,7 @@ from engine.data.construct import dataset_from
 from engine.families.links import LINKS
 from engine.inference.covariance import model_covariance
 from engine.inference.effects import group_effects
+from engine.inference.inference import Inference
 from engine.inference.permutation import permutation_tests
 from engine.jobs import Job
 from engine.modelling.menu import MODELS
@@ -61,7 +62,7 @@ def by_general_engine(first, second):
         return regression.fitter.fit(MODELS[key].family(LINKS["logit"]), Job())
 
     def wald(regression, fitted, errors="likelihood"):
-        effect = group_effects(fitted, model_covariance(fitted, errors), regression.group, Job()).effects[0]
+        effect = group_effects(Inference(fitted, model_covariance(fitted, errors)), regression.group, Job()).effects[0]
         return effect.log_ratio.p if effect.log_ratio else np.nan
 
     found = {key: wald(shared, fit(shared, key), MODELS[key].errors) for key in METHODS if key in MODELS}

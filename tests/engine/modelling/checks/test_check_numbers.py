@@ -113,7 +113,9 @@ def test_influence_foretells_the_exact_refit(trial, keys):
     leaving = trial["clinic"] == trial["clinic"][row] if "subject" in keys else np.arange(400) == row
     design = sm.add_constant(np.column_stack([trial["arm"] == "B", trial["age"]]))
     exact = sm.GLM(trial["y"][~leaving], design[~leaving], sm.families.Poisson(), exposure=trial["days"][~leaving])
-    (after,) = answer_without(dataset_from(trial), "y", CountsSpec(**keys), np.flatnonzero(leaving), Job()).values()
+    (after,) = answer_without(
+        dataset_from(trial), "y", CountsSpec(**keys), np.flatnonzero(leaving), headline.method, Job()
+    ).values()
     assert after.value == pytest.approx(exact.fit().params[1])
     assert influence.moves[0] == pytest.approx((after.value - before.value) / before.se, rel=0.1)
     assert (influence.moves**2).sum() == pytest.approx(1)

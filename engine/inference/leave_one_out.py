@@ -1,0 +1,188 @@
+"""The answer's errors: how far the estimates move without each observation, or each cluster (HC3), by one Newton step.
+
+Each contrast has its own degrees of freedom, by our variant of Satterthwaite's approximation. They are few where a few
+units hold most of its variance, either as observed or by the design. docs/methods.md has the equations.
+
+A family with several parts has its leverages worked out a part at a time, which for Poisson is exact.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from scipy import linalg
+
+from engine.arrays import Floats, Integers
+from engine.families.base import COUNT
+from engine.fitting.design import blocks
+from engine.fitting.fit import Fit
+from engine.inference.covariance import SMALLEST_VARIANCE, Covariance
+from engine.jobs import Job
+
+# Where 1 - leverage is below this, a unit is fitted exactly and says nothing about chance variation.
+EXACT_FIT = 1e-6
+# A contrast with more than this share of its squared gradient along such directions has no estimate.
+MOST_UNCOVERED = 0.1
+# Contrasts times rows in one NumPy call.
+CELLS = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Vectors:
+    """Vectors among the parameters at `place`: `directions`, shape (..., parameters, m), times `scales`, (..., m).
+
+    Each is a unit of its own, unless `owners` gives its cluster. Rows share the design's basis, which is not copied.
+    """
+
+    place: slice
+    directions: Floats
+    scales: Floats
+    owners: Integers | None = None
+
+    def along(self, gradients: Floats) -> Floats:
+        return np.asarray(gradients[..., self.place] @ self.directions * self.scales[..., np.newaxis, :])
+
+    def squares_by_unit(self, gradients: Floats) -> Floats:
+        squares = self.along(gradients) ** 2
+        return squares if self.owners is None else np.array([np.bincount(self.owners, row) for row in squares])
+
+
+@dataclass(frozen=True, eq=False)
+class Deletions:
+    """What leaving out each unit does in one part, before multiplying by the inverse information B.
+
+    `shifts` move the parameters. The squares of `pulls` are what B gains, and those of `noise` the variance of the
+    score that follows from the means alone. `lone` has the directions, as columns, that one unit alone determines.
+    """
+
+    shifts: Vectors
+    pulls: Vectors
+    noise: Vectors
+    lone: Floats
+
+
+def row_deletions(
+    place: slice, basis: Floats, inverse: Floats, curves: Floats, slopes: Floats, noise: Floats
+) -> Deletions:
+    """`curves` and `slopes` are minus the second and the first derivative of each row's log-likelihood."""
+    reach = [np.einsum("...pn,...pn->...n", inverse @ basis[..., b], basis[..., b]) for b in blocks(basis.shape[-1])]
+    rest = 1 - curves * np.concatenate(reach, axis=-1)
+    inflation = (rest > EXACT_FIT) / np.maximum(rest, EXACT_FIT)
+    scales = slopes * inflation, np.sqrt(curves * inflation), np.sqrt(noise)
+    shifts, pulls, poisson = (Vectors(place, basis, scale) for scale in scales)
+    return Deletions(shifts, pulls, poisson, basis[:, rest <= EXACT_FIT] if rest.ndim == 1 else np.empty((0, 0)))
+
+
+def cluster_deletions(whitened: Vectors, inverse: Floats, scores: Floats, noise: Vectors, job: Job) -> Deletions:
+    """The outer products of a cluster's `whitened` rows add up to its information. `scores` is (parameters, clusters).
+
+    Rotated so that their hat matrix is diagonal, those rows can be treated one at a time.
+    """
+    assert whitened.owners is not None
+    shifts, pulls, owners, lone = scores.copy(), [], [], []
+    for rows in _clusters_by_size(whitened.owners):
+        job.check()
+        own = np.moveaxis(whitened.directions[:, rows] * whitened.scales[rows], 0, -1)
+        if rows.shape[1] > len(inverse):
+            own = np.asarray(np.linalg.qr(own, "r"))
+        leverages, rotation = np.linalg.eigh(own @ inverse @ own.swapaxes(1, 2))
+        own, rest, clusters = rotation.swapaxes(1, 2) @ own, 1 - leverages, whitened.owners[rows[:, 0]]
+        lone.append(own[rest <= EXACT_FIT])
+        own *= np.sqrt((rest > EXACT_FIT) / np.maximum(rest, EXACT_FIT))[..., np.newaxis]
+        shifts[:, clusters] += np.einsum("gkp,gk->pg", own, np.einsum("gkp,pg->gk", own, inverse @ scores[:, clusters]))
+        pulls.append(own.reshape(-1, len(inverse)))
+        owners.append(np.repeat(clusters, own.shape[1]))
+    place, owner = whitened.place, np.concatenate(owners)
+    return Deletions(
+        Vectors(place, shifts, np.ones(shifts.shape[1])),
+        Vectors(place, np.concatenate(pulls).T, np.ones(len(owner)), owner),
+        noise,
+        np.concatenate(lone).T,
+    )
+
+
+def _clusters_by_size(clusters: Integers) -> Iterator[Integers]:
+    """Batches of equally large clusters, as their rows: shape (clusters, rows in each)."""
+    order, sizes = np.argsort(clusters, kind="stable"), np.bincount(clusters)
+    firsts = np.cumsum(sizes) - sizes
+    for size in np.unique(sizes):
+        alike = firsts[sizes == size]
+        for batch in blocks(len(alike), max(1, 4096 // size)):
+            yield order[alike[batch, np.newaxis] + np.arange(size)]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LeaveOneOut(Covariance):
+    """`df` is the most that any contrast has. Each unit stands for `copies` of itself, shape (..., units)."""
+
+    inverse: Floats
+    parts: Sequence[Deletions]
+    copies: Floats
+    method: str = field(default="leave_one_out", init=False)
+
+    @classmethod
+    def of(cls, inverse: Floats, parts: Sequence[Deletions], copies: Floats, df: float) -> "LeaveOneOut":
+        meat = np.zeros(inverse.shape)
+        for block in blocks(copies.shape[-1]):
+            shifts = np.concatenate([_some(part.shifts, block) for part in parts], axis=-2)
+            meat += (shifts * copies[..., np.newaxis, block]) @ shifts.swapaxes(-1, -2)
+        return cls(inverse @ meat @ inverse, df, inverse=inverse, parts=parts, copies=copies)
+
+    @cached_property
+    def uncovered(self) -> Floats:
+        lone = linalg.block_diag(*(part.lone / np.linalg.norm(part.lone, axis=0) for part in self.parts))
+        return np.asarray(linalg.orth(lone, 1e-6)) if lone.size else lone
+
+    def covers(self, gradient: Floats) -> bool:
+        return bool(((gradient @ self.uncovered) ** 2).sum() <= MOST_UNCOVERED * gradient @ gradient)
+
+    def shifts(self, gradients: Floats) -> Floats:
+        """How far each quantity falls without each unit, shape (..., k, units)."""
+        return np.asarray(sum(part.shifts.along(gradients @ self.inverse) for part in self.parts))
+
+
+def _some(vectors: Vectors, block: slice) -> Floats:
+    return vectors.directions[..., block] * vectors.scales[..., np.newaxis, block]
+
+
+def leave_one_out(fit: Fit, job: Job) -> LeaveOneOut:
+    """For a fit without random terms. At most n - parameters degrees of freedom or, with clusters, G - 1."""
+    sample, bases, parts = fit.sample, fit.likelihood.bases(slice(None)), []
+    weights, clusters = sample.weights, sample.clusters
+    slopes, curves = fit.row_slopes_and_curves()
+    scores = None if clusters is None else fit.likelihood.cluster_scores(fit.parameters, clusters)
+    for part, place in fit.likelihood.places.items():
+        job.check()
+        basis, curve = bases[part], np.maximum(curves[part], 0)
+        inverse = fit.covariance if len(bases) == 1 else _inverse_information(basis, curve * weights)
+        noise = _poisson_noise(fit) if part is COUNT else slopes[part] ** 2
+        if scores is None:
+            parts.append(row_deletions(place, basis, inverse, curve, slopes[part], noise))
+        else:
+            whitened, poisson = (Vectors(place, basis, np.sqrt(weights * by), clusters) for by in (curve, noise))
+            parts.append(cluster_deletions(whitened, inverse, scores[place], poisson, job))
+    if clusters is None:
+        return LeaveOneOut.of(fit.covariance, parts, weights, sample.n - sample.count_design.size)
+    return LeaveOneOut.of(fit.covariance, parts, np.ones(sample.cluster_count), sample.cluster_count - 1)
+
+
+def poisson_leave_one_out(
+    basis: Floats, inverse: Floats, outcome: Floats, means: Floats, copies: Floats, df: float
+) -> LeaveOneOut:
+    """The same for many Poisson fits to independent rows at once. Any argument may have a leading axis for them."""
+    noise = outcome * (outcome == np.rint(outcome)).all(axis=-1, keepdims=True)
+    return LeaveOneOut.of(
+        inverse, [row_deletions(slice(None), basis, inverse, means, outcome - means, noise)], copies, df
+    )
+
+
+def _inverse_information(basis: Floats, curves: Floats) -> Floats:
+    information = sum((basis[:, block] * curves[block]) @ basis[:, block].T for block in blocks(len(curves)))
+    return np.linalg.pinv(information, 1e-10, hermitian=True)
+
+
+def _poisson_noise(fit: Fit) -> Floats:
+    """The count, damped as the family damps its residual. Fractions need not vary as much as Poisson's counts."""
+    damping = np.minimum(fit.means() / np.maximum(fit.family.variance(fit.linear()), SMALLEST_VARIANCE), 1)
+    return fit.sample.outcome * damping**2 * fit.sample.whole
