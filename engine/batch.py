@@ -29,7 +29,7 @@ from engine.project.drafts import Chapter, Draft, analysis_draft, chapter_of, pr
 from engine.project.renaming import columns_named
 from engine.report.export.registry import export, exporter_for
 from engine.report.export.report import Look
-from engine.report.tree import Result, walk
+from engine.report.tree import Result
 
 LARGEST_ANALYSIS_BYTES = 4 << 20
 # Writes NaN and infinity as null, as strict JSON must.
@@ -153,9 +153,4 @@ def _data_notices(project: Project, row_level: bool, *others: Notice) -> list[Va
 
 
 def _values(spec: Spec, result: Result, row_level: bool, job: Job) -> Values:
-    values = {"kind": spec.kind, "seed": spec.seed, "confidence": spec.confidence, **result.all_values(job)}
-    if row_level and "notices" in values:
-        # A result's values hold only the safe wording; the fuller one is among its pages.
-        fuller = {node.text: node.in_full for node in walk(result.section("")) if isinstance(node, Notice)}
-        values["notices"] = [entry | {"text": fuller.get(entry["text"], entry["text"])} for entry in values["notices"]]
-    return values
+    return {"kind": spec.kind, "seed": spec.seed, "confidence": spec.confidence, **result.all_values(job, row_level)}

@@ -86,6 +86,10 @@ class CopyText:
 Action = CopyText | ShowRows | AddStep | BuildStep | ChangeSpec | Adjust | OpenAnalysis | OpenData
 
 
+Level = Literal["good", "info", "caution", "problem"]
+Style = Literal["answer", "strong", "body", "bullet", "note"]
+
+
 @dataclass(frozen=True)
 class Notice:
     """Something the analyst should know. Tests and other programs read `code`; people read `text`.
@@ -93,14 +97,16 @@ class Notice:
     One with a `topic` is a guess, which the analyst may turn down. It is then not raised again on that topic.
     `text` is safe to pass on: it quotes no free text from the file and no single person's value. `quoting` is the
     whole wording with them in, for the window, the terminal and exports that were asked to hold row-level data.
+    `finding` is the fact alone, where the text says more.
     """
 
     code: str
     text: str
-    level: Literal["good", "info", "caution", "problem"] = "info"
+    level: Level = "info"
     actions: tuple[Action, ...] = field(default=(), hash=False)
     topic: str = ""
     quoting: str | None = None
+    finding: str = ""
 
     @property
     def in_full(self) -> str:
@@ -113,6 +119,30 @@ class Notice:
         return replace(self, text=lead + self.text, quoting=self.quoting and lead + self.quoting)
 
 
+@dataclass(frozen=True)
+class Statement:
+    """A `finding` in whole sentences, `advice` to the analyst, and a `pointer` to a page of the window.
+
+    The screen joins them, with any `brief` in the finding's place; a manuscript takes the finding alone. `quoting` is
+    the finding with a single person's value in it.
+    """
+
+    finding: str
+    advice: str = ""
+    pointer: str = ""
+    brief: str = ""
+    quoting: str = ""
+    style: Style = "body"
+
+    @property
+    def text(self) -> str:
+        return " ".join(filter(None, [self.brief or self.finding, self.advice, self.pointer]))
+
+    def notice(self, code: str, level: Level = "info", actions: tuple[Action, ...] = ()) -> Notice:
+        quoting = replace(self, brief=self.quoting).text if self.quoting else None
+        return Notice(code, self.text, level, actions, quoting=quoting, finding=self.finding)
+
+
 class UserError(Exception):
     """The request cannot be met. The text names the cause and what to do about it."""
 
@@ -122,6 +152,15 @@ class UserError(Exception):
         super().__init__(text)
         self.code = code
         self.notice = Notice(code, text, self.level, actions, quoting=quoting)
+
+    @property
+    def reported(self) -> Notice:
+        """For where the refusal becomes part of a result. One that points at rows may quote their cells."""
+        notice = self.notice
+        if notice.quoting is None and any(isinstance(action, ShowRows) for action in notice.actions):
+            text = "A value in the data cannot be used. Open this analysis to see which."
+            return replace(notice, text=text, quoting=notice.text)
+        return notice
 
 
 class QuestionError(UserError):

@@ -45,12 +45,14 @@ def _notice(column: Column, code: float, others: Floats) -> Notice:
     text = number_text(code)
     return Notice(
         "suspicious_code",
-        f'"{column.title}" has {text} in {counted(len(rows), "row")}, while its other values '
-        f'run from {others.min():g} to {others.max():g}. If {text} stands for "no answer", treat it as missing.',
+        f'"{column.title}" has, in {counted(len(rows), "row")}, a customary code for "no answer" that stands far from '
+        "its other values. If that is what it means, treat it as missing.",
         "caution",
         (
             ShowRows("Show", tuple(rows.tolist()), column.name),
             AddStep("Treat as missing", {"step": "declare_missing", "column": column.name, "values": [text]}),
         ),
         f"{text} in {column.name}",
+        f'"{column.title}" has {text} in {counted(len(rows), "row")}, while its other values '
+        f'run from {others.min():g} to {others.max():g}. If {text} stands for "no answer", treat it as missing.',
     )

@@ -34,27 +34,27 @@ _BOUNDARIES = {
 
 
 def boundary_notices(model: Model, fit: Fit, coefficients: Sequence[Coefficient]) -> list[Notice]:
-    spiked = fit.record.spike_gain > NOTABLE_SPIKE
+    """Each has as its finding only what does not depend on the model."""
     notices = [
-        Notice(boundary.value, _BOUNDARIES[boundary].format(model.phrase)) for boundary in dict.fromkeys(fit.boundaries)
+        Notice(edge.value, _BOUNDARIES[edge].format(model.phrase), finding=_BOUNDARIES[edge].format("fitted"))
+        for edge in dict.fromkeys(fit.boundaries)
     ]
-    if spiked:
+    if fit.record.spike_gain > NOTABLE_SPIKE:
         text = (
             f"The data barely support the zero part of the {model.phrase} model. It could score higher by singling "
             "out a few zeros exactly, but such a fit predicts badly, so the best stable one is given."
         )
-        notices.append(Notice("spike", text, "caution"))
+        notices.append(Notice("spike", text, "caution", finding="The data barely support a zero part."))
     if not fit.information.is_regular:
-        notices.append(Notice("separation", _separation(model, fit, coefficients), "caution"))
+        notices.append(_separation(model, fit, coefficients))
     return notices
 
 
 def said_once(found: Iterable[tuple[Model, Notice]]) -> list[Notice]:
-    """What holds for several models in the same words is one notice, which names them all."""
+    """A finding that holds for several models is one notice, which names them all."""
     alike: dict[tuple[str, str], list[tuple[Model, Notice]]] = {}
     for model, notice in found:
-        wording = notice.text.replace(f" {model.phrase} model", "").removeprefix(model.label)
-        alike.setdefault((notice.code, wording), []).append((model, notice))
+        alike.setdefault((notice.code, notice.finding or notice.text), []).append((model, notice))
     notices = []
     for (_, first), *others in alike.values():
         also = f" The same goes for {listed([model.phrase for model, _ in others], len(others))}." if others else ""
@@ -62,7 +62,7 @@ def said_once(found: Iterable[tuple[Model, Notice]]) -> list[Notice]:
     return notices
 
 
-def _separation(model: Model, fit: Fit, coefficients: Sequence[Coefficient]) -> str:
+def _separation(model: Model, fit: Fit, coefficients: Sequence[Coefficient]) -> Notice:
     causes: list[str] = []
     lost = []
     for part, name in ((COUNT, "count"), (ZERO, "zero")):
@@ -81,11 +81,12 @@ def _separation(model: Model, fit: Fit, coefficients: Sequence[Coefficient]) -> 
             if has_inflation
             else "the predictors fix some counts exactly"
         ]
-    cause = listed(list(dict.fromkeys(causes)), 3)
-    return (
-        f"{sentence_case(cause)}, so the {model.phrase} model has no finite estimate for "
-        f"{', or for '.join(lost) or 'alpha'}. Its other estimates can be used."
+    cause = sentence_case(listed(list(dict.fromkeys(causes)), 3))
+    text = (
+        f"{cause}, so the {model.phrase} model has no finite estimate for {', or for '.join(lost) or 'alpha'}. Its "
+        "other estimates can be used."
     )
+    return Notice("separation", text, "caution", finding=f"{cause}.")
 
 
 def _causes(fit: Fit, part: Part, variable: Variable) -> Iterator[str]:

@@ -20,7 +20,7 @@ from engine.inference.inference import Inference
 from engine.jobs import Job
 from engine.messages import Notice
 from engine.modelling.boundaries import boundary_notices
-from engine.modelling.menu import Model
+from engine.modelling.menu import Dispersion, Model
 from engine.modelling.regression import Regression
 from engine.modelling.spec import RegressionSpec
 
@@ -55,9 +55,13 @@ class Fitted:
         return self.model.has_likelihood and self.fit.sample.whole
 
     @property
+    def dispersion(self) -> Dispersion | None:
+        return self.model.dispersion(self.fit.family, self.log_alpha) if self.log_alpha else None
+
+    @property
     def alpha(self) -> float | None:
-        if self.log_alpha:
-            return self.fit.family.least_alpha + self.log_alpha.exponentiated[0]
+        if self.dispersion:
+            return self.dispersion.value
         return 0.0 if Boundary.NO_OVERDISPERSION in self.fit.boundaries else None
 
     @property
@@ -88,7 +92,8 @@ class Failed:
 
     @property
     def notices(self) -> tuple[Notice, ...]:
-        return (Notice("model_failed", f"{self.model.label} could not be fitted. {self.message}", "caution"),)
+        text = f"{self.model.label} could not be fitted. {self.message}"
+        return (Notice("model_failed", text, "caution", finding=self.message),)
 
 
 def family_of(key: str, spec: RegressionSpec) -> Family:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from engine.families.base import Family
 from engine.families.generalised_poisson import GeneralisedPoisson
@@ -12,8 +12,60 @@ from engine.families.negative_binomial import NegativeBinomial
 from engine.families.poisson import Poisson
 from engine.families.truncated import Truncated
 from engine.families.two_part import Hurdle, Inflated
+from engine.inference.estimates import Estimate
+from engine.report.references import Citations, Reference
 
 Call = Literal["no_zeros", "underdispersion"]
+
+
+@dataclass(frozen=True)
+class Description:
+    """Words for the Methods. `{source}` in them cites the source, and the analysis fills any other field."""
+
+    template: str
+    source: Reference | None = None
+
+    def written(self, cite: Citations, **fields: str) -> str:
+        return self.template.format(source=self.source and cite(self.source), **fields)
+
+
+@dataclass(frozen=True)
+class RCall:
+    """The script fills in `{count}`, `{zero}`, `{link}` and `{working}`."""
+
+    template: str
+    takes_fractions: bool = False
+    has_probit: bool = True
+
+
+class Dispersion(NamedTuple):
+    """On the scale that is reported."""
+
+    value: float
+    low: float
+    high: float
+    se: float
+
+
+def glmm_tmb(family: str, random: str = "", has_zero_part: bool = False) -> RCall:
+    zero = ", ziformula = ~ {zero}" * has_zero_part
+    return RCall(f"glmmTMB::glmmTMB(y ~ {{count}}{random}, d, {family}{zero})", has_probit=not has_zero_part)
+
+
+def _glm(family: str) -> RCall:
+    return RCall(f"glm(y ~ {{count}}, {family}, d, control = exact)", takes_fractions=True)
+
+
+def _pscl(function: str, dist: str) -> RCall:
+    return RCall(f'pscl::{function}(y ~ {{count}} | {{zero}}, d, dist = "{dist}", link = "{{link}}", reltol = 1e-14)')
+
+
+_QUADRATIC = Description("The negative binomial variance was mean + alpha × mean² ({source}).", Reference.CAMERON)
+_INFLATED = Description("being an always-zero in zero-inflated models ({source})", Reference.LAMBERT)
+_HURDLE = Description("having no event in hurdle models ({source})", Reference.MULLAHY)
+_OBSERVED_INFORMATION = Description(
+    "Models with a likelihood took standard errors from the observed information of all their parameters."
+)
 
 
 @dataclass(frozen=True)
@@ -23,6 +75,9 @@ class Model:
     `phrase` names it inside a sentence, and `short` in a narrow column. `style` is its place in the palette.
     `twin` is the model that differs only in where its zeros come from. One that is not a `default` joins a
     comparison when it is chosen, or `called_by` the data or the analyst's answers.
+
+    In the Methods, `definition` says what the model is, `zero_part` what that part gives the probability of, and
+    `estimation` how it was fitted. What several models share is said once.
     """
 
     label: str
@@ -31,14 +86,24 @@ class Model:
     guidance: str
     style: int
     family: Callable[[Link], Family]
+    r_call: RCall | None
     errors: Literal["likelihood", "sandwich", "scaled"] = "likelihood"
     default: bool = True
     twin: str | None = None
     called_by: Call | None = None
+    definition: Description | None = None
+    zero_part: Description | None = None
+    estimation: Description = _OBSERVED_INFORMATION
 
     @property
     def has_likelihood(self) -> bool:
         return self.errors == "likelihood"
+
+    def dispersion(self, family: Family, log_alpha: Estimate) -> Dispersion:
+        """Alpha, from the logarithm of its distance above the least that the fitted family allows."""
+        above, low, high = log_alpha.exponentiated
+        least = family.least_alpha
+        return Dispersion(least + above, least + low, least + high, above * log_alpha.se)
 
 
 MODELS = {
@@ -49,6 +114,7 @@ MODELS = {
         "The simplest model. It assumes that the variance equals the mean, which real counts seldom do.",
         0,
         lambda _: Poisson(),
+        _glm("poisson"),
     ),
     "poisson_robust": Model(
         "Robust Poisson",
@@ -57,7 +123,9 @@ MODELS = {
         "Poisson's estimates, with standard errors that hold however widely the counts vary.",
         6,
         lambda _: Poisson(),
+        _glm("poisson"),
         errors="sandwich",
+        estimation=Description("Robust Poisson used the sandwich estimate times n/(n − 1)."),
     ),
     "quasipoisson": Model(
         "Quasi-Poisson",
@@ -66,7 +134,11 @@ MODELS = {
         "Poisson's estimates, with every standard error scaled to the spread that is seen.",
         7,
         lambda _: Poisson(),
+        _glm("quasipoisson"),
         errors="scaled",
+        estimation=Description(
+            "Quasi-Poisson scaled its errors by Pearson's dispersion ({source}).", Reference.WEDDERBURN
+        ),
     ),
     "nb": Model(
         "Negative binomial",
@@ -75,6 +147,8 @@ MODELS = {
         "Lets people differ in their rates, so that counts can vary more than Poisson expects.",
         1,
         lambda _: NegativeBinomial(),
+        RCall("MASS::glm.nb(y ~ {count}, d, control = exact)", takes_fractions=True),
+        definition=_QUADRATIC,
     ),
     "zip": Model(
         "Zero-inflated Poisson",
@@ -83,7 +157,9 @@ MODELS = {
         "Some people never have the event; the rest have Poisson counts, which may be zero by chance.",
         2,
         lambda link: Inflated(Poisson(), link),
+        _pscl("zeroinfl", "poisson"),
         twin="hurdle_poisson",
+        zero_part=_INFLATED,
     ),
     "zinb": Model(
         "Zero-inflated negative binomial",
@@ -92,7 +168,10 @@ MODELS = {
         "Some people never have the event; the rest have widely spread counts, which may be zero by chance.",
         3,
         lambda link: Inflated(NegativeBinomial(), link),
+        _pscl("zeroinfl", "negbin"),
         twin="hurdle_nb",
+        definition=_QUADRATIC,
+        zero_part=_INFLATED,
     ),
     "hurdle_poisson": Model(
         "Hurdle Poisson",
@@ -101,7 +180,9 @@ MODELS = {
         "Two questions in turn: any events at all, and if so how many, with Poisson's spread.",
         4,
         lambda link: Hurdle(Truncated(Poisson()), link),
+        _pscl("hurdle", "poisson"),
         twin="zip",
+        zero_part=_HURDLE,
     ),
     "hurdle_nb": Model(
         "Hurdle negative binomial",
@@ -110,7 +191,10 @@ MODELS = {
         "Two questions in turn: any events at all, and if so how many, allowing a wide spread.",
         5,
         lambda link: Hurdle(Truncated(NegativeBinomial()), link),
+        _pscl("hurdle", "negbin"),
         twin="zinb",
+        definition=_QUADRATIC,
+        zero_part=_HURDLE,
     ),
     "nb1": Model(
         "Linear negative binomial",
@@ -119,7 +203,9 @@ MODELS = {
         "A negative binomial whose variance is a fixed multiple of the mean: mean + alpha × mean.",
         8,
         lambda _: LinearNegativeBinomial(),
+        glmm_tmb("glmmTMB::nbinom1"),
         default=False,
+        definition=Description("The variance of the linear negative binomial was mean + alpha × mean."),
     ),
     "generalized_poisson": Model(
         "Generalised Poisson",
@@ -129,8 +215,12 @@ MODELS = {
         "the counts clearly vary less than Poisson expects.",
         9,
         lambda _: GeneralisedPoisson(),
+        glmm_tmb("glmmTMB::genpois"),
         default=False,
         called_by="underdispersion",
+        definition=Description(
+            "The variance of the generalised Poisson was mean + alpha × mean ({source}).", Reference.CONSUL
+        ),
     ),
     "truncated_poisson": Model(
         "Zero-truncated Poisson",
@@ -139,6 +229,7 @@ MODELS = {
         "For counts that cannot be zero, with Poisson's spread.",
         10,
         lambda _: Truncated(Poisson()),
+        glmm_tmb("glmmTMB::truncated_poisson"),
         default=False,
         called_by="no_zeros",
     ),
@@ -149,8 +240,10 @@ MODELS = {
         "For counts that cannot be zero, allowing a wide spread.",
         11,
         lambda _: Truncated(NegativeBinomial()),
+        glmm_tmb("glmmTMB::truncated_nbinom2"),
         default=False,
         called_by="no_zeros",
+        definition=_QUADRATIC,
     ),
 }
 

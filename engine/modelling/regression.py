@@ -143,7 +143,7 @@ def prepare_regression(
         subjects=clusters,
     )
     exposure = dataset[spec.exposure].title if spec.exposure else ""
-    distinct = tuple({notice.text: notice for notice in notices}.values())
+    distinct = tuple({notice.in_full: notice for notice in notices}.values())
     return Regression(
         Fitter(sample), selection, dataset[outcome].title, exposure, variables, group, distinct, spec.zeros_impossible
     )

@@ -6,7 +6,7 @@ from engine.families.base import COUNT, ZERO, Family
 from engine.families.links import Logit
 from engine.families.two_part import TwoPart
 from engine.inference.coefficients import Coefficient
-from engine.inference.estimates import Estimate
+from engine.modelling.menu import Dispersion
 from engine.presenting.wording import P_HEADER, interval_cells, interval_headers, ratio_cells, ratio_headers
 from engine.report.formats import Format
 from engine.report.tree import Cell, Header, Layout, Node, Row, Section, Table
@@ -18,9 +18,9 @@ def estimate_nodes(
     family: Family,
     coefficients: Sequence[Coefficient],
     exposure: str,
-    extras: Sequence[tuple[str, Estimate]] = (),
+    extras: Sequence[tuple[str, Dispersion]] = (),
 ) -> list[Node]:
-    """`extras` are positive parameters such as alpha, estimated on the log scale."""
+    """`extras` are the parameters of spread, such as alpha."""
     count, zero = ([each for each in coefficients if each.part is part] for part in (COUNT, ZERO))
     among = f", {family.count_meaning}" if isinstance(family, TwoPart) else ""
     baseline = f'rate per 1 of "{exposure}"' if exposure else "mean"
@@ -51,9 +51,7 @@ def estimate_nodes(
             nodes.append(Table(f"{key}_zero", title, _raw_headers(), tuple(map(_raw_row, zero))))
     if extras:
         raw.append(Row(("Spread",), "heading", term="alpha"))
-    for title, estimate in extras:
-        value, low, high = estimate.exponentiated
-        raw.append(Row((title, value, low, high, value * estimate.se, "", "")))
+    raw += [Row((title, *spread, "", "")) for title, spread in extras]
     table = Table(f"{key}_coefficients", f"{label}: coefficients", _raw_headers(), tuple(raw))
     return [*nodes, Section("coefficients", "Raw coefficients", (table,), Layout.FOLDED, reported=True)]
 

@@ -9,6 +9,9 @@ from engine.fitting.frequencies import Bins
 from engine.report.formats import Format
 from engine.report.plot import Axis, Bars, Line, Mark, Plot, Rule, Series
 
+# In a small plot, more markers on a line would hide the bars.
+MOST_MARKERS = 16
+
 
 def count_axis(title: str, bins: Bins) -> Axis:
     return Axis(title, Format.WHOLE, tuple(enumerate(bins.labels)))
@@ -18,12 +21,12 @@ def _shares(frequencies: Floats) -> Floats:
     return frequencies / frequencies.sum()
 
 
-def _lines(x: Floats, shares: Mapping[Series, Floats]) -> list[Line]:
+def _lines(x: Floats, shares: Mapping[Series, Floats], markers: bool = True) -> list[Line]:
     """A line that would hide an earlier one is dashed, so that both show."""
     lines: list[Line] = []
     for series, y in shares.items():
         hides = any(np.abs(y - line.y).max() < 0.004 for line in lines)
-        lines.append(Line(series, x, y, markers=not hides, dashed=hides))
+        lines.append(Line(series, x, y, markers=markers and not hides, dashed=hides))
     return lines
 
 
@@ -40,11 +43,20 @@ def distribution_plot(key: str, title: str, outcome: str, bins: Bins, observed: 
     return Plot(key, title, count_axis(outcome, bins), Axis("Share of observations", Format.PERCENT), marks)
 
 
-def fit_plot(key: str, title: str, outcome: str, bins: Bins, observed: Floats, fitted: Mapping[Series, Floats]) -> Plot:
-    x = np.arange(bins.count, dtype=float)
-    lines = _lines(x, {series: _shares(frequencies) for series, frequencies in fitted.items()})
+def fit_plot(
+    key: str,
+    title: str,
+    outcome: str,
+    bins: Bins,
+    observed: Floats,
+    fitted: Mapping[Series, Floats],
+    is_small: bool = False,
+) -> Plot:
+    x, markers = np.arange(bins.count, dtype=float), not is_small or bins.count <= MOST_MARKERS
+    lines = _lines(x, {series: _shares(frequencies) for series, frequencies in fitted.items()}, markers)
     marks: tuple[Mark, ...] = (Bars(Series("Observed"), x, _shares(observed)), *lines)
     caption = "A model fits where its line meets the tops of the bars. The last bar gathers all larger counts."
+    caption = "" if is_small else caption
     return Plot(key, title, count_axis(outcome, bins), Axis("Share of observations", Format.PERCENT), marks, caption)
 
 

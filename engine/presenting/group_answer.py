@@ -7,22 +7,26 @@ import numpy as np
 
 from engine.fitting.variables import Categorical, level_name
 from engine.inference.effects import Effect, GroupEffects
+from engine.messages import Statement
 from engine.modelling.headline import GroupTotals, Headline
 from engine.modelling.regression import Regression
 from engine.presenting.wording import (
+    bullet,
     change_phrase,
     interval_cells,
     interval_headers,
     interval_phrase,
+    lead,
+    no_clear,
     ratio_cells,
     ratio_headers,
     ratio_phrase,
 )
 from engine.report.formats import Format, format_value, listed, p_phrase, sentence_case
 from engine.report.precision import clear_below, level_text
-from engine.report.tree import Header, Node, Row, Table, Text
+from engine.report.tree import Header, Row, Table
 
-MOST_SENTENCES = 4
+MOST_SENTENCES = MOST_NAMED = 4
 
 
 def headline_method(headline: Headline) -> str:
@@ -65,43 +69,48 @@ class GroupAnswer:
     def _subject(self) -> str:
         return f"the rate of {self.regression.outcome}" if self.regression.exposure else self.regression.outcome
 
-    def sentences(self, randomised: bool) -> list[Node]:
-        others = self.regression.adjusted_for
-        context = f"n = {self.regression.selection.n:,}" + (f"; adjusted for {listed(others, 4)}" if others else "")
-        effects = self.comparison.effects
+    def statements(self, randomised: bool) -> list[Statement]:
+        others, effects, joint = self.regression.adjusted_for, self.comparison.effects, self.comparison.joint
+        n = f"n = {self.regression.selection.n:,}"
+        context = [n, f"adjusted for {listed(others, MOST_NAMED)}"] if others else [n]
+        written = [n, "adjusted as described"] if len(others) > MOST_NAMED else context
         if len(effects) == 1:
-            figures = sentence_case("; ".join(self._figures(effects[0])))
-            line = "; ".join(filter(None, [figures, context]))
-            return [Text(self._finding(effects[0], randomised), "answer"), Text(f"{line}.")]
-        joint = self.comparison.joint
+            figures = self._figures(effects[0])
+            line = Statement(
+                "", brief=sentence_case("; ".join([*figures, *context])) + "." if figures else f"{'; '.join(context)}."
+            )
+            return [self._finding(effects[0], randomised, "; ".join([*figures, *written])), line]
         if joint is None:
-            lead = f"{self.regression.outcome}: each group against {self._reference}"
+            first = lead(f"{self.regression.outcome}: each group against {self._reference}")
         elif joint.p >= clear_below():
-            lead = f"No clear difference in {self._subject} between the {len(self.group.levels)} groups"
-        elif randomised:
-            lead = f"{self.group.title} changed {self._subject}"
+            first = no_clear(f"difference in {self._subject} between the {len(self.group.levels)} groups")
         else:
-            lead = f"{self.group.title} is associated with {self._subject}"
-        lines = [Text(self._line(effect), "bullet") for effect in effects[:MOST_SENTENCES]]
-        rest = " The other groups are under Estimates." if len(effects) > MOST_SENTENCES else ""
-        test = f"All groups together: {p_phrase(joint.p)}; " if joint else ""
-        return [Text(lead, "answer"), Text(f"{test}{context}.{rest}"), *lines]
+            first = lead(f"{self.group.title} {'changed' if randomised else 'is associated with'} {self._subject}")
+        test = [f"All groups together: {p_phrase(joint.p)}"] if joint else []
+        finding, brief = ("; ".join([*test, *parts]) + "." for parts in (written, context))
+        rest = "The other groups are under Estimates." * (len(effects) > MOST_SENTENCES)
+        return [
+            first,
+            Statement(finding, pointer=rest, brief=brief),
+            *(bullet(self._line(effect)) for effect in effects[:MOST_SENTENCES]),
+        ]
 
-    def _finding(self, effect: Effect, randomised: bool) -> str:
-        level = level_name(self.group, effect.level)
+    def _finding(self, effect: Effect, randomised: bool, figures: str) -> Statement:
+        level, outcome = level_name(self.group, effect.level), self.regression.outcome
         if no_events := self.headline.no_events.get(effect.level):
-            return f"{self.regression.outcome}: none at all with {no_events.empty}, against some with {no_events.other}"
+            return lead(
+                f"{outcome}: none at all with {no_events.empty}, against some with {no_events.other}", f"; {figures}"
+            )
         if effect.log_ratio is None:
-            return f"{level} cannot be compared with {self._reference}"
+            return lead(f"{level} cannot be compared with {self._reference}", f"; {figures}")
         if effect.log_ratio.p >= clear_below():
-            return f"No clear difference in {self._subject} between {level} and {self._reference}"
-        change = change_phrase(effect.log_ratio.exponentiated[0])
-        against = f"{change} {'as' if change.endswith('as high') else 'than'} with {self._reference}"
+            return no_clear(f"difference in {self._subject} between {level} and {self._reference}", f": {figures}")
+        against = change_phrase(effect.log_ratio.exponentiated[0], self._reference)
         if randomised:
-            return f"With {level}, {self._subject} was {against}"
-        way, outcome = "higher" if effect.log_ratio.value > 0 else "lower", self.regression.outcome
+            return lead(f"With {level}, {self._subject} was {against}", f": {figures}")
+        way = "higher" if effect.log_ratio.value > 0 else "lower"
         amount = f"a {way} rate of {outcome}" if self.regression.exposure else f"{way} {outcome}"
-        return f"{level} is associated with {amount}: {against}"
+        return lead(f"{level} is associated with {amount}: {against}", f"; {figures}")
 
     def _figures(self, effect: Effect) -> list[str]:
         figures = []

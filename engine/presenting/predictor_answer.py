@@ -4,17 +4,29 @@ from engine.fitting.forms import Spline
 from engine.fitting.variables import term_title
 from engine.inference.measures import Mean
 from engine.jobs import Job
+from engine.messages import Statement
 from engine.modelling.findings import Finding
 from engine.modelling.headline import Headline
 from engine.modelling.regression import Regression
 from engine.presenting.group_answer import MOST_SENTENCES, headline_method, rate_scale
-from engine.presenting.wording import change_phrase, interval_phrase, ratio_cells, ratio_headers, ratio_phrase
+from engine.presenting.wording import (
+    bullet,
+    change_phrase,
+    interval_phrase,
+    lead,
+    no_clear,
+    ratio_cells,
+    ratio_headers,
+    ratio_phrase,
+)
 from engine.report.formats import Format, counted, format_value, listed, p_phrase
 from engine.report.precision import clear_below
-from engine.report.tree import Header, Node, Row, Table, Text
+from engine.report.tree import Header, Row, Table
 
 
-def predictor_sentences(regression: Regression, headline: Headline, findings: list[Finding], job: Job) -> list[Node]:
+def predictor_statements(
+    regression: Regression, headline: Headline, findings: list[Finding], job: Job
+) -> list[Statement]:
     n = f"n = {regression.selection.n:,}"
     if not findings:
         return _average(regression, headline, n, job)
@@ -23,21 +35,19 @@ def predictor_sentences(regression: Regression, headline: Headline, findings: li
         (each for each in tested if each.p is not None and each.p < clear_below()), key=lambda each: each.p or 0
     )
     titles = listed([term_title(each.term) for each in clear or tested], MOST_SENTENCES)
-    lead = (
-        f"{regression.outcome} is associated with {titles}"
+    outcome = regression.outcome
+    first = (
+        lead(f"{outcome} is associated with {titles}")
         if clear
-        else f"No clear association between {regression.outcome} and {titles}"
+        else no_clear(f"association between {outcome} and {titles}")
     )
     shown = (clear or tested)[: MOST_SENTENCES - 1]
     rest = (
         f"; {counted(len(tested) - len(shown), 'more predictor')} under Estimates" if len(tested) > len(shown) else ""
     )
     adjusted = "; each is adjusted for the others" if len(tested) > 1 else ""
-    return [
-        Text(lead, "answer"),
-        *(Text(_line(each), "bullet") for each in shown),
-        Text(f"{n}{adjusted}{rest}.", "note"),
-    ]
+    note = Statement("", brief=f"{n}{adjusted}{rest}.", style="note")
+    return [first, *(bullet(_line(each)) for each in shown), note]
 
 
 def _line(finding: Finding) -> str:
@@ -55,12 +65,12 @@ def _line(finding: Finding) -> str:
     return f"{title}{among}: {change_phrase(clearest.exponentiated[0])}; {ratio_phrase(clearest)}"
 
 
-def _average(regression: Regression, headline: Headline, n: str, job: Job) -> list[Node]:
+def _average(regression: Regression, headline: Headline, n: str, job: Job) -> list[Statement]:
     scale, unit = rate_scale(regression)
     value, low, high = headline.inference.predictions(Mean(), [headline.inference.average({}, job) * scale])[0]
-    lead = f"{regression.outcome}: {format_value(value, Format.RATIO)} {unit or 'on average'}"
+    first = f"{regression.outcome}: {format_value(value, Format.RATIO)} {unit or 'on average'}"
     figures = f"{'Rate' if unit else 'Mean'} {interval_phrase(value, low, high, Format.RATIO)}; {n}."
-    return [Text(lead, "answer"), Text(f"{figures} Choose groups or predictors to see what it depends on.")]
+    return [lead(first), Statement(figures, "Choose groups or predictors to see what it depends on.")]
 
 
 def predictor_table(headline: Headline, findings: list[Finding]) -> Table:

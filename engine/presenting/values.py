@@ -10,6 +10,7 @@ from engine.inference.estimates import Estimate, exponentiated
 from engine.messages import Notice
 from engine.modelling.headline import Headline
 from engine.modelling.rows import Selection
+from engine.report.tree import ROW_LEVEL
 
 Values = dict[str, Any]
 
@@ -19,7 +20,11 @@ def row_values(selection: Selection) -> Values:
 
 
 def notice_values(notices: Iterable[Notice]) -> list[Values]:
-    return [{"code": notice.code, "level": notice.level, "text": notice.text} for notice in notices]
+    return [{"code": notice.code, "level": notice.level, **text_values(notice)} for notice in notices]
+
+
+def text_values(notice: Notice, key: str = "text") -> Values:
+    return {key: notice.text, **({ROW_LEVEL: {key: notice.quoting}} if notice.quoting else {})}
 
 
 def coefficient_values(coefficient: Coefficient, has_ratio: bool = True) -> Values:

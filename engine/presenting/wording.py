@@ -1,30 +1,49 @@
 """Phrases, headers and cells that the analyses share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from engine.inference.estimates import Estimate
-from engine.messages import Notice
+from engine.messages import Notice, Statement
 from engine.modelling.rows import Selection, show_rows
 from engine.report.formats import Format, counted, format_value, p_phrase
 from engine.report.precision import level_text
 from engine.report.tree import Cell, Header, Section, Text
 
 
+def texts(statements: Iterable[Statement]) -> list[Text]:
+    """An answer as the screen gives it."""
+    return [Text(statement.text, statement.style) for statement in statements]
+
+
 def interval_name() -> str:
     return f"{level_text()} CI"
 
 
-def change_phrase(ratio: float) -> str:
-    """Such as "17% lower" or "2.4 times as high"."""
-    if ratio >= 1.995:
-        return f"{ratio:,.1f} times as high" if ratio < 1e6 else "far higher"
+def change_phrase(ratio: float, against: str = "") -> str:
+    """Such as "17% lower", or with something to set it `against`, "2.4 times as high as with Control"."""
+    if 1.995 <= ratio < 1e6:
+        return f"{ratio:,.1f} times as high" + (against and f" as with {against}")
     percent = abs(ratio - 1) * 100
-    return f"{percent:.{0 if 0.95 <= percent < 99.5 else 1}f}% {'higher' if ratio > 1 else 'lower'}"
+    amount = "far" if ratio >= 1e6 else f"{percent:.{0 if 0.95 <= percent < 99.5 else 1}f}%"
+    return f"{amount} {'higher' if ratio > 1 else 'lower'}" + (against and f" than with {against}")
 
 
 def interval_phrase(value: float, low: float, high: float, style: Format) -> str:
     """Such as "0.83 (95% CI 0.71 to 0.97)"."""
     return f"{format_value(value, style)} ({interval_name()} {format_value(low, style)} to {format_value(high, style)})"
+
+
+def no_clear(what: str, ending: str = "") -> Statement:
+    """The lead of an answer that finds nothing clear. A manuscript's sentence goes on with `ending`."""
+    return Statement(f"There was no clear {what}{ending}.", brief=f"No clear {what}", style="answer")
+
+
+def lead(text: str, ending: str = "") -> Statement:
+    return Statement(f"{text}{ending}.", brief=text, style="answer")
+
+
+def bullet(text: str) -> Statement:
+    return Statement(f"{text}.", brief=text, style="bullet")
 
 
 def ratio_phrase(log_ratio: Estimate) -> str:
@@ -64,7 +83,7 @@ def interval_cells(estimate: Estimate | None) -> tuple[Cell, ...]:
 
 def notes_pages(notices: Sequence[Notice]) -> list[Section]:
     """The last page of a result, if there is anything to note."""
-    return [Section("notes", f"Notes ({len(notices)})", tuple(notices))] if notices else []
+    return [Section("notes", f"Notes ({len(notices)})", tuple(notices), heading="Notes")] if notices else []
 
 
 def rows_used(selection: Selection) -> Text:

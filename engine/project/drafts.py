@@ -1,6 +1,5 @@
 """All that could be exported from an item, an analysis or a project, before the analyst chooses among it."""
 
-import re
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,7 +7,7 @@ from typing import Any
 
 from engine.analyses.registry import KINDS, reads_data, run_analysis
 from engine.jobs import Job
-from engine.messages import Notice, ShowRows, UserError
+from engine.messages import Notice, UserError
 from engine.presenting.r.syntax import whole_script
 from engine.project.project import Analysis, Project
 from engine.project.report_page import PAGE, written_sections
@@ -63,12 +62,7 @@ def chapter_of(project: Project, analysis: Analysis, title: str, job: Job, may_r
             raise UserError("not_run", "This has not been run with its present settings. Open it and press Run.")
         return Chapter(title, analysis, result or run_analysis(project.data, analysis.spec, job))
     except UserError as error:
-        notice = error.notice
-        # A refusal that points at rows may quote their cells.
-        if notice.quoting is None and any(isinstance(action, ShowRows) for action in notice.actions):
-            text = "A value in the data cannot be used. Open this analysis to see which."
-            notice = replace(notice, text=text, quoting=notice.text)
-        return Chapter(title, analysis, notice)
+        return Chapter(title, analysis, error.reported)
 
 
 def analysis_draft(project: Project, part: Chapter, job: Job, data: Mapping[str, Any] | None = None) -> Draft:
@@ -112,14 +106,9 @@ def _section(project: Project, part: Chapter, job: Job) -> Section:
     job.progress(f"Working out the report of {part.title}", 0, 0)
     answer = outcome.section("").children[0]
     opening, closing = written_sections(project, spec, outcome, job)
-    pages = [replace(page, title=_heading(page.title)) for page in outcome.pages if page.key != PAGE]
+    pages = [replace(page, title=page.heading or page.title) for page in outcome.pages if page.key != PAGE]
     whole = Section(part.analysis.id, part.title, (*warnings, answer, *opening, *pages, *closing))
     return relabelled(resolved(whole, job), spec.figure_text)
-
-
-def _heading(tab: str) -> str:
-    """A tab may count its notes, or share its name with the written Methods."""
-    return "The methods compared" if tab == "Methods" else re.sub(r" \(\d+\)$", "", tab)
 
 
 def _script(parts: Sequence[Chapter], job: Job) -> str:

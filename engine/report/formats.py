@@ -76,7 +76,3 @@ def ranged(values: Collection[float], spell: Callable[[float], str] = "{:,}".for
 
 def sentence_case(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def mid_sentence(text: str) -> str:
-    return text[:1].lower() + text[1:]

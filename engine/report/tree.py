@@ -6,7 +6,7 @@ from enum import Enum
 from typing import Any, Literal
 
 from engine.jobs import Job
-from engine.messages import Action, Notice
+from engine.messages import Action, Notice, Style
 from engine.report.controls import Controls
 from engine.report.formats import Format, format_value
 from engine.report.manuscript import Manuscript
@@ -16,11 +16,15 @@ from engine.report.precision import Decimals, keeping_precision, precision
 
 @dataclass(frozen=True)
 class Text:
-    """A paragraph. `answer` is the one sentence in large type; `note` is small print."""
+    """A paragraph. `answer` is the one sentence in large type; `note` is small print.
+
+    One about the mouse is `screen_only`.
+    """
 
     text: str
-    style: Literal["answer", "strong", "body", "bullet", "note"] = "body"
+    style: Style = "body"
     actions: tuple[Action, ...] = ()
+    screen_only: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,12 +51,16 @@ Cell = float | str | Formatted | None
 
 @dataclass(frozen=True)
 class Row:
-    """A `heading` row has one cell, which spans the table. A click on a row with an `action` performs it."""
+    """A `heading` row has one cell, which spans the table. A click on a row with an `action` performs it.
+
+    With `row_level` it holds a single person's value.
+    """
 
     cells: tuple[Cell, ...]
     style: Literal["body", "strong", "heading"] = "body"
     action: Action | None = None
     term: str = ""
+    row_level: bool = False
 
 
 @dataclass(frozen=True)
@@ -97,7 +105,8 @@ class Layout(Enum):
 class Section:
     """`key` is unique among siblings and stable between runs, so that the screen can keep its place.
 
-    `reported` says whether a report has it unless told otherwise; None leaves that to the layout.
+    `reported` says whether a report has it unless told otherwise; None leaves that to the layout. A report
+    heads a page with its `heading`, where the title suits only a tab.
     """
 
     key: str
@@ -106,9 +115,12 @@ class Section:
     layout: Layout = Layout.STACK
     across: int = 2
     reported: bool | None = None
+    heading: str = ""
 
 
 Node = Section | Table | Plot | Text | Notice | Controls | Deferred
+# Among a result's values, what a mapping holds under this key joins it only when row-level data are asked for.
+ROW_LEVEL = "row_level"
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,14 +144,21 @@ class Result:
             if work := getattr(self, name):
                 object.__setattr__(self, name, keeping_precision(work))
 
-    def all_values(self, job: Job) -> dict[str, Any]:
-        return {**self.values, **(self.slow_values(job) if self.slow_values else {})}
+    def all_values(self, job: Job, row_level: bool = False) -> dict[str, Any]:
+        return dict(_released({**self.values, **(self.slow_values(job) if self.slow_values else {})}, row_level))
 
     def section(self, title: str) -> Section:
         """Everything, as one tree to export."""
         unfolded = (replace(node, reported=True) if isinstance(node, Section) else node for node in self.answer)
         answer = Section("answer", "Answer", (*unfolded, *([self.rows] if self.rows else [])))
         return Section("result", title, (answer, *self.pages))
+
+
+def _released(value: Any, row_level: bool) -> Any:
+    if isinstance(value, Mapping):
+        whole = {**value, **value.get(ROW_LEVEL, {})} if row_level else value
+        return {key: _released(inner, row_level) for key, inner in whole.items() if key != ROW_LEVEL}
+    return [_released(inner, row_level) for inner in value] if isinstance(value, list) else value
 
 
 def walk(node: Node, job: Job | None = None) -> Iterator[Node]:

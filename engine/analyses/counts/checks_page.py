@@ -1,7 +1,6 @@
 """The Checks page: verdicts first, and the evidence for them in tabs that are worked out only when shown."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -20,7 +19,7 @@ from engine.presenting.checks import plots
 from engine.presenting.checks.term_verdicts import bend_verdict, form_actions
 from engine.presenting.checks.verdicts import ALARM, fit_notice, verdict_table
 from engine.report.controls import Controls, Picker
-from engine.report.formats import Format, listed, mid_sentence
+from engine.report.formats import Format, listed
 from engine.report.plot import Axis, Series
 from engine.report.tree import Deferred, Header, Layout, Node, Row, Section, Table, Text
 
@@ -124,7 +123,7 @@ def _rootograms(checker: Checker, job: Job) -> Iterable[Node]:
     fitted = {Series(each.model.label, each.model.style): each.bars.sum(axis=0) for each in models}
     drawn = plots.rootograms(analysis.regression.outcome, analysis.bins, analysis.observed.sum(axis=0), fitted)
     for notice in _notices(checker, job, "frequencies"):
-        yield replace(notice, text=f"{checker.model.model.label}: {mid_sentence(notice.text)}")
+        yield notice.prefixed(f"{checker.model.model.label}. ")
     yield Section("models", "", drawn, Layout.GRID)
     yield Text(
         "Each bar hangs from the frequency that the model expects, and should end within the band around zero. A bar "
@@ -149,10 +148,11 @@ def _residuals(checker: Checker, job: Job) -> Iterable[Node]:
     drawn = (plots.quantile_plot(values, single.rows, style), against)
     yield Section("plots", "", tuple(map(checker.influence_nodes.clickable, drawn)), Layout.GRID)
     text = (
-        "Under a suitable model the Q-Q points keep to the envelope, and the smoothed line keeps near zero. Click a "
-        "point for its row, or the answer without it. Residuals against each predictor are under Predictors."
+        "Under a suitable model the Q-Q points keep to the envelope, and the smoothed line keeps near zero. Residuals "
+        "against each predictor are under Predictors."
     )
     yield Text(" ".join([text, *_scope(checker)]), "note")
+    yield Text("Click a point for its row, or the answer without it.", "note", screen_only=True)
 
 
 def _spread(checker: Checker, job: Job) -> Iterable[Node]:

@@ -12,12 +12,13 @@ from engine.presenting.wording import P_HEADER, ratio_cells, ratio_headers
 from engine.report.formats import Format
 from engine.report.tree import Cell, Formatted, Header, Layout, Row, Section, Table
 
+# Each one's title, and its entry in the glossary.
 _TESTS = {
-    "lr": "Likelihood ratio",
-    "lm": "Lagrange multiplier",
-    "vuong": "Vuong",
-    "vuong_aic": "Vuong, AIC-corrected",
-    "vuong_bic": "Vuong, BIC-corrected",
+    "lr": ("Likelihood ratio", "lr"),
+    "lm": ("Lagrange multiplier", "lm"),
+    "vuong": ("Vuong", "vuong"),
+    "vuong_aic": ("Vuong, AIC-corrected", "vuong"),
+    "vuong_bic": ("Vuong, BIC-corrected", "vuong"),
 }
 
 
@@ -101,13 +102,14 @@ def tests_table(analysis: CountsAnalysis) -> Table | None:
 
 def _test_row(analysis: CountsAnalysis, each: Comparison) -> Row:
     names, evidence = [analysis.fitted[key].model.short for key in each.models], each.evidence
+    title, term = _TESTS[each.test]
     if evidence.p >= SIGNIFICANT:
         favours = "Neither clearly"
     else:
         favours = "Not Poisson" if len(names) == 1 else names[evidence.statistic < 0]
     return Row(
-        (_TESTS[each.test], " vs ".join(names), evidence.statistic, evidence.p, favours),
-        term=each.test.partition("_")[0],
+        (title, " vs ".join(names), evidence.statistic, evidence.p, favours),
+        term=term,
     )
 
 

@@ -3,19 +3,21 @@
 from collections.abc import Sequence
 
 from engine.analyses.counts.analysis import CountsAnalysis
+from engine.analyses.counts.answer import statements_of
 from engine.analyses.counts.checker import Checker, chosen_checker
 from engine.analyses.counts.choice import ranked
 from engine.inference.comparison import CLOSE
 from engine.jobs import Job
+from engine.messages import Statement
 from engine.modelling.checks.simulated import DATA_SETS
 from engine.modelling.fitted import Failed
 from engine.presenting.checks.verdicts import ALARM
 from engine.presenting.manuscript import regression as shared
 from engine.presenting.manuscript.prose import (
     Sentences,
-    answer_sentences,
     assembled,
     every,
+    findings,
     inference,
     plan,
     software,
@@ -23,67 +25,72 @@ from engine.presenting.manuscript.prose import (
 from engine.presenting.wording import interval_phrase, ratio_phrase
 from engine.report.formats import Format, format_value, sentence_case
 from engine.report.manuscript import Manuscript
-from engine.report.tree import Node
+from engine.report.references import Citations, Reference
 
 
-def write(analysis: CountsAnalysis, answer: Sequence[Node], job: Job) -> Manuscript:
-    return manuscript_of(analysis, answer, (), shared.model_errors(analysis.keys, subject_title(analysis)), (), job)
+def write(analysis: CountsAnalysis, job: Job) -> Manuscript:
+    cite, models = Citations(), [each.model for each in analysis.models.values()]
+    errors = shared.model_errors(models, subject_title(analysis), cite)
+    return manuscript_of(analysis, statements_of(analysis, job), (), errors, (), cite, job)
 
 
 def manuscript_of(
-    analysis: CountsAnalysis, answer: Sequence[Node], design: Sentences, errors: Sentences, more: Sentences, job: Job
+    analysis: CountsAnalysis,
+    answer: Sequence[Statement],
+    design: Sentences,
+    errors: Sentences,
+    more: Sentences,
+    cite: Citations,
+    job: Job,
 ) -> Manuscript:
     dataset, spec, regression = analysis.dataset, analysis.spec, analysis.regression
     group, checker = regression.group, chosen_checker(analysis)
     methods = [
         [
-            f'The outcome was the count "{regression.outcome}".',
-            *shared.roles(dataset, spec, group),
-            *shared.predictors(regression.sample.count_design.terms, group),
-            *shared.terms_left_out(regression.notices),
+            *shared.design(dataset, spec, regression, cite),
             *design,
             shared.complete_cases(bool(regression.selection.n_dropped)),
         ],
         [
             *plan(spec, f"the {analysis.protocol.phrase} model" if analysis.protocol else ""),
             *shared.headline_method(
-                group is not None, subject_title(analysis), analysis.headline.inference.covariance.df
+                group is not None, subject_title(analysis), cite, analysis.headline.inference.covariance.df
             ),
             *shared.no_events_method(analysis.headline),
-            *shared.extras_methods([analysis.extras]),
+            *shared.extras_methods([analysis.extras], cite),
         ],
         [
             f"The models fitted were {every([each.model.phrase for each in analysis.models.values()])}.",
-            *shared.family_notes(analysis.keys, spec, regression.sample),
+            *shared.definitions([each.model for each in analysis.models.values()], spec, regression.sample, cite),
             *errors,
         ],
         [
-            *choice_method(len(ranked(analysis.fitted)), regression.sample.whole, spec.always_zeros),
-            *_tests_method(analysis),
+            *choice_method(len(ranked(analysis.fitted)), regression.sample.whole, spec.always_zeros, cite),
+            *_tests_method(analysis, cite),
         ],
-        _checks_method(checker, job) if checker else (),
+        _checks_method(checker, cite, job) if checker else (),
         [inference(), software(spec)],
     ]
     results = [
         [*shared.numbers_analysed(dataset, spec, regression), shared.distribution(regression)],
-        [*answer_sentences(answer), *shared.extras_results(analysis.extras)],
+        [*findings(answer), *shared.extras_results(analysis.extras)],
         [*_choice(analysis), *more],
         _checks(checker, job) if checker else (),
     ]
-    return assembled(methods, results)
+    return assembled(methods, results, cite)
 
 
 def subject_title(analysis: CountsAnalysis) -> str:
     return analysis.dataset[analysis.spec.subject].title if analysis.spec.subject else ""
 
 
-def choice_method(rivals: int, whole: bool, always_zeros: str) -> Sentences:
+def choice_method(rivals: int, whole: bool, always_zeros: str, cite: Citations) -> Sentences:
     if not whole:
         yield "The outcome had fractions, which have no true likelihood, so the models were not ranked."
     elif rivals > 1:
         yield (
-            "The model with the lowest AIC (Akaike 1974) was taken to describe the data best, and any within "
-            f"{CLOSE:g} of it to be about equal; that choice was made from the data."
+            f"The model with the lowest AIC ({cite(Reference.AKAIKE)}) was taken to describe the data best, and any "
+            f"within {CLOSE:g} of it to be about equal; that choice was made from the data."
         )
         if always_zeros != "unsure":
             kind, why = ("zero-inflated", "some could never") if always_zeros == "yes" else ("hurdle", "all could")
@@ -93,20 +100,21 @@ def choice_method(rivals: int, whole: bool, always_zeros: str) -> Sentences:
             )
 
 
-def _tests_method(analysis: CountsAnalysis) -> Sentences:
+def _tests_method(analysis: CountsAnalysis, cite: Citations) -> Sentences:
     made = {each.test for each in analysis.comparisons}
     if "lr" in made:
         yield (
-            "Likelihood-ratio tests between nested models allowed for a parameter on its boundary (Self and "
-            "Liang 1987)."
+            "Likelihood-ratio tests between nested models allowed for a parameter on its boundary "
+            f"({cite(Reference.SELF)})."
         )
     if "vuong" in made:
         yield (
-            "Vuong's test (Vuong 1989) is shown for comparison with Xia et al. 2012, and played no part in the choice."
+            f"Vuong's test ({cite(Reference.VUONG)}) is shown for comparison with {cite(Reference.XIA)}, and played no "
+            "part in the choice."
         )
 
 
-def _checks_method(checker: Checker, job: Job) -> Sentences:
+def _checks_method(checker: Checker, cite: Citations, job: Job) -> Sentences:
     yield (
         f"The {checker.model.model.phrase} model was checked for "
         f"{every([each.phrase for each in checker.verdicts(job)])}."
@@ -114,8 +122,8 @@ def _checks_method(checker: Checker, job: Job) -> Sentences:
     if checker.has_distribution:
         used, n = len(checker.single()), checker.model.fit.sample.n
         yield (
-            f"The checks used rootograms (Kleiber and Zeileis 2016), randomised quantile residuals (Dunn and Smyth "
-            f"1996) and {DATA_SETS} data sets simulated from the model"
+            f"The checks used rootograms ({cite(Reference.KLEIBER)}), randomised quantile residuals "
+            f"({cite(Reference.DUNN)}) and {DATA_SETS} data sets simulated from the model"
             + (f", some of them on a random {used:,} of the observations." if used < n else ".")
         )
     yield f"A test raised an alarm only if p was {ALARM:g} or less and the misfit was large enough to matter."
@@ -135,8 +143,8 @@ def _choice(analysis: CountsAnalysis) -> Sentences:
         rivals = every([f"{each.model.phrase} ({_aic(each.fit.aic)})" for each in close or others[:1]])
         standing = f"about equal to {rivals}" if close else f"ahead of {rivals}"
         yield f"The {best.model.phrase} model described the data best (AIC {_aic(best.fit.aic)}), {standing}."
-    if best and best.log_alpha:
-        alpha = interval_phrase(*best.log_alpha.exponentiated, Format.RATIO)
+    if best and (spread := best.dispersion):
+        alpha = interval_phrase(spread.value, spread.low, spread.high, Format.RATIO)
         yield f"{'Its' if len(order) > 1 else 'The'} dispersion, alpha, was {alpha}."
     effects = best.comparison.effects if best and best.comparison else ()
     usual = analysis.headline.comparison
@@ -162,5 +170,4 @@ def _checks(checker: Checker, job: Job) -> Sentences:
         f"Of {len(verdicts)} checks of the {checker.model.model.phrase} model, {len(alarms)} raised an alarm: "
         f"{every([each.phrase for each in alarms])}."
     )
-    # What follows a verdict's first sentence is advice to the analyst.
-    yield from (each.text.partition(". ")[0].rstrip(".") + "." for each in alarms)
+    yield from findings(each.statement for each in alarms)

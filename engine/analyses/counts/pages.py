@@ -1,10 +1,13 @@
 """The pages of a `counts` result."""
 
+from collections.abc import Sequence
+
 from engine.analyses.counts import comparison_tables as tables
 from engine.analyses.counts.analysis import CountsAnalysis
 from engine.analyses.counts.reasons import xia_procedure
 from engine.fitting.variables import level_name
 from engine.modelling.fitted import Failed, Fitted
+from engine.modelling.menu import Dispersion
 from engine.presenting.estimate_tables import estimate_nodes
 from engine.presenting.frequency_plots import distribution_plot, fit_plot, gap_plot
 from engine.report.plot import Series
@@ -38,7 +41,7 @@ def fit_page(analysis: CountsAnalysis) -> Section:
     return Section("fit", "Fit", (*nodes, distribution))
 
 
-def compare_page(analysis: CountsAnalysis) -> Section:
+def compare_page(analysis: CountsAnalysis, title: str = "Compare models") -> Section:
     nodes = (
         tables.ranking_table(analysis),
         tables.effects_table(analysis),
@@ -47,11 +50,11 @@ def compare_page(analysis: CountsAnalysis) -> Section:
         tables.tests_table(analysis),
         xia_procedure(analysis.xia) if analysis.xia else None,
     )
-    return Section("compare", "Compare models", tuple(filter(None, nodes)))
+    return Section("compare", title, tuple(filter(None, nodes)))
 
 
-def estimates_page(analysis: CountsAnalysis, overall: list[Node]) -> Section:
-    """`overall` are the tables behind the answer."""
+def estimates_page(analysis: CountsAnalysis, overall: Sequence[Node]) -> Section:
+    """`overall` leads the page, and has the tables behind the answer."""
     order = sorted(analysis.models.values(), key=lambda each: each is not analysis.recommended)
     choices = tuple(_model_section(analysis, each) for each in order)
     by_model = [Section("model", "Model", choices, Layout.CHOICE)] if analysis.finished else []
@@ -61,9 +64,9 @@ def estimates_page(analysis: CountsAnalysis, overall: list[Node]) -> Section:
 def _model_section(analysis: CountsAnalysis, each: Fitted | Failed) -> Section:
     if isinstance(each, Failed):
         return Section(each.key, each.model.label, each.notices)
-    least = each.fit.family.least_alpha
-    extras = [(f"Alpha + {-least:g}" if least else "Alpha", each.log_alpha)] if each.log_alpha else []
-    extras += [("Subject SD", each.log_subject_sd)] if each.log_subject_sd else []
+    extras = [("Alpha", each.dispersion)] if each.dispersion else []
+    if (log_sd := each.log_subject_sd) and each.subject_sd:
+        extras.append(("Subject SD", Dispersion(*log_sd.exponentiated, each.subject_sd * log_sd.se)))
     exposure = analysis.regression.exposure
     estimates = estimate_nodes(each.key, each.model.label, each.fit.requested, each.coefficients, exposure, extras)
     title = each.model.label + (" (recommended)" if each is analysis.recommended else "")

@@ -1,5 +1,7 @@
 """The Predictions page of a `counts` analysis."""
 
+from dataclasses import replace
+
 from engine.analyses.counts.analysis import CountsAnalysis
 from engine.modelling.fitted import Fitted
 from engine.presenting.predictions.page import predictions_page
@@ -11,10 +13,11 @@ def predictions(analysis: CountsAnalysis) -> Section:
     spec, best = analysis.spec, analysis.recommended
     if best is None or spec.outcome is None:
         text = "There is no model to predict from." if analysis.finished else "Waiting for the models…"
-        return Section("predictions", "Predictions", (Text(text, "note"),))
+        return Section("predictions", "Predictions", (Text(text, "note"),), reported=False)
     sources = [source_of(each) for each in sorted(analysis.fitted.values(), key=lambda each: each is not best)]
     setting, observed = Predicting(analysis.regression, spec, sources), analysis.observed.sum(axis=0)
-    return predictions_page(setting, analysis.dataset, spec.outcome, spec.exposure, analysis.bins, observed)
+    page = predictions_page(setting, analysis.dataset, spec.outcome, spec.exposure, analysis.bins, observed)
+    return replace(page, reported=False)
 
 
 def source_of(each: Fitted) -> PredictingModel:

@@ -50,9 +50,8 @@ def _model(each: Fitted | Failed, zero_link: str) -> Values:
         "expected_frequencies": each.frequencies.sum(axis=0).tolist(),
         "fitted_zero_share": each.zero_share,
     }
-    if each.log_alpha:
-        (slope, low, high), least = each.log_alpha.exponentiated, fit.family.least_alpha
-        values |= {"alpha_se": slope * each.log_alpha.se, "alpha_ci_low": least + low, "alpha_ci_high": least + high}
+    if alpha := each.dispersion:
+        values |= {"alpha_se": alpha.se, "alpha_ci_low": alpha.low, "alpha_ci_high": alpha.high}
     if each.comparison:
         values["effect"] = effect_values(each.comparison)
     return values

@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from engine.analyses.epidemic.spec import EpidemicSpec
 from engine.analyses.exposure_response.spec import SHAPES
 from engine.jobs import Job
-from engine.presenting.manuscript.prose import answer_sentences, assembled, every, software
+from engine.messages import Statement
+from engine.presenting.manuscript.prose import assembled, every, findings, software
 from engine.presenting.values import Values
 from engine.report.formats import Format, format_value
 from engine.report.manuscript import Manuscript
-from engine.report.tree import Node
+from engine.report.references import Citations, Reference
 
 
-def write(spec: EpidemicSpec, values: Values, answer: Sequence[Node], job: Job) -> Manuscript:
+def write(spec: EpidemicSpec, values: Values, answer: Sequence[Statement], job: Job) -> Manuscript:
+    cite = Citations()
     snapshots = values["snapshots"]
     spread = f"negative binomial (alpha {spec.partner_alpha:g})" if spec.partner_alpha else "Poisson"
     rule = (
@@ -23,7 +25,8 @@ def write(spec: EpidemicSpec, values: Values, answer: Sequence[Node], job: Job) 
     shapes = [shape.phrase for key, shape in SHAPES.items() if key in snapshots[0]["rmse"]]
     methods = [
         [
-            f"An epidemic was simulated in a closed population of {spec.population:,} people, after Ren et al. 2014.",
+            f"An epidemic was simulated in a closed population of {spec.population:,} people, "
+            f"after {cite(Reference.REN)}.",
             f"Numbers of partners were {spread} with mean {spec.partner_mean:g}, and partners were "
             + ("drawn afresh in each generation." if spec.partners == "redrawn" else "the same in every generation."),
             f"At the start {_share(spec.starting_prevalence)} were infected, and people became infected {rule}.",
@@ -33,12 +36,12 @@ def write(spec: EpidemicSpec, values: Values, answer: Sequence[Node], job: Job) 
             f"From each snapshot, {spec.samples:,} samples of {spec.sample_size:,} people were drawn "
             f"without replacement.",
             f"Risk was modelled in each by logistic regression on the number of partners, with {every(shapes)}; the "
-            "bands were also fitted by Firth's method (Firth 1993).",
+            f"bands were also fitted by Firth's method ({cite(Reference.FIRTH)}).",
             "Each fit was judged by its root mean squared error (RMSE) from the population's own risks, over people.",
         ],
         [software(spec)],
     ]
-    return assembled(methods, [answer_sentences(answer, with_choice=True), map(_errors, snapshots)])
+    return assembled(methods, [findings(answer), map(_errors, snapshots)], cite)
 
 
 def _share(share: float) -> str:

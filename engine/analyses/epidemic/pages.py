@@ -1,7 +1,6 @@
 """An epidemic's result, from its values alone, so that a saved one can be shown again."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,8 +11,9 @@ from engine.analyses.epidemic.spec import PAPER_DESIGN, EpidemicSpec
 from engine.analyses.epidemic.spread import percent
 from engine.analyses.exposure_response.spec import SHAPES
 from engine.jobs import Job
-from engine.messages import Notice, OpenData
+from engine.messages import Notice, OpenData, Statement
 from engine.presenting.values import Values
+from engine.presenting.wording import texts
 from engine.report.formats import Format, counted, listed, ranged, sentence_case
 from engine.report.tree import Header, Layout, Node, Result, Row, Section, Table, Text
 
@@ -34,10 +34,13 @@ def present(_dataset: None, spec: EpidemicSpec, values: Values | None, _job: Job
     )
     rows = Text(f"{counted(spec.population, 'simulated person', 'simulated people')}", "note")
     offer = Text("Each snapshot can be opened as a dataset.", "note", tuple(map(_as_data, snapshots)))
-    result = Result((*_answer(spec, snapshots), offer, *notices), pages, values, rows)
-    return replace(
-        result,
-        manuscript=partial(manuscript.write, spec, values, result.answer),
+    answer = _answer(spec, snapshots)
+    return Result(
+        (*texts(answer), offer, *notices),
+        pages,
+        values,
+        rows,
+        manuscript=partial(manuscript.write, spec, values, answer),
         script=partial(r_script.write, spec, values),
     )
 
@@ -70,7 +73,7 @@ def _design(spec: EpidemicSpec) -> tuple[Node, ...]:
     )
 
 
-def _answer(spec: EpidemicSpec, snapshots: Sequence[Values]) -> list[Text]:
+def _answer(spec: EpidemicSpec, snapshots: Sequence[Values]) -> list[Statement]:
     errors = {key: [each["rmse"][key] for each in snapshots] for key in SHAPES if key in snapshots[0]["rmse"]}
     best, *others = sorted(errors, key=lambda key: np.mean(errors[key]))
     always = all(errors[best][place] <= each[place] for each in errors.values() for place in range(len(snapshots)))
@@ -79,8 +82,8 @@ def _answer(spec: EpidemicSpec, snapshots: Sequence[Values]) -> list[Text]:
     rest = listed([f"{ranged(errors[key], points)} for {SHAPES[key].phrase}" for key in others])
     separated = ranged([each["models"]["categories"]["separated"] for each in snapshots], "{:.0%}".format)
     return [
-        Text(f"{sentence_case(SHAPES[best].phrase)} came closest to the true risk{where}.", "answer"),
-        Text(
+        Statement(f"{sentence_case(SHAPES[best].phrase)} came closest to the true risk{where}.", style="answer"),
+        Statement(
             f"Its typical error was {ranged(errors[best], points)} percentage points, against {rest}. Model B was "
             f"separated in {separated} of the {spec.samples:,} simulated samples of {spec.sample_size:,} people."
         ),

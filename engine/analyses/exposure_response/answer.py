@@ -12,11 +12,11 @@ from engine.arrays import totals_by
 from engine.fitting.variables import Variable, term_title
 from engine.inference.comparison import CLOSE, SIGNIFICANT
 from engine.inference.estimates import Estimate, JointTest
-from engine.messages import Notice
+from engine.messages import Notice, Statement
 from engine.presenting.wording import interval_name, interval_phrase
 from engine.report.formats import Format, counted, format_value, listed, p_phrase, sentence_case
 from engine.report.precision import clear_below
-from engine.report.tree import Layout, Node, Section, Text
+from engine.report.tree import Layout, Section, Text
 
 EVENTS_FOR_A_COEFFICIENT = 10
 LARGEST_ODDS_RATIO = 1e6
@@ -31,7 +31,7 @@ def count_text(count: float) -> str:
     return f"{count:,.12g}"
 
 
-def sentences(analysis: RiskAnalysis) -> list[Node]:
+def statements_of(analysis: RiskAnalysis) -> list[Statement]:
     cohort, test = analysis.cohort, analysis.tests.association
     risks = analysis.chosen[analysis.answering.shown]
     contrast = risks.contrast(analysis.target, analysis.versus)
@@ -41,16 +41,18 @@ def sentences(analysis: RiskAnalysis) -> list[Node]:
     if analysis.tests.foretold:
         titles = listed([f'"{term_title(term)}"' for term in cohort.covariates], 5)
         return [
-            Text(f"Nothing can be learnt about {subject} with these covariates.", "answer"),
-            Text(
-                f"Who has {cohort.risk_of} can be told for certain from {titles} alone. Remove any covariate that "
-                "repeats the outcome or follows from it."
+            Statement(f"Nothing can be learnt about {subject} with these covariates.", style="answer"),
+            Statement(
+                f"Who has {cohort.risk_of} can be told for certain from {titles} alone.",
+                "Remove any covariate that repeats the outcome or follows from it.",
             ),
         ]
+    brief = ""
     if test is None:
         answer = f"The risk of {cohort.risk_of} by {subject} is about {figures}"
     elif test.p >= clear_below():
-        answer = f"No clear link between {subject} and the risk of {cohort.risk_of}: it is about {figures}"
+        link = f"link between {subject} and the risk of {cohort.risk_of}: it is about {figures}"
+        answer, brief = f"There was no clear {link}", f"No clear {link}."
     elif direction := _direction(analysis):
         answer = f"Higher {subject} is associated with a {direction} risk of {cohort.risk_of}: {figures}"
     else:
@@ -62,7 +64,7 @@ def sentences(analysis: RiskAnalysis) -> list[Node]:
         figures = _contrast_phrase(contrast.log_odds_ratio, contrast.difference)
         details.insert(0, f"From {_method(analysis.answering)}, {compared}: {figures}")
     adjusted = f" Adjusted for {listed([term_title(t) for t in cohort.covariates], 5)}." if cohort.covariates else ""
-    return [Text(answer + ".", "answer"), Text("; ".join(details) + "." + adjusted)]
+    return [Statement(answer + ".", brief=brief, style="answer"), Statement("; ".join(details) + "." + adjusted)]
 
 
 def _figures(risks: dict[float, float]) -> str:
@@ -205,10 +207,13 @@ def notices_of(analysis: RiskAnalysis) -> list[Notice]:
         notices.append(Notice("few_events", text, "caution"))
     low, high = cohort.tally.counts[[0, -1]]
     if outside := [count for count in analysis.at if not low <= count <= high]:
-        text = (
-            f'"{cohort.count.title}" runs from {count_text(low)} to {count_text(high)} in the data, so the risk at '
-            f"{listed(list(map(count_text, outside)))} rests on the shape of the model alone."
+        at = listed(list(map(count_text, outside)))
+        said = Statement(
+            f'The data on "{cohort.count.title}" do not reach {at}, so the risk there rests on the shape of the '
+            "model alone.",
+            quoting=f'"{cohort.count.title}" runs from {count_text(low)} to {count_text(high)} in the data, so the '
+            f"risk at {at} rests on the shape of the model alone.",
         )
         in_answer = analysis.target in outside or analysis.versus in outside
-        notices.append(Notice("extrapolation", text, "caution" if in_answer else "info"))
+        notices.append(said.notice("extrapolation", "caution" if in_answer else "info"))
     return [notice for place, notice in enumerate(notices) if notice not in notices[:place]]

@@ -20,6 +20,8 @@ from engine.modelling.rows import Selection, count_values, select_rows, show_row
 from engine.modelling.terms import check_reference, check_size, expand_terms, position_of, variable_of
 from engine.report.formats import counted, listed
 
+FEWEST_ABOVE = 3
+
 
 @dataclass(frozen=True, eq=False)
 class Tally:
@@ -31,6 +33,11 @@ class Tally:
 
     def quantile(self, share: float) -> float:
         return float(weighted_quantiles(self.counts, self.people, share))
+
+    @property
+    def usual_top(self) -> float:
+        """The 99th centile, or lower where that would be the count of one of the few people at the top."""
+        return self.quantile(np.clip(1 - FEWEST_ABOVE / self.people.sum(), 0.5, 0.99))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,29 +1,36 @@
 """The Methods and Results of a risk curve."""
 
-from collections.abc import Sequence
-
 from engine.analyses.exposure_response.analysis import RiskAnalysis
+from engine.analyses.exposure_response.answer import statements_of
 from engine.analyses.exposure_response.spec import SHAPES
 from engine.fitting.forms import SteppedSpline
 from engine.inference.comparison import CLOSE
 from engine.inference.validation import FOLDS
 from engine.jobs import Job
 from engine.presenting.manuscript import regression as shared
-from engine.presenting.manuscript.prose import Sentences, answer_sentences, assembled, every, inference, plan, software
+from engine.presenting.manuscript.prose import (
+    Sentences,
+    assembled,
+    every,
+    findings,
+    inference,
+    plan,
+    software,
+)
 from engine.report.formats import Format, counted, format_value, p_phrase
 from engine.report.manuscript import Manuscript
-from engine.report.tree import Node
+from engine.report.references import Citations, Reference
 
 _SCALES = {"raw": "the count", "log1p": "the logarithm of the count + 1"}
 
 
-def write(analysis: RiskAnalysis, answer: Sequence[Node], job: Job) -> Manuscript:
-    cohort, spec = analysis.cohort, analysis.spec
+def write(analysis: RiskAnalysis, job: Job) -> Manuscript:
+    cohort, spec, cite = analysis.cohort, analysis.spec, Citations()
     methods = [
         [
             f'The risk of {cohort.risk_of} was related to the count "{cohort.count.title}" by logistic regression, '
             + (
-                f"adjusted for {shared.terms_phrase(cohort.covariates)}."
+                f"adjusted for {shared.terms_phrase(cohort.covariates, cite)}."
                 if cohort.covariates
                 else "without covariates."
             ),
@@ -31,7 +38,7 @@ def write(analysis: RiskAnalysis, answer: Sequence[Node], job: Job) -> Manuscrip
             shared.complete_cases(bool(cohort.selection.n_dropped)),
             *plan(spec),
         ],
-        _shapes(analysis),
+        _shapes(analysis, cite),
         [inference(), software(spec)],
     ]
     left_out = f", and {cohort.selection.n_dropped:,} left out" if cohort.selection.n_dropped else ""
@@ -40,27 +47,28 @@ def write(analysis: RiskAnalysis, answer: Sequence[Node], job: Job) -> Manuscrip
         f"({format_value(analysis.prevalence, Format.PERCENT)}) had the event.",
         *(notice.text for notice in cohort.selection.notices),
     ]
-    return assembled(methods, [numbers, answer_sentences(answer), _comparison(analysis)])
+    return assembled(methods, [numbers, findings(statements_of(analysis)), _comparison(analysis)], cite)
 
 
-def _shapes(analysis: RiskAnalysis) -> Sentences:
+def _shapes(analysis: RiskAnalysis, cite: Citations) -> Sentences:
     forms = [
-        (shared.form_of(model.count) or "as it is")
+        (shared.form_of(model.count, cite) or "as it is")
         + (" and a step at zero" if isinstance(model.count, SteppedSpline) else "")
         for model in analysis.models.values()
     ]
-    yield f"Following Ren et al. 2014, the count was entered {'; '.join(forms)}."
+    yield f"Following {cite(Reference.REN)}, the count was entered {'; '.join(forms)}."
     yield "Models were fitted by maximum likelihood, with Wald intervals from the observed information."
     if firth := [model.shape.phrase for model in analysis.models.values() if model.shown.is_firth]:
-        yield f"For {every(firth)}, the estimates reported are by Firth's penalised likelihood (Firth 1993)."
+        method = f"Firth's penalised likelihood ({cite(Reference.FIRTH)})"
+        yield f"For {every(firth)}, the estimates reported are by {method}."
     if analysis.cohort.covariates:
         yield "Risks are averaged over the covariates of the people analysed; odds ratios are for like covariates."
     why = ", which assumes least about the shape, whatever its AIC" if analysis.answering.key == "spline" else ""
     yield f"The main result is from {analysis.answering.shape.phrase}{why}."
     if len(analysis.models) > 1:
         yield (
-            f"Shapes were compared by AIC (Akaike 1974), the simplest within {CLOSE} of the lowest being preferred, "
-            f"and by {FOLDS}-fold cross-validation."
+            f"Shapes were compared by AIC ({cite(Reference.AKAIKE)}), the simplest within {CLOSE} of the lowest being "
+            f"preferred, and by {FOLDS}-fold cross-validation."
         )
     if any(analysis.tests.linearity.values()):
         yield "Straight lines in the log-odds were tested against splines by likelihood ratios."

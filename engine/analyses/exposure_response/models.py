@@ -184,7 +184,7 @@ def _likelihood_ratio(larger: Fit | None, smaller: Fit | None) -> JointTest | No
 
 def _curve_counts(cohort: Cohort, count: Variable) -> Floats:
     """Counts from the lowest seen to the highest, closest together where most people are, and on both sides of cuts."""
-    seen, usual = cohort.tally.counts, cohort.tally.quantile(0.99)
+    seen, usual = cohort.tally.counts, cohort.tally.usual_top
     spread = np.geomspace(seen[0] + 1, seen[-1] + 1, _CURVE_POINTS // 2) - 1
     x = np.concatenate([np.linspace(seen[0], usual, _CURVE_POINTS), spread])
     whole = all_whole(seen)

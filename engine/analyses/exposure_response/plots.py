@@ -63,7 +63,7 @@ def risk_plot(analysis: RiskAnalysis) -> Plot:
     cohort, answering, tally = analysis.cohort, analysis.answering, analysis.cohort.tally
     position, events, people = _points(tally, tally.counts)
     bands = next((model.count for model in analysis.models.values() if isinstance(model.count, Banded)), None)
-    usual = max(tally.quantile(0.99), tally.counts[1])
+    usual = max(tally.usual_top, tally.counts[1])
     reach = max(usual, min(position[-1], 3 * usual), bands.cuts[-1] if bands else 0)
     curves = [model.shown.curve for model in analysis.models.values()]
     reach = max(float(curve.x[min(curve.index(reach), len(curve.x) - 1)]) for curve in curves)

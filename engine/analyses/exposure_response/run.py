@@ -1,6 +1,5 @@
 """Runs an `exposure_response` analysis, and lays out its pages."""
 
-from dataclasses import replace
 from functools import partial
 
 from engine.analyses.exposure_response import answer, manuscript, plots, r_script, tables
@@ -12,7 +11,7 @@ from engine.arrays import all_whole
 from engine.data.dataset import Dataset
 from engine.jobs import Job, Pacer
 from engine.messages import Notice
-from engine.presenting.wording import notes_pages, rows_used
+from engine.presenting.wording import notes_pages, rows_used, texts
 from engine.report.controls import Controls, Dial
 from engine.report.tree import Layout, Node, Result, Section, Text
 
@@ -45,10 +44,13 @@ def present(analysis: RiskAnalysis, job: Job) -> Result:
         Section("count", "The count", plots.distribution_nodes(cohort, job)),
     ]
     pages += notes_pages(notes)
-    summary = (*answer.sentences(analysis), answer.recommendation(analysis), *urgent)
-    result = Result(summary, tuple(pages), risk_values(analysis, notices, separations), rows_used(cohort.selection))
-    return replace(
-        result, manuscript=partial(manuscript.write, analysis, result.answer), script=partial(r_script.write, analysis)
+    return Result(
+        (*texts(answer.statements_of(analysis)), answer.recommendation(analysis), *urgent),
+        tuple(pages),
+        risk_values(analysis, notices, separations),
+        rows_used(cohort.selection),
+        manuscript=partial(manuscript.write, analysis),
+        script=partial(r_script.write, analysis),
     )
 
 

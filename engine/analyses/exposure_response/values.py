@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
+from itertools import compress
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from engine.presenting.values import (
     ratio_values,
     row_values,
 )
+from engine.report.tree import ROW_LEVEL
 
 
 def risk_values(analysis: RiskAnalysis, notices: Iterable[Notice], separations: Mapping[str, str]) -> Values:
@@ -52,13 +54,16 @@ def _model(analysis: RiskAnalysis, model: RiskModel, each: Estimation, message: 
     for key, name in (("p", "risk"), ("low", "low"), ("high", "high")):
         values = np.concatenate([getattr(each.curve, name), getattr(chosen, name)])[order]
         curve[key] = [None if np.isnan(value) else value for value in values.tolist()]
+    # The whole curve ends at the largest count.
+    is_usual = (x <= analysis.cohort.tally.usual_top) | np.isin(x, chosen.x)
     found: Values = {
         "status": "boundary" if fit.at_boundary else "ok",
         **({"message": message} if message else {}),
         "loglik": fit.loglik,
         "n_params": fit.n_params,
         "aic": fit.aic,
-        "curve": curve,
+        "curve": {key: list(compress(values, is_usual)) for key, values in curve.items()},
+        ROW_LEVEL: {"curve": curve},
         "contrasts": [_contrast(chosen, count, analysis.versus) for count in analysis.at],
         "coefficients": [coefficient_values(coefficient) | {"part": "risk"} for coefficient in each.coefficients],
     }

@@ -7,24 +7,26 @@ from engine.analyses.own_data.spec import OwnDataSpec
 from engine.analyses.own_data.study import OwnStudy
 from engine.analyses.simulation.manuscript import rates_sentence, testing
 from engine.jobs import Job
+from engine.messages import Statement
 from engine.modelling.menu import MODELS
-from engine.presenting.manuscript.prose import answer_sentences, assembled, software
+from engine.presenting.manuscript.prose import assembled, findings, software
 from engine.presenting.manuscript.regression import terms_phrase
 from engine.presenting.values import Values
 from engine.report.manuscript import Manuscript
-from engine.report.tree import Node
+from engine.report.references import Citations
 
 _SHUFFLED = {"rows": "among rows", "clusters": "among whole clusters", "within_clusters": "within each cluster"}
 
 
-def write(study: OwnStudy, spec: OwnDataSpec, values: Values, answer: Sequence[Node], job: Job) -> Manuscript:
+def write(study: OwnStudy, spec: OwnDataSpec, values: Values, answer: Sequence[Statement], job: Job) -> Manuscript:
+    cite = Citations()
     regression, truths = study.regression, values["truths"]
     others = [term for term in study.sample.count_design.terms if term != (study.group,)]
     design = [
         f'Data sets with no true effect of "{study.group.title}" on "{regression.outcome}" were made from the '
         f"{regression.selection.n:,} observations analysed.",
         f"Another {dropped:,} lacked a value and took no part." if (dropped := regression.selection.n_dropped) else "",
-        f"The analyses of them were adjusted for {terms_phrase(others)}." if others else "",
+        f"The analyses of them were adjusted for {terms_phrase(others, cite)}." if others else "",
         f'The exposure was "{regression.exposure}".' if regression.exposure else "",
     ]
     if fitted := truths.get("fitted"):
@@ -39,7 +41,4 @@ def write(study: OwnStudy, spec: OwnDataSpec, values: Values, answer: Sequence[N
         )
     methods = [OWN_METHODS[key] for key in chosen_methods(spec, study.group)]
     rates = rates_sentence("The false-positive rate was", values["rates"], OWN_METHODS)
-    return assembled(
-        [design, testing(methods, spec.level), [software(spec)]],
-        [answer_sentences(answer, with_choice=True), [rates]],
-    )
+    return assembled([design, testing(methods, spec.level, cite), [software(spec)]], [findings(answer), [rates]], cite)

@@ -26,7 +26,10 @@ UNADJUSTED = ("welch", "wilcoxon")
 OWN_MODELS = {key: model for key, model in (MODELS | REPEATED_MODELS).items() if model.default}
 OWN_METHODS = {
     "headline": HEADLINE,
-    **{key: Method(model.label, model.short, "Means", model.style, "", key) for key, model in OWN_MODELS.items()},
+    **{
+        key: Method(model.label, model.phrase, model.short, "Means", model.style, "", key)
+        for key, model in OWN_MODELS.items()
+    },
     "aic": PICKED,
     **{key: METHODS[key] for key in UNADJUSTED},
 }

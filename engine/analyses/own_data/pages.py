@@ -1,6 +1,5 @@
 """Shows an `own_data` simulation."""
 
-from dataclasses import replace
 from functools import partial
 
 from engine.analyses.own_data import manuscript, r_script
@@ -10,14 +9,14 @@ from engine.analyses.own_data.spec import OwnDataSpec
 from engine.analyses.own_data.study import OwnStudy, study_of
 from engine.analyses.simulation import showing
 from engine.analyses.simulation.rates import Rate
-from engine.analyses.simulation.showing import percent, phrase, stated_percent
+from engine.analyses.simulation.showing import percent, stated_percent
 from engine.data.dataset import Dataset
 from engine.fitting.variables import level_name
 from engine.jobs import Job
-from engine.messages import Notice
+from engine.messages import Notice, Statement
 from engine.modelling.menu import MODELS
 from engine.presenting.values import Values, notice_values
-from engine.presenting.wording import rows_used
+from engine.presenting.wording import rows_used, texts
 from engine.report.formats import counted
 from engine.report.tree import Header, Node, Result, Row, Section, Table, Text
 
@@ -55,16 +54,18 @@ def present_study(study: OwnStudy, spec: OwnDataSpec, values: Values | None) -> 
     }
     notices = [*_headline_notices(rates, spec.level), *showing.failure_notices(worst)]
     pages = (_rates_page(rates, keys, spec.level), assumptions)
-    answer: tuple[Node, ...] = (*_answer(rates, keys, spec.level), design, *notices)
-    result = Result(answer, pages, {**values, "notices": notice_values(notices)}, rows)
-    return replace(
-        result,
-        manuscript=partial(manuscript.write, study, spec, values, result.answer),
+    answer = _answer(rates, keys, spec.level)
+    return Result(
+        (*texts(answer), design, *notices),
+        pages,
+        {**values, "notices": notice_values(notices)},
+        rows,
+        manuscript=partial(manuscript.write, study, spec, values, answer),
         script=partial(r_script.write, study, spec, values),
     )
 
 
-def _answer(rates: Rates, keys: tuple[str, ...], level: float) -> list[Text]:
+def _answer(rates: Rates, keys: tuple[str, ...], level: float) -> list[Statement]:
     def shares(key: str) -> list[float]:
         return sorted(each[key].share for each in rates.values() if each[key].replicates)
 
@@ -77,7 +78,7 @@ def _answer(rates: Rates, keys: tuple[str, ...], level: float) -> list[Text]:
 
     worst = max((key for key in keys if key != "headline"), key=lambda key: shares(key)[-1], default="headline")
     beside = f"; the headline test {often('headline')}" if "headline" in keys and worst != "headline" else ""
-    finds = f"{phrase(OWN_METHODS[worst])} finds an effect that is not there"
+    finds = f"{OWN_METHODS[worst].phrase} finds an effect that is not there"
     answer = f"On data like yours, {finds} {often(worst)} of the time{beside}."
     liberal = {
         OWN_METHODS[key]: shares(key)[-1]
@@ -87,7 +88,10 @@ def _answer(rates: Rates, keys: tuple[str, ...], level: float) -> list[Text]:
     verdict = showing.excess_sentence(liberal, len(rates) > 1) if liberal else "None of these clearly exceeds that."
     if any(rate.verdict(level) == "unclear" for each in rates.values() for rate in each.values()):
         verdict += f" {showing.UNCLEAR}"
-    return [Text(answer, "answer"), Text(f"A sound test does so {stated_percent(level)} of the time. {verdict}")]
+    return [
+        Statement(answer, style="answer"),
+        Statement(f"A sound test does so {stated_percent(level)} of the time. {verdict}"),
+    ]
 
 
 def _headline_notices(rates: Rates, level: float) -> list[Notice]:

@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from engine.analyses.power.plan import Plan
 from engine.analyses.simulation.manuscript import pair_phrase, rates_sentence, testing
 from engine.analyses.simulation.methods import TWO_GROUP_METHODS
-from engine.analyses.simulation.showing import phrase, stated_percent
+from engine.analyses.simulation.showing import stated_percent
 from engine.jobs import Job
-from engine.presenting.manuscript.prose import answer_sentences, assembled, software
+from engine.messages import Statement
+from engine.presenting.manuscript.prose import assembled, findings, software
 from engine.presenting.values import Values
 from engine.report.manuscript import Manuscript
-from engine.report.tree import Node
+from engine.report.references import Citations
 
 
-def write(plan: Plan, values: Values, answer: Sequence[Node], job: Job) -> Manuscript:
+def write(plan: Plan, values: Values, answer: Sequence[Statement], job: Job) -> Manuscript:
+    cite = Citations()
     spec = plan.spec
     design = [
         f"The sample size was found by simulating studies of two groups: {pair_phrase(plan.control, plan.treated())}.",
@@ -22,7 +24,7 @@ def write(plan: Plan, values: Values, answer: Sequence[Node], job: Job) -> Manus
         else "",
         f"The counts are for a follow-up of {spec.follow_up:g} units of time." if spec.follow_up != 1 else "",
         f"There were {spec.allocation:g} treated for each control." if spec.allocation != 1 else "",
-        f"The aim was {stated_percent(spec.power)} power for {phrase(TWO_GROUP_METHODS[spec.method])}.",
+        f"The aim was {stated_percent(spec.power)} power for {TWO_GROUP_METHODS[spec.method].phrase}.",
         f"Power was estimated from {spec.replicates:,} replicates at each of several sizes, and the size read from a "
         "line through the probit of power against the root of the size.",
         f"It was then raised to allow for {stated_percent(spec.dropout)} dropping out." if spec.dropout else "",
@@ -32,7 +34,4 @@ def write(plan: Plan, values: Values, answer: Sequence[Node], job: Job) -> Manus
         rates_sentence(lead, [each for each in values["by_effect"] if each["effect"] == effect], TWO_GROUP_METHODS)
         for effect, lead in ((1, "At that size the power was"), (0, "With no true effect, the false-positive rate was"))
     ]
-    return assembled(
-        [design, testing(methods, spec.level), [software(spec)]],
-        [answer_sentences(answer, with_choice=True), rates],
-    )
+    return assembled([design, testing(methods, spec.level, cite), [software(spec)]], [findings(answer), rates], cite)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -14,14 +13,14 @@ from engine.analyses.power.spec import PowerSpec
 from engine.analyses.simulation import showing
 from engine.analyses.simulation.methods import TWO_GROUP_METHODS
 from engine.analyses.simulation.rates import CONFIDENCE, Rate
-from engine.analyses.simulation.showing import percent, phrase, stated_percent
+from engine.analyses.simulation.showing import percent, stated_percent
 from engine.analyses.simulation.truth import TrueDistribution, short_number
 from engine.data.dataset import Dataset
 from engine.jobs import Job
-from engine.messages import ChangeSpec, Notice
+from engine.messages import ChangeSpec, Notice, Statement
 from engine.modelling.menu import MODELS
 from engine.presenting.values import Values, notice_values
-from engine.presenting.wording import change_phrase
+from engine.presenting.wording import change_phrase, texts
 from engine.report.formats import Format, format_value, sentence_case
 from engine.report.plot import Axis, Band, Line, Mark, Plot, Rule, Series
 from engine.report.tree import Header, Layout, Result, Row, Section, Table, Text
@@ -61,7 +60,12 @@ def present_plan(plan: Plan, values: Values | None) -> Result:
     protocol = _protocol(plan, size, powers[plan.spec.method], nulls[plan.spec.method], formula)
     pages = (
         Section("curves", "Power", (*curves, _figures(plan, values))),
-        Section("methods", "Methods", (_methods_table(plan, values, nulls, powers, formula),)),
+        Section(
+            "methods",
+            "Methods",
+            (_methods_table(plan, values, nulls, powers, formula),),
+            heading="The methods compared",
+        ),
         Section("protocol", "For the protocol", (Text(protocol),)),
         assumptions,
     )
@@ -73,12 +77,12 @@ def present_plan(plan: Plan, values: Values | None) -> Result:
         "protocol": protocol,
         "notices": notice_values(notices),
     }
-    result = Result(
-        (*_answer(plan, size, formula, plan.spec.method in liberal), *notices), pages, {**values, **described}
-    )
-    return replace(
-        result,
-        manuscript=partial(manuscript.write, plan, values, result.answer),
+    answer = _answer(plan, size, formula, plan.spec.method in liberal)
+    return Result(
+        (*texts(answer), *_pilot_note(plan), *notices),
+        pages,
+        {**values, **described},
+        manuscript=partial(manuscript.write, plan, values, answer),
         script=partial(r_script.write, plan, values),
     )
 
@@ -98,7 +102,7 @@ def _people(enrolled: Sequence[int]) -> str:
     return f"{controls + treated:,} people ({groups})"
 
 
-def _answer(plan: Plan, size: Values, formula: list[int] | None, is_liberal: bool) -> list[Text]:
+def _answer(plan: Plan, size: Values, formula: list[int] | None, is_liberal: bool) -> list[Statement]:
     spec, ratio = plan.spec, plan.overall_ratio()
     effect = "this effect" if math.isclose(ratio, 1, rel_tol=1e-3) else f"a mean that is {change_phrase(ratio)}"
     people, power = _people(size["enrolled"]), stated_percent(spec.power)
@@ -107,11 +111,11 @@ def _answer(plan: Plan, size: Values, formula: list[int] | None, is_liberal: boo
         answer = f"This test seems to reach {power} power with {people}, but it does not hold its level."
     dropout = f", allowing for {stated_percent(spec.dropout)} dropout" if spec.dropout else ""
     detail = (
-        f"That is for {phrase(TWO_GROUP_METHODS[spec.method])}{dropout}. Simulation error: {size['ci_low']:,} to "
+        f"That is for {TWO_GROUP_METHODS[spec.method].phrase}{dropout}. Simulation error: {size['ci_low']:,} to "
         f"{size['ci_high']:,} people ({CONFIDENCE:.0%} interval). The negative binomial formula "
         + (f"gives {sum(formula):,}." if formula else "does not apply, as the means are equal.")
     )
-    return [Text(answer, "answer"), Text(detail), *_pilot_note(plan)]
+    return [Statement(answer, style="answer"), Statement(detail)]
 
 
 def _pilot_note(plan: Plan) -> list[Text]:
@@ -131,11 +135,11 @@ def _level_notices(plan: Plan, nulls: dict[str, Rate], liberal: list[str]) -> li
     if planned not in liberal:
         return []
     text = (
-        f"Do not plan on this size. {sentence_case(phrase(TWO_GROUP_METHODS[planned]))} finds an effect that is not "
+        f"Do not plan on this size. {sentence_case(TWO_GROUP_METHODS[planned].phrase)} finds an effect that is not "
         f"there {percent(nulls[planned].share)} of the time, so its power cannot be believed."
     )
     safer = "permutation_studentised" if planned == "headline" else "headline"
-    remedy = ChangeSpec(f"Plan for {phrase(TWO_GROUP_METHODS[safer])}", {"method": safer})
+    remedy = ChangeSpec(f"Plan for {TWO_GROUP_METHODS[safer].phrase}", {"method": safer})
     return [Notice("level_not_held", text, "problem", (remedy,))]
 
 
@@ -232,7 +236,7 @@ def _described(each: TrueDistribution) -> str:
 
 def _protocol(plan: Plan, size: Values, power: Rate, null: Rate, formula: list[int] | None) -> str:
     spec, control, treated = plan.spec, plan.control, plan.treated()
-    analysis = _ANALYSES.get(spec.method) or f"{phrase(TWO_GROUP_METHODS[spec.method])} regression"
+    analysis = _ANALYSES.get(spec.method) or f"{TWO_GROUP_METHODS[spec.method].phrase} regression"
     source = f", as estimated from a pilot of {plan.pilot.n:,}" if plan.pilot else ""
     period = f" over {spec.follow_up:g} units of follow-up time" if spec.follow_up != 1 else ""
     sentences = [

@@ -13,7 +13,7 @@ from engine.arrays import Floats, Integers, totals_by, weighted_quantiles
 from engine.data.dataset import Dataset, Kind, number_text
 from engine.fitting.variables import Categorical, Variable, level_name
 from engine.jobs import Job
-from engine.messages import ChangeSpec, IncompleteError, Notice, QuestionError, UserError
+from engine.messages import ChangeSpec, IncompleteError, Notice, QuestionError, Statement, UserError
 from engine.modelling.cache import cached_regression
 from engine.modelling.fitted import group_numbers
 from engine.modelling.regression import Regression
@@ -224,12 +224,12 @@ def _about_visits(spec: RepeatedSpec, layout: Panel, visits: Visits) -> Iterator
     subjects = layout.regression.sample.cluster_count
     attended = len(np.unique(layout.subjects * len(visits.labels) + visits.of_row)) / (subjects * len(visits.labels))
     if attended < 1:
-        yield Notice(
-            "visits_missing",
+        yield Statement(
             f"{max(1 - attended, 0.001):.1%} of the possible visits are missing; all the rest are used. The answer "
             "assumes that missing a visit has nothing to do with the counts. The mixed models also allow it to depend "
-            "on a subject's earlier counts. Compare them if many dropped out.",
-        )
+            "on a subject's earlier counts.",
+            "Compare them if many dropped out.",
+        ).notice("visits_missing")
     if spec.group and is_baseline(visits.labels[0]):
         yield Notice(
             "baseline_visit",

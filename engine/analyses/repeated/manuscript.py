@@ -1,26 +1,28 @@
 """The Methods and Results of a `repeated` analysis."""
 
-from collections.abc import Sequence
-
 from engine.analyses.counts.manuscript import manuscript_of, subject_title
 from engine.analyses.repeated.analysis import HEADLINE, RepeatedAnalysis
-from engine.analyses.repeated.models import CORRECTED_GEE, GEE
+from engine.analyses.repeated.answer import repeated_statements
 from engine.jobs import Job
 from engine.presenting.manuscript.prose import Sentences, quoted
+from engine.presenting.manuscript.regression import estimation
 from engine.presenting.wording import interval_phrase
 from engine.report.formats import Format, p_phrase
 from engine.report.manuscript import Manuscript
 from engine.report.precision import clear_below
-from engine.report.tree import Node
+from engine.report.references import Citations, Reference
 
 _CORRELATIONS = {"independent": "an independent", "exchangeable": "an exchangeable", "ar1": "an AR(1)"}
 
 
-def write(analysis: RepeatedAnalysis, answer: Sequence[Node], job: Job) -> Manuscript:
-    return manuscript_of(analysis, answer, _visits(analysis), _repeated_models(analysis), _between(analysis), job)
+def write(analysis: RepeatedAnalysis, job: Job) -> Manuscript:
+    cite, models = Citations(), [each.model for each in analysis.models.values()]
+    errors = estimation(models, cite, subject=subject_title(analysis), working=_CORRELATIONS[analysis.spec.correlation])
+    answer = repeated_statements(analysis, job)
+    return manuscript_of(analysis, answer, _visits(analysis, cite), errors, _between(analysis), cite, job)
 
 
-def _visits(analysis: RepeatedAnalysis) -> Sentences:
+def _visits(analysis: RepeatedAnalysis, cite: Citations) -> Sentences:
     if visits := analysis.layout.visits:
         form = "as a trend" if visits.is_trend else f"as the visits {quoted(visits.labels)}"
         yield (
@@ -30,26 +32,8 @@ def _visits(analysis: RepeatedAnalysis) -> Sentences:
         if analysis.regression.group:
             yield "The overall effect averages over all times, including any at baseline."
         if analysis.courses[HEADLINE].tests:
-            yield "Group by time was tested by the generalised score test (Boos 1992), in its F form."
-    # Its last sentence is advice to the analyst.
-    missing = (notice.text for notice in analysis.layout.notices if notice.code == "visits_missing")
-    yield from (text.rpartition(". ")[0] + "." for text in missing)
-
-
-def _repeated_models(analysis: RepeatedAnalysis) -> Sentences:
-    if any(key.startswith("mixed_") for key in analysis.keys):
-        yield (
-            f'Mixed models had a normal random intercept in the count part for each "{subject_title(analysis)}", '
-            "and were fitted by maximum likelihood with adaptive Gauss–Hermite quadrature (Pinheiro and Bates 1995). "
-            "Their coefficients are subject-specific, with standard errors from the observed information."
-        )
-    if GEE in analysis.keys:
-        yield (
-            f"The generalised estimating equations (GEE; Liang and Zeger 1986) had "
-            f"{_CORRELATIONS[analysis.spec.correlation]} working correlation and sandwich standard errors."
-        )
-    if CORRECTED_GEE in analysis.keys:
-        yield "The corrected GEE widened those errors for few subjects (Mancl and DeRouen 2001)."
+            yield f"Group by time was tested by the generalised score test ({cite(Reference.BOOS)}), in its F form."
+    yield from (notice.finding for notice in analysis.layout.notices if notice.code == "visits_missing")
 
 
 def _between(analysis: RepeatedAnalysis) -> Sentences:

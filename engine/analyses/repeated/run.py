@@ -1,12 +1,14 @@
 """Runs a `repeated` analysis, showing the fits as they arrive."""
 
-from dataclasses import replace
 from functools import partial
 
-from engine.analyses.counts.run import present as present_counts
-from engine.analyses.counts.run import shown_in_stages
+from engine.analyses.counts.answer import answer_tables
+from engine.analyses.counts.checker import checks_values
+from engine.analyses.counts.pages import compare_page, estimates_page, fit_page
+from engine.analyses.counts.run import answer_nodes, closing_pages, shown_in_stages
 from engine.analyses.repeated import manuscript, r_script
 from engine.analyses.repeated.analysis import HEADLINE, RepeatedAnalysis, stages
+from engine.analyses.repeated.answer import repeated_statements
 from engine.analyses.repeated.spec import RepeatedSpec
 from engine.analyses.repeated.subjects_page import subjects_page
 from engine.analyses.repeated.time_page import TimePage
@@ -14,9 +16,9 @@ from engine.analyses.repeated.values import repeated_values
 from engine.data.dataset import Dataset
 from engine.families.base import ZERO
 from engine.jobs import Job
-from engine.report.formats import Format, counted, format_value, p_phrase
-from engine.report.precision import clear_below
-from engine.report.tree import Layout, Node, Result, Section, Text
+from engine.presenting.wording import rows_used
+from engine.report.formats import Format, format_value
+from engine.report.tree import Node, Result, Section, Text
 
 _CORRELATIONS = {
     "independent": "takes a subject's rows as unrelated",
@@ -30,34 +32,23 @@ def run(dataset: Dataset, spec: RepeatedSpec, job: Job) -> Result:
 
 
 def present(analysis: RepeatedAnalysis, job: Job) -> Result:
-    result, visits = present_counts(analysis, job, [_design_sentence(analysis)]), analysis.layout.visits
-    pages = [_explained(page, analysis) if page.key == "estimates" else page for page in result.pages]
-    # A shorter title leaves room for the two tabs more on a small screen.
-    pages = [replace(page, title="Compare") if page.key == "compare" else page for page in pages]
-    own = [TimePage(analysis, visits).section(job) if visits else None, subjects_page(analysis)]
-    position = 0 if visits else 1
-    pages[position:position] = filter(None, own)
-    result = replace(result, pages=tuple(pages), values={**result.values, **repeated_values(analysis)})
-    return replace(
-        result, manuscript=partial(manuscript.write, analysis, result.answer), script=partial(r_script.write, analysis)
+    visits, fit, subjects = analysis.layout.visits, fit_page(analysis), subjects_page(analysis)
+    opening = (TimePage(analysis, visits).section(job), subjects, fit) if visits else (fit, subjects)
+    estimates = estimates_page(analysis, [_questions(analysis), *answer_tables(analysis, job)])
+    return Result(
+        answer_nodes(analysis, repeated_statements(analysis, job)),
+        # A shorter title leaves room for the two tabs more on a small screen.
+        (*filter(None, opening), compare_page(analysis, "Compare"), estimates, *closing_pages(analysis)),
+        repeated_values(analysis),
+        rows_used(analysis.regression.selection),
+        partial(checks_values, analysis),
+        partial(manuscript.write, analysis),
+        partial(r_script.write, analysis),
     )
 
 
-def _design_sentence(analysis: RepeatedAnalysis) -> Text:
-    visits = analysis.layout.visits
-    text = f"A population average over {counted(analysis.regression.sample.cluster_count, 'subject')}"
-    if visits is None:
-        return Text(f"{text}.")
-    text += " and all times." if visits.is_trend else f" and {len(visits.labels)} visits."
-    if test := analysis.courses[HEADLINE].tests.get("count"):
-        if test.p < clear_below():
-            return Text(f"{text} The effect changes over time ({p_phrase(test.p)}): see Over time.")
-        text += f" No clear change in the effect over time ({p_phrase(test.p)})."
-    return Text(text)
-
-
-def _explained(page: Section, analysis: RepeatedAnalysis) -> Section:
-    """The Estimates page, led by which question each kind of model answers."""
+def _questions(analysis: RepeatedAnalysis) -> Section:
+    """Which question each kind of model answers."""
     lines: list[Node] = [
         Text(
             "The answer and the GEE are population-average: how would the mean of everyone differ, if all were in one "
@@ -82,5 +73,4 @@ def _explained(page: Section, analysis: RepeatedAnalysis) -> Section:
     if analysis.correlation is not None:
         assumed = _CORRELATIONS[analysis.spec.correlation].format(format_value(analysis.correlation, Format.RATIO))
         lines.append(Text(f"To weigh the rows, the GEE {assumed}. Its errors hold even if that is wrong.", "note"))
-    questions = Section("questions", "Which question does each model answer?", tuple(lines), Layout.STACK)
-    return replace(page, children=(questions, *page.children))
+    return Section("questions", "Which question does each model answer?", tuple(lines))

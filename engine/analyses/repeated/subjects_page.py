@@ -135,6 +135,6 @@ def _fitted_plot(analysis: RepeatedAnalysis, best: Fitted, intercepts: Floats) -
         Axis("Fitted for that subject"),
         Axis(analysis.regression.outcome),
         (Points(Series(), fitted, sample.outcome, sample.rows), Line(Series(), ends, ends, dashed=True)),
-        "Each point is a row, and should scatter around the dashed line. Click one to see it in the data.",
+        "Each point is a row, and should scatter around the dashed line.",
         row_level=True,
     )

@@ -4,24 +4,26 @@ from collections.abc import Iterable, Sequence
 
 from engine.analyses.simulation.methods import TWO_GROUP_METHODS
 from engine.analyses.simulation.rates import CONFIDENCE
-from engine.analyses.simulation.showing import phrase, stated_percent
+from engine.analyses.simulation.showing import stated_percent
 from engine.analyses.simulation.spec import SimulationSpec
 from engine.analyses.simulation.truth import TrueDistribution
 from engine.analyses.two_groups.methods import Method
 from engine.jobs import Job
+from engine.messages import Statement
 from engine.modelling.menu import MODELS
-from engine.presenting.manuscript.prose import Sentences, answer_sentences, assembled, every, software
+from engine.presenting.manuscript.prose import Sentences, assembled, every, findings, software
 from engine.presenting.values import Values
 from engine.report.formats import Format, format_value, ranged
 from engine.report.manuscript import Manuscript
-from engine.report.tree import Node
+from engine.report.references import Citations, Reference
 
 
-def write(spec: SimulationSpec, values: Values, answer: Sequence[Node], job: Job) -> Manuscript:
+def write(spec: SimulationSpec, values: Values, answer: Sequence[Statement], job: Job) -> Manuscript:
+    cite = Citations()
     truths = [pair_phrase(*truth.groups(spec.ratio)) for truth in spec.truths]
     sizes = every([" and ".join(f"{each:,}" for each in dict.fromkeys(spec.sizes(n))) for n in spec.first_sizes])
     design = [
-        f"Studies of two groups were simulated, after Horton et al. 2007, with {sizes} people a group.",
+        f"Studies of two groups were simulated, after {cite(Reference.HORTON)}, with {sizes} people a group.",
         f"The true distribution{'s were' if len(truths) > 1 else ' was'}: {'; '.join(truths)}.",
         f"There were {spec.replicates:,} replicates of each distribution and size.",
         "Where the true means differed, the same groups were simulated with equal means too."
@@ -31,10 +33,7 @@ def write(spec: SimulationSpec, values: Values, answer: Sequence[Node], job: Job
     rates = rates_sentence(
         "Across the scenarios, the share of studies that rejected was", values["rates"], TWO_GROUP_METHODS
     )
-    return assembled(
-        [design, testing(methods, spec.level), [software(spec)]],
-        [answer_sentences(answer, with_choice=True), [rates]],
-    )
+    return assembled([design, testing(methods, spec.level, cite), [software(spec)]], [findings(answer), [rates]], cite)
 
 
 def pair_phrase(first: TrueDistribution, second: TrueDistribution) -> str:
@@ -42,17 +41,17 @@ def pair_phrase(first: TrueDistribution, second: TrueDistribution) -> str:
     return f"{one} in both groups" if one == other else f"{one} in the first group and {other} in the second"
 
 
-def testing(methods: Iterable[Method], level: float) -> Sentences:
+def testing(methods: Iterable[Method], level: float, cite: Citations) -> Sentences:
     names = list(methods)
     yield (
-        f"Each data set was analysed by {every([phrase(each) for each in names])}, two-sided at the "
+        f"Each data set was analysed by {every([each.phrase for each in names])}, two-sided at the "
         f"{stated_percent(level)} level."
     )
     if TWO_GROUP_METHODS["headline"] in names:
-        yield "The headline test is Poisson regression with robust (HC3) errors and t (MacKinnon and White 1985)."
+        yield f"The headline test is Poisson regression with robust (HC3) errors and t ({cite(Reference.MACKINNON)})."
     yield (
-        "A replicate in which a method gave no p-value was counted as not rejecting. Simulation error (Morris et al. "
-        f"2019) is shown by exact {CONFIDENCE:.0%} intervals (Clopper and Pearson 1934)."
+        "A replicate in which a method gave no p-value was counted as not rejecting. Simulation error "
+        f"({cite(Reference.MORRIS)}) is shown by exact {CONFIDENCE:.0%} intervals ({cite(Reference.CLOPPER)})."
     )
 
 
@@ -60,5 +59,5 @@ def rates_sentence(lead: str, entries: list[Values], methods: dict[str, Method])
     told = []
     for key in dict.fromkeys(each["method"] for each in entries):
         own = [each["rate"] for each in entries if each["method"] == key]
-        told.append(f"{ranged(own, lambda rate: format_value(rate, Format.PERCENT))} for {phrase(methods[key])}")
+        told.append(f"{ranged(own, lambda rate: format_value(rate, Format.PERCENT))} for {methods[key].phrase}")
     return f"{lead} {every(told)}."

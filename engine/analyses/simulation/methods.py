@@ -2,12 +2,14 @@
 
 from engine.analyses.two_groups.methods import HORTONS, METHODS, Method
 
-HEADLINE = Method("Headline test", "Headline", "Means", 11, "headline")
-PICKED = Method("Pick by AIC, then test", "By AIC", "Means", 10, "pick_by_aic")
+HEADLINE = Method("Headline test", "the headline test", "Headline", "Means", 11, "headline")
+PICKED = Method("Pick by AIC, then test", "picking by AIC", "By AIC", "Means", 10, "pick_by_aic")
 TWO_GROUP_METHODS = {
     "headline": HEADLINE,
     **{key: METHODS[key] for key in HORTONS[:4]},
-    "zip_sandwich": Method("ZIP, sandwich errors", "ZIP robust", "Means if at risk", 9, "shared_inflation", "zip"),
+    "zip_sandwich": Method(
+        "ZIP, sandwich errors", "ZIP (sandwich errors)", "ZIP robust", "Means if at risk", 9, "shared_inflation", "zip"
+    ),
     **METHODS,
     "aic": PICKED,
 }

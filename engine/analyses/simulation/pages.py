@@ -1,19 +1,21 @@
 """Shows a `simulation`, from its values alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from engine.analyses.simulation import manuscript, r_script, showing
 from engine.analyses.simulation.methods import TWO_GROUP_METHODS
 from engine.analyses.simulation.rates import Rate, Verdict
-from engine.analyses.simulation.showing import percent, phrase, phrases, stated_percent
+from engine.analyses.simulation.showing import percent, phrases, stated_percent
 from engine.analyses.simulation.spec import SimulationSpec
 from engine.analyses.simulation.truth import TrueDistribution, short_number
 from engine.analyses.two_groups.methods import Method
 from engine.jobs import Job
+from engine.messages import Statement
 from engine.modelling.menu import MODELS
 from engine.presenting.values import Values, notice_values
+from engine.presenting.wording import texts
 from engine.report.formats import Format, counted, listed, ranged, sentence_case
 from engine.report.plot import Plot, Series
 from engine.report.tree import Header, Layout, Node, Result, Row, Section, Table, Text
@@ -47,11 +49,12 @@ def present(_: None, spec: SimulationSpec, values: Values | None, job: Job) -> R
     worst = {each.method: each.rate for each in sorted(entries, key=lambda each: each.rate.failed)}
     notices = showing.failure_notices(worst)
     pages = [_rates_page(spec, entries), *_beside_horton(spec, entries), truths]
-    sentences = _answer(spec, [each for each in entries if each.rate.replicates])
-    result = Result((*sentences, design, *notices), tuple(pages), {**values, "notices": notice_values(notices)})
-    return replace(
-        result,
-        manuscript=partial(manuscript.write, spec, values, result.answer),
+    answer = _answer(spec, [each for each in entries if each.rate.replicates])
+    return Result(
+        (*texts(answer), design, *notices),
+        tuple(pages),
+        {**values, "notices": notice_values(notices)},
+        manuscript=partial(manuscript.write, spec, values, answer),
         script=partial(r_script.write, spec, values),
     )
 
@@ -84,7 +87,7 @@ def _truth_names(spec: SimulationSpec) -> list[str]:
     return [f"{number}. {name}" for number, name in enumerate(names, 1)]
 
 
-def _answer(spec: SimulationSpec, entries: list[_Entry]) -> list[Text]:
+def _answer(spec: SimulationSpec, entries: list[_Entry]) -> list[Statement]:
     methods = list(dict.fromkeys(each.method for each in entries))
     liberal = [m for m in methods if any(each.method == m and each.verdict == "too_many" for each in entries)]
     unclear = [m for m in methods if any(each.method == m and each.verdict == "unclear" for each in entries)]
@@ -96,7 +99,7 @@ def _answer(spec: SimulationSpec, entries: list[_Entry]) -> list[Text]:
         worst = max(nulls, key=lambda each: (each.verdict == "too_many", each.rate.share))
         often = f"{'up to ' * several}{percent(worst.rate.share)} of the time"
         sentences.append(
-            f"When the groups' means are truly equal, {phrase(worst.method)} finds a difference {often}, "
+            f"When the groups' means are truly equal, {worst.method.phrase} finds a difference {often}, "
             f"where {level} is promised."
         )
     highest = {
@@ -108,7 +111,7 @@ def _answer(spec: SimulationSpec, entries: list[_Entry]) -> list[Text]:
         names = phrases(sound) if unclear or len(sound) < 3 else "all the others" if liberal else "all of them"
         verdicts.append(f"Near or below {level}{' throughout' * several}: {names}.")
     verdicts += [showing.UNCLEAR] if unclear else []
-    return [Text(sentences[0], "answer"), Text(" ".join([*sentences[1:], *verdicts]))]
+    return [Statement(sentences[0], style="answer"), Statement(" ".join([*sentences[1:], *verdicts]))]
 
 
 def _power_sentence(powers: list[_Entry], liberal: list[Method]) -> str:
@@ -117,7 +120,7 @@ def _power_sentence(powers: list[_Entry], liberal: list[Method]) -> str:
         return "None of these methods always holds its level here, so take care with their power."
     shares = [each.rate.share for each in believed if each.method == believed[0].method]
     often = ranged(shares, percent)
-    return f"{sentence_case(phrase(believed[0].method))} finds the true difference {often} of the time."
+    return f"{sentence_case(believed[0].method.phrase)} finds the true difference {often} of the time."
 
 
 def _rates_page(spec: SimulationSpec, entries: list[_Entry]) -> Section:

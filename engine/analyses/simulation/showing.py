@@ -12,7 +12,7 @@ from engine.arrays import Floats
 from engine.jobs import Job, Pacer
 from engine.messages import Notice
 from engine.modelling.menu import MODELS
-from engine.report.formats import Format, format_value, listed, mid_sentence
+from engine.report.formats import Format, format_value, listed
 from engine.report.plot import Axis, Intervals, Line, Mark, Plot, Points, Rule, Series
 from engine.report.tree import Cell, Header, Result
 
@@ -29,7 +29,6 @@ VERDICT_NOTE = (
 )
 VERDICT_HEADER = Header("False positives", term="false_positive")
 FAILED_HEADER = Header("Failed", Format.WHOLE, term="failed_replicates")
-_PROPER_NAMES = ("Poisson", "Quasi", "Welch", "Wilcoxon", "ZI", "GEE")
 _MOST_POINTS, _MOST_ACROSS = 60, 6
 UNCLEAR = "Some rates need more replicates before they can be judged."
 
@@ -55,23 +54,14 @@ def stated_percent(share: float) -> str:
     return f"{short_number(100 * share)}%"
 
 
-def phrase(method: Method) -> str:
-    """Its name inside a sentence."""
-    name, _, detail = method.label.partition(", ")
-    if detail == "then test":
-        return "picking by AIC"
-    name = name if name.startswith(_PROPER_NAMES) else mid_sentence(name)
-    return ("the " if name.endswith(" test") else "") + name + (f" ({detail})" if detail else "")
-
-
 def phrases(methods: Sequence[Method]) -> str:
-    return listed([phrase(method) for method in methods], most=5)
+    return listed([method.phrase for method in methods], most=5)
 
 
 def excess_sentence(highest: Mapping[Method, float], several: bool) -> str:
     """Names the methods with too many false positives, worst first and with their rates: 7% is no 50%."""
     ranked = sorted(highest, key=highest.__getitem__, reverse=True)
-    named = listed([f"{phrase(method)} {percent(highest[method])}" for method in ranked], most=len(ranked))
+    named = listed([f"{method.phrase} {percent(highest[method])}" for method in ranked], most=len(ranked))
     return f"Too many false positives{', at worst' * several}: {named}."
 
 

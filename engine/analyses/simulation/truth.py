@@ -95,7 +95,7 @@ class Truth(TrueDistribution):
 
     def problem(self) -> str:
         second = self.second.problem() if self.second else ""
-        return super().problem() or (second and f"In the second group: {second[0].lower()}{second[1:]}")
+        return super().problem() or (second and f"{second} That is in the second group.")
 
 
 def share_problem(name: str, share: float) -> str:

@@ -1,6 +1,6 @@
 """Each cell of a study, run as a `counts` analysis and boiled down to what the study shows."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from engine.modelling.describing import Summary, summary_of
 from engine.modelling.fitted import Failed, Fitted
 from engine.modelling.trial.contrasts import Contrast, contrasts_of
 from engine.presenting.trial.extras import Extras
-from engine.presenting.values import Values, notice_values
+from engine.presenting.values import Values, notice_values, text_values
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,8 +77,8 @@ def fit_cell(dataset: Dataset, spec: StudySpec, cell: Cell, job: Job) -> Cell:
     try:
         analysis = analyse(dataset, spec.alone(cell.outcome), job)
     except UserError as error:
-        notices = (_for_study(error.notice),)
-        values = {"status": "failed", "message": str(error), "notices": notice_values(notices)}
+        notices = (_for_study(error.reported),)
+        values = {"status": "failed", **text_values(notices[0], "message"), "notices": notice_values(notices)}
         return Cell(cell.outcome, cell.measure, cell.opening, None, notices, values)
     failures = [notice for each in analysis.models.values() if isinstance(each, Failed) for notice in each.notices]
     found = tuple(map(_for_study, [*analysis.notices, *failures]))
@@ -91,7 +91,7 @@ def _for_study(notice: Notice) -> Notice:
     kept = tuple(
         action for action in notice.actions if not isinstance(action, ChangeSpec) or action.changes.keys() <= shared
     )
-    return Notice(notice.code, notice.text, notice.level, kept)
+    return replace(notice, actions=kept, topic="")
 
 
 def _findings(analysis: CountsAnalysis) -> CellFindings:

@@ -1,10 +1,11 @@
 """The Methods and Results of a study with several outcomes."""
 
 from collections import Counter
-from collections.abc import Sequence
 
+from engine.analyses.counts.analysis import analyse
+from engine.analyses.counts.checker import Checker, usual_model
 from engine.analyses.counts.manuscript import choice_method
-from engine.analyses.counts.run import run
+from engine.analyses.study.answer import statements_of
 from engine.analyses.study.cells import Study
 from engine.data.dataset import Dataset
 from engine.jobs import Job
@@ -14,9 +15,9 @@ from engine.modelling.spec import FORM_PHRASES
 from engine.presenting.manuscript import regression as shared
 from engine.presenting.manuscript.prose import (
     Sentences,
-    answer_sentences,
     assembled,
     every,
+    findings,
     inference,
     plan,
     quoted,
@@ -26,38 +27,41 @@ from engine.presenting.wording import ratio_phrase
 from engine.report.formats import counted, p_phrase, ranged
 from engine.report.manuscript import Manuscript
 from engine.report.precision import clear_below
-from engine.report.tree import Node
+from engine.report.references import Citations, Reference
 
 # With more comparisons than this, only those that stand out are told; the table has them all.
 _MOST_TOLD = 4
 
 
-def write(dataset: Dataset, study: Study, answer: Sequence[Node], job: Job) -> Manuscript:
+def write(dataset: Dataset, study: Study, job: Job) -> Manuscript:
     spec, first = study.spec, study.fitted[0][0].outcome
     common = spec.alone(first.model_copy(update={"baseline": None}))
     regression = cached_regression(dataset, common.outcome, common, job)
     alone = cached_regression(dataset, first.outcome, spec.alone(first), job)
     subject, group = dataset[spec.subject].title if spec.subject else "", regression.group
-    keys = list(dict.fromkeys(key for cell, _ in study.fitted for key in cell.values["models"]))
+    cite, models = (
+        Citations(),
+        [model for key, model in MODELS.items() if any(key in cell.values["models"] for cell, _ in study.fitted)],
+    )
     codes = {notice.code for cell in study.cells for notice in cell.notices}
     methods = [
         [
             *_outcomes(study),
             *shared.roles(dataset, spec, group),
-            *_study_predictors(dataset, study, shared.predictors(regression.sample.count_design.terms, group)),
+            *_study_predictors(dataset, study, shared.predictors(regression.sample.count_design.terms, group, cite)),
             shared.complete_cases(any(cell.values["n_dropped"] for cell, _ in study.fitted)),
         ],
         [
             *plan(spec, f"the {MODELS[spec.protocol_model].phrase} model" if spec.protocol_model and group else ""),
-            *(shared.headline_method(True, subject) if group else ()),
-            _holm(study),
-            *shared.extras_methods([study.whole, *(found.extras for _, found in study.fitted)]),
+            *(shared.headline_method(True, subject, cite) if group else ()),
+            *_holm(study, cite),
+            *shared.extras_methods([study.whole, *(found.extras for _, found in study.fitted)], cite),
         ],
         [
-            f"Following Xia et al. 2012, each outcome was modelled as {every([MODELS[k].phrase for k in keys])}.",
-            *shared.family_notes(keys, spec, alone.sample),
-            *shared.model_errors(keys, subject),
-            *choice_method(sum(MODELS[key].has_likelihood for key in keys), True, spec.always_zeros),
+            f"Following {cite(Reference.XIA)}, each outcome was modelled as {every([m.phrase for m in models])}.",
+            *shared.definitions(models, spec, alone.sample, cite),
+            *shared.model_errors(models, subject, cite),
+            *choice_method(sum(model.has_likelihood for model in models), True, spec.always_zeros, cite),
             "Outcomes with fractions have no true likelihood, and were not ranked." * ("non_integer" in codes),
             "The chosen model of each outcome was checked for its fit, its terms and influential rows.",
         ],
@@ -65,10 +69,10 @@ def write(dataset: Dataset, study: Study, answer: Sequence[Node], job: Job) -> M
     ]
     results = [
         _study_numbers(study),
-        _study_effects(study, answer),
+        _study_effects(study),
         [*_best_models(study), *_study_checks(dataset, study, job)],
     ]
-    return assembled(methods, results)
+    return assembled(methods, results, cite)
 
 
 def _outcomes(study: Study) -> Sentences:
@@ -94,10 +98,10 @@ def _study_predictors(dataset: Dataset, study: Study, common: Sentences) -> Sent
             yield f"{quoted(titles)} entered {phrase}."
 
 
-def _holm(study: Study) -> str:
-    tested = sum(holm is not None for _, _, holm in study.leads())
-    text = f"P-values were adjusted for the {tested} comparisons by Holm's method (Holm 1979); intervals were not."
-    return text if tested > 1 else ""
+def _holm(study: Study, cite: Citations) -> Sentences:
+    if (tested := sum(holm is not None for _, _, holm in study.leads())) > 1:
+        method = f"Holm's method ({cite(Reference.HOLM)})"
+        yield f"P-values were adjusted for the {tested} comparisons by {method}; intervals were not."
 
 
 def _study_numbers(study: Study) -> Sentences:
@@ -114,10 +118,10 @@ def _study_numbers(study: Study) -> Sentences:
         yield f"{quoted(failed)} could not be analysed."
 
 
-def _study_effects(study: Study, answer: Sequence[Node]) -> Sentences:
+def _study_effects(study: Study) -> Sentences:
     if not study.levels:
         return
-    yield from list(answer_sentences(answer))[:2]
+    yield from findings(statements_of(study))
     leads = [(holm, cell, each) for cell, each, holm in study.leads() if holm is not None]
     told = leads if len(leads) <= _MOST_TOLD else [each for each in leads if each[0] < clear_below()]
     for holm, cell, each in told or sorted(leads, key=lambda lead: lead[2].p or 0)[:1]:
@@ -136,7 +140,8 @@ def _study_checks(dataset: Dataset, study: Study, job: Job) -> Sentences:
     alarms = []
     for done, (cell, _) in enumerate(study.fitted):
         job.progress("Checking each outcome", done, len(study.fitted))
-        checks = run(dataset, study.spec.alone(cell.outcome), job.quiet()).all_values(job.quiet())["checks"]
-        if names := [each["name"] for each in checks["verdicts"] if each["level"] != "good"] if checks else []:
+        analysis = analyse(dataset, study.spec.alone(cell.outcome), job.quiet())
+        verdicts = Checker(analysis, model).verdicts(job.quiet()) if (model := usual_model(analysis)) else []
+        if names := [verdict.phrase for verdict in verdicts if verdict.level != "good"]:
             alarms.append(f"{cell.title} ({every(names)})")
     yield f"Checks raised an alarm for: {'; '.join(alarms)}." if alarms else "No check raised an alarm."

@@ -1,7 +1,6 @@
 """The pages of a study."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from engine.analyses.study import tables
 from engine.analyses.study.cells import Cell, CellFindings, Study
@@ -9,12 +8,10 @@ from engine.modelling.menu import MODELS
 from engine.presenting.forest_plot import Branch, forest_plot
 from engine.presenting.frequency_plots import distribution_plot, fit_plot
 from engine.presenting.trial.subgroups import subgroup_nodes
-from engine.report.plot import Line, Plot, Series
+from engine.report.plot import Plot, Series
 from engine.report.tree import Layout, Node, Section, Text
 
 MOST_ACROSS = 3
-# In a small plot, more markers on a line would hide the bars.
-MOST_MARKERS = 16
 # The models of Xia's Figure 2. The others can be switched on.
 _SHOWN = ("poisson", "nb", "zip", "zinb")
 
@@ -36,7 +33,7 @@ def study_pages(study: Study) -> list[Section]:
             _page(
                 "balance",
                 "Groups",
-                *(node for page in study.whole.pages for node in page.children),
+                *study.whole.about_groups,
                 tables.analysed_table(study),
                 _crude(study),
             ),
@@ -72,7 +69,7 @@ def _forest(study: Study) -> Plot | None:
 def _sensitivity(study: Study) -> Node | None:
     if not (study.spec.protocol_model and study.levels):
         return None
-    note = "The headline comes from Poisson regression with robust errors. Open a row for every other model."
+    note = "The headline comes from Poisson regression with robust errors."
     title = "Sensitivity analysis"
     return tables.contrasts_table(
         study, "sensitivity", title, {"Protocol": lambda f: f.lead, "Headline": lambda f: f.headline}, note
@@ -109,7 +106,7 @@ def _multiples(study: Study, key: str, title: str, draw: Callable[[str, Cell, Ce
     nodes: list[Node] = []
     for number, cell in enumerate(cell for row in study.rows for cell in row if cell or aligned):
         if cell and cell.findings:
-            nodes.append(replace(draw(f"{key}_{number}", cell, cell.findings), caption=""))
+            nodes.append(draw(f"{key}_{number}", cell, cell.findings))
         else:
             nodes.append(Text(f"{cell.title}: {'not analysed' if cell.trouble else 'waiting'}" if cell else "", "note"))
     return Section(key, title, tuple(nodes), Layout.GRID, visits if aligned else min(MOST_ACROSS, len(nodes)))
@@ -125,7 +122,4 @@ def _fit(key: str, cell: Cell, found: CellFindings) -> Plot:
         Series(MODELS[name].short, MODELS[name].style, name in _SHOWN or not usual): each.bars
         for name, each in found.models.items()
     }
-    plot = fit_plot(key, cell.title, cell.measure, found.bins, found.observed.sum(axis=0), fitted)
-    if found.bins.count <= MOST_MARKERS:
-        return plot
-    return replace(plot, marks=tuple(replace(m, markers=False) if isinstance(m, Line) else m for m in plot.marks))
+    return fit_plot(key, cell.title, cell.measure, found.bins, found.observed.sum(axis=0), fitted, is_small=True)

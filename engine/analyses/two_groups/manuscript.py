@@ -1,58 +1,62 @@
 """The Methods and Results of a comparison of two groups."""
 
-from collections.abc import Sequence
-
 from engine.analyses.two_groups.analysis import TwoGroups
+from engine.analyses.two_groups.answer import answer_of
 from engine.analyses.two_groups.methods import METHODS
 from engine.analyses.two_groups.verdicts import verdict_of
 from engine.data.dataset import Dataset
 from engine.fitting.variables import level_name
 from engine.jobs import Job
+from engine.modelling.menu import MODELS
 from engine.presenting.manuscript import regression as shared
-from engine.presenting.manuscript.prose import Sentences, answer_sentences, assembled, inference, plan, software
+from engine.presenting.manuscript.prose import (
+    Sentences,
+    assembled,
+    findings,
+    inference,
+    plan,
+    software,
+)
 from engine.report.formats import Format, format_value, p_phrase
 from engine.report.manuscript import Manuscript
-from engine.report.tree import Node
+from engine.report.references import Citations, Reference
 
 
-def write(dataset: Dataset, analysis: TwoGroups, answer: Sequence[Node], job: Job) -> Manuscript:
-    spec, regression, group = analysis.spec, analysis.regression, analysis.group
+def write(dataset: Dataset, analysis: TwoGroups, job: Job) -> Manuscript:
+    spec, regression, cite = analysis.spec, analysis.regression, Citations()
     subject = dataset[spec.subject].title if spec.subject else ""
     methods = [
         [
-            f'The outcome was the count "{regression.outcome}".',
-            *shared.roles(dataset, spec, group),
-            *shared.predictors(regression.sample.count_design.terms, group),
-            *shared.terms_left_out(regression.notices),
+            *shared.design(dataset, spec, regression, cite),
             shared.complete_cases(bool(regression.selection.n_dropped)),
         ],
         [
             *plan(spec, f'the method "{METHODS[spec.protocol_model].label}"' if spec.protocol_model else ""),
-            *shared.headline_method(True, subject, analysis.headline.inference.covariance.df),
+            *shared.headline_method(True, subject, cite, analysis.headline.inference.covariance.df),
             *shared.no_events_method(analysis.headline),
-            *shared.extras_methods([analysis.extras]),
+            *shared.extras_methods([analysis.extras], cite),
         ],
-        _other_methods(analysis, subject),
+        _other_methods(analysis, subject, cite),
         [inference(), software(spec)],
     ]
     results = [
         [*shared.numbers_analysed(dataset, spec, regression), *_group_summaries(analysis)],
-        [*answer_sentences(answer), *shared.extras_results(analysis.extras)],
+        [*findings([*answer_of(analysis)[0], *analysis.extras.aside]), *shared.extras_results(analysis.extras)],
         _method_results(analysis),
     ]
-    return assembled(methods, results)
+    return assembled(methods, results, cite)
 
 
-def _other_methods(analysis: TwoGroups, subject: str) -> Sentences:
-    regression, models = analysis.regression, {each.model for each in METHODS.values() if each.model}
+def _other_methods(analysis: TwoGroups, subject: str, cite: Citations) -> Sentences:
+    regression, models = analysis.regression, [MODELS[each.model] for each in METHODS.values() if each.model]
     yield (
-        "Following Horton et al. 2007, the groups were also compared by Wald tests in Poisson, robust Poisson, "
-        "negative binomial and zero-inflated models, and by Welch's t test (Welch 1947), a linear model, Wilcoxon's "
-        "rank-sum test (Wilcoxon 1945) and plain and studentised permutation tests."
+        f"Following {cite(Reference.HORTON)}, the groups were also compared by Wald tests in Poisson, robust Poisson, "
+        f"negative binomial and zero-inflated models, and by Welch's t test ({cite(Reference.WELCH)}), a linear model, "
+        f"Wilcoxon's rank-sum test ({cite(Reference.WILCOXON)}) and plain and studentised permutation tests."
     )
-    yield from shared.family_notes(models, analysis.spec, None)
+    yield from shared.definitions(models, analysis.spec, None, cite)
     yield "It was fitted both with an intercept alone and with the count part's predictors."
-    yield from shared.model_errors(models, subject)
+    yield from shared.model_errors(models, subject, cite)
     if regression.exposure or subject or regression.adjusted_for:
         units = (
             f"each {'cluster' if subject else 'row'}'s "

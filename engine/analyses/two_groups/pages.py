@@ -1,5 +1,7 @@
 """The tables and plots of a `two_groups` result."""
 
+from dataclasses import replace
+
 from engine.analyses.two_groups.analysis import TwoGroups
 from engine.analyses.two_groups.methods import HORTONS, METHODS
 from engine.analyses.two_groups.verdicts import verdict_of
@@ -15,8 +17,6 @@ from engine.report.formats import Format, listed
 from engine.report.plot import Series
 from engine.report.tree import Formatted, Header, Layout, Row, Section, Table
 
-# The methods whose fitted counts differ, and so are drawn.
-_DRAWN = ("poisson", "nb", "zip", "zinb", "zip_by_group", "zinb_by_group")
 _THIN = "With care. With small or sparse groups its p may be a little too small."
 
 
@@ -31,7 +31,7 @@ def methods_page(analysis: TwoGroups) -> Section:
     caption = "The tests without a model give no ratio."
     forest = forest_plot("forest", "The ratio by each model", f"Ratio of {other} to {reference}", branches, caption)
     nodes = (_methods_table(analysis), forest, _differences_table(analysis))
-    return Section("methods", "Methods", tuple(filter(None, nodes)))
+    return Section("methods", "Methods", tuple(filter(None, nodes)), heading="The methods compared")
 
 
 def _methods_table(analysis: TwoGroups) -> Table:
@@ -117,7 +117,7 @@ def summary_table(analysis: TwoGroups) -> Table:
         row("Lower quartile", "lower_quartile"),
         row("Median", "median"),
         row("Upper quartile", "upper_quartile"),
-        row("Maximum", "maximum", amount),
+        replace(row("Maximum", "maximum", amount), row_level=True),
         row("Zeros", "zero_share", Format.PERCENT),
     ]
     scale, unit = rate_scale(analysis.regression)
@@ -135,8 +135,8 @@ def fit_page(analysis: TwoGroups) -> Section:
     for position, (name, observed) in enumerate(zip(names, analysis.observed, strict=True)):
         fitted = {
             Series(METHODS[key].short, METHODS[key].style, key in HORTONS): each.bars[position]
-            for key in _DRAWN
-            if (each := analysis.tested[key].fitted)
+            for key, tested in analysis.tested.items()
+            if (each := tested.fitted) and each.model.has_likelihood
         }
         fits.append(fit_plot(f"fit_{position}", f"Observed and fitted: {name}", outcome, bins, observed, fitted))
         gaps.append(gap_plot(f"gap_{position}", f"Observed minus expected: {name}", outcome, bins, observed, fitted))

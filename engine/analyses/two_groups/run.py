@@ -5,77 +5,39 @@ from functools import partial
 
 from engine.advice.dismissing import still_open
 from engine.analyses.two_groups import manuscript, r_script
-from engine.analyses.two_groups.analysis import Tested, TwoGroups, analyse
+from engine.analyses.two_groups.analysis import TwoGroups, analyse
+from engine.analyses.two_groups.answer import answer_of
 from engine.analyses.two_groups.methods import METHODS
 from engine.analyses.two_groups.pages import fit_page, methods_page, summary_table
 from engine.analyses.two_groups.spec import TwoGroupsSpec
 from engine.analyses.two_groups.verdicts import poisson_notices, verdict_of
 from engine.data.dataset import Dataset
-from engine.fitting.variables import level_name
 from engine.jobs import Job
 from engine.messages import ChangeSpec, Notice, OpenAnalysis
-from engine.presenting.group_answer import GroupAnswer
 from engine.presenting.trial.extras import permutation_values
-from engine.presenting.trial.protocol import Protocol, sensitivity
 from engine.presenting.values import Values, effect_values, headline_values, notice_values, row_values
-from engine.presenting.wording import notes_pages, rows_used
-from engine.report.formats import listed, p_phrase
-from engine.report.precision import clear_below
-from engine.report.tree import Node, Result, Table, Text
+from engine.presenting.wording import notes_pages, rows_used, texts
+from engine.report.formats import listed
+from engine.report.tree import ROW_LEVEL, Result
 
 _HEAPS = {2: "even numbers", 5: "multiples of 5", 7: "multiples of 7", 10: "multiples of 10"}
 
 
 def run(dataset: Dataset, spec: TwoGroupsSpec, job: Job) -> Result:
     analysis = analyse(dataset, spec, job)
-    sentences, of_protocol = _sentences(analysis)
+    statements, of_protocol = answer_of(analysis)
     notices = [*of_protocol, *_notices(analysis)]
     urgent = [notice for notice in notices if notice.level != "info"]
-    groups, *subgroups = analysis.extras.pages
-    # The summary has the numbers analysed already.
-    rest = [node for node in groups.children if not (isinstance(node, Table) and node.key == "analysed")]
-    groups = replace(groups, children=(summary_table(analysis), *rest))
-    pages = [methods_page(analysis), groups, fit_page(analysis), *subgroups]
-    pages += notes_pages([notice for notice in notices if notice not in urgent])
-    answer = (*sentences, *analysis.extras.aside, *urgent)
-    result = Result(answer, tuple(pages), _values(analysis, notices), rows_used(analysis.regression.selection))
-    return replace(
-        result,
-        manuscript=partial(manuscript.write, dataset, analysis, result.answer),
+    groups = analysis.extras.groups_page(summary_table(analysis))
+    notes = notes_pages([notice for notice in notices if notice not in urgent])
+    return Result(
+        (*texts([*statements, *analysis.extras.aside]), *urgent),
+        (methods_page(analysis), groups, fit_page(analysis), *analysis.extras.subgroup_pages, *notes),
+        _values(analysis, notices),
+        rows_used(analysis.regression.selection),
+        manuscript=partial(manuscript.write, dataset, analysis),
         script=partial(r_script.write, dataset, analysis),
     )
-
-
-def _sentences(analysis: TwoGroups) -> tuple[list[Node], tuple[Notice, ...]]:
-    key, randomised = analysis.spec.protocol_model, analysis.spec.randomised
-    usual = GroupAnswer.of(analysis.regression, analysis.headline)
-    assert usual is not None
-    if key is None:
-        return usual.sentences(randomised), ()
-    tested, label, verdict = analysis.tested[key], METHODS[key].label, verdict_of(analysis, key)
-    if tested.p is None:
-        return usual.sentences(randomised), Protocol(key, label, None).notices
-    text = f"The protocol's method cannot be trusted here. {verdict.reason} Report the sensitivity analysis too."
-    notices = (Notice("protocol_unsafe", text, "caution"),) if verdict.trust == "no" else ()
-    if tested.fitted:
-        protocol = Protocol.of(key, label, analysis.headline, tested.fitted.comparison)
-        return protocol.sentences(usual, randomised), notices
-    unadjusted = "; not adjusted" if analysis.regression.adjusted_for else ""
-    figures = (
-        f"{label}, as the protocol fixed: {p_phrase(tested.p)}; n = {analysis.regression.selection.n:,}{unadjusted}."
-    )
-    return [Text(_finding(analysis, tested), "answer"), Text(figures), Text(sensitivity(analysis.headline))], notices
-
-
-def _finding(analysis: TwoGroups, tested: Tested) -> str:
-    """By a test that gives no ratio."""
-    reference, other = (level_name(analysis.group, level) for level in analysis.group.levels)
-    outcome, way = analysis.regression.outcome, "higher" if tested.direction > 0 else "lower"
-    if tested.p is None or tested.p >= clear_below():
-        return f"No clear difference in {outcome} between {other} and {reference}"
-    if analysis.spec.randomised:
-        return f"With {other}, {outcome} tended to be {way} than with {reference}"
-    return f"{other} is associated with {way} {outcome} than {reference}"
 
 
 def _notices(analysis: TwoGroups) -> list[Notice]:
@@ -118,7 +80,13 @@ def _values(analysis: TwoGroups, notices: list[Notice]) -> Values:
     return {
         **row_values(analysis.regression.selection),
         "groups": [
-            {"level": level, "missing": missing, **asdict(summary)}
+            {
+                "level": level,
+                "missing": missing,
+                **asdict(summary),
+                "maximum": None,
+                ROW_LEVEL: {"maximum": summary.maximum},
+            }
             for level, missing, summary in zip(analysis.group.levels, analysis.missing, analysis.summaries, strict=True)
         ],
         "headline": headline_values(analysis.headline),

@@ -58,8 +58,9 @@ def _of_model(analysis: TwoGroups, key: str, tested: Tested) -> MethodVerdict:
     alarms = _alarms(tested, "It understates the spread")
     if alarms and alarms.trust == "no":
         return alarms
-    if key in ("zip", "zinb") and Boundary.NO_EXCESS_ZEROS not in tested.fitted.fit.boundaries:
-        if _inflation_differs(tested, analysis.tested[f"{key}_by_group"]):
+    by_group = analysis.tested.get(METHODS[key].by_group)
+    if by_group and Boundary.NO_EXCESS_ZEROS not in tested.fitted.fit.boundaries:
+        if _inflation_differs(tested, by_group):
             return MethodVerdict(
                 "no", "inflation_differs", "The groups differ in their extra zeros, which it rules out."
             )
@@ -68,7 +69,7 @@ def _of_model(analysis: TwoGroups, key: str, tested: Tested) -> MethodVerdict:
         return alarms
     if is_thin(analysis.headline):
         return MethodVerdict("care", "thin", "With small or sparse groups its p may be too small.")
-    if key == "poisson_robust" or analysis.regression.sample.clusters is not None:
+    if tested.fitted.model.errors == "sandwich" or analysis.regression.sample.clusters is not None:
         return MethodVerdict("yes", "robust", "Its errors follow the spread that is seen.")
     return MethodVerdict("yes", "spread_fits", "Its errors match the spread that is seen.")
 
@@ -108,15 +109,13 @@ def poisson_notices(analysis: TwoGroups) -> list[Notice]:
     others = [key for key in clear if key != "poisson" and verdict_of(analysis, key).trust != "no"]
     if others:
         return []
-    who = listed(
-        list(
-            dict.fromkeys(MODELS[model].short if (model := METHODS[key].model) else METHODS[key].short for key in clear)
-        )
+    names = list(
+        dict.fromkeys(MODELS[model].short if (model := METHODS[key].model) else METHODS[key].short for key in clear)
     )
     times = (robust.log_ratio.se / poisson.log_ratio.se) ** 2
     text = (
-        f"Only {who} {'find' if ' and ' in who else 'finds'} a difference. Poisson takes the variance to equal the "
-        f"mean, but here it is {times:,.1f} times that, so it would find one in "
+        f"Only {listed(names)} {'find' if names[1:] else 'finds'} a difference. Poisson takes the variance to equal "
+        f"the mean, but here it is {times:,.1f} times that, so it would find one in "
         f"{poisson.false_alarms:.0%} of studies with identical groups."
     )
     return [Notice("poisson_alone", text, "caution")]

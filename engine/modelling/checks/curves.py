@@ -60,6 +60,8 @@ class Curves:
         shares = raw - loadings @ self._scores
         scale = 1 / np.sqrt(np.maximum(np.abs(np.diag(own)), 1e-6))
         sizes, directions = np.linalg.eigh((own - loadings @ cross.T) * scale * scale[:, np.newaxis])
+        # Far from the truth the observed information can be negative, and those directions show the misfit best.
+        sizes = np.abs(sizes)
         free = sizes > 1e-5
         if not free.any():
             return None

@@ -84,8 +84,9 @@ def mid_ranks(values: Floats) -> Floats:
 
 def smooth(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
     """A local straight line in the ranks of x, so that skew does no harm: places, values and standard errors."""
-    ranks = mid_ranks(x)
-    places = np.unique(np.quantile(x, np.linspace(0.005, 0.995, 40), method="nearest"))
+    # The line stops short of the extremes, which are single people's values.
+    ranks, margin = mid_ranks(x), np.clip(3 / len(x), 0.005, 0.25)
+    places = np.unique(np.quantile(x, np.linspace(margin, 1 - margin, 40), method="nearest"))
     order = np.argsort(x)
     offsets = ranks - ranks[order[np.searchsorted(x[order], places)], np.newaxis]
     kernel = np.exp(-0.5 * (offsets / np.clip(0.45 * len(x) ** -0.2, 0.05, 0.3)) ** 2)

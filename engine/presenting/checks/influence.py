@@ -8,7 +8,7 @@ import numpy as np
 from engine.data.dataset import Dataset
 from engine.inference.estimates import Estimate
 from engine.jobs import Job
-from engine.messages import Action, ChangeSpec, Notice, UserError
+from engine.messages import Action, ChangeSpec, Notice, Statement, UserError
 from engine.modelling.checks.influence import Influence, answer_estimates, answer_without, unit_rows
 from engine.modelling.checks.spec import CheckedSpec
 from engine.modelling.headline import Headline
@@ -69,12 +69,12 @@ class InfluenceNodes:
                 f"The {self._unit} with most pull moves {target} by about {abs(move):.2f} of its standard error, "
                 "which is not unusual."
             )
-            return Verdict("influence", "good", text, None, actions)
-        text = (
-            f"One {self._unit} causes {move**2:.0%} of the uncertainty in {target}. Check that it is right; if it is, "
-            "keep it, and report the answer with and without it."
+            return Verdict("influence", "good", Statement(text), None, actions)
+        said = Statement(
+            f"One {self._unit} causes {move**2:.0%} of the uncertainty in {target}.",
+            "Check that it is right; if it is, keep it, and report the answer with and without it.",
         )
-        return Verdict("influence", "caution", text, None, actions)
+        return Verdict("influence", "caution", said, None, actions)
 
     def details(self, influence: Influence) -> tuple[Node, ...]:
         sample, several = self.regression.sample, len(influence.titles) > 1
@@ -92,10 +92,12 @@ class InfluenceNodes:
             Header("Change (SE)", Format.STATISTIC, term="check_influence"),
             *([Header("In")] if several else []),
         )
-        note = "Changes are approximate. Click a line for the exact answer without it; your data stay as they are."
+        note = "Changes are approximate."
         table = Table("influential", "What moves the answer most", headers, tuple(rows), (note,), row_level=True)
         outcome = self.regression.outcome + (", total of the cluster" if self.spec.subject else "")
-        return table, self.clickable(influence_plot(influence, sample.rows[influence.positions], outcome, self._limit))
+        plot = influence_plot(influence, sample.rows[influence.positions], outcome, self._limit)
+        hint = "Click a line or a point for the exact answer without it; your data stay as they are."
+        return table, Text(hint, "note", screen_only=True), self.clickable(plot)
 
     def comparison(self, job: Job) -> tuple[Node, ...]:
         """The answer without the line that the spec names, beside the original."""
@@ -119,7 +121,11 @@ class InfluenceNodes:
         try:
             after = answer_without(self.dataset, self.outcome, self.spec, rows, self.headline.method, job)
         except UserError as error:
-            return (Notice("cannot_leave_out", f"There is no answer without {name}. {error}", "caution", (close,)),)
+            return (
+                replace(error.reported, code="cannot_leave_out", level="caution", actions=(close,)).prefixed(
+                    f"There is no answer without {name}. "
+                ),
+            )
         before = answer_estimates(self.regression, self.headline, job)
         is_ratio = bool(self.regression.sample.count_design.terms)
         measure = "Ratio" if is_ratio else "Rate" if self.spec.exposure else "Mean"

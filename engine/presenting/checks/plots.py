@@ -136,17 +136,18 @@ def simulation_plots(simulated: Simulated, largest: Largest, style: int) -> tupl
         )
         return Plot(key, title, axis, Axis("Data sets", Format.PERCENT), marks)
 
+    highest = bars(
+        "largest", "Largest count", Axis("Count", Format.WHOLE), largest.observed, largest.edges, largest.shares
+    )
     return (
         histogram("zeros", "Zeros", Axis("Number of zeros", Format.WHOLE), simulated.zeros, 1),
         histogram("spread", "Spread", Axis("Variance over the model's"), simulated.spread, 1e-4),
-        bars("largest", "Largest count", Axis("Count", Format.WHOLE), largest.observed, largest.edges, largest.shares),
+        replace(highest, row_level=True),
     )
 
 
 def influence_plot(influence: Influence, rows: Integers, outcome: str, limit: float) -> Plot:
     marks = (Points(Series("", 1), influence.observed, influence.moves, rows), Rule(limit), Rule(-limit))
-    caption = (
-        "Beyond the dashed lines, one point dominates an estimate. Click a point for its row, or the answer without it."
-    )
+    caption = "Beyond the dashed lines, one point dominates an estimate."
     y = Axis("Change without it (SE)")
     return Plot("influence", "Pull on the answer", Axis(outcome, Format.WHOLE), y, marks, caption)

@@ -1,11 +1,12 @@
 """What the checks of a model's terms found, in words, with their remedies."""
 
 from collections.abc import Container, Mapping, Sequence
+from dataclasses import replace
 
 from engine.families.base import ZERO
 from engine.fitting.fit import Fit
 from engine.fitting.variables import Variable
-from engine.messages import Action, ChangeSpec
+from engine.messages import Action, ChangeSpec, Statement
 from engine.modelling.checks.collinearity import Overlap
 from engine.modelling.checks.curves import Bend
 from engine.modelling.spec import FORM_PHRASES, RegressionSpec, split_term
@@ -35,10 +36,10 @@ def bend_verdict(variable: Variable, bend: Bend, tests: int, spec: RegressionSpe
     p, form = min(1.0, bend.p * tests), spec.forms.get(variable.name)
     level = level_of(p, bend.size, LEAST_BEND, GRAVE_BEND)
     entered = f'"{variable.title}" entered {FORM_PHRASES[form] if form else "as a straight line"}'
-    text = f"There is no clear sign of a curve that is missed with {entered}."
+    said = Statement(f"There is no clear sign of a curve that is missed with {entered}.")
     if level != "good":
-        text = f"With {entered}, the model misses a curve in the relation. That can bias the answer."
-    return Verdict("curvature", level, text, p, form_actions(variable, spec))
+        said = Statement(f"With {entered}, the model misses a curve in the relation.", "That can bias the answer.")
+    return Verdict("curvature", level, said, p, form_actions(variable, spec))
 
 
 def curvature_verdict(bends: Mapping[Variable, Bend], spec: RegressionSpec) -> Verdict:
@@ -47,37 +48,37 @@ def curvature_verdict(bends: Mapping[Variable, Bend], spec: RegressionSpec) -> V
     if not curved:
         titles = listed([f'"{each.title}"' for each in bends])
         text = f"There is no clear sign of a missed curve in {titles}."
-        return Verdict("curvature", "good", text, min(each.p or 0 for each in verdicts.values()))
+        return Verdict("curvature", "good", Statement(text), min(each.p or 0 for each in verdicts.values()))
     worst, others = verdicts[curved[0]], listed([f'"{each.title}"' for each in curved[1:]])
     also = f" The same goes for {others}." if others else ""
-    return Verdict("curvature", worst.level, worst.text + also, worst.p, worst.actions)
+    return replace(worst, statement=replace(worst.statement, finding=worst.statement.finding + also))
 
 
 def exposure_verdict(bend: Bend, title: str) -> Verdict:
     level = level_of(bend.p, abs(bend.step), 0.1, float("inf"))
-    text = f'The counts rise about in proportion to "{title}", as a rate assumes.'
+    said = Statement(f'The counts rise about in proportion to "{title}", as a rate assumes.')
     if level != "good":
-        text = (
+        said = Statement(
             f'The counts rise {"faster than" if bend.step > 0 else "more slowly than"} in proportion to "{title}", so '
-            "the rate depends on how long a row was watched. If groups differ in that, add it as a predictor too."
+            "the rate depends on how long a row was watched.",
+            "If groups differ in that, add it as a predictor too.",
         )
-    return Verdict("exposure", level, text, bend.p)
+    return Verdict("exposure", level, said, bend.p)
 
 
 def collinearity_verdict(overlaps: Sequence[Overlap], spec: RegressionSpec, columns: Container[str]) -> Verdict:
     worst = overlaps[0]
     if worst.inflation < HIGH_INFLATION:
         text = f"No predictor nearly repeats the others: the largest variance inflation is {worst.inflation:.1f}."
-        return Verdict("collinearity", "good", text)
+        return Verdict("collinearity", "good", Statement(text))
     text = (
         f'"{worst.variable.title}" can nearly be worked out from other predictors, above all "{worst.partner.title}", '
         f"which makes its interval about {worst.inflation**0.5:,.0f} times as wide."
     )
-    grouped = next((each.inflation for each in overlaps if each.variable.name == spec.group), None)
-    if grouped is not None and grouped < HIGH_INFLATION:
-        text += " The comparison of the groups is not harmed."
+    grouped = next((each.inflation for each in overlaps if each.variable.name == spec.group), HIGH_INFLATION)
+    said = Statement(text, "The comparison of the groups is not harmed." if grouped < HIGH_INFLATION else "")
     pair = [each for each in (worst.variable, worst.partner) if each.name != spec.group]
-    return Verdict("collinearity", "caution", text, None, tuple(_removal(each, spec, columns) for each in pair))
+    return Verdict("collinearity", "caution", said, None, tuple(_removal(each, spec, columns) for each in pair))
 
 
 def _removal(variable: Variable, spec: RegressionSpec, columns: Container[str]) -> ChangeSpec:
@@ -101,11 +102,10 @@ def events_verdict(fit: Fit) -> Verdict:
     events, one, many, size, where = min(supports, key=lambda each: each[0] / each[3])
     figures = f"{counted(events, one, many)} for {counted(size, 'coefficient')}{where}"
     if events >= FEW_EVENTS * size:
-        return Verdict("events", "good", f"There are enough events: {figures}.")
+        return Verdict("events", "good", Statement(f"There are enough events: {figures}."))
     text = f"With only {figures}, estimates may be unstable; {FEW_EVENTS} for each is the usual least."
     simplify = (
         (ChangeSpec("Use no predictors in the zero part", {"zero_predictors": []}),) if where and size > 1 else ()
     )
-    if size > 2 and not simplify:
-        text += " Use fewer predictors, or merge small categories."
-    return Verdict("events", "problem" if events < FAR_TOO_FEW_EVENTS * size else "caution", text, None, simplify)
+    said = Statement(text, "Use fewer predictors, or merge small categories." * (size > 2 and not simplify))
+    return Verdict("events", "problem" if events < FAR_TOO_FEW_EVENTS * size else "caution", said, None, simplify)

@@ -1,14 +1,14 @@
 """What each check of a model's distribution found, in words."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from engine.messages import Action, Notice, ShowRows
+from engine.messages import Action, Notice, ShowRows, Statement
 from engine.modelling.checks.largest import Largest
 from engine.modelling.checks.residuals import Residuals
 from engine.modelling.checks.simulated import Simulated, Statistic, Trend, WorstClass
-from engine.presenting.values import Values
+from engine.presenting.values import Values, text_values
 from engine.presenting.wording import P_HEADER
 from engine.report.formats import Format, counted, format_value, listed
 from engine.report.tree import Header, Row, Table
@@ -18,7 +18,7 @@ ALARM = 0.01
 # Short of an alarm, but not to be called chance.
 BORDERLINE = 0.05
 
-Level = Literal["good", "caution", "problem"]
+Grade = Literal["good", "caution", "problem"]
 # By check: its title, and how a sentence names it.
 CHECKS = {
     "frequencies": ("Frequencies", "the frequencies of the counts"),
@@ -41,8 +41,8 @@ class Verdict:
     """`check` is a key of CHECKS. `p` is None for a rule of thumb."""
 
     check: str
-    level: Level
-    text: str
+    level: Grade
+    statement: Statement
     p: float | None = None
     actions: tuple[Action, ...] = ()
 
@@ -56,14 +56,14 @@ class Verdict:
 
     @property
     def notice(self) -> Notice:
-        return Notice(f"check_{self.check}", self.text, "info" if self.is_borderline else self.level, self.actions)
+        return self.statement.notice(f"check_{self.check}", "info" if self.is_borderline else self.level, self.actions)
 
     @property
     def values(self) -> Values:
-        return {"check": self.check, "name": self.phrase, "level": self.level, "p": self.p, "text": self.text}
+        return {"check": self.check, "name": self.phrase, "level": self.level, "p": self.p, **text_values(self.notice)}
 
 
-def level_of(p: float, size: float, matters: float, grave: float) -> Level:
+def level_of(p: float, size: float, matters: float, grave: float) -> Grade:
     """An alarm needs a misfit that is both beyond chance and large enough to matter."""
     if p > ALARM or size < matters:
         return "good"
@@ -100,13 +100,15 @@ def distribution_verdicts(simulated: Simulated, largest: Largest, residuals: Res
 def _frequencies(shape: WorstClass, among: str) -> Verdict:
     level = level_of(shape.p, shape.misplaced, 0.02, 0.1)
     if level == "good":
-        return Verdict("frequencies", level, "Each count occurs about as often as the model expects.", shape.p)
+        return Verdict(
+            "frequencies", level, Statement("Each count occurs about as often as the model expects."), shape.p
+        )
     span = f"{shape.low:,.0f}"
     if shape.high > shape.low:
         span += " or more" if shape.high == float("inf") else f" to {shape.high:,.0f}"
     expected = counted(round(shape.expected), "count")
     text = f"{among} model expects {expected} of {span}; the data have {shape.observed:,.0f}."
-    return Verdict("frequencies", level, text, shape.p)
+    return Verdict("frequencies", level, Statement(text), shape.p)
 
 
 def _zeros(zeros: Statistic, n: int, among: str) -> Verdict:
@@ -119,39 +121,41 @@ def _zeros(zeros: Statistic, n: int, among: str) -> Verdict:
         text += ". It is fitted to the zeros, so this says little."
     else:
         text += f", {_passed(zeros.p)}."
-    return Verdict("zeros", level, text, zeros.p)
+    return Verdict("zeros", level, Statement(text), zeros.p)
 
 
 def _spread(spread: Statistic) -> Verdict:
     ratio = spread.observed / max(spread.expected, 1e-9)
     level = level_of(spread.p, _factor(ratio), 1.1, 1.5)
     text = f"The counts vary {_times(ratio)} times as much as the model expects"
-    if level == "good":
-        return Verdict("spread", level, f"{text}, {_passed(spread.p)}.", spread.p)
-    return Verdict(
-        "spread", level, f"{text}, so the range that it predicts is too {'narrow' if ratio > 1 else 'wide'}.", spread.p
-    )
+    ending = f"so the range that it predicts is too {'narrow' if ratio > 1 else 'wide'}"
+    return Verdict("spread", level, Statement(f"{text}, {_passed(spread.p) if level == 'good' else ending}."), spread.p)
 
 
 def _trend(trend: Trend) -> Verdict:
     level = level_of(trend.p, _factor(trend.upper / max(trend.lower, 1e-9)), 1.25, 2.5)
     figures = f"{_times(trend.lower)} times the model's at low means, and {_times(trend.upper)} times at high ones"
     if level == "good":
-        return Verdict("spread_trend", level, f"The variance is {figures}, {_passed(trend.p)}.", trend.p)
+        return Verdict("spread_trend", level, Statement(f"The variance is {figures}, {_passed(trend.p)}."), trend.p)
     pace = "faster" if trend.upper > trend.lower else "more slowly"
     text = f"The variance grows {pace} with the mean than the model expects: it is {figures}."
-    return Verdict("spread_trend", level, text, trend.p)
+    return Verdict("spread_trend", level, Statement(text), trend.p)
 
 
 def _largest(largest: Largest) -> Verdict:
     low, high = largest.usual
     level = level_of(largest.p, max(largest.observed / max(high, 1), low / largest.observed), 1.1, 3)
     usual = f"{low:,.0f}" if low == high else f"{low:,.0f} to {high:,.0f}"
-    text = f"The largest count is {largest.observed:,.0f}; in data from the model it is usually {usual}."
-    if level == "good" or largest.observed < low:
-        return Verdict("largest", level, text, largest.p)
-    show = ShowRows("Show the largest count", (largest.row,))
-    return Verdict("largest", level, f"{text} Check that it is not a slip or a code.", largest.p, (show,))
+    place = "above" if largest.observed > high else "below" if largest.observed < low else "within"
+    is_suspect = level != "good" and place == "above"
+    statement = Statement(
+        f"The largest count is {place} what is usual in data from the model, which is {usual}.",
+        "Check that it is not a slip or a code." * is_suspect,
+        quoting=f"The largest count is {largest.observed:,.0f}; in data from the model it is usually {usual}.",
+    )
+    return Verdict(
+        "largest", level, statement, largest.p, (ShowRows("Show the largest count", (largest.row,)),) * is_suspect
+    )
 
 
 def _residuals(residuals: Residuals) -> Verdict:
@@ -159,10 +163,10 @@ def _residuals(residuals: Residuals) -> Verdict:
     text = "The residuals do not follow the bell curve that a suitable model gives."
     if level == "good":
         text = "The residuals are close to the bell curve that a suitable model gives."
-    return Verdict("residuals", level, text, residuals.p)
+    return Verdict("residuals", level, Statement(text), residuals.p)
 
 
-def worst_level(verdicts: Iterable[Verdict]) -> Level:
+def worst_level(verdicts: Iterable[Verdict]) -> Grade:
     levels = {each.level for each in verdicts}
     return "problem" if "problem" in levels else "caution" if "caution" in levels else "good"
 
@@ -178,9 +182,12 @@ def fit_notice(label: str, verdicts: Sequence[Verdict], advice: str, remedies: t
     failed = [each for each in verdicts if each.level != "good"]
     first, *others = sorted(failed, key=lambda each: each.level != level)
     lead = f"{label} {'fits badly' if level == 'problem' else 'does not fit in every respect'}."
-    also = f" The misfit shows too in {listed([each.phrase for each in others])}." if others else ""
+    also = f"The misfit shows too in {listed([each.phrase for each in others])}." if others else ""
     actions = (*remedies, *(action for each in failed for action in each.actions))
-    return Notice("check_fit", f"{lead} {first.text}{also} {advice}", level, actions)
+    notice = replace(first.statement, advice=" ".join(filter(None, [first.statement.advice, also, advice]))).notice(
+        "check_fit", level, actions
+    )
+    return notice.prefixed(f"{lead} ")
 
 
 def verdict_table(title: str, verdicts: Iterable[Verdict], notes: Iterable[str]) -> Table:

@@ -1,15 +1,14 @@
-"""Putting sentences together into an Account."""
+"""Putting sentences together into a Manuscript."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from engine import VERSION
+from engine.messages import Statement
 from engine.modelling.spec import Spec
-from engine.presenting.manuscript.references import WORKS
 from engine.report.formats import listed
 from engine.report.manuscript import Manuscript
 from engine.report.precision import level_text
-from engine.report.tree import Node, Text
+from engine.report.references import Citations
 
 Sentences = Iterable[str]
 _PLANS = {
@@ -17,18 +16,12 @@ _PLANS = {
     "beforehand": "This analysis was fixed before the data were seen.",
     "exploratory": "This analysis was exploratory: it was not fixed before the data were seen.",
 }
-# Words that point to a page of the window.
-_POINTER = re.compile(r"[:;] see [A-Z][a-z]+(?: [a-z]+)?(?=\.$)| The other \w+ are under [A-Z][a-z]+\.$| Choose .*")
-_WHOLE = {"No clear ": "There was no clear ", "A population average": "That is a population average"}
-_FRAGMENT = re.compile(rf"(^|\. )({'|'.join(_WHOLE)})")
-_CUT_SHORT = re.compile(r"adjusted for .* and \d+ more$")
 
 
-def assembled(methods: Iterable[Sentences], results: Iterable[Sentences]) -> Manuscript:
+def assembled(methods: Iterable[Sentences], results: Iterable[Sentences], cite: Citations) -> Manuscript:
     """Each paragraph is given as its sentences, any of which may be empty."""
     said, found = (tuple(filter(None, (" ".join(filter(None, each)) for each in part))) for part in (methods, results))
-    text = " ".join(said + found)
-    return Manuscript(said, found, tuple(work for name, work in WORKS.items() if name in text))
+    return Manuscript(said, found, cite.entries)
 
 
 def every(items: Sequence[str]) -> str:
@@ -64,12 +57,5 @@ def software(spec: Spec) -> str:
     return f"The analysis was done in Countwise {VERSION}, with seed {spec.seed} for anything random."
 
 
-def answer_sentences(answer: Iterable[Node], with_choice: bool = False) -> Sentences:
-    """The answer as the screen gives it, in whole sentences. The choice of model is left out unless asked for."""
-    styles = ("answer", "body", "bullet", *(["strong"] if with_choice else []))
-    texts = [node for node in answer if isinstance(node, Text) and node.style in styles and node.text]
-    lines = [_POINTER.sub("", each.text).rstrip(".:") for each in texts]
-    if len(lines) > 1 and lines[1].startswith("Ratio "):
-        lines[:2] = [f"{lines[0]}{';' if ': ' in lines[0] else ':'} r{lines[1][1:]}"]
-    lines = [_CUT_SHORT.sub("adjusted as described", line) for line in lines]
-    return [_FRAGMENT.sub(lambda found: found[1] + _WHOLE[found[2]], line) + "." for line in lines]
+def findings(statements: Iterable[Statement]) -> Sentences:
+    return (statement.finding for statement in statements)

@@ -11,6 +11,7 @@ from engine.fitting.variables import Categorical, Term, Variable, level_name, te
 from engine.messages import Notice
 from engine.modelling.describing import summary_of
 from engine.modelling.headline import Headline
+from engine.modelling.menu import Description, Model
 from engine.modelling.regression import Regression
 from engine.modelling.spec import RegressionSpec
 from engine.modelling.trial.baseline import allocation_of
@@ -19,6 +20,7 @@ from engine.presenting.manuscript.prose import Sentences, every, quoted, were
 from engine.presenting.trial.extras import Extras
 from engine.presenting.wording import ratio_phrase
 from engine.report.formats import Format, counted, format_value, p_phrase
+from engine.report.references import Citations, Reference
 
 _MOST_GROUPS_NAMED = 8
 
@@ -43,27 +45,27 @@ def roles(dataset: Dataset, spec: RegressionSpec, group: Categorical | None) -> 
         yield f'Each row stood for the number of observations given by "{dataset[spec.weights].title}".'
 
 
-def predictors(terms: Sequence[Term], group: Categorical | None = None) -> Sentences:
+def predictors(terms: Sequence[Term], group: Categorical | None, cite: Citations) -> Sentences:
     others = [term for term in terms if term != (group,)]
     if not others:
         yield "No other predictor was adjusted for." if group else "There were no predictors."
         return
     lead = "The comparison was adjusted for" if group else f"The predictor{'s were' if len(others) > 1 else ' was'}"
-    yield f"{lead} {terms_phrase(others)}."
+    yield f"{lead} {terms_phrase(others, cite)}."
 
 
-def terms_phrase(terms: Sequence[Term]) -> str:
-    return every([_term(term) for term in terms])
+def terms_phrase(terms: Sequence[Term], cite: Citations) -> str:
+    return every([_term(term, cite) for term in terms])
 
 
-def _term(term: Term) -> str:
+def _term(term: Term, cite: Citations) -> str:
     if len(term) > 1:
         return f"the interaction of {quoted(variable.title for variable in term)}"
-    form = form_of(term[0])
+    form = form_of(term[0], cite)
     return f'"{term_title(term)}"' + (f" ({form})" if form else "")
 
 
-def form_of(variable: Variable) -> str:
+def form_of(variable: Variable, cite: Citations) -> str:
     match variable:
         case Categorical():
             return f'reference "{variable.levels[0]}"'
@@ -74,11 +76,19 @@ def form_of(variable: Variable) -> str:
         case Spline():
             scale = " in the logarithm of its value + 1" * variable.logged
             knots = every([f"{knot:.4g}" for knot in variable.knots])
-            return f"as a restricted cubic spline (Harrell 2015){scale}, with knots at {knots}"
+            return f"as a restricted cubic spline ({cite(Reference.HARRELL)}){scale}, with knots at {knots}"
     return ""
 
 
-def terms_left_out(notices: Iterable[Notice]) -> Sentences:
+def design(dataset: Dataset, spec: RegressionSpec, regression: Regression, cite: Citations) -> Sentences:
+    """The outcome, and what it was related to."""
+    yield f'The outcome was the count "{regression.outcome}".'
+    yield from roles(dataset, spec, regression.group)
+    yield from predictors(regression.sample.count_design.terms, regression.group, cite)
+    yield from _terms_left_out(regression.notices)
+
+
+def _terms_left_out(notices: Iterable[Notice]) -> Sentences:
     return (notice.text for notice in notices if notice.code in ("aliased", "constant_predictor", "empty_cell"))
 
 
@@ -88,17 +98,17 @@ def complete_cases(dropped: bool) -> str:
     return "No row lacked a value needed for the analysis."
 
 
-def headline_method(has_group: bool, subject: str, df: float | None = None) -> Sentences:
+def headline_method(has_group: bool, subject: str, cite: Citations, df: float | None = None) -> Sentences:
     """`subject` is the title of the column that ties rows together, if there is one."""
     if has_group:
         yield (
             "The overall effect is the ratio, and the difference, of the mean counts predicted with everyone in one "
             "group and with everyone in the reference group, at their observed predictors."
         )
-    errors = "robust (HC3) standard errors (MacKinnon and White 1985)"
+    errors = f"robust (HC3) standard errors ({cite(Reference.MACKINNON)})"
     freedom = "as many degrees of freedom as observations less parameters"
     if subject:
-        errors = f'leave-one-cluster-out standard errors for the clusters of "{subject}" (MacKinnon and White 1985)'
+        errors = f'leave-one-cluster-out standard errors for the clusters of "{subject}" ({cite(Reference.MACKINNON)})'
         freedom = "one degree of freedom fewer than there are clusters"
     freedom = freedom if df is None else counted(df, "degree of freedom", "degrees of freedom")
     yield (
@@ -116,23 +126,14 @@ def no_events_method(headline: Headline) -> Sentences:
         )
 
 
-def family_notes(keys: Collection[str], spec: RegressionSpec, sample: Sample | None) -> Sentences:
+def _once(descriptions: Iterable[Description | None], cite: Citations, **fields: str) -> list[str]:
+    return [description.written(cite, **fields) for description in dict.fromkeys(descriptions) if description]
+
+
+def definitions(models: Collection[Model], spec: RegressionSpec, sample: Sample | None, cite: Citations) -> Sentences:
     """What the models mean. Without a `sample`, the caller describes the zero part's predictors."""
-    names = {key.removeprefix("mixed_") for key in keys}
-    if names & {"nb", "zinb", "hurdle_nb", "truncated_nb"}:
-        yield "The negative binomial variance was mean + alpha × mean² (Cameron and Trivedi 2013)."
-    if names & {"nb1", "generalized_poisson"}:
-        source = " (Consul and Jain 1973)" if "generalized_poisson" in names else ""
-        both = {"nb1": "linear negative binomial", "generalized_poisson": "generalised Poisson"}
-        yield (
-            f"The variance of the {every([both[key] for key in both if key in names])} was mean + alpha × mean{source}."
-        )
-    meanings = []
-    if names & {"zip", "zinb"}:
-        meanings.append("being an always-zero in zero-inflated models (Lambert 1992)")
-    if names & {"hurdle_poisson", "hurdle_nb"}:
-        meanings.append("having no event in hurdle models (Mullahy 1986)")
-    if meanings:
+    yield from _once((model.definition for model in models), cite)
+    if meanings := _once((model.zero_part for model in models), cite):
         yield f"The zero part was a {spec.zero_link} model for the probability of {' and of '.join(meanings)}."
         if sample is not None and not sample.zero_design.terms:
             yield "It had an intercept alone."
@@ -142,22 +143,20 @@ def family_notes(keys: Collection[str], spec: RegressionSpec, sample: Sample | N
             yield f"It depended on {quoted(map(term_title, sample.zero_design.terms))}."
 
 
-def model_errors(keys: Collection[str], subject: str) -> Sentences:
-    if subject:
-        yield (
-            f'Their standard errors were the sandwich estimate for the clusters of "{subject}", times G/(G − 1) for G '
-            "clusters, and tests that assume independent rows were not made."
-        )
-        return
-    if set(keys) - {"poisson_robust", "quasipoisson"}:
-        yield "Models with a likelihood took standard errors from the observed information of all their parameters."
-    if "poisson_robust" in keys:
-        yield "Robust Poisson used the sandwich estimate times n/(n − 1)."
-    if "quasipoisson" in keys:
-        yield "Quasi-Poisson scaled its errors by Pearson's dispersion (Wedderburn 1974)."
+def estimation(models: Iterable[Model], cite: Citations, **fields: str) -> Sentences:
+    return _once((model.estimation for model in models), cite, **fields)
 
 
-def extras_methods(extras: Iterable[Extras]) -> Sentences:
+def model_errors(models: Iterable[Model], subject: str, cite: Citations) -> Sentences:
+    """Of models that take no account of a `subject` themselves."""
+    clustered = (
+        f'Their standard errors were the sandwich estimate for the clusters of "{subject}", times G/(G − 1) for G '
+        "clusters, and tests that assume independent rows were not made."
+    )
+    return [clustered] if subject else estimation(models, cite)
+
+
+def extras_methods(extras: Iterable[Extras], cite: Citations) -> Sentences:
     found = list(extras)
     keys = {key for each in found for key in each.values}
     if "crude" in keys:
@@ -169,7 +168,7 @@ def extras_methods(extras: Iterable[Extras]) -> Sentences:
     if "screen" in keys:
         yield (
             "In an exploratory screen, the group was regressed on the baseline variables by logistic regression with "
-            f"backward elimination at p = {STAYS_BELOW:.2f} (Xia et al. 2012); it changed no model."
+            f"backward elimination at p = {STAYS_BELOW:.2f} ({cite(Reference.XIA)}); it changed no model."
         )
     if subgroups := next((each.subgroups for each in found if each.subgroups), None):
         yield (

@@ -15,7 +15,7 @@ from engine.jobs import Job
 from engine.modelling.points import Grid, levels_of, points_of
 from engine.presenting.predictions.setting import Predicted, Predicting
 from engine.presenting.wording import P_HEADER, interval_cells, interval_headers, interval_name
-from engine.report.formats import Format, mid_sentence
+from engine.report.formats import Format
 from engine.report.plot import Axis, Band, Intervals, Line, Mark, Plot, Series
 from engine.report.tree import Header, Node, Row, Table, Text
 
@@ -88,9 +88,7 @@ def _table(setting: Predicting, quantity: Predicted, points: Grid, predicted: Fl
         notes.append(f'Each row keeps its own "{setting.regression.exposure}".')
     if np.isnan(predicted).any():
         notes.append("A dash marks what the data cannot estimate, as where there were no events or no such rows.")
-    return Table(
-        f"predictions_{quantity.key}", f"Predictions: {mid_sentence(quantity.title)}", headers, rows, tuple(notes)
-    )
+    return Table(f"predictions_{quantity.key}", f"Predictions: {quantity.title}", headers, rows, tuple(notes))
 
 
 def _contrasts(
@@ -127,7 +125,7 @@ def _contrasts(
         notes.append(f"p is for the ratio, and allows for making {len(pairs)} comparisons; the intervals do not.")
     if not every_pair:
         notes.append(f"With more than {MOST_LEVELS_IN_PAIRS} levels, each is compared with the reference alone.")
-    title = f"Levels compared: {mid_sentence(quantity.title)}"
+    title = f"Levels compared: {quantity.title}"
     return Table(f"contrasts_{quantity.key}", title, headers, rows, tuple(notes))
 
 
@@ -148,5 +146,5 @@ def joint_tests(setting: Predicting, quantity: Predicted, job: Job) -> tuple[Nod
         P_HEADER,
     )
     note = "Do the levels differ at all? A small p says that they do (Wald tests of the average predictions)."
-    title = f"Joint tests: {mid_sentence(quantity.title)}"
+    title = f"Joint tests: {quantity.title}"
     return (Table(f"joint_{quantity.key}", title, headers, tuple(rows), (note,)),)

@@ -13,33 +13,6 @@ from engine.presenting.r.frame import RFrame, in_r_order
 from engine.presenting.r.syntax import comment, number, numbers, string, vector
 
 DIGITS = 9
-_CALLS = {
-    "poisson": "glm(y ~ {count}, poisson, d, control = exact)",
-    "poisson_robust": "glm(y ~ {count}, poisson, d, control = exact)",
-    "quasipoisson": "glm(y ~ {count}, quasipoisson, d, control = exact)",
-    "nb": "MASS::glm.nb(y ~ {count}, d, control = exact)",
-    "zip": 'pscl::zeroinfl(y ~ {count} | {zero}, d, dist = "poisson", link = "{link}", reltol = 1e-14)',
-    "zinb": 'pscl::zeroinfl(y ~ {count} | {zero}, d, dist = "negbin", link = "{link}", reltol = 1e-14)',
-    "hurdle_poisson": 'pscl::hurdle(y ~ {count} | {zero}, d, dist = "poisson", link = "{link}", reltol = 1e-14)',
-    "hurdle_nb": 'pscl::hurdle(y ~ {count} | {zero}, d, dist = "negbin", link = "{link}", reltol = 1e-14)',
-    "nb1": "glmmTMB::glmmTMB(y ~ {count}, d, glmmTMB::nbinom1)",
-    "generalized_poisson": "glmmTMB::glmmTMB(y ~ {count}, d, glmmTMB::genpois)",
-    "truncated_poisson": "glmmTMB::glmmTMB(y ~ {count}, d, glmmTMB::truncated_poisson)",
-    "truncated_nb": "glmmTMB::glmmTMB(y ~ {count}, d, glmmTMB::truncated_nbinom2)",
-    "mixed_poisson": "glmmTMB::glmmTMB(y ~ {count} + (1 | cluster), d, poisson)",
-    "mixed_nb": "glmmTMB::glmmTMB(y ~ {count} + (1 | cluster), d, glmmTMB::nbinom2)",
-    "mixed_zip": "glmmTMB::glmmTMB(y ~ {count} + (1 | cluster), d, poisson, ziformula = ~ {zero})",
-    "mixed_zinb": "glmmTMB::glmmTMB(y ~ {count} + (1 | cluster), d, glmmTMB::nbinom2, ziformula = ~ {zero})",
-    "mixed_hurdle_poisson": (
-        "glmmTMB::glmmTMB(y ~ {count} + (1 | cluster), d, glmmTMB::truncated_poisson, ziformula = ~ {zero})"
-    ),
-    "mixed_hurdle_nb": (
-        "glmmTMB::glmmTMB(y ~ {count} + (1 | cluster), d, glmmTMB::truncated_nbinom2, ziformula = ~ {zero})"
-    ),
-    "mixed_truncated_poisson": "glmmTMB::glmmTMB(y ~ {count} + (1 | cluster), d, glmmTMB::truncated_poisson)",
-    "mixed_truncated_nb": "glmmTMB::glmmTMB(y ~ {count} + (1 | cluster), d, glmmTMB::truncated_nbinom2)",
-    "gee_poisson": "geepack::geeglm(y ~ {count}, poisson, d, id = cluster, {working}, control = settled)",
-}
 
 
 def frame_of(regression: Regression) -> RFrame:
@@ -68,12 +41,12 @@ def headline_code(frame: RFrame, regression: Regression, headline: Headline) -> 
 def model_code(frame: RFrame, each: Fitted, label: str, spec: RegressionSpec, working: str = "") -> str:
     sample, has_zero_part = each.fit.sample, ZERO in each.fit.requested.parts
     zero_design = sample.designs_of(each.fit.requested).get(ZERO, sample.zero_design)
-    call = _CALLS.get(each.key)
+    call = each.model.r_call
     if call is None:
         return comment(f"{label}: none of these packages has it.")
-    if has_zero_part and "glmmTMB" in call and spec.zero_link != "logit":
-        return comment(f"{label}: glmmTMB has no {spec.zero_link} zero part.")
-    if not sample.whole and not call.startswith(("glm(", "MASS", "geepack")):
+    if not call.has_probit and spec.zero_link != "logit":
+        return comment(f"{label}: R has no {spec.zero_link} zero part.")
+    if not sample.whole and not call.takes_fractions:
         return comment(f"{label}: R does not fit it to counts with fractions.")
     found = in_r_order(sample.count_design, [c for c in each.coefficients if c.part is COUNT])
     if has_zero_part:
@@ -82,13 +55,13 @@ def model_code(frame: RFrame, each: Fitted, label: str, spec: RegressionSpec, wo
     count, zero = frame.formula(sample.count_design), frame.formula(zero_design, offset=False)
     arguments = [
         f"compare({string(label)}",
-        "  " + call.format(count=count, zero=zero, link=spec.zero_link, working=working),
+        "  " + call.template.format(count=count, zero=zero, link=spec.zero_link, working=working),
         ours(titles, [c.estimate for c in found]),
     ]
     if each.is_ranked:
         arguments.append(f"  loglik = {number(each.fit.loglik, 12)}")
     if not working and sample.clusters is not None:
         arguments.append("  errors = clustered")
-    elif each.key == "poisson_robust":
+    elif not working and each.model.errors == "sandwich":
         arguments.append("  errors = robust")
     return ",\n".join(arguments) + ")"

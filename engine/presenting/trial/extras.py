@@ -4,7 +4,7 @@ A kind of analysis whose spec is a TrialSpec calls `extras_of`, and shows `aside
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
@@ -13,7 +13,7 @@ from engine.data.dataset import Dataset
 from engine.fitting.fitter import FitError
 from engine.inference.permutation import Permuted
 from engine.jobs import Job
-from engine.messages import ChangeSpec, Notice, UserError
+from engine.messages import ChangeSpec, Notice, Statement, UserError
 from engine.modelling.headline import FEW_EFFECTIVE_EVENTS, Headline
 from engine.modelling.regression import Regression
 from engine.modelling.spec import TrialSpec
@@ -27,7 +27,7 @@ from engine.presenting.trial.contrasts import crude_table
 from engine.presenting.trial.subgroups import subgroup_nodes, subgroup_values
 from engine.presenting.values import Values, headline_values
 from engine.report.formats import p_phrase
-from engine.report.tree import Node, Section, Text
+from engine.report.tree import Node, Section, Table, Text
 
 # In simulations the headline's test is a little liberal in groups with fewer people than this.
 SMALL_GROUP = 50
@@ -40,12 +40,21 @@ Found = TypeVar("Found")
 class Extras:
     """It holds nothing as long as the data, so that a study can keep one for each cell."""
 
-    aside: list[Node] = field(default_factory=list)
+    aside: list[Statement] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
-    pages: list[Section] = field(default_factory=list)
+    analysed: Table | None = None
+    about_groups: list[Node] = field(default_factory=list)
+    subgroup_pages: list[Section] = field(default_factory=list)
     values: Values = field(default_factory=dict)
     crude: tuple[Contrast, ...] = ()
     subgroups: Subgroups | None = None
+
+    def groups_page(self, first: Table | None) -> Section:
+        return Section("balance", "Groups", (*filter(None, [first]), *self.about_groups))
+
+    @property
+    def pages(self) -> list[Section]:
+        return [self.groups_page(self.analysed), *self.subgroup_pages] if self.analysed else []
 
     def attempt(self, what: str, work: Callable[[], Found]) -> Found | None:
         """A part that cannot be done says why, and leaves the answer standing."""
@@ -54,7 +63,7 @@ class Extras:
         except UserError as error:
             if error.code == "unknown_column":
                 raise
-            self.notices.append(Notice(error.code, f"No {what}. {error}", "problem", error.notice.actions))
+            self.notices.append(replace(error.reported, level="problem").prefixed(f"No {what}. "))
         except (FitError, np.linalg.LinAlgError):
             self.notices.append(Notice("not_fitted", f"No {what}: no stable estimates were found.", "problem"))
         return None
@@ -77,7 +86,7 @@ def extras_of(
         {"level": level, "analysed": int(analysed), "missing": int(everyone - analysed)}
         for level, everyone, analysed in zip(groups.levels, groups.totals(), groups.totals(used), strict=True)
     ]
-    nodes: list[Node] = [baseline.analysed_table(groups, used)]
+    extras.analysed, nodes = baseline.analysed_table(groups, used), extras.about_groups
     if regression.adjusted_for:
         if crude := extras.attempt("crude effect", lambda: crude_headline(regression, headline.method, job)):
             extras.crude, extras.values["crude"] = contrasts_of(crude), headline_values(crude)
@@ -85,14 +94,15 @@ def extras_of(
     elif len(groups.levels) == 2 and is_thin(headline):
         _add_permutation(extras, permuted or _permuted(regression, spec.seed, job))
     nodes += describe_baseline(extras, dataset, spec.described(dataset), spec, groups, job)
-    extras.pages.append(Section("balance", "Groups", tuple(nodes)))
     if spec.subgroup:
         extras.subgroups = extras.attempt(
             "subgroups", lambda: subgroups_of(dataset, spec, regression, headline.method, job)
         )
     if extras.subgroups:
         extras.values["subgroups"] = subgroup_values(extras.subgroups)
-        extras.pages.append(Section("subgroups", "Subgroups", subgroup_nodes(extras.subgroups, contrasts_of(headline))))
+        extras.subgroup_pages.append(
+            Section("subgroups", "Subgroups", subgroup_nodes(extras.subgroups, contrasts_of(headline)))
+        )
     return extras
 
 
@@ -122,10 +132,11 @@ def _add_permutation(extras: Extras, tests: tuple[Permuted, Permuted] | None) ->
         return
     plain, studentised = tests
     extras.values["permutation"] = permutation_values(plain) | {"p_studentised": studentised.p}
-    text = f"With small or sparse groups, see also the {'' if plain.shuffles else 'exact '}permutation test: "
     apart = abs(studentised.p - plain.p) > 0.2 * plain.p + 0.002
     also = f" ({p_phrase(studentised.p)} when studentised, which allows for unequal spread)" if apart else ""
-    extras.aside.append(Text(f"{text}{p_phrase(plain.p)}{also}."))
+    test, p = f"{'' if plain.shuffles else 'exact '}permutation test", p_phrase(plain.p) + also
+    brief = f"With small or sparse groups, see also the {test}: {p}."
+    extras.aside.append(Statement(f"The {test} gave {p}.", brief=brief))
 
 
 def describe_baseline(

@@ -3,13 +3,12 @@
 from dataclasses import dataclass, replace
 
 from engine.inference.effects import GroupEffects
-from engine.messages import Notice
+from engine.messages import Notice, Statement
 from engine.modelling.headline import Headline
 from engine.modelling.trial.contrasts import contrasts_of
 from engine.presenting.group_answer import GroupAnswer
 from engine.presenting.values import Values, headline_values
 from engine.presenting.wording import ratio_phrase
-from engine.report.tree import Node, Text
 
 # A test at 5% that would raise false alarms more often than this is not to be trusted.
 UNSAFE_RATE = 0.10
@@ -58,11 +57,11 @@ class Protocol:
             return (Notice("protocol_unsafe", text, "caution"),)
         return ()
 
-    def sentences(self, usual: GroupAnswer, randomised: bool) -> list[Node]:
+    def statements(self, usual: GroupAnswer, randomised: bool) -> list[Statement]:
         if self.led is None or self.led.comparison is None:
-            return usual.sentences(randomised)
-        lead = replace(usual, headline=self.led, comparison=self.led.comparison).sentences(randomised)
-        return [*lead, Text(f"From the protocol's model: {self.phrase}. {sensitivity(usual.headline)}")]
+            return usual.statements(randomised)
+        lead = replace(usual, headline=self.led, comparison=self.led.comparison).statements(randomised)
+        return [*lead, Statement(f"From the protocol's model: {self.phrase}. {sensitivity(usual.headline)}")]
 
     @property
     def values(self) -> Values:

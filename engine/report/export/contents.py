@@ -1,7 +1,6 @@
 """What every exporter needs from a tree: headings, paragraphs, and numbered tables and figures, in reading order."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -10,7 +9,6 @@ from typing import TypeGuard
 
 from engine.messages import Notice
 from engine.report.export.report import Report, is_item
-from engine.report.formats import listed
 from engine.report.plot import Plot
 from engine.report.tree import Header, Node, Section, Table, Text
 
@@ -96,7 +94,7 @@ class _Reader:
         plots = tuple(node if isinstance(node, Plot) else None for node in grid.children)
         across = max(1, min(grid.across, len(plots)))
         titles = [plot.title for plot in plots if plot]
-        title = grid.title or (_joined(titles) if len(titles) <= _MOST_PANELS_NAMED or not within else within[-1])
+        title = grid.title or ("; ".join(titles) if len(titles) <= _MOST_PANELS_NAMED or not within else within[-1])
         size = across * _MOST_PANEL_ROWS if self.numbered else len(plots)
         # Alone, each panel's own title says enough.
         title = title if self.numbered else grid.title
@@ -111,13 +109,6 @@ class _Reader:
     def _label(self, kind: str) -> str:
         self.counts[kind] += 1
         return f"{kind} {self.counts[kind]}" if self.numbered else ""
-
-
-def _joined(titles: list[str]) -> str:
-    """Neighbours such as "Risk at 10%" and "Risk at 20%" say what they share once."""
-    pieces = [re.split(r"(?<=: )|(?<= at )|(?<= of )|(?<= against )", title, maxsplit=1) for title in titles]
-    runs = ((lead, [each[-1] for each in run]) for lead, run in groupby(pieces, lambda each: "".join(each[:-1])))
-    return "; ".join(lead + listed(ends, len(ends)) if lead else "; ".join(ends) for lead, ends in runs)
 
 
 def captioned(label: str, title: str) -> str:

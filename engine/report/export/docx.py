@@ -194,7 +194,7 @@ class _Writer:
     def table(self, label: str, setting: Typesetting) -> None:
         self.lie(setting.landscape)
         grid = setting.grid
-        self._caption(label, grid.caption.removeprefix(label), setting.continues)
+        self._caption(label, f". {grid.title}" if label else grid.title, setting.continues)
         table = self.document.add_table(0, len(grid.headers), "Journal Table")
         table.autofit = False
         for column, width in zip(table.columns, setting.widths, strict=True):

@@ -50,7 +50,8 @@ class JournalRow:
 
 @dataclass(frozen=True)
 class JournalTable:
-    caption: str
+    label: str
+    title: str
     headers: tuple[Header, ...]
     lines: tuple[JournalRow, ...]
     notes: tuple[str, ...]
@@ -61,7 +62,11 @@ class JournalTable:
         headers = tuple(replace(h, title=printable(h.title), group=printable(h.group)) for h in table.headers)
         lines = _aligned([_line(table, row) for row in table.rows])
         notes = (*map(printable, table.notes), *_abbreviations(table, lines))
-        return cls(printable(captioned(block.label, table.title)), headers, lines, notes)
+        return cls(block.label, printable(table.title), headers, lines, notes)
+
+    @property
+    def caption(self) -> str:
+        return captioned(self.label, self.title)
 
     @cached_property
     def groups(self) -> list[tuple[str, int, int]]:
@@ -143,8 +148,8 @@ def settings_of(block: Tabled, paper: Paper) -> list[Typesetting]:
     room, settings = text_width(paper, True), []
     parts = _parts(grid, least, room)
     for number, kept in enumerate(parts, 1):
-        caption, notes = f"{grid.caption} (part {number} of {len(parts)})", grid.notes if number == len(parts) else ()
-        part = replace(grid.columns(kept), caption=caption, notes=notes)
+        title, notes = f"{grid.title} (part {number} of {len(parts)})", grid.notes if number == len(parts) else ()
+        part = replace(grid.columns(kept), title=title, notes=notes)
         settings.append(Typesetting(part, _spread(*_measure(part, size), room), size, True, number > 1))
     return settings
 

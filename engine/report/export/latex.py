@@ -149,7 +149,7 @@ def _table(setting: Typesetting, label: str, speller: _Speller) -> str:
         rf"\begingroup\fontsize{{{setting.size:g}}}{{{1.25 * setting.size:g}}}\selectfont",
         *([r"\addtocounter{table}{-1}"] if setting.continues else []),
         rf"\begin{{longtable}}[l]{{{columns}}}",
-        rf"\caption{{{spell(grid.caption.removeprefix(label and f'{label}. '))}}} \\",
+        rf"\caption{{{spell(grid.title)}}} \\",
         *(*head, r"\endfirsthead", *head, r"\endhead", r"\bottomrule", r"\endfoot"),
         *map(row, grid.lines),
         r"\end{longtable}",

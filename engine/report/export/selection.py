@@ -1,6 +1,5 @@
 """Choosing what goes into a report. Whatever is left out, its cautions stay; rows of data leave only on request."""
 
-import re
 from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, replace
 
@@ -14,8 +13,6 @@ from engine.report.tree import Deferred, Layout, Node, Section, Table, Text, wal
 Place = tuple[str, ...]
 _CLOSING = ("preparation", "references")
 _ONE_AT_A_TIME = (Layout.TABS, Layout.CHOICE)
-# A closing sentence about the mouse means nothing on paper.
-_SCREEN_ONLY = re.compile(r"(?:^|(?<=\.) )(?:Click|Drag|Open) (?:an?|one|the) .*")
 
 
 def resolved(section: Section, job: Job) -> Section:
@@ -134,9 +131,9 @@ def for_paper(node: Node, row_level: bool) -> list[Node]:
             return [Text(node.sentence, "note")]
         case Text():
             is_offer = node.style == "note" and any(not isinstance(each, ShowRows) for each in node.actions)
-            return [] if is_offer else [replace(node, text=_on_paper(node.text)) if node.style == "note" else node]
+            return [] if is_offer or node.screen_only else [node]
         case Table():
-            return [replace(node, notes=tuple(filter(None, map(_on_paper, node.notes))))]
+            return [replace(node, rows=tuple(row for row in node.rows if row_level or not row.row_level))]
         case Plot():
             return _plot_for_paper(node, row_level)
     return [node]
@@ -145,12 +142,8 @@ def for_paper(node: Node, row_level: bool) -> list[Node]:
 def _plot_for_paper(plot: Plot, row_level: bool) -> list[Node]:
     shown = [mark for mark in plot.marks if isinstance(mark, Rule) or mark.series.shown]
     marks = tuple(mark for mark in shown if row_level or not isinstance(mark, Points) or mark.rows is None)
-    caption = _on_paper(plot.caption) if len(marks) == len(shown) else "The points for single rows are withheld."
+    caption = plot.caption if len(marks) == len(shown) else "The points for single rows are withheld."
     return [] if all(isinstance(mark, Rule) for mark in marks) else [replace(plot, marks=marks, caption=caption)]
-
-
-def _on_paper(text: str) -> str:
-    return _SCREEN_ONLY.sub("", text)
 
 
 def has_rows(node: Node) -> bool:
@@ -158,6 +151,7 @@ def has_rows(node: Node) -> bool:
     return any(
         (isinstance(part, Notice) and part.quoting is not None)
         or (isinstance(part, Table | Plot) and part.row_level)
+        or (isinstance(part, Table) and any(row.row_level for row in part.rows))
         or (isinstance(part, Plot) and _has_row_points(part))
         for part in walk(node)
     )

@@ -186,7 +186,7 @@ def test_every_page_is_built_and_reports_hold_no_individuals(visits):
     shown = {node.key for node in walk(section, Job()) if isinstance(node, Plot)}
     exported = {node.key for node in walk(selected(resolved(section, Job()), (), False)) if isinstance(node, Plot)}
     assert {"headline_means", "zeros_over_time", "intercepts", "fit"} <= exported
-    assert shown - exported == {"paths", "ranked_intercepts", "observed_against_fitted", "influence"}
+    assert shown - exported == {"paths", "ranked_intercepts", "observed_against_fitted", "influence", "largest"}
 
 
 def test_the_gee_comes_last_and_can_be_cancelled(visits):

@@ -110,10 +110,10 @@ def test_a_table_that_nearly_fills_a_page_is_not_split(draft_of):
     assert sum(any(words.run.text.endswith(".500") for words in page.words) for page in pages) == 1
 
 
-def test_panels_say_once_what_their_titles_share(draft_of, write, text_of):
+def test_a_figure_without_a_title_names_its_panels(draft_of, write, text_of):
     panels = tuple(replace(FOREST, key=title, title=title) for title in ("Risk at 10%", "Risk at 20%", "Cases"))
     grid = Section("grid", "", panels, Layout.GRID)
-    assert "Risk at 10% and 20%; Cases" in text_of(write(draft_of(of(grid)), "docx"))
+    assert "Risk at 10%; Risk at 20%; Cases" in text_of(write(draft_of(of(grid)), "docx"))
 
 
 @pytest.mark.parametrize("name", ["png", "tiff"])

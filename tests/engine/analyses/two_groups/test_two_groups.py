@@ -28,9 +28,10 @@ def test_summaries_and_tests_match_other_software(compare, results, trial):
     found, table = compare(trial), pd.DataFrame(trial)
     first, second = (table.y[table.arm == level] for level in "AB")
     for group, y in zip(found["groups"], (first, second), strict=True):
-        expected = [y.count(), y.isna().sum(), y.sum(), y.mean(), y.var(), *y.quantile([0.25, 0.5, 0.75]), y.max()]
-        keys = ["n", "missing", "events", "mean", "variance", "lower_quartile", "median", "upper_quartile", "maximum"]
+        expected = [y.count(), y.isna().sum(), y.sum(), y.mean(), y.var(), *y.quantile([0.25, 0.5, 0.75])]
+        keys = ["n", "missing", "events", "mean", "variance", "lower_quartile", "median", "upper_quartile"]
         assert [group[key] for key in keys] == pytest.approx(expected)
+        assert (group["maximum"], group["row_level"]) == (None, {"maximum": y.max()})
         assert group["zero_share"] == pytest.approx((y.dropna() == 0).mean())
     p, table = p_values(found), table.dropna()
     assert p["poisson"] == pytest.approx(smf.poisson("y ~ arm", table).fit(disp=False).pvalues.iloc[1], rel=1e-4)
@@ -54,7 +55,7 @@ def test_weights_equal_the_expanded_table(compare, trial, keys):
     assert None not in p_values(weighted).values()
     assert p_values(weighted) == pytest.approx(p_values(expanded), rel=1e-4)
     for one, other in zip(weighted["groups"], expanded["groups"], strict=True):
-        assert one == pytest.approx(other)
+        assert one.pop("row_level") == other.pop("row_level") and one == pytest.approx(other)
 
 
 def test_the_unit_of_exposure_and_the_reference_change_no_p(compare, trial):

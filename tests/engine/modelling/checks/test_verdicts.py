@@ -11,7 +11,7 @@ from engine.analyses.registry import parse_spec, run_analysis
 from engine.batch import run_file
 from engine.data.construct import dataset_from
 from engine.jobs import CancelledError, Job
-from engine.messages import ChangeSpec, Notice
+from engine.messages import ChangeSpec, Notice, Statement
 from engine.modelling.checks import refitting
 from engine.modelling.menu import MODELS
 from engine.presenting.checks.verdicts import CHECKS, Verdict, verdict_table
@@ -177,7 +177,7 @@ def test_results_json_has_the_verdicts(tmp_path):
 
 
 def test_a_p_just_short_of_an_alarm_is_not_shown_as_a_pass():
-    found = [Verdict("spread", "good", "", p) for p in (0.02, 0.5)]
+    found = [Verdict("spread", "good", Statement(""), p) for p in (0.02, 0.5)]
     assert [each.notice.level for each in found] == ["info", "good"]
     assert len({row.cells[1] for row in verdict_table("", found, ()).rows}) == 2
 

@@ -1,0 +1,22 @@
+"""The answer of a `repeated` analysis."""
+
+from engine.analyses.counts.answer import statements_of
+from engine.analyses.repeated.analysis import HEADLINE, RepeatedAnalysis
+from engine.jobs import Job
+from engine.messages import Statement
+from engine.report.formats import counted, p_phrase
+from engine.report.precision import clear_below
+
+
+def repeated_statements(analysis: RepeatedAnalysis, job: Job) -> list[Statement]:
+    visits, change, pointer = analysis.layout.visits, ("", ""), ""
+    over = f"population average over {counted(analysis.regression.sample.cluster_count, 'subject')}"
+    if visits:
+        over += " and all times" if visits.is_trend else f" and {len(visits.labels)} visits"
+    if visits and (test := analysis.courses[HEADLINE].tests.get("count")):
+        when = f"over time ({p_phrase(test.p)})."
+        change = f" There was no clear change in the effect {when}", f" No clear change in the effect {when}"
+        if test.p < clear_below():
+            change, pointer = (f" The effect changed {when}", f" The effect changes {when}"), "See Over time."
+    scope = Statement(f"That is a {over}.{change[0]}", pointer=pointer, brief=f"A {over}.{change[1]}")
+    return [*statements_of(analysis, job), scope]

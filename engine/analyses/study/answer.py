@@ -1,0 +1,54 @@
+"""The answer of a study."""
+
+from collections import Counter
+
+from engine.analyses.study.cells import Study
+from engine.messages import Statement
+from engine.modelling.menu import MODELS
+from engine.presenting.wording import change_phrase, lead, no_clear, ratio_phrase
+from engine.report.formats import counted, p_phrase
+from engine.report.precision import clear_below
+
+
+def statements_of(study: Study) -> list[Statement]:
+    """A manuscript tells single outcomes and the models in its own words, so those lines have no finding."""
+    total = counted(len(study.cells), "outcome")
+    if not study.finished:
+        return [lead(f"Analysing {total}…"), Statement("", "The table fills in as each one finishes.")]
+    best = Counter(found.recommended for _, found in study.fitted if found.recommended)
+    usual = [f"{MODELS[key].phrase}, for {n} of {total}" for key, n in best.items() if 2 * n > best.total()]
+    models = Statement(
+        "", brief=f"Best description: {usual[0] if usual else 'it varies with the outcome'}.", style="strong"
+    )
+    if not study.levels:
+        return [lead(f"{total} described"), Statement("", "Choose the groups to compare them in each."), models]
+    tested = [
+        (holm, each.p, cell, each) for cell, each, holm in study.leads() if holm is not None and each.p is not None
+    ]
+    who = " and ".join(reversed(study.levels)) if len(study.levels) == 2 else "the groups"
+    if not tested:
+        return [lead(f"No comparison of {who} could be made"), models]
+    clear = {cell for holm, _, cell, _ in tested if holm < clear_below()}
+    among = counted(len({cell for _, _, cell, _ in tested}), "outcome")
+    opening = no_clear(f"difference between {who} in {among}")
+    if clear:
+        opening = lead(f"{who if len(study.levels) == 2 else 'The groups'} differed in {len(clear)} of {among}")
+        if not study.spec.randomised:
+            link = f"{study.levels[1]} is" if len(study.levels) == 2 else "The groups are"
+            opening = lead(f"{link} associated with a difference in {len(clear)} of {among}")
+    plain = sum(p < clear_below() for _, p, _, _ in tested)
+    basis = (
+        f"That allows for {counted(len(tested), 'comparison')} (Holm); taken one at a time, {plain} had p "
+        f"below {clear_below():g}."
+    )
+    if key := study.spec.protocol_model:
+        basis += f" From the protocol's model: {MODELS[key].phrase}."
+    holm, p, cell, first = min(tested, key=lambda each: each[1])
+    figures = f"a group had no events; exact {p_phrase(p)}"
+    if first.log_ratio:
+        figures = (
+            f"{change_phrase(first.log_ratio.exponentiated[0])} with {first.level}; {ratio_phrase(first.log_ratio)}"
+        )
+    which = "The clearest" if clear else "The closest to a difference"
+    clearest = f"{which} is {cell.title}: {figures}; Holm {p_phrase(holm)}."
+    return [opening, Statement(basis), Statement("", brief=clearest), models]

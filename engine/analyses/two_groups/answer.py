@@ -1,0 +1,45 @@
+"""The answer of a `two_groups` analysis."""
+
+from engine.analyses.two_groups.analysis import Tested, TwoGroups
+from engine.analyses.two_groups.methods import METHODS
+from engine.analyses.two_groups.verdicts import verdict_of
+from engine.fitting.variables import level_name
+from engine.messages import Notice, Statement
+from engine.presenting.group_answer import GroupAnswer
+from engine.presenting.trial.protocol import Protocol, sensitivity
+from engine.presenting.wording import lead, no_clear
+from engine.report.formats import p_phrase
+from engine.report.precision import clear_below
+
+
+def answer_of(analysis: TwoGroups) -> tuple[list[Statement], tuple[Notice, ...]]:
+    """With any notices about the protocol's method."""
+    key, randomised = analysis.spec.protocol_model, analysis.spec.randomised
+    usual = GroupAnswer.of(analysis.regression, analysis.headline)
+    assert usual is not None
+    if key is None:
+        return usual.statements(randomised), ()
+    tested, label, verdict = analysis.tested[key], METHODS[key].label, verdict_of(analysis, key)
+    if tested.p is None:
+        return usual.statements(randomised), Protocol(key, label, None).notices
+    text = f"The protocol's method cannot be trusted here. {verdict.reason} Report the sensitivity analysis too."
+    notices = (Notice("protocol_unsafe", text, "caution"),) if verdict.trust == "no" else ()
+    if tested.fitted:
+        protocol = Protocol.of(key, label, analysis.headline, tested.fitted.comparison)
+        return protocol.statements(usual, randomised), notices
+    unadjusted = "; not adjusted" if analysis.regression.adjusted_for else ""
+    figures = (
+        f"{label}, as the protocol fixed: {p_phrase(tested.p)}; n = {analysis.regression.selection.n:,}{unadjusted}."
+    )
+    return [_finding(analysis, tested), Statement(figures), Statement(sensitivity(analysis.headline))], notices
+
+
+def _finding(analysis: TwoGroups, tested: Tested) -> Statement:
+    """By a test that gives no ratio."""
+    reference, other = (level_name(analysis.group, level) for level in analysis.group.levels)
+    outcome, way = analysis.regression.outcome, "higher" if tested.direction > 0 else "lower"
+    if tested.p is None or tested.p >= clear_below():
+        return no_clear(f"difference in {outcome} between {other} and {reference}")
+    if analysis.spec.randomised:
+        return lead(f"With {other}, {outcome} tended to be {way} than with {reference}")
+    return lead(f"{other} is associated with {way} {outcome} than {reference}")
