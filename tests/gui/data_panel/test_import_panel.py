@@ -1,6 +1,6 @@
 import openpyxl
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QPushButton
 
 from gui.data_panel.import_panel import ImportPanel
@@ -139,3 +139,19 @@ def test_cancelling_a_change_returns_to_the_preview_and_cancelling_the_first_rea
     with qtbot.waitSignal(driver.panel.cancelled):
         driver.panel.open_pasted(CLEAN)
         driver.bridge.cancel_all()
+
+
+def test_accented_text_stands_beside_the_encoding_and_follows_it(driver):
+    driver.open(("arm,n\n" + "Zwykła opieka,1\nĆwiczenia,2\n" * 9).encode("cp1250"))
+    settings = driver.panel.settings
+    assert settings.accented.isVisible() and settings.accented.text() == "Zwykła, Ćwiczenia"
+    driver.choose(settings.encoding, "W")
+    assert settings.accented.text() == "Zwyk³a, Æwiczenia"
+
+
+def test_survey_previews_can_be_kept(driver, qtbot):
+    driver.open("Status,n\nSurvey Preview,60\nIP Address,1\nIP Address,2\n")
+    assert driver.panel.model.rowCount() == 2
+    qtbot.mouseClick(driver.panel.settings.row_kinds["preview"], Qt.MouseButton.LeftButton, pos=QPoint(8, 8))
+    driver.settle()
+    assert len(driver.accept().dataset) == 3

@@ -1,4 +1,6 @@
 import numpy as np
+import pandas as pd
+import pyreadstat
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu, QPushButton, QWidget
@@ -11,6 +13,7 @@ from engine.messages import AddStep, ShowRows
 from engine.project import Analysis, Project
 from gui.data_panel.dialogs.base import StepDialog
 from gui.data_panel.panel import DataPanel
+from gui.data_panel.variable_editor import VariableEditor
 from gui.document import Document
 from gui.job_bridge import JobBridge
 
@@ -308,3 +311,18 @@ def test_reloading_asks_only_about_stray_text_that_is_new(page):
     page.panel.same_file.trigger()
     page.settle()
     assert page.panel.reloader.import_panel.isVisible()
+
+
+def test_a_labelled_column_switches_between_its_labels_and_its_codes(page, tmp_path):
+    labels = {"falls": {0: "None", 2: "Twice"}}
+    pyreadstat.write_sav(pd.DataFrame({"falls": [2, 0]}), str(tmp_path / "a.sav"), variable_value_labels=labels)
+    page.document.reset(Project.from_reading(read_table(tmp_path / "a.sav", ReadOptions(), Job())))
+    page.settle()
+    page.choose(0)
+    editor = page.panel.findChild(VariableEditor)
+    assert "0 = None and 2 = Twice" in editor.summary.text()
+    page.qtbot.keyClicks(editor.kind, "N")
+    page.settle()
+    assert page.document.project.data.numbers("falls").tolist() == [2, 0]
+    page.document.history.undo()
+    assert page.document.project.data["falls"].text(0) == "Twice"
