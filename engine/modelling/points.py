@@ -16,7 +16,7 @@ MOST_STEPS = 8
 
 
 @dataclass(frozen=True)
-class Grid:
+class PredictionGrid:
     """`labels` are those of the `values` that a table lists. Without `is_curve` they are levels, and all have one."""
 
     values: tuple[float, ...]
@@ -24,7 +24,7 @@ class Grid:
     is_curve: bool = False
 
 
-def levels_of(variable: Variable) -> Grid | None:
+def levels_of(variable: Variable) -> PredictionGrid | None:
     """The levels, bands or two codes, if it has such."""
     categories = variable.categories
     if categories is None:
@@ -35,10 +35,10 @@ def levels_of(variable: Variable) -> Grid | None:
         values = variable.cuts
     else:
         values = (float(variable.values.min()), float(variable.values.max()))
-    return Grid(values, dict(zip(values, categories.levels, strict=True)))
+    return PredictionGrid(values, dict(zip(values, categories.levels, strict=True)))
 
 
-def points_of(variable: Variable, weights: Floats) -> Grid:
+def points_of(variable: Variable, weights: Floats) -> PredictionGrid:
     if levels := levels_of(variable):
         return levels
     low, high = weighted_quantiles(variable.values, weights, [TRIMMED, 1 - TRIMMED])
@@ -54,4 +54,4 @@ def points_of(variable: Variable, weights: Floats) -> Grid:
     else:
         curve = np.linspace(low, high, CURVE_POINTS)
     values = np.union1d(curve.round() if whole else curve, listed)
-    return Grid(tuple(values.tolist()), {value: f"{value:.14g}" for value in listed}, True)
+    return PredictionGrid(tuple(values.tolist()), {value: f"{value:.14g}" for value in listed}, True)

@@ -83,7 +83,7 @@ class Regression:
     @property
     def adjusted_for(self) -> list[str]:
         """The titles of the predictors other than the group."""
-        return [each.title for each in self.sample.count_design.variables if each is not self.group]
+        return [variable.title for variable in self.sample.count_design.variables if variable is not self.group]
 
 
 def prepare_regression(

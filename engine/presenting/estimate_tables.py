@@ -21,7 +21,7 @@ def estimate_nodes(
     extras: Sequence[tuple[str, Dispersion]] = (),
 ) -> list[Node]:
     """`extras` are the parameters of spread, such as alpha."""
-    count, zero = ([each for each in coefficients if each.part is part] for part in (COUNT, ZERO))
+    count, zero = ([coefficient for coefficient in coefficients if coefficient.part is part] for part in (COUNT, ZERO))
     among = f", {family.count_meaning}" if isinstance(family, TwoPart) else ""
     baseline = f'rate per 1 of "{exposure}"' if exposure else "mean"
     note = (
@@ -62,9 +62,9 @@ def _title(coefficient: Coefficient) -> str:
 
 def _ratios(key: str, title: str, measure: str, term: str, coefficients: Sequence[Coefficient], note: str) -> Table:
     rows = []
-    for each in coefficients:
-        cells = ratio_cells(each.estimate)
-        rows.append(Row((_title(each), *(cells if each.term else (*cells[:3], "", "")))))
+    for coefficient in coefficients:
+        cells = ratio_cells(coefficient.estimate)
+        rows.append(Row((_title(coefficient), *(cells if coefficient.term else (*cells[:3], "", "")))))
     return Table(key, title, (Header("Term"), *ratio_headers(measure, term)), tuple(rows), (note,))
 
 

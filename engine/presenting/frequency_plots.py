@@ -36,9 +36,9 @@ def distribution_plot(key: str, title: str, outcome: str, bins: Bins, observed: 
     series = [Series(name, style) for style, name in enumerate(groups)] or [Series("Observed")]
     marks = tuple(
         Bars(
-            each, np.arange(bins.count) + (position - (len(series) - 1) / 2) * width, _shares(frequencies), width=width
+            entry, np.arange(bins.count) + (position - (len(series) - 1) / 2) * width, _shares(frequencies), width=width
         )
-        for position, (each, frequencies) in enumerate(zip(series, observed, strict=True))
+        for position, (entry, frequencies) in enumerate(zip(series, observed, strict=True))
     )
     return Plot(key, title, count_axis(outcome, bins), Axis("Share of observations", Format.PERCENT), marks)
 
@@ -62,7 +62,7 @@ def fit_plot(
 
 def gap_plot(key: str, title: str, outcome: str, bins: Bins, observed: Floats, fitted: Mapping[Series, Floats]) -> Plot:
     x = np.arange(bins.count, dtype=float)
-    lines = _lines(x, {series: _shares(observed) - _shares(each) for series, each in fitted.items()})
+    lines = _lines(x, {series: _shares(observed) - _shares(expected) for series, expected in fitted.items()})
     caption = "Above 0 a model expects too few of that count; below 0, too many."
     return Plot(
         key,

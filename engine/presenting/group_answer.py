@@ -127,7 +127,7 @@ class GroupAnswer:
                 figures[0] += f", so anything from {change_phrase(low)} to {change_phrase(high)} is plausible"
         if effect.difference and not no_events:
             scale, unit = rate_scale(self.regression)
-            value, low, high = (scale * each for each in (effect.difference.value, *effect.difference.interval))
+            value, low, high = (scale * figure for figure in (effect.difference.value, *effect.difference.interval))
             style = Format.STATISTIC if high - low > 0.2 else Format.ESTIMATE
             figures.append(f"difference {interval_phrase(value, low, high, style)} {unit}".strip())
             if effect.log_ratio and (effect.log_ratio.p < clear_below()) != (low * high > 0):

@@ -30,11 +30,12 @@ def predictor_statements(
     n = f"n = {regression.selection.n:,}"
     if not findings:
         return _average(regression, headline, n, job)
-    tested = [each for each in findings if not each.in_interaction]
+    tested = [finding for finding in findings if not finding.in_interaction]
     clear = sorted(
-        (each for each in tested if each.p is not None and each.p < clear_below()), key=lambda each: each.p or 0
+        (finding for finding in tested if finding.p is not None and finding.p < clear_below()),
+        key=lambda finding: finding.p or 0,
     )
-    titles = listed([term_title(each.term) for each in clear or tested], MOST_SENTENCES)
+    titles = listed([term_title(finding.term) for finding in clear or tested], MOST_SENTENCES)
     outcome = regression.outcome
     first = (
         lead(f"{outcome} is associated with {titles}")
@@ -47,11 +48,11 @@ def predictor_statements(
     )
     adjusted = "; each is adjusted for the others" if len(tested) > 1 else ""
     note = Statement("", brief=f"{n}{adjusted}{rest}.", style="note")
-    return [first, *(bullet(_line(each)) for each in shown), note]
+    return [first, *(bullet(_line(finding)) for finding in shown), note]
 
 
 def _line(finding: Finding) -> str:
-    finite = {title: each for title, each in finding.log_ratios.items() if each}
+    finite = {title: log_ratio for title, log_ratio in finding.log_ratios.items() if log_ratio}
     if not finite or finding.p is None:
         return f"{term_title(finding.term)}: the data give no usable estimate"
     if len(finding.term) > 1:
@@ -78,7 +79,7 @@ def predictor_table(headline: Headline, findings: list[Finding]) -> Table:
     for finding in findings:
         if len(finding.log_ratios) > 1:
             rows.append(Row((f"{term_title(finding.term)}, all together", "", "", "", "", finding.p), "strong"))
-        rows += [Row((title, *ratio_cells(each))) for title, each in finding.log_ratios.items()]
+        rows += [Row((title, *ratio_cells(log_ratio))) for title, log_ratio in finding.log_ratios.items()]
     notes = [headline_method(headline)]
     if any(finding.in_interaction for finding in findings):
         notes.append(

@@ -14,7 +14,7 @@ from engine.atomic import replacing
 from engine.data.dataset import Dataset, Kind
 from engine.jobs import Job
 from engine.messages import Notice, UserError
-from engine.project.manifest import FORMAT, ColumnEntry, Manifest, NoticeEntry, Preamble, SourceEntry, Work
+from engine.project.manifest import FORMAT, ColumnEntry, Manifest, NoticeEntry, Preamble, SavedWork, SourceEntry
 from engine.project.migrations import FORMAT_VERSION, migrate
 from engine.project.project import Project, Source
 
@@ -38,7 +38,7 @@ def save_project(project: Project, path: Path, job: Job, mode: int = 0o666) -> N
         version=FORMAT_VERSION,
         written_by=VERSION,
         source=source and _entry(source),
-        work=Work.of(project),
+        work=SavedWork.of(project),
     )
     text = manifest.model_dump_json(indent=1).encode()
     arrays = _arrays(source.dataset) if source else {}

@@ -71,7 +71,7 @@ class AnalysisEntry(_Entry):
     results: dict[str, JsonValue] | None
 
 
-class Work(_Entry):
+class SavedWork(_Entry):
     """Everything but the data: small enough to write after every change."""
 
     steps: list[dict[str, Any]]
@@ -107,4 +107,4 @@ class Preamble(BaseModel):
 
 class Manifest(Preamble, _Entry):
     source: SourceEntry | None
-    work: Work
+    work: SavedWork

@@ -9,19 +9,19 @@ from pydantic import BaseModel
 from engine.atomic import replacing
 from engine.jobs import Job
 from engine.project.archive import SUFFIX, open_project, refusing_damage, save_project
-from engine.project.manifest import Work
+from engine.project.manifest import SavedWork
 from engine.project.project import Project, Source
 
 _STATE = "state.json"
 _OWNER_ONLY = 0o600
 
 
-class _State(BaseModel):
+class _Snapshot(BaseModel):
     title: str
     saved_as: Path | None
     stamp: str | None = None
     data_file: str
-    work: Work
+    work: SavedWork
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,9 @@ class RecoveryWriter:
             name = uuid.uuid4().hex + SUFFIX
             save_project(Project(source=project.source), self._folder / name, job, _OWNER_ONLY)
             self._source, self._data_file = project.source, name
-        state = _State(title=title, saved_as=saved_as, stamp=stamp, data_file=self._data_file, work=Work.of(project))
+        state = _Snapshot(
+            title=title, saved_as=saved_as, stamp=stamp, data_file=self._data_file, work=SavedWork.of(project)
+        )
         with replacing(self._folder / _STATE, _OWNER_ONLY) as stream:
             stream.write(state.model_dump_json().encode())
         for path in self._folder.glob(f"*{SUFFIX}"):
@@ -70,6 +72,6 @@ def recover(folder: Path, job: Job) -> Project:
     return state.work.project(open_project(folder / state.data_file, job).source).replayed(job)
 
 
-def _state(folder: Path) -> _State:
+def _state(folder: Path) -> _Snapshot:
     with refusing_damage(folder / _STATE):
-        return _State.model_validate_json((folder / _STATE).read_bytes())
+        return _Snapshot.model_validate_json((folder / _STATE).read_bytes())

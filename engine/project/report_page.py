@@ -39,7 +39,10 @@ def written_sections(project: Project, spec: Spec, result: Result, job: Job) -> 
             Section("written_methods", "Methods", tuple(map(Text, methods))),
             Section("written_results", "Results", tuple(map(Text, account.results))),
         ],
-        [preparation, Section("references", "References", tuple(Text(each, "bullet") for each in account.references))],
+        [
+            preparation,
+            Section("references", "References", tuple(Text(entry, "bullet") for entry in account.references)),
+        ],
     )
 
 

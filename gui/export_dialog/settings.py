@@ -8,7 +8,7 @@ from PySide6.QtCore import QLocale, QSettings, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from engine.report.export.report import Look
-from engine.report.export.selection import Entry, Place
+from engine.report.export.selection import OutlineEntry, Place
 from engine.report.plot import Plot
 from engine.report.tree import Section, walk
 from gui.widgets import Label, QuietCombo, QuietSpinner, column, row, tooltip
@@ -123,7 +123,7 @@ class SectionList(QTreeWidget):
     def left_out(self) -> set[Place]:
         return {place for place, item in self.items.items() if item.checkState(0) == Qt.CheckState.Unchecked}
 
-    def show_entries(self, entries: tuple[Entry, ...], usually_all: bool) -> None:
+    def show_entries(self, entries: tuple[OutlineEntry, ...], usually_all: bool) -> None:
         opened = {place for place, item in self.items.items() if item.isExpanded()}
         self._usually_all, self.items = usually_all, {}
         with QSignalBlocker(self):
@@ -132,7 +132,7 @@ class SectionList(QTreeWidget):
             for place in opened & self.items.keys():
                 self.items[place].setExpanded(True)
 
-    def _add(self, parent: QTreeWidgetItem, entries: tuple[Entry, ...]) -> None:
+    def _add(self, parent: QTreeWidgetItem, entries: tuple[OutlineEntry, ...]) -> None:
         for entry in entries:
             item = self.items[entry.place] = QTreeWidgetItem(parent, [entry.title])
             item.setToolTip(0, tooltip(entry.title))

@@ -67,7 +67,7 @@ class Canvas(pg.GraphicsView):
     def x_at(self, position: QPointF) -> float:
         return float(self._box.mapSceneToView(self.mapToScene(position.toPoint())).x())
 
-    def reading_at(self, position: QPointF) -> hover.Reading | None:
+    def reading_at(self, position: QPointF) -> hover.Readout | None:
         scene = self.mapToScene(position.toPoint())
         if self.frame is None or not self._box.sceneBoundingRect().contains(scene):
             return None

@@ -14,7 +14,7 @@ _REACH = 10  # pixels
 
 
 @dataclass(frozen=True)
-class Reading:
+class Readout:
     """`x` is where to draw a guide line, and `row` the row of the data that a click shows."""
 
     title: str
@@ -32,7 +32,7 @@ class Reading:
         return f'<div style="white-space:pre"><b>{escape(self.title)}</b><table>{lines}</table>{hint}</div>'
 
 
-def read(frame: Frame, x: float, y: float, pixel: tuple[float, float]) -> Reading | None:
+def read(frame: Frame, x: float, y: float, pixel: tuple[float, float]) -> Readout | None:
     """A point or interval within reach, or else every series at the nearest x. `pixel` is one pixel's size."""
     return _nearest_point(frame, x, y, pixel) or _nearest_column(frame, x)
 
@@ -41,7 +41,7 @@ def _titled(title: str, value: str) -> str:
     return f"{title}: {value}" if title else value
 
 
-def _nearest_point(frame: Frame, x: float, y: float, pixel: tuple[float, float]) -> Reading | None:
+def _nearest_point(frame: Frame, x: float, y: float, pixel: tuple[float, float]) -> Readout | None:
     best, found = float(_REACH), None
     for mark in frame.marks:
         if isinstance(mark, Points):
@@ -61,19 +61,19 @@ def _nearest_point(frame: Frame, x: float, y: float, pixel: tuple[float, float])
     return found
 
 
-def _point_reading(frame: Frame, mark: Points | Intervals, at: int) -> Reading:
+def _point_reading(frame: Frame, mark: Points | Intervals, at: int) -> Readout:
     plot = frame.plot
     if isinstance(mark, Points):
         value = _titled(plot.y.title, describe(plot.y, mark.y[at]))
         row = None if mark.rows is None else int(mark.rows[at])
-        return Reading(_titled(plot.x.title, describe(plot.x, mark.x[at])), ((mark.series, value),), row=row)
+        return Readout(_titled(plot.x.title, describe(plot.x, mark.x[at])), ((mark.series, value),), row=row)
     across, along = (plot.y, plot.x) if mark.horizontal else (plot.x, plot.y)
     estimate, low, high = (describe(along, values[at]) for values in (mark.estimate, mark.low, mark.high))
     title = _titled(across.title, describe(across, mark.position[at]))
-    return Reading(title, ((mark.series, f"{estimate} ({low} to {high})"),))
+    return Readout(title, ((mark.series, f"{estimate} ({low} to {high})"),))
 
 
-def _nearest_column(frame: Frame, x: float) -> Reading | None:
+def _nearest_column(frame: Frame, x: float) -> Readout | None:
     marks = [mark for mark in frame.marks if isinstance(mark, Bars | Line | Band) and np.isfinite(mark.x).any()]
     if not marks:
         return None
@@ -83,7 +83,7 @@ def _nearest_column(frame: Frame, x: float) -> Reading | None:
         (mark.series, _value(frame, mark, at)) for mark in marks for at in np.flatnonzero(mark.x == nearest)[:1]
     )
     axis = frame.plot.x
-    return Reading(_titled(axis.title, describe(axis, nearest)), values, float(frame.x(nearest)))
+    return Readout(_titled(axis.title, describe(axis, nearest)), values, float(frame.x(nearest)))
 
 
 def _value(frame: Frame, mark: Bars | Line | Band, at: int) -> str:

@@ -51,13 +51,13 @@ class CountsAnalysis:
 
     @cached_property
     def fitted(self) -> dict[str, Fitted]:
-        return {key: each for key, each in self.models.items() if isinstance(each, Fitted)}
+        return {key: fitted for key, fitted in self.models.items() if isinstance(fitted, Fitted)}
 
     @cached_property
     def distributions(self) -> list[Fitted]:
         """One model for each fitted distribution: the first of those that share a fit."""
-        by_family = {each.fit.requested: each for each in reversed(self.fitted.values())}
-        return [each for each in self.fitted.values() if by_family[each.fit.requested] is each]
+        by_family = {fitted.fit.requested: fitted for fitted in reversed(self.fitted.values())}
+        return [fitted for fitted in self.fitted.values() if by_family[fitted.fit.requested] is fitted]
 
     @cached_property
     def recommended(self) -> Fitted | None:

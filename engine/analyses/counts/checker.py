@@ -154,7 +154,7 @@ class Checker:
 
     def scores(self, job: Job) -> dict[str, refitting.Score] | None:
         analysis = self.analysis
-        families = {each.key: each.fit.requested for each in ranked(analysis.fitted)}
+        families = {fitted.key: fitted.fit.requested for fitted in ranked(analysis.fitted)}
         if "cross_validation" not in analysis.spec.extra_checks or not families:
             return None
         return self._once(
@@ -170,7 +170,7 @@ class Checker:
             "model": self.model.key,
             "level": worst_level(verdicts),
             "observations": len(self.single()),
-            "verdicts": [each.values for each in verdicts],
+            "verdicts": [verdict.values for verdict in verdicts],
         }
         if test := self.excess_zeros(job):
             values["excess_zeros"] = {"model": self.inflated_key, **vars(test)}

@@ -69,8 +69,8 @@ def _choice(checker: Checker) -> list[Node]:
 
 def _verdicts(checker: Checker, job: Job) -> Iterable[Node]:
     verdicts, of_fit = checker.verdicts(job), checker.distribution_verdicts(job)
-    others = [each for each in verdicts if each not in of_fit]
-    notices = [each.notice for each in others if each.level != "good"]
+    others = [verdict for verdict in verdicts if verdict not in of_fit]
+    notices = [verdict.notice for verdict in others if verdict.level != "good"]
     if of_fit:
         advice = "The answer above does not rely on this model, but its predictions do."
         if checker.model.key == checker.analysis.spec.protocol_model:
@@ -79,9 +79,9 @@ def _verdicts(checker: Checker, job: Job) -> Iterable[Node]:
     else:
         cause = "this model has no likelihood" if checker.model.fit.sample.whole else "the outcome has fractions"
         notices.append(Notice("check_not_applicable", f"Checks of frequencies and zeros do not apply: {cause}."))
-    if passed := [each.phrase for each in others if each.level == "good"]:
+    if passed := [verdict.phrase for verdict in others if verdict.level == "good"]:
         notices.append(Notice("check_terms", f"Checked with nothing amiss: {listed(passed)}.", "good"))
-    yield from sorted(notices, key=lambda each: ("problem", "caution", "good", "info").index(each.level))
+    yield from sorted(notices, key=lambda notice: ("problem", "caution", "good", "info").index(notice.level))
     notes = [f"An alarm needs p of {ALARM:g} or less and a misfit large enough to matter.", *_scope(checker)]
     yield verdict_table(f"Checks of {checker.model.model.phrase}", verdicts, notes)
 
@@ -114,13 +114,13 @@ def _scope(checker: Checker) -> list[str]:
 
 
 def _notices(checker: Checker, job: Job, *checks: str) -> list[Notice]:
-    return [each.notice for each in checker.distribution_verdicts(job) if each.check in checks]
+    return [verdict.notice for verdict in checker.distribution_verdicts(job) if verdict.check in checks]
 
 
 def _rootograms(checker: Checker, job: Job) -> Iterable[Node]:
     analysis = checker.analysis
-    models = sorted(ranked(analysis.fitted), key=lambda each: each is not checker.model)
-    fitted = {Series(each.model.label, each.model.style): each.bars.sum(axis=0) for each in models}
+    models = sorted(ranked(analysis.fitted), key=lambda fitted: fitted is not checker.model)
+    fitted = {Series(fitted.model.label, fitted.model.style): fitted.bars.sum(axis=0) for fitted in models}
     drawn = plots.rootograms(analysis.regression.outcome, analysis.bins, analysis.observed.sum(axis=0), fitted)
     for notice in _notices(checker, job, "frequencies"):
         yield notice.prefixed(f"{checker.model.model.label}. ")
@@ -157,10 +157,10 @@ def _residuals(checker: Checker, job: Job) -> Iterable[Node]:
 
 def _spread(checker: Checker, job: Job) -> Iterable[Node]:
     single, models = checker.single(), {}
-    for each in checker.analysis.distributions:
+    for fitted in checker.analysis.distributions:
         job.check()
-        linear, family = each.fit.linear(single.positions), each.fit.family
-        models[Series(each.model.short, each.model.style)] = family.mean(linear), family.variance(linear)
+        linear, family = fitted.fit.linear(single.positions), fitted.fit.family
+        models[Series(fitted.model.short, fitted.model.style)] = family.mean(linear), family.variance(linear)
     if checker.has_distribution:
         drawn = plots.simulation_plots(checker.simulated(job), checker.largest(job), checker.model.model.style)
         yield from _notices(checker, job, "zeros", "spread", "largest")
@@ -178,19 +178,21 @@ def _predictors(checker: Checker, job: Job) -> Iterable[Node]:
     bends = checker.bends(job)[0]
     variables = sorted(
         checker.analysis.regression.variables.values(),
-        key=lambda each: bends[each].p if each in bends else 2 + isinstance(each, Categorical),
+        key=lambda variable: bends[variable].p if variable in bends else 2 + isinstance(variable, Categorical),
     )
     if variables:
-        choices = (Section(each.name, each.title, tuple(_predictor(checker, each, job))) for each in variables)
+        choices = (
+            Section(variable.name, variable.title, tuple(_predictor(checker, variable, job))) for variable in variables
+        )
         yield Section("predictor", "Predictor", tuple(choices), Layout.CHOICE)
-    yield from (each.notice for each in checker.term_verdicts(job) if each.check != "curvature")
+    yield from (verdict.notice for verdict in checker.term_verdicts(job) if verdict.check != "curvature")
     if overlaps := checker.overlaps(job):
         headers = (
             Header("Predictor"),
             Header("Variance inflation", Format.STATISTIC, term="check_collinearity"),
             Header("Most like"),
         )
-        rows = tuple(Row((each.variable.title, each.inflation, each.partner.title)) for each in overlaps)
+        rows = tuple(Row((overlap.variable.title, overlap.inflation, overlap.partner.title)) for overlap in overlaps)
         yield Section(
             "overlap", "Overlap among predictors", (Table("vif", "Collinearity", headers, rows),), Layout.FOLDED
         )

@@ -37,7 +37,7 @@ class XiaChoice:
 
 def ranked(fitted: Mapping[str, Fitted]) -> list[Fitted]:
     """By AIC. Fits that are the same to within rounding keep the registry's order."""
-    return sorted((each for each in fitted.values() if each.is_ranked), key=lambda each: round(each.fit.aic, 5))
+    return sorted((model for model in fitted.values() if model.is_ranked), key=lambda fitted: round(fitted.fit.aic, 5))
 
 
 def recommend(fitted: Mapping[str, Fitted], always_zeros: str) -> str | None:
@@ -54,7 +54,7 @@ def recommend(fitted: Mapping[str, Fitted], always_zeros: str) -> str | None:
 def compare(fitted: Mapping[str, Fitted]) -> list[Comparison]:
     """Every test between a model and a simpler one within it. None is valid with fractions or ignored clusters."""
     by_family = {
-        each.fit.requested: each for each in fitted.values() if each.is_ranked and not each.fit.ignores_clusters
+        model.fit.requested: model for model in fitted.values() if model.is_ranked and not model.fit.ignores_clusters
     }
     found = []
     for larger in by_family.values():
@@ -69,11 +69,15 @@ def compare(fitted: Mapping[str, Fitted]) -> list[Comparison]:
                     found.append(Comparison("vuong_bic", pair, boundary, tests[2]))
     if (poisson := fitted.get("poisson")) in by_family.values() and poisson:
         found.append(Comparison("lm", ("poisson",), Boundary.NO_OVERDISPERSION, lagrange_multiplier(poisson.fit)))
-    return sorted(found, key=lambda each: each.boundary is Boundary.NO_EXCESS_ZEROS)
+    return sorted(found, key=lambda comparison: comparison.boundary is Boundary.NO_EXCESS_ZEROS)
 
 
 def xia_choice(fitted: Mapping[str, Fitted], comparisons: list[Comparison]) -> XiaChoice | None:
-    between = {each.test: each.evidence.statistic for each in comparisons if each.models == ("zinb", "nb")}
+    between = {
+        comparison.test: comparison.evidence.statistic
+        for comparison in comparisons
+        if comparison.models == ("zinb", "nb")
+    }
     if not between:
         return None
     statistic = between.get("vuong")

@@ -22,8 +22,8 @@ _TESTS = {
 }
 
 
-def _row(analysis: CountsAnalysis, each: Fitted, *cells: Cell) -> Row:
-    return Row((each.model.label, *cells), "strong" if each is analysis.recommended else "body")
+def _row(analysis: CountsAnalysis, fitted: Fitted, *cells: Cell) -> Row:
+    return Row((fitted.model.label, *cells), "strong" if fitted is analysis.recommended else "body")
 
 
 def ranking_table(analysis: CountsAnalysis) -> Table | None:
@@ -41,14 +41,14 @@ def ranking_table(analysis: CountsAnalysis) -> Table | None:
     rows = tuple(
         _row(
             analysis,
-            each,
-            each.fit.n_params,
-            each.fit.aic,
-            each.fit.aic - order[0].fit.aic,
-            each.fit.bic,
-            "At a boundary" if each.fit.at_boundary else "Regular",
+            fitted,
+            fitted.fit.n_params,
+            fitted.fit.aic,
+            fitted.fit.aic - order[0].fit.aic,
+            fitted.fit.bic,
+            "At a boundary" if fitted.fit.at_boundary else "Regular",
         )
-        for each in order
+        for fitted in order
     )
     return Table(
         "ranking", "Models from best to worst", headers, rows, ("Lower is better. All models use the same rows.",)
@@ -68,12 +68,12 @@ def zeros_table(analysis: CountsAnalysis) -> Table:
     rows += [
         _row(
             analysis,
-            each,
-            each.zero_share * sample.n,
-            each.zero_share,
-            (sample.zero_share - each.zero_share) * sample.n,
+            fitted,
+            fitted.zero_share * sample.n,
+            fitted.zero_share,
+            (sample.zero_share - fitted.zero_share) * sample.n,
         )
-        for each in analysis.distributions
+        for fitted in analysis.distributions
     ]
     note = "Hurdle models match the zeros by construction, and matching them does not show that a model fits."
     return Table("zeros", "Zeros captured", headers, tuple(rows), (note,))
@@ -87,7 +87,9 @@ def tests_table(analysis: CountsAnalysis) -> Table | None:
         (Boundary.NO_OVERDISPERSION, "Is the spread other than Poisson's?"),
         (Boundary.NO_EXCESS_ZEROS, "Are there extra zeros?"),
     ):
-        found = [_test_row(analysis, each) for each in analysis.comparisons if each.boundary is boundary]
+        found = [
+            _test_row(analysis, comparison) for comparison in analysis.comparisons if comparison.boundary is boundary
+        ]
         rows += [Row((question,), "heading"), *found] if found else []
     headers = (Header("Test"), Header("Models"), Header("Statistic", Format.STATISTIC), P_HEADER, Header("Favours"))
     notes = (
@@ -96,13 +98,13 @@ def tests_table(analysis: CountsAnalysis) -> Table | None:
         "Vuong's p is one-sided. The test was not made for nested models like these; it is given because "
         "papers report it.",
     )
-    has_vuong = any(each.test == "vuong" for each in analysis.comparisons)
+    has_vuong = any(comparison.test == "vuong" for comparison in analysis.comparisons)
     return Table("tests", "Tests between models", headers, tuple(rows), notes if has_vuong else notes[:1])
 
 
-def _test_row(analysis: CountsAnalysis, each: Comparison) -> Row:
-    names, evidence = [analysis.fitted[key].model.short for key in each.models], each.evidence
-    title, term = _TESTS[each.test]
+def _test_row(analysis: CountsAnalysis, comparison: Comparison) -> Row:
+    names, evidence = [analysis.fitted[key].model.short for key in comparison.models], comparison.evidence
+    title, term = _TESTS[comparison.test]
     if evidence.p >= SIGNIFICANT:
         favours = "Neither clearly"
     else:
@@ -120,13 +122,13 @@ def effects_table(analysis: CountsAnalysis) -> Table | None:
     rows = []
     for position, level in enumerate(group.levels[1:]):
         rows.append(Row((f"{level} vs {group.levels[0]}",), "heading"))
-        for each in analysis.fitted.values():
-            if each.comparison:
-                effect = each.comparison.effects[position]
+        for fitted in analysis.fitted.values():
+            if fitted.comparison:
+                effect = fitted.comparison.effects[position]
                 rows.append(
                     _row(
                         analysis,
-                        each,
+                        fitted,
                         *ratio_cells(effect.log_ratio),
                         effect.difference.value if effect.difference else None,
                     )
@@ -156,7 +158,7 @@ def side_by_side(analysis: CountsAnalysis) -> Section:
 
 def _side_by_side(analysis: CountsAnalysis, scale: str, cell: Callable[[Estimate, Part], Cell]) -> Table:
     models = list(analysis.fitted.values())
-    lookups = [{(c.part, c.name): c.estimate for c in each.coefficients} for each in models]
+    lookups = [{(c.part, c.name): c.estimate for c in fitted.coefficients} for fitted in models]
     zero_heading = "Zero part" + (" (probit coefficients)" if analysis.spec.zero_link == "probit" else "")
     rows = []
     for part, heading, term in ((COUNT, "Count part", "count_part"), (ZERO, zero_heading, "zero_part")):
@@ -169,24 +171,28 @@ def _side_by_side(analysis: CountsAnalysis, scale: str, cell: Callable[[Estimate
             rows.append(Row((key[1].title, *cells)))
     rows.append(Row(("Fit",), "heading"))
     summaries: dict[tuple[str, str], Callable[[Fitted], Cell]] = {
-        ("Alpha", "alpha"): lambda each: each.alpha if DISPERSION in each.fit.requested.parts else "",
-        **({("Subject SD", "subject_sd"): _subject_sd} if any(each.subject_sd is not None for each in models) else {}),
-        ("Log-likelihood", "loglik"): lambda each: _statistic(each.fit.loglik, each.model.has_likelihood),
-        ("Parameters", "parameters"): lambda each: Formatted(each.fit.n_params, Format.WHOLE),
-        ("AIC", "aic"): lambda each: _statistic(each.fit.aic, each.is_ranked),
-        ("BIC", "bic"): lambda each: _statistic(each.fit.bic, each.is_ranked),
-        ("Mean squared error", "mse"): lambda each: _statistic(each.fit.mse, True),
+        ("Alpha", "alpha"): lambda fitted: fitted.alpha if DISPERSION in fitted.fit.requested.parts else "",
+        **(
+            {("Subject SD", "subject_sd"): _subject_sd}
+            if any(fitted.subject_sd is not None for fitted in models)
+            else {}
+        ),
+        ("Log-likelihood", "loglik"): lambda fitted: _statistic(fitted.fit.loglik, fitted.model.has_likelihood),
+        ("Parameters", "parameters"): lambda fitted: Formatted(fitted.fit.n_params, Format.WHOLE),
+        ("AIC", "aic"): lambda fitted: _statistic(fitted.fit.aic, fitted.is_ranked),
+        ("BIC", "bic"): lambda fitted: _statistic(fitted.fit.bic, fitted.is_ranked),
+        ("Mean squared error", "mse"): lambda fitted: _statistic(fitted.fit.mse, True),
     }
     rows += [Row((title, *map(summary, models)), term=term) for (title, term), summary in summaries.items()]
-    headers = (Header("Term"), *(Header(each.model.short, Format.ESTIMATE) for each in models))
+    headers = (Header("Term"), *(Header(fitted.model.short, Format.ESTIMATE) for fitted in models))
     note = "The zero part always models the chance of a zero. A dash marks a term with no finite estimate."
     return Table(
         f"side_by_side_{scale.lower()}", f"Models side by side: {scale.lower()}", headers, tuple(rows), (note,)
     )
 
 
-def _subject_sd(each: Fitted) -> Cell:
-    return "" if each.subject_sd is None else each.subject_sd
+def _subject_sd(fitted: Fitted) -> Cell:
+    return "" if fitted.subject_sd is None else fitted.subject_sd
 
 
 def _statistic(value: float, exists: bool) -> Cell:

@@ -79,10 +79,10 @@ def cross_validation_nodes(checker: Checker, job: Job) -> Iterable[Node]:
             "check_cross_validation", f"No model predicts new data clearly better than {own.model.phrase}.", "good"
         )
     rows = []
-    for each in ranked(checker.analysis.fitted):
-        held = scores.get(each.key)
+    for fitted in ranked(checker.analysis.fitted):
+        held = scores.get(fitted.key)
         cells: tuple[Cell, ...] = (held.deviance, held.gap, held.se) if held else (None,) * 3
-        rows.append(Row((each.model.label, each.fit.aic, *cells), "strong" if each.key == best else "body"))
+        rows.append(Row((fitted.model.label, fitted.fit.aic, *cells), "strong" if fitted.key == best else "body"))
     group = "Cross-validated"
     headers = (
         Header("Model"),

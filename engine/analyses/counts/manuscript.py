@@ -29,7 +29,7 @@ from engine.report.references import Citations, Reference
 
 
 def write(analysis: CountsAnalysis, job: Job) -> Manuscript:
-    cite, models = Citations(), [each.model for each in analysis.models.values()]
+    cite, models = Citations(), [fitted.model for fitted in analysis.models.values()]
     errors = shared.model_errors(models, subject_title(analysis), cite)
     return manuscript_of(analysis, statements_of(analysis, job), (), errors, (), cite, job)
 
@@ -60,8 +60,8 @@ def manuscript_of(
             *shared.extras_methods([analysis.extras], cite),
         ],
         [
-            f"The models fitted were {every([each.model.phrase for each in analysis.models.values()])}.",
-            *shared.definitions([each.model for each in analysis.models.values()], spec, regression.sample, cite),
+            f"The models fitted were {every([fitted.model.phrase for fitted in analysis.models.values()])}.",
+            *shared.definitions([fitted.model for fitted in analysis.models.values()], spec, regression.sample, cite),
             *errors,
         ],
         [
@@ -101,7 +101,7 @@ def choice_method(rivals: int, whole: bool, always_zeros: str, cite: Citations) 
 
 
 def _tests_method(analysis: CountsAnalysis, cite: Citations) -> Sentences:
-    made = {each.test for each in analysis.comparisons}
+    made = {comparison.test for comparison in analysis.comparisons}
     if "lr" in made:
         yield (
             "Likelihood-ratio tests between nested models allowed for a parameter on its boundary "
@@ -117,7 +117,7 @@ def _tests_method(analysis: CountsAnalysis, cite: Citations) -> Sentences:
 def _checks_method(checker: Checker, cite: Citations, job: Job) -> Sentences:
     yield (
         f"The {checker.model.model.phrase} model was checked for "
-        f"{every([each.phrase for each in checker.verdicts(job)])}."
+        f"{every([verdict.phrase for verdict in checker.verdicts(job)])}."
     )
     if checker.has_distribution:
         used, n = len(checker.single()), checker.model.fit.sample.n
@@ -138,9 +138,9 @@ def _checks_method(checker: Checker, cite: Citations, job: Job) -> Sentences:
 def _choice(analysis: CountsAnalysis) -> Sentences:
     best, order = analysis.recommended, ranked(analysis.fitted)
     if best and best.is_ranked and len(order) > 1:
-        others = [each for each in order if each is not best]
-        close = [each for each in others if each.fit.aic <= order[0].fit.aic + CLOSE]
-        rivals = every([f"{each.model.phrase} ({_aic(each.fit.aic)})" for each in close or others[:1]])
+        others = [fitted for fitted in order if fitted is not best]
+        close = [fitted for fitted in others if fitted.fit.aic <= order[0].fit.aic + CLOSE]
+        rivals = every([f"{fitted.model.phrase} ({_aic(fitted.fit.aic)})" for fitted in close or others[:1]])
         standing = f"about equal to {rivals}" if close else f"ahead of {rivals}"
         yield f"The {best.model.phrase} model described the data best (AIC {_aic(best.fit.aic)}), {standing}."
     if best and (spread := best.dispersion):
@@ -150,9 +150,9 @@ def _choice(analysis: CountsAnalysis) -> Sentences:
     usual = analysis.headline.comparison
     if best and len(effects) == 1 and effects[0].log_ratio and usual and usual.effects[0].log_ratio:
         yield f"The overall effect under the {best.model.phrase} model: {ratio_phrase(effects[0].log_ratio)}."
-    if edge := [each.model.phrase for each in order if each.status == "boundary"]:
+    if edge := [fitted.model.phrase for fitted in order if fitted.status == "boundary"]:
         yield f"The fit lay on a boundary for {every(edge)}."
-    if failed := [each.model.phrase for each in analysis.models.values() if isinstance(each, Failed)]:
+    if failed := [fitted.model.phrase for fitted in analysis.models.values() if isinstance(fitted, Failed)]:
         yield f"{sentence_case(every(failed))} could not be fitted."
 
 
@@ -162,12 +162,12 @@ def _aic(value: float) -> str:
 
 def _checks(checker: Checker, job: Job) -> Sentences:
     verdicts = checker.verdicts(job)
-    alarms = [each for each in verdicts if each.level != "good"]
+    alarms = [verdict for verdict in verdicts if verdict.level != "good"]
     if not alarms:
         yield f"None of the {len(verdicts)} checks of the {checker.model.model.phrase} model raised an alarm."
         return
     yield (
         f"Of {len(verdicts)} checks of the {checker.model.model.phrase} model, {len(alarms)} raised an alarm: "
-        f"{every([each.phrase for each in alarms])}."
+        f"{every([verdict.phrase for verdict in alarms])}."
     )
-    yield from findings(each.statement for each in alarms)
+    yield from findings(verdict.statement for verdict in alarms)

@@ -36,9 +36,9 @@ def _asked_for(spec: RegressionSpec, regression: Regression) -> list[str]:
     return [key for key in MODELS if key in spec.models or (key == WITHOUT_LIKELIHOOD and not whole)]
 
 
-def protocol_of(each: Fitted | Failed, regression: Regression, headline: Headline, job: Job) -> Protocol:
-    if isinstance(each, Failed) or each.comparison is None or regression.group is None:
-        return Protocol(each.key, each.model.phrase, None)
-    robust = each.fit.ignores_clusters
-    false_alarms = None if robust else false_alarms_of(each.fit, each.comparison, regression.group, job)
-    return Protocol.of(each.key, each.model.phrase, headline, each.comparison, false_alarms)
+def protocol_of(fitted: Fitted | Failed, regression: Regression, headline: Headline, job: Job) -> Protocol:
+    if isinstance(fitted, Failed) or fitted.comparison is None or regression.group is None:
+        return Protocol(fitted.key, fitted.model.phrase, None)
+    robust = fitted.fit.ignores_clusters
+    false_alarms = None if robust else false_alarms_of(fitted.fit, fitted.comparison, regression.group, job)
+    return Protocol.of(fitted.key, fitted.model.phrase, headline, fitted.comparison, false_alarms)

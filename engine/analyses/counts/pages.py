@@ -20,7 +20,8 @@ def fit_page(analysis: CountsAnalysis) -> Section:
     def plots(key: str, suffix: str, groups: slice) -> tuple[Node, ...]:
         observed = analysis.observed[groups].sum(axis=0)
         fitted = {
-            Series(each.model.short, each.model.style): each.bars[groups].sum(axis=0) for each in analysis.distributions
+            Series(fitted.model.short, fitted.model.style): fitted.bars[groups].sum(axis=0)
+            for fitted in analysis.distributions
         }
         return (
             fit_plot(f"fit{key}", f"Observed and fitted{suffix}", outcome, bins, observed, fitted),
@@ -55,19 +56,21 @@ def compare_page(analysis: CountsAnalysis, title: str = "Compare models") -> Sec
 
 def estimates_page(analysis: CountsAnalysis, overall: Sequence[Node]) -> Section:
     """`overall` leads the page, and has the tables behind the answer."""
-    order = sorted(analysis.models.values(), key=lambda each: each is not analysis.recommended)
-    choices = tuple(_model_section(analysis, each) for each in order)
+    order = sorted(analysis.models.values(), key=lambda fitted: fitted is not analysis.recommended)
+    choices = tuple(_model_section(analysis, fitted) for fitted in order)
     by_model = [Section("model", "Model", choices, Layout.CHOICE)] if analysis.finished else []
     return Section("estimates", "Estimates", (*overall, *by_model))
 
 
-def _model_section(analysis: CountsAnalysis, each: Fitted | Failed) -> Section:
-    if isinstance(each, Failed):
-        return Section(each.key, each.model.label, each.notices)
-    extras = [("Alpha", each.dispersion)] if each.dispersion else []
-    if (log_sd := each.log_subject_sd) and each.subject_sd:
-        extras.append(("Subject SD", Dispersion(*log_sd.exponentiated, each.subject_sd * log_sd.se)))
+def _model_section(analysis: CountsAnalysis, fitted: Fitted | Failed) -> Section:
+    if isinstance(fitted, Failed):
+        return Section(fitted.key, fitted.model.label, fitted.notices)
+    extras = [("Alpha", fitted.dispersion)] if fitted.dispersion else []
+    if (log_sd := fitted.log_subject_sd) and fitted.subject_sd:
+        extras.append(("Subject SD", Dispersion(*log_sd.exponentiated, fitted.subject_sd * log_sd.se)))
     exposure = analysis.regression.exposure
-    estimates = estimate_nodes(each.key, each.model.label, each.fit.requested, each.coefficients, exposure, extras)
-    title = each.model.label + (" (recommended)" if each is analysis.recommended else "")
-    return Section(each.key, title, (Text(each.model.guidance, "note"), *each.notices, *estimates))
+    estimates = estimate_nodes(
+        fitted.key, fitted.model.label, fitted.fit.requested, fitted.coefficients, exposure, extras
+    )
+    title = fitted.model.label + (" (recommended)" if fitted is analysis.recommended else "")
+    return Section(fitted.key, title, (Text(fitted.model.guidance, "note"), *fitted.notices, *estimates))

@@ -14,12 +14,12 @@ def predictions(analysis: CountsAnalysis) -> Section:
     if best is None or spec.outcome is None:
         text = "There is no model to predict from." if analysis.finished else "Waiting for the models…"
         return Section("predictions", "Predictions", (Text(text, "note"),), reported=False)
-    sources = [source_of(each) for each in sorted(analysis.fitted.values(), key=lambda each: each is not best)]
+    sources = [source_of(fitted) for fitted in sorted(analysis.fitted.values(), key=lambda fitted: fitted is not best)]
     setting, observed = Predicting(analysis.regression, spec, sources), analysis.observed.sum(axis=0)
     page = predictions_page(setting, analysis.dataset, spec.outcome, spec.exposure, analysis.bins, observed)
     return replace(page, reported=False)
 
 
-def source_of(each: Fitted) -> PredictingModel:
-    model = each.model
-    return PredictingModel(each.key, model.short, model.phrase, model.style, each.inference, each.is_ranked)
+def source_of(fitted: Fitted) -> PredictingModel:
+    model = fitted.model
+    return PredictingModel(fitted.key, model.short, model.phrase, model.style, fitted.inference, fitted.is_ranked)

@@ -15,5 +15,5 @@ def write(analysis: CountsAnalysis, job: Job) -> str:
 
 def fits_code(analysis: CountsAnalysis, frame: RFrame, working: str) -> Iterator[str]:
     yield headline_code(frame, analysis.regression, analysis.headline)
-    for each in analysis.fitted.values():
-        yield model_code(frame, each, each.model.label, analysis.spec, working)
+    for fitted in analysis.fitted.values():
+        yield model_code(frame, fitted, fitted.model.label, analysis.spec, working)

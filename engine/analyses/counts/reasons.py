@@ -20,9 +20,9 @@ def recommendation(analysis: CountsAnalysis) -> list[Node]:
             Text("No model could be fitted; see Notes." if analysis.finished else "Comparing the models…", "strong")
         ]
     close = [
-        each.model.phrase
-        for each in ranked(analysis.fitted)
-        if each is not best and each.fit.aic <= _lowest(analysis) + CLOSE
+        fitted.model.phrase
+        for fitted in ranked(analysis.fitted)
+        if fitted is not best and fitted.fit.aic <= _lowest(analysis) + CLOSE
     ]
     verdict = f"{'Best description' if best.is_ranked else 'Recommended'}: {best.model.phrase}."
     if close:
@@ -78,13 +78,12 @@ def _by_aic(analysis: CountsAnalysis, best: Fitted) -> str:
 def _support(analysis: CountsAnalysis, best: Fitted, boundary: Boundary, what: str) -> str:
     """The likelihood-ratio test at this edge that involves the recommended model or its twin, as a clause."""
     for key in (best.key, best.model.twin):
-        for each in analysis.comparisons:
-            if each.test == "lr" and each.boundary is boundary and key in each.models:
-                verdict = "clearly improves" if each.evidence.p < SIGNIFICANT else "does not clearly improve"
-                larger, smaller = (analysis.fitted[name].model.short for name in each.models)
-                return (
-                    f" Allowing for {what} {verdict} the fit ({larger} against {smaller}, {p_phrase(each.evidence.p)})."
-                )
+        for comparison in analysis.comparisons:
+            if comparison.test == "lr" and comparison.boundary is boundary and key in comparison.models:
+                verdict = "clearly improves" if comparison.evidence.p < SIGNIFICANT else "does not clearly improve"
+                larger, smaller = (analysis.fitted[name].model.short for name in comparison.models)
+                p = p_phrase(comparison.evidence.p)
+                return f" Allowing for {what} {verdict} the fit ({larger} against {smaller}, {p})."
     return ""
 
 

@@ -58,8 +58,10 @@ def answer_nodes(analysis: CountsAnalysis, statements: Iterable[Statement]) -> t
 
 def closing_pages(analysis: CountsAnalysis) -> list[Section]:
     urgent = _urgent(analysis)
-    with_likelihood = (each for each in analysis.models.values() if each.model.has_likelihood)
-    of_models = ((each.model, notice) for each in with_likelihood for notice in each.notices if notice not in urgent)
+    with_likelihood = (fitted for fitted in analysis.models.values() if fitted.model.has_likelihood)
+    of_models = (
+        (fitted.model, notice) for fitted in with_likelihood for notice in fitted.notices if notice not in urgent
+    )
     notes = (*(notice for notice in analysis.notices if notice not in urgent), *said_once(of_models))
     return [checks_page(analysis), predictions(analysis), *analysis.extras.pages, *notes_pages(notes)]
 

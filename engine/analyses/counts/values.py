@@ -15,7 +15,7 @@ from engine.presenting.values import (
 
 def counts_values(analysis: CountsAnalysis) -> Values:
     headline = headline_values(analysis.headline)
-    of_models = [notice for each in analysis.models.values() for notice in each.notices]
+    of_models = [notice for fitted in analysis.models.values() for notice in fitted.notices]
     return {
         **row_values(analysis.regression.selection),
         "observed_zero_share": analysis.regression.sample.zero_share,
@@ -24,34 +24,39 @@ def counts_values(analysis: CountsAnalysis) -> Values:
         **({"headline": headline} if headline else {}),
         **({"protocol": analysis.protocol.values} if analysis.protocol else {}),
         **analysis.extras.values,
-        "models": {key: _model(each, analysis.spec.zero_link) for key, each in analysis.models.items()},
+        "models": {key: _model(fitted, analysis.spec.zero_link) for key, fitted in analysis.models.items()},
         "tests": [
-            {"test": each.test, "models": list(each.models), "statistic": each.evidence.statistic, "p": each.evidence.p}
-            for each in analysis.comparisons
+            {
+                "test": comparison.test,
+                "models": list(comparison.models),
+                "statistic": comparison.evidence.statistic,
+                "p": comparison.evidence.p,
+            }
+            for comparison in analysis.comparisons
         ],
         "notices": notice_values([*analysis.notices, *of_models]),
     }
 
 
-def _model(each: Fitted | Failed, zero_link: str) -> Values:
-    if isinstance(each, Failed):
-        return {"status": "failed", "message": each.message}
-    fit = each.fit
+def _model(fitted: Fitted | Failed, zero_link: str) -> Values:
+    if isinstance(fitted, Failed):
+        return {"status": "failed", "message": fitted.message}
+    fit = fitted.fit
     values: Values = {
-        "status": each.status,
-        "message": " ".join(notice.text for notice in each.notices) or None,
-        "loglik": fit.loglik if each.model.has_likelihood else None,
+        "status": fitted.status,
+        "message": " ".join(notice.text for notice in fitted.notices) or None,
+        "loglik": fit.loglik if fitted.model.has_likelihood else None,
         "n_params": fit.n_params,
-        "aic": fit.aic if each.is_ranked else None,
-        "bic": fit.bic if each.is_ranked else None,
-        "alpha": each.alpha,
+        "aic": fit.aic if fitted.is_ranked else None,
+        "bic": fit.bic if fitted.is_ranked else None,
+        "alpha": fitted.alpha,
         "mse": fit.mse,
-        "coefficients": [coefficient_values(c, c.part is COUNT or zero_link == "logit") for c in each.coefficients],
-        "expected_frequencies": each.frequencies.sum(axis=0).tolist(),
-        "fitted_zero_share": each.zero_share,
+        "coefficients": [coefficient_values(c, c.part is COUNT or zero_link == "logit") for c in fitted.coefficients],
+        "expected_frequencies": fitted.frequencies.sum(axis=0).tolist(),
+        "fitted_zero_share": fitted.zero_share,
     }
-    if alpha := each.dispersion:
+    if alpha := fitted.dispersion:
         values |= {"alpha_se": alpha.se, "alpha_ci_low": alpha.low, "alpha_ci_high": alpha.high}
-    if each.comparison:
-        values["effect"] = effect_values(each.comparison)
+    if fitted.comparison:
+        values["effect"] = effect_values(fitted.comparison)
     return values

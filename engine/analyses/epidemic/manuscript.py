@@ -30,7 +30,7 @@ def write(spec: EpidemicSpec, values: Values, answer: Sequence[Statement], job: 
             f"Numbers of partners were {spread} with mean {spec.partner_mean:g}, and partners were "
             + ("drawn afresh in each generation." if spec.partners == "redrawn" else "the same in every generation."),
             f"At the start {_share(spec.starting_prevalence)} were infected, and people became infected {rule}.",
-            f"Snapshots were to be taken at prevalences of {every([_share(each) for each in spec.prevalences])}.",
+            f"Snapshots were to be taken at prevalences of {every(list(map(_share, spec.prevalences)))}.",
         ],
         [
             f"From each snapshot, {spec.samples:,} samples of {spec.sample_size:,} people were drawn "

@@ -25,7 +25,7 @@ def present(_dataset: None, spec: EpidemicSpec, values: Values | None, _job: Job
         intro = Text("Simulate an epidemic, then see which model finds its true risks.", "answer")
         return Result((intro, *_design(spec)), (), {})
     snapshots = values["snapshots"]
-    notices = (Notice(each["code"], each["text"], each["level"]) for each in values["notices"])
+    notices = (Notice(notice["code"], notice["text"], notice["level"]) for notice in values["notices"])
     pages = (
         _epidemic_page(values["history"], snapshots),
         Section("models", "Models", (_error_table(snapshots), *_predictions(snapshots))),
@@ -74,13 +74,13 @@ def _design(spec: EpidemicSpec) -> tuple[Node, ...]:
 
 
 def _answer(spec: EpidemicSpec, snapshots: Sequence[Values]) -> list[Statement]:
-    errors = {key: [each["rmse"][key] for each in snapshots] for key in SHAPES if key in snapshots[0]["rmse"]}
+    errors = {key: [snapshot["rmse"][key] for snapshot in snapshots] for key in SHAPES if key in snapshots[0]["rmse"]}
     best, *others = sorted(errors, key=lambda key: np.mean(errors[key]))
-    always = all(errors[best][place] <= each[place] for each in errors.values() for place in range(len(snapshots)))
+    always = all(errors[best][place] <= rival[place] for rival in errors.values() for place in range(len(snapshots)))
     where = "" if len(snapshots) == 1 else " at every prevalence" if always else " on average"
     points = "{:.1f}".format
     rest = listed([f"{ranged(errors[key], points)} for {SHAPES[key].phrase}" for key in others])
-    separated = ranged([each["models"]["categories"]["separated"] for each in snapshots], "{:.0%}".format)
+    separated = ranged([snapshot["models"]["categories"]["separated"] for snapshot in snapshots], "{:.0%}".format)
     return [
         Statement(f"{sentence_case(SHAPES[best].phrase)} came closest to the true risk{where}.", style="answer"),
         Statement(
@@ -116,7 +116,7 @@ def _as_data(snapshot: Values) -> OpenData:
 
 
 def _by_snapshot(snapshots: Sequence[Values], style: Format, group: str, term: str = "") -> list[Header]:
-    return [Header(percent(each["prevalence"]), style, group, term) for each in snapshots]
+    return [Header(percent(snapshot["prevalence"]), style, group, term) for snapshot in snapshots]
 
 
 def _risks(snapshots: Sequence[Values]) -> Table:
@@ -125,8 +125,10 @@ def _risks(snapshots: Sequence[Values]) -> Table:
         Header("People", Format.WHOLE),
         *_by_snapshot(snapshots, Format.PERCENT, "Share infected at a prevalence of"),
     )
-    rows = (Row((x, n, *(each["risk"][x] for each in snapshots))) for x, n in enumerate(snapshots[0]["people"]) if n)
-    note = f"Taken in generation {listed([str(each['generation']) for each in snapshots], 10)}."
+    rows = (
+        Row((x, n, *(snapshot["risk"][x] for snapshot in snapshots))) for x, n in enumerate(snapshots[0]["people"]) if n
+    )
+    note = f"Taken in generation {listed([str(snapshot['generation']) for snapshot in snapshots], 10)}."
     return Table("true_risks", "True risk by number of partners", headers, tuple(rows), (note,))
 
 
@@ -138,8 +140,10 @@ def _error_table(snapshots: Sequence[Values]) -> Table:
     )
     rows = []
     for key in sorted(snapshots[0]["rmse"], key=lambda key: _LABELS[key]):
-        separated = ("" if key == "categories_firth" else each["models"][key]["separated"] for each in snapshots)
-        rows.append(Row((_LABELS[key], *(each["rmse"][key] for each in snapshots), *separated)))
+        separated = (
+            "" if key == "categories_firth" else snapshot["models"][key]["separated"] for snapshot in snapshots
+        )
+        rows.append(Row((_LABELS[key], *(snapshot["rmse"][key] for snapshot in snapshots), *separated)))
     note = "The error is the root mean square gap from the true risk, over all people, in percentage points."
     return Table("errors", "How far each model is from the truth", headers, tuple(rows), (note,))
 
@@ -168,8 +172,8 @@ def _coefficients_page(snapshots: Sequence[Values]) -> Section:
         rows, at = [], percent(snapshot["prevalence"])
         for key in sorted(snapshot["models"].keys() - {"categories"}, key=lambda key: _LABELS[key]):
             rows.append(Row((_LABELS[key],), "heading"))
-            for each in snapshot["models"][key]["coefficients"]:
-                rows.append(Row(tuple(each[cell] for cell in ("title", "mean", "sd", "cv", "separated"))))
+            for coefficient in snapshot["models"][key]["coefficients"]:
+                rows.append(Row(tuple(coefficient[cell] for cell in ("title", "mean", "sd", "cv", "separated"))))
         knots = listed([f"{knot:g}" for knot in snapshot["knots"]])
         all_notes = (*notes, f"The spline's knots are at {knots} partners.") if knots else notes
         table = Table(f"coefficients_{position}", f"Coefficients at {at}", headers, tuple(rows), all_notes)

@@ -37,8 +37,11 @@ def spread_plots(history: Sequence[float], snapshots: Sequence[Values], now: Val
         for style, snapshot in enumerate(snapshots, _FIRST_STYLE)
     ]
     course: list[Mark] = [Line(Series(), np.arange(len(history), dtype=float), np.array(history))]
-    course += [Points(series, np.array([each["generation"]]), np.array([each["prevalence"]])) for series, each in named]
-    curves = [(series, *true_risks(each)) for series, each in named + ([(Series("Now"), now)] if now else [])]
+    course += [
+        Points(series, np.array([snapshot["generation"]]), np.array([snapshot["prevalence"]]))
+        for series, snapshot in named
+    ]
+    curves = [(series, *true_risks(snapshot)) for series, snapshot in named + ([(Series("Now"), now)] if now else [])]
 
     def log_odds(key: str, axis: Axis, logged: bool) -> Plot:
         lines = (Line(series, np.log1p(x) if logged else x, _log_odds(risk), True) for series, x, risk in curves)
@@ -64,7 +67,7 @@ def predicted_plot(snapshot: Values, position: int) -> Plot:
     for key, shape in SHAPES.items():
         if key in snapshot["models"]:
             x, risk, low, high = (
-                np.array(snapshot["models"][key]["curve"][each]) for each in ("x", "p", "low", "high")
+                np.array(snapshot["models"][key]["curve"][name]) for name in ("x", "p", "low", "high")
             )
             lines.append(Line(Series(shape.label, shape.style), x, risk))
             areas.append(Band(lines[-1].series, x, low, high))

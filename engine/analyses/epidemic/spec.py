@@ -61,7 +61,9 @@ class EpidemicSpec(Spec):
             for key, (low, high, text) in ranges.items()
             if key != unused and not low <= getattr(self, key) <= high
         }
-        if not 0 < len(self.prevalences) <= MOST_TARGETS or not all(0 < each < 1 for each in self.prevalences):
+        if not 0 < len(self.prevalences) <= MOST_TARGETS or not all(
+            0 < prevalence < 1 for prevalence in self.prevalences
+        ):
             found["prevalences"] = f"Give 1 to {MOST_TARGETS} target prevalences, each between 0 and 1, such as 10%."
         return found or self._clashes()
 

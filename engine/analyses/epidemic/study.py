@@ -108,8 +108,8 @@ def study(
     rivals = [key for key in models if key != "categories_firth"]
     winners = np.argmin([errors[key] for key in rivals], axis=0)
     return {
-        "rmse": {key: float(each.mean()) for key, each in errors.items()},
-        "rmse_sd": {key: float(each.std(ddof=1)) for key, each in errors.items()},
+        "rmse": {key: float(misses.mean()) for key, misses in errors.items()},
+        "rmse_sd": {key: float(misses.std(ddof=1)) for key, misses in errors.items()},
         "closest": {key: float((winners == place).mean()) for place, key in enumerate(rivals)},
         "knots": knots,
         "models": {key: _summary(model.names, found[key], x[drawn].tolist(), job) for key, model in models.items()},

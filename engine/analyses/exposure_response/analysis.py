@@ -86,9 +86,9 @@ def stages(dataset: Dataset, spec: ExposureResponseSpec, job: Job) -> Iterator[R
     job.progress("Testing the shapes", len(keys), steps)
     at, target, versus = _counts_compared(modeller.cohort, spec)
     chosen = {
-        each: averaged_risks(each.inference, model.count, np.array(at), job)
+        estimation: averaged_risks(estimation.inference, model.count, np.array(at), job)
         for model in models.values()
-        for each in filter(None, (model.plain, model.firth))
+        for estimation in filter(None, (model.plain, model.firth))
     }
     analysis = RiskAnalysis(
         spec, modeller.cohort, models, failures, modeller.tests(spec, job), at, target, versus, chosen

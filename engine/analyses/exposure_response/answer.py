@@ -88,7 +88,7 @@ def _contrast_phrase(log_odds_ratio: Estimate, difference: Estimate) -> str:
     odds = interval_phrase(*log_odds_ratio.exponentiated, Format.RATIO)
     if max(map(abs, log_odds_ratio.interval)) > np.log(LARGEST_ODDS_RATIO):
         odds = "too extreme to be of use"
-    value, low, high = (f"{100 * each:z.1f}".replace("-", "−") for each in (difference.value, *difference.interval))
+    value, low, high = (f"{100 * figure:z.1f}".replace("-", "−") for figure in (difference.value, *difference.interval))
     return f"odds ratio {odds}, risk difference {value} percentage points ({interval_name()} {low} to {high})"
 
 
@@ -159,8 +159,12 @@ def linearity_verdict(key: str, test: JointTest | None) -> str:
 
 def separation_cause(cohort: Cohort, model: RiskModel) -> str:
     """What in the data leaves a separated model without finite estimates."""
-    lost = [each for each in model.plain.coefficients if each.estimate is None and not each.aliased and each.term]
-    variables = dict.fromkeys(variable for each in lost for variable in each.term)
+    lost = [
+        coefficient
+        for coefficient in model.plain.coefficients
+        if coefficient.estimate is None and not coefficient.aliased and coefficient.term
+    ]
+    variables = dict.fromkeys(variable for coefficient in lost for variable in coefficient.term)
     causes = [cause for variable in variables for cause in _one_sided(cohort, variable)]
     titles = listed([f'"{variable.title}"' for variable in variables], 4)
     return sentence_case(listed(causes, 3) or f"some values of {titles} tell for certain who has the event")
@@ -177,7 +181,7 @@ def separation_text(cause: str, models: list[RiskModel]) -> str:
 def _one_sided(cohort: Cohort, variable: Variable) -> Iterator[str]:
     if (groups := variable.categories) is None:
         return
-    people, events = (totals_by(groups.values, cohort.weights * each) for each in (1, cohort.outcome))
+    people, events = (totals_by(groups.values, cohort.weights * tallied) for tallied in (1, cohort.outcome))
     for who, alike in (("no one", events == 0), ("everyone", events == people)):
         if alike.any():
             levels = listed([groups.levels[level] for level in np.flatnonzero(alike)], 4)

@@ -21,6 +21,6 @@ def write(analysis: RiskAnalysis, job: Job) -> str:
 def _logistic(frame: RFrame, model: RiskModel) -> str:
     fit, design = model.plain.fit, model.plain.fit.sample.count_design
     found = in_r_order(design, model.plain.coefficients)
-    own = ours([each.name.title for each in found], [each.estimate for each in found])
+    own = ours([coefficient.name.title for coefficient in found], [coefficient.estimate for coefficient in found])
     call = f"glm(y ~ {frame.formula(design)}, binomial, d, control = exact)"
     return f"compare({string(model.shape.label)},\n  {call},\n{own},\n  loglik = {number(fit.loglik, 12)})"

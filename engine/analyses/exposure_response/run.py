@@ -78,7 +78,9 @@ def _linearity_page(analysis: RiskAnalysis, job: Job) -> Section:
 def _compare_page(analysis: RiskAnalysis) -> Section:
     nodes: list[Node] = [tables.ranking_table(analysis)]
     if analysis.validations:
-        grid = tuple(plots.calibration_plot(analysis.models[key], each) for key, each in analysis.validations.items())
+        grid = tuple(
+            plots.calibration_plot(analysis.models[key], validation) for key, validation in analysis.validations.items()
+        )
         caption = (
             "People are grouped by the risk that a fit without them predicts. A model is well calibrated where the "
             "points lie on the dashed line."

@@ -115,12 +115,12 @@ def coefficient_table(model: RiskModel) -> Table:
         P_HEADER,
     )
     rows, notes = [], []
-    for each in model.shown.coefficients:
-        estimate = each.estimate
-        has_ratio = each.term and not isinstance(each.term[0], Spline)
+    for coefficient in model.shown.coefficients:
+        estimate = coefficient.estimate
+        has_ratio = coefficient.term and not isinstance(coefficient.term[0], Spline)
         odds = exponentiated(estimate) if has_ratio else ("",) * 3
         value, se, p = (estimate.value, estimate.se, estimate.p) if estimate else (None,) * 3
-        rows.append(Row((each.name.title, value, se, *odds, p)))
+        rows.append(Row((coefficient.name.title, value, se, *odds, p)))
     if isinstance(model.count, Spline):
         knots = listed(list(map(count_text, model.count.knots)))
         notes.append(f"The spline's knots are at counts of {knots}. Its terms mean little one by one.")

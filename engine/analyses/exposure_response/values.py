@@ -27,8 +27,8 @@ def risk_values(analysis: RiskAnalysis, notices: Iterable[Notice], separations: 
     """`separations` explains each separated model, by its key."""
     asked, models, tests = analysis.spec.models or USUAL_MODELS, {}, analysis.tests
     for model in analysis.models.values():
-        for each in filter(None, (model.plain, model.firth)):
-            models[each.key] = _model(analysis, model, each, separations.get(each.key))
+        for estimation in filter(None, (model.plain, model.firth)):
+            models[estimation.key] = _model(analysis, model, estimation, separations.get(estimation.key))
     for key in asked:
         if failure := analysis.failures.get(key.removesuffix(FIRTH)):
             models[key] = {"status": "failed", "message": str(failure)}
@@ -47,12 +47,12 @@ def risk_values(analysis: RiskAnalysis, notices: Iterable[Notice], separations: 
     }
 
 
-def _model(analysis: RiskAnalysis, model: RiskModel, each: Estimation, message: str | None) -> Values:
-    fit, chosen = each.fit, analysis.chosen[each]
-    x, order = np.unique(np.concatenate([each.curve.x, chosen.x]), return_index=True)
+def _model(analysis: RiskAnalysis, model: RiskModel, estimation: Estimation, message: str | None) -> Values:
+    fit, chosen = estimation.fit, analysis.chosen[estimation]
+    x, order = np.unique(np.concatenate([estimation.curve.x, chosen.x]), return_index=True)
     curve = {"x": x.tolist()}
     for key, name in (("p", "risk"), ("low", "low"), ("high", "high")):
-        values = np.concatenate([getattr(each.curve, name), getattr(chosen, name)])[order]
+        values = np.concatenate([getattr(estimation.curve, name), getattr(chosen, name)])[order]
         curve[key] = [None if np.isnan(value) else value for value in values.tolist()]
     # The whole curve ends at the largest count.
     is_usual = (x <= analysis.cohort.tally.usual_top) | np.isin(x, chosen.x)
@@ -65,16 +65,16 @@ def _model(analysis: RiskAnalysis, model: RiskModel, each: Estimation, message: 
         "curve": {key: list(compress(values, is_usual)) for key, values in curve.items()},
         ROW_LEVEL: {"curve": curve},
         "contrasts": [_contrast(chosen, count, analysis.versus) for count in analysis.at],
-        "coefficients": [coefficient_values(coefficient) | {"part": "risk"} for coefficient in each.coefficients],
+        "coefficients": [coefficient_values(coefficient) | {"part": "risk"} for coefficient in estimation.coefficients],
     }
     if isinstance(model.count, Banded):
         found["cuts"] = list(model.count.cuts)
     elif isinstance(model.count, Spline):
         found["knots"] = list(model.count.knots)
     else:
-        slope = each.coefficients[1].estimate
+        slope = estimation.coefficients[1].estimate
         found["slope"] = {"estimate": slope and slope.value, "se": slope and slope.se}
-    if each is model.shown and (validation := analysis.validations.get(model.key)):
+    if estimation is model.shown and (validation := analysis.validations.get(model.key)):
         found |= {"brier": validation.brier, "auc": validation.auc}
     return found
 

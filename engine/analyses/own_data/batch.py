@@ -52,7 +52,7 @@ class BatchedTests:
         sample, group = study.sample, study.group
         settings = ({group.name: level} for level in range(len(group.levels)))
         # Shape (groups, rows, parameters): the design with everyone in each group in turn.
-        self._by_group = np.array([sample.count_design.basis_at(slice(None), each).T for each in settings])
+        self._by_group = np.array([sample.count_design.basis_at(slice(None), setting).T for setting in settings])
         self._design = self._by_group[labels, np.arange(len(sample))]
         self._outcomes, self._offset, self._job = outcomes, sample.offset, job
         self._noise = 1e-15 * float((outcomes * np.log1p(outcomes) + 10).sum(axis=1).max())

@@ -47,10 +47,11 @@ def present_study(study: OwnStudy, spec: OwnDataSpec, values: Values | None) -> 
         invitation = Text("Press Run to see how often each method would find an effect that is not there.", "strong")
         return Result((invitation, design), (assumptions,), {}, rows)
     rates: Rates = {truth: {} for truth in spec.chosen_truths}
-    for each in values["rates"]:
-        rates[each["truth"]][each["method"]] = Rate.from_values(each)
+    for entry in values["rates"]:
+        rates[entry["truth"]][entry["method"]] = Rate.from_values(entry)
     worst = {
-        OWN_METHODS[key]: max((each[key] for each in rates.values()), key=lambda rate: rate.failed) for key in keys
+        OWN_METHODS[key]: max((by_method[key] for by_method in rates.values()), key=lambda rate: rate.failed)
+        for key in keys
     }
     notices = [*_headline_notices(rates, spec.level), *showing.failure_notices(worst)]
     pages = (_rates_page(rates, keys, spec.level), assumptions)
@@ -67,11 +68,13 @@ def present_study(study: OwnStudy, spec: OwnDataSpec, values: Values | None) -> 
 
 def _answer(rates: Rates, keys: tuple[str, ...], level: float) -> list[Statement]:
     def shares(key: str) -> list[float]:
-        return sorted(each[key].share for each in rates.values() if each[key].replicates)
+        return sorted(by_method[key].share for by_method in rates.values() if by_method[key].replicates)
 
     def often(key: str) -> str:
         """A range only where the two ways of making data differ by more than chance."""
-        done = sorted((each[key] for each in rates.values() if each[key].replicates), key=lambda rate: rate.share)
+        done = sorted(
+            (by_method[key] for by_method in rates.values() if by_method[key].replicates), key=lambda rate: rate.share
+        )
         if done[0].interval[1] < done[-1].interval[0]:
             return f"{percent(done[0].share)} to {percent(done[-1].share)}"
         return percent(sum(done, Rate()).share)
@@ -83,10 +86,10 @@ def _answer(rates: Rates, keys: tuple[str, ...], level: float) -> list[Statement
     liberal = {
         OWN_METHODS[key]: shares(key)[-1]
         for key in keys
-        if any(each[key].verdict(level) == "too_many" for each in rates.values())
+        if any(by_method[key].verdict(level) == "too_many" for by_method in rates.values())
     }
     verdict = showing.excess_sentence(liberal, len(rates) > 1) if liberal else "None of these clearly exceeds that."
-    if any(rate.verdict(level) == "unclear" for each in rates.values() for rate in each.values()):
+    if any(rate.verdict(level) == "unclear" for by_method in rates.values() for rate in by_method.values()):
         verdict += f" {showing.UNCLEAR}"
     return [
         Statement(answer, style="answer"),
@@ -99,13 +102,15 @@ def _headline_notices(rates: Rates, level: float) -> list[Notice]:
         "The headline test itself finds too many effects on data like these, so treat a borderline p-value in your "
         "analysis with caution."
     )
-    liberal = any(each["headline"].verdict(level) == "too_many" for each in rates.values() if "headline" in each)
+    liberal = any(
+        by_method["headline"].verdict(level) == "too_many" for by_method in rates.values() if "headline" in by_method
+    )
     return [Notice("level_not_held", text, "caution")] if liberal else []
 
 
 def _rates_page(rates: Rates, keys: tuple[str, ...], level: float) -> Section:
     methods = [OWN_METHODS[key] for key in keys]
-    series = {TRUTH_NAMES[truth]: [each[key] for key in keys] for truth, each in rates.items()}
+    series = {TRUTH_NAMES[truth]: [by_method[key] for key in keys] for truth, by_method in rates.items()}
     title = "How often each method finds an effect that is not there"
     rows = []
     for name, some in series.items():

@@ -15,5 +15,5 @@ def write(study: OwnStudy, spec: OwnDataSpec, values: Values, job: Job) -> str:
         return comment("Only the shuffling of two groups is repeated in R, and this simulation had none.")
     group, formula = string(frame.names[study.group.name]), frame.formula(study.sample.count_design)
     made = f"shuffled(d, {group}, {string(shuffled['shuffled'])}), y ~ {formula}, {group}"
-    entries = (each for each in values["rates"] if each["truth"] == "shuffled")
+    entries = (entry for entry in values["rates"] if entry["truth"] == "shuffled")
     return joined(spec, [frame.code(), rates_code("Shuffled groups", made, spec.level, entries)])

@@ -57,8 +57,8 @@ def run(dataset: Dataset, spec: OwnDataSpec, job: Job, workers: int | None = Non
     pieces = ((truth, some) for some in blocks(spec.replicates, size) for truth in makers)
     live, done = Live(job, result), 0
     for truth, p in in_parallel(work, pieces, job, workers):
-        for method, each in zip(methods, p, strict=True):
-            rates[truth, method] += Rate.of(each, spec.level)
+        for method, found in zip(methods, p, strict=True):
+            rates[truth, method] += Rate.of(found, spec.level)
         done += p.shape[1]
         live.advance("Simulating", done, len(makers) * spec.replicates)
     return result()
@@ -68,7 +68,7 @@ def p_values(study: OwnStudy, made: Sequence[Made], methods: Sequence[str], spec
     """Shape (methods, data sets). The general engine answers whatever the batch does not."""
     p = np.full((len(methods), len(made)), np.nan)
     if batch_size(study):
-        batch = BatchedTests(study, np.array([each[0] for each in made]), np.array([each[1] for each in made]), job)
+        batch = BatchedTests(study, np.array([rows[0] for rows in made]), np.array([rows[1] for rows in made]), job)
         for row, method in enumerate(methods):
             p[row] = batch.p(method) if method in BATCHED_METHODS else np.nan
     for column in np.flatnonzero(np.isnan(p).any(axis=0)).tolist():

@@ -42,4 +42,4 @@ def size_for(power: float, curve: Mapping[int, Rate]) -> Size | None:
         return None
     root = float(np.clip(-intercept / slope, math.sqrt(sizes[0]), math.sqrt(sizes[-1])))
     margin = special.ndtri((1 + CONFIDENCE) / 2) * math.sqrt([root, 1] @ covariance @ [root, 1]) / slope
-    return Size(*(math.ceil(max(each, 1) ** 2) for each in (root, root - margin, root + margin)))
+    return Size(*(math.ceil(max(end, 1) ** 2) for end in (root, root - margin, root + margin)))

@@ -31,7 +31,7 @@ def write(plan: Plan, values: Values, answer: Sequence[Statement], job: Job) -> 
     ]
     methods = [TWO_GROUP_METHODS[key] for key in spec.chosen_methods]
     rates = [
-        rates_sentence(lead, [each for each in values["by_effect"] if each["effect"] == effect], TWO_GROUP_METHODS)
+        rates_sentence(lead, [entry for entry in values["by_effect"] if entry["effect"] == effect], TWO_GROUP_METHODS)
         for effect, lead in ((1, "At that size the power was"), (0, "With no true effect, the false-positive rate was"))
     ]
     return assembled([design, testing(methods, spec.level, cite), [software(spec)]], [findings(answer), rates], cite)

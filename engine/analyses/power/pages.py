@@ -88,7 +88,7 @@ def present_plan(plan: Plan, values: Values | None) -> Result:
 
 
 def _at_effect(values: Values, effect: float) -> dict[str, Rate]:
-    return {each["method"]: Rate.from_values(each) for each in values["by_effect"] if each["effect"] == effect}
+    return {entry["method"]: Rate.from_values(entry) for entry in values["by_effect"] if entry["effect"] == effect}
 
 
 def _formula_size(plan: Plan) -> list[int] | None:
@@ -146,10 +146,10 @@ def _level_notices(plan: Plan, nulls: dict[str, Rate], liberal: list[str]) -> li
 def _curves(plan: Plan, entries: list[Values], x: str, liberal: list[str]) -> list[Mark]:
     marks: list[Mark] = [Rule(plan.spec.power)]
     for key in plan.spec.chosen_methods:
-        method, own = TWO_GROUP_METHODS[key], [each for each in entries if each["method"] == key]
+        method, own = TWO_GROUP_METHODS[key], [entry for entry in entries if entry["method"] == key]
         series = Series(method.short + " (too many false positives)" * (key in liberal), method.style)
         at, rate, low, high = (
-            np.array([each[name] for each in own], float) for name in (x, "rate", "ci_low", "ci_high")
+            np.array([entry[name] for entry in own], float) for name in (x, "rate", "ci_low", "ci_high")
         )
         marks += [Band(series, at, low, high), Line(series, at, rate, markers=True, dashed=key in liberal)]
     # Curves often coincide, and then the planned method's must be the one that shows.
@@ -168,7 +168,7 @@ def _by_size(plan: Plan, values: Values, liberal: list[str]) -> Plot:
 
 
 def _by_effect(plan: Plan, values: Values, liberal: list[str]) -> Plot:
-    ticks = {each["effect"]: format_value(each["overall_ratio"], Format.RATIO) for each in values["by_effect"]}
+    ticks = {entry["effect"]: format_value(entry["overall_ratio"], Format.RATIO) for entry in values["by_effect"]}
     marks = (*_curves(plan, values["by_effect"], "effect", liberal), Rule(1, vertical=True))
     title = f"Power by size of effect, with {values['size']['total']:,} people"
     caption = "The upright line is the planned effect. At the left there is none, so that rate is of false positives."
@@ -183,8 +183,8 @@ def _figures(plan: Plan, values: Values) -> Section:
 
     def table(key: str, title: str, point: str, shown: str, header: Header) -> Table:
         lines: dict[float, list[float]] = {}
-        for each in values[key]:
-            lines.setdefault(each[point], [each[shown]]).append(each["rate"])
+        for entry in values[key]:
+            lines.setdefault(entry[point], [entry[shown]]).append(entry["rate"])
         note = "See the table of methods for those that do not hold their level."
         return Table(key, title, (header, *methods), tuple(Row(tuple(line)) for line in lines.values()), (note,))
 
@@ -227,11 +227,11 @@ def _methods_table(
     return Table("methods", "Each method", headers, tuple(rows), notes)
 
 
-def _described(each: TrueDistribution) -> str:
-    spread = f" and dispersion alpha {short_number(each.dispersion)}" if each.dispersion > 0 else ""
-    if not each.zero_share:
-        return f"mean {short_number(each.mean)}{spread}"
-    return f"{stated_percent(each.zero_share)} structural zeros, and otherwise mean {short_number(each.mean)}{spread}"
+def _described(group: TrueDistribution) -> str:
+    spread = f" and dispersion alpha {short_number(group.dispersion)}" if group.dispersion > 0 else ""
+    if not group.zero_share:
+        return f"mean {short_number(group.mean)}{spread}"
+    return f"{stated_percent(group.zero_share)} structural zeros, and otherwise mean {short_number(group.mean)}{spread}"
 
 
 def _protocol(plan: Plan, size: Values, power: Rate, null: Rate, formula: list[int] | None) -> str:
@@ -268,8 +268,8 @@ def _assumptions_page(plan: Plan) -> Section:
     groups = {"Control": plan.control, "Treated": plan.treated()}
     plot = showing.distributions_plot(
         {
-            Series(f"{name}: {showing.distribution_name(each)}", style): each
-            for style, (name, each) in enumerate(groups.items())
+            Series(f"{name}: {showing.distribution_name(group)}", style): group
+            for style, (name, group) in enumerate(groups.items())
         }
     )
     text = (

@@ -59,7 +59,7 @@ class Plan:
 
         Always-zeros enter as the NB with the same mean and variance. It is infinite if the means are equal.
         """
-        first, second = (each.overall_variance / each.overall_mean**2 for each in (self.control, self.treated()))
+        first, second = (group.overall_variance / group.overall_mean**2 for group in (self.control, self.treated()))
         distance = special.ndtri(1 - self.spec.level / 2) + special.ndtri(self.spec.power)
         log_ratio = math.log(self.overall_ratio())
         return (distance / log_ratio) ** 2 * (first + second / self.spec.allocation) if log_ratio else math.inf

@@ -27,10 +27,10 @@ EFFECT_MULTIPLES = (0, 0.25, 0.5, 0.75, 1, 1.25, 1.5)
 
 
 def run(dataset: Dataset | None, spec: PowerSpec, job: Job) -> Result:
-    return _Search(plan_of(dataset, spec, job), job).result()
+    return _SizeSearch(plan_of(dataset, spec, job), job).result()
 
 
-class _Search:
+class _SizeSearch:
     def __init__(self, plan: Plan, job: Job) -> None:
         self._plan, self._spec, self._job = plan, plan.spec, job
         self._experiment = Experiment(plan.spec.chosen_methods, plan.spec.level, plan.spec.replicates, plan.spec.seed)

@@ -46,7 +46,7 @@ class RepeatedAnalysis(CountsAnalysis):
 
     @cached_property
     def mixed(self) -> list[Fitted]:
-        return [each for each in self.fitted.values() if each.model.has_likelihood]
+        return [fitted for fitted in self.fitted.values() if fitted.model.has_likelihood]
 
     @cached_property
     def distributions(self) -> list[Fitted]:
@@ -57,7 +57,7 @@ class RepeatedAnalysis(CountsAnalysis):
     def recommended(self) -> Fitted | None:
         if not self.finished:
             return None
-        if any(each.is_ranked for each in self.mixed):
+        if any(fitted.is_ranked for fitted in self.mixed):
             return self.fitted[recommend(self.fitted, self.spec.always_zeros) or ""]
         return self.fitted.get(GEE)
 
@@ -66,11 +66,11 @@ class RepeatedAnalysis(CountsAnalysis):
         """The mixed model that plots of subjects and zeros draw on."""
         return self.recommended if self.recommended in self.mixed else None
 
-    def variance_test(self, each: Fitted) -> Evidence | None:
+    def variance_test(self, fitted: Fitted) -> Evidence | None:
         """Against the same family without the random intercept, which was fitted on the way."""
-        if not each.is_ranked:
+        if not fitted.is_ranked:
             return None
-        return likelihood_ratio(each.fit, self.regression.fitter.fit(given_subject(each.fit.requested), Job()))
+        return likelihood_ratio(fitted.fit, self.regression.fitter.fit(given_subject(fitted.fit.requested), Job()))
 
     @cached_property
     def notices(self) -> list[Notice]:
@@ -145,11 +145,11 @@ def _extras(analysis: RepeatedAnalysis, job: Job) -> Extras:
     return extras_of(dataset, spec, analysis.regression, analysis.headline, job)
 
 
-def _with_model(analysis: RepeatedAnalysis, each: Fitted | Failed, job: Job) -> RepeatedAnalysis:
+def _with_model(analysis: RepeatedAnalysis, fitted: Fitted | Failed, job: Job) -> RepeatedAnalysis:
     courses = analysis.courses
-    if isinstance(each, Fitted):
-        courses = courses | _course(each.key, each.inference, analysis.layout, job)
-    return replace(analysis, models={**analysis.models, each.key: each}, courses=courses)
+    if isinstance(fitted, Fitted):
+        courses = courses | _course(fitted.key, fitted.inference, analysis.layout, job)
+    return replace(analysis, models={**analysis.models, fitted.key: fitted}, courses=courses)
 
 
 def _course(key: str, inference: Inference, layout: Panel, job: Job) -> dict[str, OverTime]:
@@ -163,8 +163,8 @@ def _with_gee(analysis: RepeatedAnalysis, job: Job) -> RepeatedAnalysis:
     spec, visits, correct = analysis.spec, analysis.layout.visits, CORRECTED_GEE in analysis.keys
     work = partial(_fit_gee, analysis, correct, job)
     models, correlation = analysis.regression.remember((GEE, spec.correlation, visits and visits.key, correct), work)
-    for each in models:
-        analysis = _with_model(analysis, each, job)
+    for fitted in models:
+        analysis = _with_model(analysis, fitted, job)
     return replace(analysis, correlation=correlation)
 
 

@@ -128,7 +128,9 @@ def _with_visits_as_categories(dataset: Dataset, name: str) -> Dataset:
             f'"{time.title}" has {distinct:,} different values, and at most {MOST_VISITS} can be compared as visits. '
             "Choose a column that numbers the visits, or one that holds the time since the start as a number.",
         )
-    return replace(dataset, columns=tuple(as_visits(each) if each is time else each for each in dataset.columns))
+    return replace(
+        dataset, columns=tuple(as_visits(column) if column is time else column for column in dataset.columns)
+    )
 
 
 def _visits_of(dataset: Dataset, regression: Regression, name: str) -> Visits:

@@ -16,7 +16,7 @@ _CORRELATIONS = {"independent": "an independent", "exchangeable": "an exchangeab
 
 
 def write(analysis: RepeatedAnalysis, job: Job) -> Manuscript:
-    cite, models = Citations(), [each.model for each in analysis.models.values()]
+    cite, models = Citations(), [fitted.model for fitted in analysis.models.values()]
     errors = estimation(models, cite, subject=subject_title(analysis), working=_CORRELATIONS[analysis.spec.correlation])
     answer = repeated_statements(analysis, job)
     return manuscript_of(analysis, answer, _visits(analysis, cite), errors, _between(analysis), cite, job)

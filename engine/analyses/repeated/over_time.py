@@ -123,7 +123,7 @@ def with_score_test(found: OverTime, poisson: Fit, layout: Panel, visits: Visits
     added = linalg.null_space((kept * sample.weights) @ whole.T / sample.n).T @ whole
     means = smaller.means()
     added -= (added * (sample.weights * means)) @ kept.T @ smaller.covariance @ kept
-    scores = np.array([totals_by(layout.subjects, each * sample.weights * (sample.outcome - means)) for each in added])
+    scores = np.array([totals_by(layout.subjects, term * sample.weights * (sample.outcome - means)) for term in added])
     df, subjects = scores.shape
     centred, test = scores - scores.mean(axis=1, keepdims=True), None
     spread = centred @ centred.T * subjects / (subjects - 1)

@@ -62,7 +62,7 @@ def _questions(analysis: RepeatedAnalysis) -> Section:
             "bullet",
         ),
     ]
-    if any(ZERO in each.fit.requested.parts for each in analysis.mixed):
+    if any(ZERO in fitted.fit.requested.parts for fitted in analysis.mixed):
         lines.append(Text("A zero part applies afresh to each row, and not to a subject for good.", "note"))
     if analysis.courses and analysis.courses[HEADLINE].tests:
         text = (

@@ -51,11 +51,11 @@ def _spread_sentence(best: Fitted) -> str:
 
 def _spread_table(analysis: RepeatedAnalysis) -> Table:
     rows = []
-    for each in analysis.mixed:
-        test = analysis.variance_test(each)
-        interval = each.log_subject_sd.exponentiated if each.log_subject_sd else (0.0, None, None)
-        cells = (each.model.label, *interval, *((test.statistic, test.p) if test else (None, None)))
-        rows.append(Row(cells, "strong" if each is analysis.recommended else "body"))
+    for fitted in analysis.mixed:
+        test = analysis.variance_test(fitted)
+        interval = fitted.log_subject_sd.exponentiated if fitted.log_subject_sd else (0.0, None, None)
+        cells = (fitted.model.label, *interval, *((test.statistic, test.p) if test else (None, None)))
+        rows.append(Row(cells, "strong" if fitted is analysis.recommended else "body"))
     headers = (
         Header("Model"),
         *interval_headers("Subject SD", Format.ESTIMATE, "subject_sd"),

@@ -40,7 +40,7 @@ class TimePage:
 
     def section(self, job: Job) -> Section:
         analysis = self.analysis
-        order = sorted(analysis.fitted.values(), key=lambda each: each is not analysis.recommended)
+        order = sorted(analysis.fitted.values(), key=lambda fitted: fitted is not analysis.recommended)
         models = Section("model", "Model", tuple(map(self._model_section, order)), Layout.CHOICE)
         # A model that fits badly would only mislead here; its tests are with its other results.
         gees = [key for key in (CORRECTED_GEE, GEE) if key in analysis.fitted]
@@ -87,7 +87,9 @@ class TimePage:
         marks: list[Mark] = []
         for level, name in enumerate(self._groups):
             estimates = (levels[level, visit] for visit in range(len(x)))
-            mean, low, high = scale * np.array([each.exponentiated if each else [np.nan] * 3 for each in estimates]).T
+            mean, low, high = (
+                scale * np.array([estimate.exponentiated if estimate else [np.nan] * 3 for estimate in estimates]).T
+            )
             series = Series(name, level)
             marks += [Band(series, x, low, high), Line(series, x, mean), Points(series, x, observed[level])]
         y = Axis(f"{regression.outcome} {unit}" if unit else f"Mean of {regression.outcome}", Format.ESTIMATE)
@@ -100,13 +102,15 @@ class TimePage:
     def _zeros_plot(self, job: Job) -> Plot:
         best, x, caption = self.analysis.described_by, self.visits.positions, "Points are observed."
         series = [Series(name, level) for level, name in enumerate(self._groups)]
-        marks: list[Mark] = [Points(each, x, shares) for each, shares in zip(series, self._observed_zeros, strict=True)]
+        marks: list[Mark] = [
+            Points(entry, x, shares) for entry, shares in zip(series, self._observed_zeros, strict=True)
+        ]
         if best:
             chances = np.empty(len(best.fit.sample))
             for block in blocks(len(chances)):
                 job.check()
                 chances[block] = np.exp(best.fit.family.log_probability(0.0, best.fit.linear(block)))
-            marks += [Line(each, x, shares) for each, shares in zip(series, self._averages(chances), strict=True)]
+            marks += [Line(entry, x, shares) for entry, shares in zip(series, self._averages(chances), strict=True)]
             caption += f" Lines are what the {best.model.phrase} model expects of the same rows."
         y = Axis(
             "Share of zeros", Format.PERCENT, limits=(0, min(1.04, 0.05 + 1.3 * float(np.nanmax(self._observed_zeros))))
@@ -137,8 +141,12 @@ class TimePage:
             found = []
             for level in dict.fromkeys(level for level, _ in estimates) if any(estimates.values()) else ():
                 found.append(Row((heading.format(names[level], names[0]),), "heading"))
-                for (_, visit), each in (item for item in estimates.items() if item[0][0] == level):
-                    cells = ratio_cells(each) if measure else (*interval_cells(each), each.p if each else None)
+                for (_, visit), estimate in (item for item in estimates.items() if item[0][0] == level):
+                    cells = (
+                        ratio_cells(estimate)
+                        if measure
+                        else (*interval_cells(estimate), estimate.p if estimate else None)
+                    )
                     found.append(Row((self.visits.labels[visit], *cells)))
             return found
 
@@ -157,31 +165,33 @@ class TimePage:
         ]
         return [table for table in tables if table.rows]
 
-    def _model_section(self, each: Fitted) -> Section:
-        family, short = each.fit.family, each.model.short
+    def _model_section(self, fitted: Fitted) -> Section:
+        family, short = fitted.fit.family, fitted.model.short
         scales: dict[Scale, tuple[str, str]] = {"overall": ("overall mean", "Ratio")}
         if isinstance(family, TwoPart):
             odds = "Odds ratio" if isinstance(family.link, Logit) else ""
             scales |= {"count": ("count part", "Rate ratio"), "zero": (family.zero_meaning, odds)}
-        nodes: list[Node] = [self._means_plot(each.key, f": {short}")]
+        nodes: list[Node] = [self._means_plot(fitted.key, f": {short}")]
         for scale, (meaning, measure) in scales.items():
-            contrasts = self.analysis.courses[each.key].scales[scale]
-            nodes += self._tables(f"{each.key}_{scale}", f": {short}, {meaning}", contrasts, measure)
-        return Section(each.key, each.model.label, (*nodes, *filter(None, [self._tests_table(short, [each.key])])))
+            contrasts = self.analysis.courses[fitted.key].scales[scale]
+            nodes += self._tables(f"{fitted.key}_{scale}", f": {short}, {meaning}", contrasts, measure)
+        return Section(
+            fitted.key, fitted.model.label, (*nodes, *filter(None, [self._tests_table(short, [fitted.key])]))
+        )
 
     def _tests_table(self, model: str, keys: list[str]) -> Table | None:
         analysis, rows = self.analysis, []
         for key in keys:
-            course, each = analysis.courses[key], analysis.fitted.get(key)
-            df = (each or analysis.headline).inference.covariance.df
+            course, fitted = analysis.courses[key], analysis.fitted.get(key)
+            df = (fitted or analysis.headline).inference.covariance.df
             for name, test in course.tests.items():
                 method = _METHODS[course.methods.get(name, "wald")] + ("" if np.isinf(df) else " F")
-                part = _PARTS[name] if each and isinstance(each.fit.family, TwoPart) else "Mean"
+                part = _PARTS[name] if fitted and isinstance(fitted.fit.family, TwoPart) else "Mean"
                 figures = (
                     (test.statistic / (test.df if np.isfinite(df) else 1), test.df, test.p) if test else (None,) * 3
                 )
-                label = each.model.short if each else "The answer"
-                rows.append(Row((label, part, method, *figures), "body" if each else "strong"))
+                label = fitted.model.short if fitted else "The answer"
+                rows.append(Row((label, part, method, *figures), "body" if fitted else "strong"))
         headers = (
             Header("Model"),
             Header("In"),

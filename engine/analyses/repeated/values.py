@@ -16,11 +16,11 @@ def repeated_values(analysis: RepeatedAnalysis) -> Values:
     values, visits = counts_values(analysis), analysis.layout.visits
     values["n_subjects"] = analysis.regression.sample.cluster_count
     models = values["models"]
-    for each in analysis.mixed:
-        _, low, high = exponentiated(each.log_subject_sd)
-        test = analysis.variance_test(each)
-        models[each.key] |= {
-            "subject_sd": each.subject_sd,
+    for fitted in analysis.mixed:
+        _, low, high = exponentiated(fitted.log_subject_sd)
+        test = analysis.variance_test(fitted)
+        models[fitted.key] |= {
+            "subject_sd": fitted.subject_sd,
             "subject_sd_ci_low": low,
             "subject_sd_ci_high": high,
             "subject_sd_test": test and asdict(test),

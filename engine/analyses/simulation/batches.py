@@ -37,7 +37,7 @@ class Experiment:
             key, number, studies = batch
             random = np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=(*key, number)))
             p = p_values(scenarios[key].draw(studies, random), self.methods, self.level, random, job)
-            return key, [Rate.of(each, self.level) for each in p]
+            return key, [Rate.of(p_values, self.level) for p_values in p]
 
         done = 0
         for key, found in in_parallel(work, self._batches(scenarios), job, self.workers):

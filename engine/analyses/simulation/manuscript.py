@@ -21,13 +21,13 @@ from engine.report.references import Citations, Reference
 def write(spec: SimulationSpec, values: Values, answer: Sequence[Statement], job: Job) -> Manuscript:
     cite = Citations()
     truths = [pair_phrase(*truth.groups(spec.ratio)) for truth in spec.truths]
-    sizes = every([" and ".join(f"{each:,}" for each in dict.fromkeys(spec.sizes(n))) for n in spec.first_sizes])
+    sizes = every([" and ".join(f"{size:,}" for size in dict.fromkeys(spec.sizes(n))) for n in spec.first_sizes])
     design = [
         f"Studies of two groups were simulated, after {cite(Reference.HORTON)}, with {sizes} people a group.",
         f"The true distribution{'s were' if len(truths) > 1 else ' was'}: {'; '.join(truths)}.",
         f"There were {spec.replicates:,} replicates of each distribution and size.",
         "Where the true means differed, the same groups were simulated with equal means too."
-        * any(each["without_effect"] for each in values["rates"]),
+        * any(entry["without_effect"] for entry in values["rates"]),
     ]
     methods = [TWO_GROUP_METHODS[key] for key in spec.chosen_methods]
     rates = rates_sentence(
@@ -37,14 +37,16 @@ def write(spec: SimulationSpec, values: Values, answer: Sequence[Statement], job
 
 
 def pair_phrase(first: TrueDistribution, second: TrueDistribution) -> str:
-    one, other = (f"{MODELS[each.model].phrase} ({each.description})" for each in (first, second))
+    one, other = (
+        f"{MODELS[distribution.model].phrase} ({distribution.description})" for distribution in (first, second)
+    )
     return f"{one} in both groups" if one == other else f"{one} in the first group and {other} in the second"
 
 
 def testing(methods: Iterable[Method], level: float, cite: Citations) -> Sentences:
     names = list(methods)
     yield (
-        f"Each data set was analysed by {every([each.phrase for each in names])}, two-sided at the "
+        f"Each data set was analysed by {every([method.phrase for method in names])}, two-sided at the "
         f"{stated_percent(level)} level."
     )
     if TWO_GROUP_METHODS["headline"] in names:
@@ -57,7 +59,7 @@ def testing(methods: Iterable[Method], level: float, cite: Citations) -> Sentenc
 
 def rates_sentence(lead: str, entries: list[Values], methods: dict[str, Method]) -> str:
     told = []
-    for key in dict.fromkeys(each["method"] for each in entries):
-        own = [each["rate"] for each in entries if each["method"] == key]
+    for key in dict.fromkeys(entry["method"] for entry in entries):
+        own = [entry["rate"] for entry in entries if entry["method"] == key]
         told.append(f"{ranged(own, lambda rate: format_value(rate, Format.PERCENT))} for {methods[key].phrase}")
     return f"{lead} {every(told)}."

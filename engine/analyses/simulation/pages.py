@@ -22,7 +22,7 @@ from engine.report.tree import Header, Layout, Node, Result, Row, Section, Table
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _RateEntry:
     """`without_effect` is set where the groups' means truly differ, so that `rate` is a power."""
 
     truth: int
@@ -34,7 +34,7 @@ class _Entry:
     published: float | None
 
     @classmethod
-    def of(cls, values: Values) -> "_Entry":
+    def of(cls, values: Values) -> "_RateEntry":
         without = values["without_effect"] and Rate.from_values(values["without_effect"])
         place = (values["truth"], values["n_per_group"], TWO_GROUP_METHODS[values["method"]])
         return cls(*place, Rate.from_values(values), without, values["false_positives"], values["published"])
@@ -45,11 +45,11 @@ def present(_: None, spec: SimulationSpec, values: Values | None, job: Job) -> R
     if values is None:
         invitation = Text("Press Run to see how often each method finds a difference between two groups.", "strong")
         return Result((invitation, design), (truths,), {})
-    entries = [_Entry.of(each) for each in values["rates"]]
-    worst = {each.method: each.rate for each in sorted(entries, key=lambda each: each.rate.failed)}
+    entries = [_RateEntry.of(entry) for entry in values["rates"]]
+    worst = {entry.method: entry.rate for entry in sorted(entries, key=lambda entry: entry.rate.failed)}
     notices = showing.failure_notices(worst)
     pages = [_rates_page(spec, entries), *_beside_horton(spec, entries), truths]
-    answer = _answer(spec, [each for each in entries if each.rate.replicates])
+    answer = _answer(spec, [entry for entry in entries if entry.rate.replicates])
     return Result(
         (*texts(answer), design, *notices),
         tuple(pages),
@@ -61,10 +61,10 @@ def present(_: None, spec: SimulationSpec, values: Values | None, job: Job) -> R
 
 def _design(spec: SimulationSpec) -> str:
     sizes = listed([_size(spec, n) for n in spec.first_sizes], most=12)
-    each = " for each truth and size" if len(spec.truths) * len(spec.first_sizes) > 1 else ""
+    repeated = " for each truth and size" if len(spec.truths) * len(spec.first_sizes) > 1 else ""
     effect = f" The second group's count mean is multiplied by {spec.ratio:g}." if spec.ratio != 1 else ""
     return (
-        f"{counted(spec.replicates, 'simulated study', 'simulated studies')}{each}, with {sizes} people a group; "
+        f"{counted(spec.replicates, 'simulated study', 'simulated studies')}{repeated}, with {sizes} people a group; "
         f"two-sided tests at {stated_percent(spec.level)}; seed {spec.seed}.{effect}"
     )
 
@@ -76,9 +76,9 @@ def _size(spec: SimulationSpec, n: int) -> str:
 def _truth_names(spec: SimulationSpec) -> list[str]:
     """Short where that tells them apart."""
 
-    def brief(each: TrueDistribution) -> str:
-        name = MODELS[each.model].short
-        return f"{name}, variance {short_number(each.count_variance)}" if each.dispersion > 0 else name
+    def brief(distribution: TrueDistribution) -> str:
+        name = MODELS[distribution.model].short
+        return f"{name}, variance {short_number(distribution.count_variance)}" if distribution.dispersion > 0 else name
 
     for name in (brief, showing.distribution_name):
         names = [" v ".join(map(name, filter(None, [truth, truth.second]))) for truth in spec.truths]
@@ -87,23 +87,23 @@ def _truth_names(spec: SimulationSpec) -> list[str]:
     return [f"{number}. {name}" for number, name in enumerate(names, 1)]
 
 
-def _answer(spec: SimulationSpec, entries: list[_Entry]) -> list[Statement]:
-    methods = list(dict.fromkeys(each.method for each in entries))
-    liberal = [m for m in methods if any(each.method == m and each.verdict == "too_many" for each in entries)]
-    unclear = [m for m in methods if any(each.method == m and each.verdict == "unclear" for each in entries)]
+def _answer(spec: SimulationSpec, entries: list[_RateEntry]) -> list[Statement]:
+    methods = list(dict.fromkeys(entry.method for entry in entries))
+    liberal = [m for m in methods if any(entry.method == m and entry.verdict == "too_many" for entry in entries)]
+    unclear = [m for m in methods if any(entry.method == m and entry.verdict == "unclear" for entry in entries)]
     sound = [method for method in methods if method not in liberal + unclear]
-    nulls, powers = ([each for each in entries if (each.without_effect is None) == null] for null in (True, False))
+    nulls, powers = ([entry for entry in entries if (entry.without_effect is None) == null] for null in (True, False))
     level, several = stated_percent(spec.level), len(entries) > len(methods)
     sentences = [_power_sentence(powers, liberal)] if powers else []
     if nulls:
-        worst = max(nulls, key=lambda each: (each.verdict == "too_many", each.rate.share))
+        worst = max(nulls, key=lambda entry: (entry.verdict == "too_many", entry.rate.share))
         often = f"{'up to ' * several}{percent(worst.rate.share)} of the time"
         sentences.append(
             f"When the groups' means are truly equal, {worst.method.phrase} finds a difference {often}, "
             f"where {level} is promised."
         )
     highest = {
-        method: max((each.without_effect or each.rate).share for each in entries if each.method == method)
+        method: max((entry.without_effect or entry.rate).share for entry in entries if entry.method == method)
         for method in liberal
     }
     verdicts = [showing.excess_sentence(highest, several)] if liberal else []
@@ -114,46 +114,48 @@ def _answer(spec: SimulationSpec, entries: list[_Entry]) -> list[Statement]:
     return [Statement(sentences[0], style="answer"), Statement(" ".join([*sentences[1:], *verdicts]))]
 
 
-def _power_sentence(powers: list[_Entry], liberal: list[Method]) -> str:
-    believed = [each for each in powers if each.method not in liberal]
+def _power_sentence(powers: list[_RateEntry], liberal: list[Method]) -> str:
+    believed = [entry for entry in powers if entry.method not in liberal]
     if not believed:
         return "None of these methods always holds its level here, so take care with their power."
-    shares = [each.rate.share for each in believed if each.method == believed[0].method]
+    shares = [entry.rate.share for entry in believed if entry.method == believed[0].method]
     often = ranged(shares, percent)
     return f"{sentence_case(believed[0].method.phrase)} finds the true difference {often} of the time."
 
 
-def _rates_page(spec: SimulationSpec, entries: list[_Entry]) -> Section:
+def _rates_page(spec: SimulationSpec, entries: list[_RateEntry]) -> Section:
     by_size = []
     for n in spec.first_sizes:
-        some = [each for each in entries if each.n == n]
+        some = [entry for entry in entries if entry.n == n]
         title = f"{_size(spec, n)} people a group"
         by_size.append(Section(str(n), title, (_plot(spec, some, title), _table(spec, some, title))))
     children = by_size[0].children if len(by_size) == 1 else (Section("size", "Size", tuple(by_size), Layout.CHOICE),)
     return Section("rates", "Rates", children)
 
 
-def _plot(spec: SimulationSpec, entries: Sequence[_Entry], title: str) -> Plot:
+def _plot(spec: SimulationSpec, entries: Sequence[_RateEntry], title: str) -> Plot:
     methods = [TWO_GROUP_METHODS[key] for key in spec.chosen_methods]
     names = _truth_names(spec)
-    rates = {name: [each.rate for each in entries if each.truth == number] for number, name in enumerate(names)}
-    published = [(each.truth, methods.index(each.method), each.published) for each in entries if each.published]
+    rates = {name: [entry.rate for entry in entries if entry.truth == number] for number, name in enumerate(names)}
+    published = [(entry.truth, methods.index(entry.method), entry.published) for entry in entries if entry.published]
     return showing.rates_plot(
         f"How often each method finds a difference: {title}", methods, rates, spec.level, published
     )
 
 
-def _table(spec: SimulationSpec, entries: Sequence[_Entry], title: str) -> Table:
-    has_effect = any(each.without_effect for each in entries)
+def _table(spec: SimulationSpec, entries: Sequence[_RateEntry], title: str) -> Table:
+    has_effect = any(entry.without_effect for entry in entries)
     rows = []
     for number, name in enumerate(_truth_names(spec)):
         rows.append(Row((f"Truth: {name}",), "heading"))
-        for each in (each for each in entries if each.truth == number):
-            verdict = showing.VERDICTS[each.verdict]
-            verdict += ": do not believe its power" if each.without_effect and each.verdict == "too_many" else ""
-            without = [(each.without_effect or each.rate).share] * has_effect
-            cells = (each.method.label, *showing.rate_cells(each.rate), each.rate.failed, *without, verdict)
-            rows.append(Row(cells, "strong" if each.verdict == "too_many" else "body", term=each.method.term))
+        for repeated in (entry for entry in entries if entry.truth == number):
+            verdict = showing.VERDICTS[repeated.verdict]
+            verdict += (
+                ": do not believe its power" if repeated.without_effect and repeated.verdict == "too_many" else ""
+            )
+            without = [(repeated.without_effect or repeated.rate).share] * has_effect
+            cells = (repeated.method.label, *showing.rate_cells(repeated.rate), repeated.rate.failed, *without, verdict)
+            rows.append(Row(cells, "strong" if repeated.verdict == "too_many" else "body", term=repeated.method.term))
     headers = (
         Header("Method"),
         *showing.rate_headers("Rate", "power" if has_effect else "false_positive"),
@@ -164,16 +166,21 @@ def _table(spec: SimulationSpec, entries: Sequence[_Entry], title: str) -> Table
     return Table("rates", f"Rejection rates: {title}", headers, tuple(rows), (showing.VERDICT_NOTE,))
 
 
-def _beside_horton(spec: SimulationSpec, entries: list[_Entry]) -> list[Section]:
-    known = [each for each in entries if each.published is not None]
+def _beside_horton(spec: SimulationSpec, entries: list[_RateEntry]) -> list[Section]:
+    known = [entry for entry in entries if entry.published is not None]
     if not known:
         return []
-    methods = dict.fromkeys(each.method for each in known)
+    methods = dict.fromkeys(entry.method for entry in known)
     headers = (Header(side, Format.PERCENT, method.short) for method in methods for side in ("Here", "Horton"))
     rows = (
-        Row((name, *(share for each in known if each.truth == number for share in (each.rate.share, each.published))))
+        Row(
+            (
+                name,
+                *(share for entry in known if entry.truth == number for share in (entry.rate.share, entry.published)),
+            )
+        )
         for number, name in enumerate(_truth_names(spec))
-        if any(each.truth == number for each in known)
+        if any(entry.truth == number for entry in known)
     )
     notes = (
         "Published in Horton, Kim and Saitz (2007), from 2,500 replicates. Two such runs often differ by 1 point near "
@@ -204,8 +211,17 @@ def _truths_page(spec: SimulationSpec) -> Section:
         Header("Always zero", Format.PERCENT, term="zero_inflated"),
     )
     rows = tuple(
-        Row((series.label, each.overall_mean, each.overall_variance, each.mean, each.dispersion, each.zero_share))
-        for series, each in drawn.items()
+        Row(
+            (
+                series.label,
+                distribution.overall_mean,
+                distribution.overall_variance,
+                distribution.mean,
+                distribution.dispersion,
+                distribution.zero_share,
+            )
+        )
+        for series, distribution in drawn.items()
     )
     nodes: tuple[Node, ...] = (showing.distributions_plot(drawn), Table("truths", "The truths", headers, rows))
     return Section("truths", "Distributions", nodes)

@@ -18,23 +18,25 @@ def write(spec: SimulationSpec, values: Values, job: Job) -> str:
     parts = []
     for position, truth in enumerate(spec.truths):
         for n in spec.first_sizes:
-            entries = (each for each in values["rates"] if (each["truth"], each["n_per_group"]) == (position, n))
+            entries = (entry for entry in values["rates"] if (entry["truth"], entry["n_per_group"]) == (position, n))
             study = study_code(truth.groups(spec.ratio), spec.sizes(n))
             parts.append(rates_code(f"Truth {position + 1}, n = {n}", study, spec.level, entries))
     return joined(spec, parts)
 
 
 def study_code(groups: Iterable[TrueDistribution], sizes: Iterable[int]) -> str:
-    columns = zip(*((each.mean, each.dispersion, each.zero_share) for each in groups), strict=True)
+    columns = zip(
+        *((distribution.mean, distribution.dispersion, distribution.zero_share) for distribution in groups), strict=True
+    )
     mean, alpha, zeros = map(numbers, columns)
     return f'two_groups({numbers(sizes)}, mean = {mean}, alpha = {alpha}, zeros = {zeros}), y ~ group, "group"'
 
 
 def rates_code(name: str, study: str, level: float, entries: Iterable[Values]) -> str:
-    quick = [each for each in entries if each["method"] in _QUICK]
+    quick = [entry for entry in entries if entry["method"] in _QUICK]
     if not quick:
         return ""
-    own = vector(f"{each['method']} = {number(each['rate'], 6)}" for each in quick)
+    own = vector(f"{entry['method']} = {number(entry['rate'], 6)}" for entry in quick)
     return (
         f"compare_rates({string(name)},\n  replicate({_REPLICATES}, p_values({study})),\n"
         f"  level = {number(level)}, rate = {own}, replicates = {quick[0]['replicates']})"

@@ -119,7 +119,7 @@ def rates_plot(
         marks.append(Intervals(Series(label, style), placed(style, np.array(done)), shares, low, high, sideways))
         highest = high.max(initial=highest)
     ticks: list[tuple[float, str]] = [
-        (direction * position, each.label if sideways else each.short) for position, each in enumerate(methods)
+        (direction * position, method.label if sideways else method.short) for position, method in enumerate(methods)
     ]
     # Each tick is given a line's height, so blank ones make room for many series.
     ticks += [(position - 0.5, "") for position, _ in ticks[:-1] if sideways and len(rates) > 2]
@@ -140,12 +140,12 @@ def distribution_name(distribution: TrueDistribution) -> str:
 
 def distributions_plot(distributions: Mapping[Series, TrueDistribution]) -> Plot:
     """As in Horton's Figure 2. Wide distributions are drawn in bands of counts."""
-    end = max(10, *(upper_end(each, 0.02) for each in distributions.values()))
+    end = max(10, *(upper_end(distribution, 0.02) for distribution in distributions.values()))
     step = -(-end // _MOST_POINTS)
     firsts = np.arange(0, end + 1, step, dtype=float)
     lines = []
-    for series, each in distributions.items():
-        family, linear = family_at(each)
+    for series, distribution in distributions.items():
+        family, linear = family_at(distribution)
         shares = np.diff(family.cumulative(firsts + step - 1, linear), prepend=0)
         lines.append(Line(series, firsts, shares, markers=True))
     x = Axis("Count" if step == 1 else f"Count, in bands of {step:,}", Format.WHOLE)

@@ -103,7 +103,9 @@ class SimulationSpec(TwoGroupStudies):
     def _truths_problem(self) -> str:
         if not 1 <= len(self.truths) <= MOST_TRUTHS:
             return f"Give from 1 to {MOST_TRUTHS} true distributions."
-        problems = (f"Truth {number}. {text}" for number, each in enumerate(self.truths, 1) if (text := each.problem()))
+        problems = (
+            f"Truth {number}. {text}" for number, truth in enumerate(self.truths, 1) if (text := truth.problem())
+        )
         return next(problems, "")
 
     def _sizes_problem(self) -> str:

@@ -186,7 +186,7 @@ class TableFitter:
     def _climb(self, likelihood: _Likelihood, starts: Floats, hopeful: Flags, limit: Fits) -> tuple[Fits, Floats]:
         """The better of each climb and the limit. For ZIP also the sandwich variance, which is NaN at the limit."""
         studies = np.flatnonzero(hopeful & self._estimable)
-        loglik, log_ratio, variance = (each.copy() for each in vars(limit).values())
+        loglik, log_ratio, variance = (array.copy() for array in vars(limit).values())
         robust = np.full(len(loglik), np.nan)
         if not len(studies):
             return limit, robust

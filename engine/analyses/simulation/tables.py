@@ -70,7 +70,7 @@ class Tables:
         above, steps = self._above[studies], self.values * alpha
         rest = 1 / (1 + steps)
         share = steps * rest
-        return np.array([np.einsum("sk,sk->s", above, each) for each in (np.log1p(steps), share, share * rest)])
+        return np.array([np.einsum("sk,sk->s", above, column) for column in (np.log1p(steps), share, share * rest)])
 
 
 def family_at(distribution: TrueDistribution, people: tuple[int, ...] = (1,)) -> tuple[Family, Linear]:
@@ -120,7 +120,10 @@ class Scenario:
             drawn = [family_at(group, (studies, n)) for group, n in zip(self.groups, self.sizes, strict=True)]
             return tabulate(*(family.sample(random, linear) for family, linear in drawn))
         shares = [chances(group, self._columns) for group in self.groups]
-        tables = [random.multinomial(n, each / each.sum(), studies) for n, each in zip(self.sizes, shares, strict=True)]
+        tables = [
+            random.multinomial(n, chances / chances.sum(), studies)
+            for n, chances in zip(self.sizes, shares, strict=True)
+        ]
         used = 1 + max(int(np.flatnonzero(table.any(axis=0))[-1]) for table in tables)
         return Tables(np.arange(used, dtype=float), np.stack([table[:, :used] for table in tables], 1, dtype=float))
 

@@ -23,7 +23,9 @@ def statements_of(study: Study) -> list[Statement]:
     if not study.levels:
         return [lead(f"{total} described"), Statement("", "Choose the groups to compare them in each."), models]
     tested = [
-        (holm, each.p, cell, each) for cell, each, holm in study.leads() if holm is not None and each.p is not None
+        (holm, contrast.p, cell, contrast)
+        for cell, contrast, holm in study.leads()
+        if holm is not None and contrast.p is not None
     ]
     who = " and ".join(reversed(study.levels)) if len(study.levels) == 2 else "the groups"
     if not tested:
@@ -43,7 +45,7 @@ def statements_of(study: Study) -> list[Statement]:
     )
     if key := study.spec.protocol_model:
         basis += f" From the protocol's model: {MODELS[key].phrase}."
-    holm, p, cell, first = min(tested, key=lambda each: each[1])
+    holm, p, cell, first = min(tested, key=lambda comparison: comparison[1])
     figures = f"a group had no events; exact {p_phrase(p)}"
     if first.log_ratio:
         figures = (

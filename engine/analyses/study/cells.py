@@ -80,7 +80,9 @@ def fit_cell(dataset: Dataset, spec: StudySpec, cell: Cell, job: Job) -> Cell:
         notices = (_for_study(error.reported),)
         values = {"status": "failed", **text_values(notices[0], "message"), "notices": notice_values(notices)}
         return Cell(cell.outcome, cell.measure, cell.opening, None, notices, values)
-    failures = [notice for each in analysis.models.values() if isinstance(each, Failed) for notice in each.notices]
+    failures = [
+        notice for fitted in analysis.models.values() if isinstance(fitted, Failed) for notice in fitted.notices
+    ]
     found = tuple(map(_for_study, [*analysis.notices, *failures]))
     return Cell(cell.outcome, cell.measure, cell.opening, _findings(analysis), found, counts_values(analysis))
 
@@ -98,12 +100,12 @@ def _findings(analysis: CountsAnalysis) -> CellFindings:
     sample, group = analysis.regression.sample, analysis.regression.group
     levels = group.levels if group else ()
 
-    def gist(each: Fitted) -> ModelGist:
+    def gist(fitted: Fitted) -> ModelGist:
         by_key = dict(zip((name.key for name in group.names), levels[1:], strict=True)) if group else {}
-        effects = {(c.part, by_key[c.name.key]): c.estimate for c in each.coefficients if c.term == (group,)}
+        effects = {(c.part, by_key[c.name.key]): c.estimate for c in fitted.coefficients if c.term == (group,)}
         comparable = {contrast.level for contrast in headline if contrast.log_ratio}
         effects = {place: estimate if place[1] in comparable else None for place, estimate in effects.items()}
-        return ModelGist(each.zero_share, each.bars.sum(axis=0), effects)
+        return ModelGist(fitted.zero_share, fitted.bars.sum(axis=0), effects)
 
     headline, led = contrasts_of(analysis.headline), analysis.protocol.led if analysis.protocol else None
     return CellFindings(
@@ -112,7 +114,7 @@ def _findings(analysis: CountsAnalysis) -> CellFindings:
         analysis.bins,
         analysis.observed,
         analysis.recommended.key if analysis.recommended else None,
-        {each.key: gist(each) for each in analysis.distributions},
+        {fitted.key: gist(fitted) for fitted in analysis.distributions},
         headline,
         contrasts_of(led) if led else headline,
         analysis.extras,

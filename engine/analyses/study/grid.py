@@ -24,14 +24,14 @@ _LONGEST_NAME = 200
 
 
 @dataclass(frozen=True, order=True)
-class _Visit:
+class _NamedVisit:
     """`time` orders the visits, and is 0 at baseline."""
 
     time: float
     label: str
 
 
-_BASELINE = _Visit(0, "Baseline")
+_BASELINE = _NamedVisit(0, "Baseline")
 
 
 @dataclass
@@ -45,20 +45,20 @@ class MeasureRow:
 def lay_out(outcomes: Sequence[Outcome], dataset: Dataset | None) -> tuple[list[MeasureRow], list[str]]:
     """The rows and the visits, in order of first mention. A cell whose place is taken starts a row of its own."""
     rows: list[MeasureRow] = []
-    for position, each in enumerate(outcomes):
-        name, visit = measure_of(each, dataset), each.visit or ""
+    for position, outcome in enumerate(outcomes):
+        name, visit = measure_of(outcome, dataset), outcome.visit or ""
         row = next((row for row in rows if row.name == name and visit not in row.cells), None)
         if row is None:
             rows.append(row := MeasureRow(name))
         row.cells[visit] = position
-    return rows, list(dict.fromkeys(each.visit or "" for each in outcomes))
+    return rows, list(dict.fromkeys(outcome.visit or "" for outcome in outcomes))
 
 
 def measure_of(cell: Outcome, dataset: Dataset | None) -> str:
     return cell.measure or (dataset[cell.outcome].title if dataset and cell.outcome in dataset else cell.outcome)
 
 
-def _split(name: str) -> tuple[str, _Visit | None]:
+def _split(name: str) -> tuple[str, _NamedVisit | None]:
     """What was measured, and when."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])(?=\d)", " ", name[:_LONGEST_NAME])
     spaced = re.sub(r"[\W_]+", " ", spaced).strip()
@@ -68,17 +68,17 @@ def _split(name: str) -> tuple[str, _Visit | None]:
     return spaced, None
 
 
-def _visit_of(match: re.Match[str]) -> _Visit:
+def _visit_of(match: re.Match[str]) -> _NamedVisit:
     if match["last"]:
-        return _Visit(float("inf"), "Follow-up")
+        return _NamedVisit(float("inf"), "Follow-up")
     number = int(match["amount"] or match["number"] or 0)
     if number == 0:
         return _BASELINE
     said = (match["unit"] or match["prefix"] or "").lower()
     unit = next((unit for unit in _DAYS if unit[0] == said[:1] and said != "wave"), None)
     if unit:
-        return _Visit(number * _DAYS[unit], counted(number, unit))
-    return _Visit(number, str(number) if number > 1900 else f"Visit {number}")
+        return _NamedVisit(number * _DAYS[unit], counted(number, unit))
+    return _NamedVisit(number, str(number) if number > 1900 else f"Visit {number}")
 
 
 def _could_be_count(column: Column) -> bool:
@@ -91,7 +91,7 @@ def _could_be_count(column: Column) -> bool:
 
 def suggest_outcomes(dataset: Dataset, taken: Container[str | None] = ()) -> tuple[Outcome, ...]:
     """Columns that share a stem and differ in a visit, such as drinks_bl, drinks_3m and drinks_12m."""
-    series: dict[str, dict[_Visit, Column]] = {}
+    series: dict[str, dict[_NamedVisit, Column]] = {}
     undated: dict[str, Column] = {}
     for column in dataset.columns:
         if column.name not in taken and _could_be_count(column):

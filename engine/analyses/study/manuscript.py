@@ -111,8 +111,13 @@ def _study_numbers(study: Study) -> Sentences:
         f"{ranged([cell.values['n_dropped'] for cell in cells])} were left out."
     )
     for level in study.levels:
-        own = [each for _, found in study.fitted for each in found.extras.values["numbers"] if each["level"] == level]
-        analysed, missing = (ranged([each[key] for each in own]) for key in ("analysed", "missing"))
+        own = [
+            numbers
+            for _, found in study.fitted
+            for numbers in found.extras.values["numbers"]
+            if numbers["level"] == level
+        ]
+        analysed, missing = (ranged([numbers[key] for numbers in own]) for key in ("analysed", "missing"))
         yield f'In the group "{level}", {analysed} were analysed and {missing} left out.'
     if failed := [cell.title for cell in study.cells if cell.findings is None]:
         yield f"{quoted(failed)} could not be analysed."
@@ -122,11 +127,11 @@ def _study_effects(study: Study) -> Sentences:
     if not study.levels:
         return
     yield from findings(statements_of(study))
-    leads = [(holm, cell, each) for cell, each, holm in study.leads() if holm is not None]
-    told = leads if len(leads) <= _MOST_TOLD else [each for each in leads if each[0] < clear_below()]
-    for holm, cell, each in told or sorted(leads, key=lambda lead: lead[2].p or 0)[:1]:
-        figures = ratio_phrase(each.log_ratio) if each.log_ratio else "no finite ratio"
-        yield f"For {cell.title}, {each.level} against {study.levels[0]}: {figures}, Holm {p_phrase(holm)}."
+    leads = [(holm, cell, contrast) for cell, contrast, holm in study.leads() if holm is not None]
+    told = leads if len(leads) <= _MOST_TOLD else [lead for lead in leads if lead[0] < clear_below()]
+    for holm, cell, contrast in told or sorted(leads, key=lambda lead: lead[2].p or 0)[:1]:
+        figures = ratio_phrase(contrast.log_ratio) if contrast.log_ratio else "no finite ratio"
+        yield f"For {cell.title}, {contrast.level} against {study.levels[0]}: {figures}, Holm {p_phrase(holm)}."
 
 
 def _best_models(study: Study) -> Sentences:

@@ -57,9 +57,9 @@ def _forest(study: Study) -> Plot | None:
             if cell.findings is None:
                 branches.append(Branch(label))
                 continue
-            for each in cell.findings.lead:
-                pair = f": {each.level} vs {cell.findings.levels[0]}" if len(study.levels) > 2 else ""
-                branches.append(Branch(label + pair, each.log_ratio, Series(style=style)))
+            for contrast in cell.findings.lead:
+                pair = f": {contrast.level} vs {cell.findings.levels[0]}" if len(study.levels) > 2 else ""
+                branches.append(Branch(label + pair, contrast.log_ratio, Series(style=style)))
     if not study.levels:
         return None
     ratio = f"Ratio of {study.levels[1]} to {study.levels[0]}" if len(study.levels) == 2 else "Ratio"
@@ -89,12 +89,16 @@ def _crude(study: Study) -> Node | None:
 
 
 def _subgroups(study: Study) -> list[Node]:
-    found = [(cell, each, each.extras.subgroups) for cell, each in study.fitted if each.extras.subgroups]
+    found = [
+        (cell, findings, findings.extras.subgroups) for cell, findings in study.fitted if findings.extras.subgroups
+    ]
     if not found:
         return []
     choices = tuple(
-        Section(str(number), cell.title, subgroup_nodes(subgroups, each.headline, f"subgroups_{number}", cell.title))
-        for number, (cell, each, subgroups) in enumerate(found)
+        Section(
+            str(number), cell.title, subgroup_nodes(subgroups, findings.headline, f"subgroups_{number}", cell.title)
+        )
+        for number, (cell, findings, subgroups) in enumerate(found)
     )
     return [Section("outcome", "Outcome", choices, Layout.CHOICE), tables.interactions_table(study, found[0][2].title)]
 
@@ -119,7 +123,7 @@ def _distribution(key: str, cell: Cell, found: CellFindings) -> Plot:
 def _fit(key: str, cell: Cell, found: CellFindings) -> Plot:
     usual = any(name in _SHOWN for name in found.models)
     fitted = {
-        Series(MODELS[name].short, MODELS[name].style, name in _SHOWN or not usual): each.bars
-        for name, each in found.models.items()
+        Series(MODELS[name].short, MODELS[name].style, name in _SHOWN or not usual): gist.bars
+        for name, gist in found.models.items()
     }
     return fit_plot(key, cell.title, cell.measure, found.bins, found.observed.sum(axis=0), fitted, is_small=True)

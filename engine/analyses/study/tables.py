@@ -62,9 +62,9 @@ def overview_table(study: Study) -> Table:
     adjusted = {(cell, contrast.level): p for cell, contrast, p in study.leads()}
 
     def lines(cell: Cell, found: CellFindings) -> Iterable[Line]:
-        for each in found.lead:
-            holm = adjusted.get((cell, each.level), "")
-            yield found.summary.n, _best(found), *_level(study, found, each.level), *contrast_cells(each), holm
+        for contrast in found.lead:
+            holm = adjusted.get((cell, contrast.level), "")
+            yield found.summary.n, _best(found), *_level(study, found, contrast.level), *contrast_cells(contrast), holm
 
     protocol = study.spec.protocol_model
     source = f"the protocol's model, {MODELS[protocol].phrase}" if protocol else "Poisson regression with robust errors"
@@ -75,7 +75,7 @@ def overview_table(study: Study) -> Table:
         adjusted_for.append("each measure's baseline" + ("" if all(baselines) else ", where it has one"))
     adjustment = f"adjusted for {listed(adjusted_for)}" if adjusted_for else "not adjusted"
     notes = [f"Ratios of overall means, from {source}, {adjustment}. Holm's p allows for all {tests} comparisons."]
-    if lost := [cell.title for cell in study.cells if any(each.code == "protocol_failed" for each in cell.notices)]:
+    if lost := [cell.title for cell in study.cells if any(notice.code == "protocol_failed" for notice in cell.notices)]:
         notes.append(f"The protocol's model gives no estimate for {'; '.join(lost)}, so the usual headline is shown.")
     notes += [f"{cell.title} could not be analysed. {cell.trouble}" for cell in study.cells if cell.trouble]
     headers = (*first, *_level_headers(study), *ratio_headers(), HOLM_HEADER)
@@ -90,7 +90,7 @@ def contrasts_table(
 
     def lines(_: Cell, found: CellFindings) -> Iterable[Line]:
         for pair in zip(*(side(found) for side in sides.values()), strict=True):
-            figures = (figure for each in pair for figure in (*contrast_cells(each)[:3], each.p))
+            figures = (figure for contrast in pair for figure in (*contrast_cells(contrast)[:3], contrast.p))
             yield *_level(study, found, pair[0].level), *figures
 
     headers = [
@@ -157,7 +157,7 @@ def _part_table(study: Study, key: str, family: TwoPart, part: Part) -> Table:
         for cell, found in study.fitted
         for level in found.levels[1:]
     }
-    adjusted = study.adjusted({place: each.p if each else None for place, each in estimates.items()})
+    adjusted = study.adjusted({place: estimate.p if estimate else None for place, estimate in estimates.items()})
     if part is COUNT:
         title, ratios = f"count part, {family.count_meaning}", ratio_headers("Rate ratio", "rate_ratio")[:4]
         notes = ["A change of −14% is a reduction of 14%."]
@@ -173,12 +173,12 @@ def _part_table(study: Study, key: str, family: TwoPart, part: Part) -> Table:
 
     def lines(cell: Cell, found: CellFindings) -> Iterable[Line]:
         for level in found.levels[1:]:
-            each = estimates[cell, level]
-            raw, p = ((each.value, each.se), each.p) if each else ((None, None), None)
+            estimate = estimates[cell, level]
+            raw, p = ((estimate.value, estimate.se), estimate.p) if estimate else ((None, None), None)
             yield (
                 *_level(study, found, level),
                 *raw,
-                *ratio_cells(each)[: len(ratios)],
+                *ratio_cells(estimate)[: len(ratios)],
                 p,
                 adjusted.get((cell, level), ""),
             )
@@ -198,7 +198,9 @@ def analysed_table(study: Study) -> Table:
     headers = [Header(title, Format.WHOLE, level) for level in study.levels for title in ("Analysed", "Missing")]
 
     def lines(_: Cell, found: CellFindings) -> Iterable[Line]:
-        numbers = {each["level"]: (each["analysed"], each["missing"]) for each in found.extras.values["numbers"]}
+        numbers = {
+            numbers["level"]: (numbers["analysed"], numbers["missing"]) for numbers in found.extras.values["numbers"]
+        }
         yield tuple(count for level in study.levels for count in numbers.get(level, (0, None)))
 
     return cell_table(study, "analysed", "Numbers analysed", headers, lines)

@@ -88,7 +88,7 @@ def analyse(dataset: Dataset, spec: TwoGroupsSpec, job: Job) -> TwoGroups:
         group,
         headline,
         summaries,
-        tuple((allocation.totals() - [each.n for each in summaries]).tolist()),
+        tuple((allocation.totals() - [summary.n for summary in summaries]).tolist()),
         heaps_in(sample.outcome, sample.weights),
         bins,
         observed_frequencies(sample, bins, group.values),
@@ -148,11 +148,11 @@ def _without_models(units: Units | None, permuted: tuple[Permuted, Permuted] | N
         "wilcoxon": Tested(float(ranks.p), float(ranks.statistic), float(ranks.superiority) - 0.5),
     }
     flat = Tested(None, obstacle="Nothing varies within the groups.")
-    tested = {key: each if np.isfinite(each.p or 0) else flat for key, each in tested.items()}
+    tested = {key: result if np.isfinite(result.p or 0) else flat for key, result in tested.items()}
     if permuted is None:
         return dict.fromkeys(keys, Tested(None, obstacle="There are too many observations to shuffle.")) | tested
     direction = float(distribution_free.welch(*units.excesses).difference)
-    plain, studentised = (Tested(each.p, direction=direction, permuted=each) for each in permuted)
+    plain, studentised = (Tested(test.p, direction=direction, permuted=test) for test in permuted)
     plain = replace(plain, false_alarms=_pooling_false_alarms(units.excesses))
     return {**tested, "permutation": plain, "permutation_studentised": studentised}
 

@@ -48,7 +48,7 @@ def write(dataset: Dataset, analysis: TwoGroups, job: Job) -> Manuscript:
 
 
 def _other_methods(analysis: TwoGroups, subject: str, cite: Citations) -> Sentences:
-    regression, models = analysis.regression, [MODELS[each.model] for each in METHODS.values() if each.model]
+    regression, models = analysis.regression, [MODELS[method.model] for method in METHODS.values() if method.model]
     yield (
         f"Following {cite(Reference.HORTON)}, the groups were also compared by Wald tests in Poisson, robust Poisson, "
         f"negative binomial and zero-inflated models, and by Welch's t test ({cite(Reference.WELCH)}), a linear model, "
@@ -72,7 +72,7 @@ def _other_methods(analysis: TwoGroups, subject: str, cite: Citations) -> Senten
 
 def _group_summaries(analysis: TwoGroups) -> Sentences:
     for level, summary in zip(analysis.group.levels, analysis.summaries, strict=True):
-        mean, variance = (format_value(each, Format.STATISTIC) for each in (summary.mean, summary.variance))
+        mean, variance = (format_value(figure, Format.STATISTIC) for figure in (summary.mean, summary.variance))
         zeros = format_value(summary.zero_share, Format.PERCENT)
         yield (
             f"With {level_name(analysis.group, level)} the mean was {mean}, the variance {variance}, and "
@@ -87,10 +87,10 @@ def _method_results(analysis: TwoGroups) -> Sentences:
     }
     for trusted, lead in leads.items():
         told = [
-            f"{METHODS[key].label} ({p_phrase(each.p)})"
-            for key, each in analysis.tested.items()
-            if each.p is not None and (verdict_of(analysis, key).trust != "no") == trusted
+            f"{METHODS[key].label} ({p_phrase(tested.p)})"
+            for key, tested in analysis.tested.items()
+            if tested.p is not None and (verdict_of(analysis, key).trust != "no") == trusted
         ]
         yield f"{lead}: {'; '.join(told)}." if told else ""
-    if silent := [METHODS[key].label for key, each in analysis.tested.items() if each.p is None]:
+    if silent := [METHODS[key].label for key, tested in analysis.tested.items() if tested.p is None]:
         yield f"No p-value could be given by: {'; '.join(silent)}."

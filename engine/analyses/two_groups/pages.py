@@ -96,7 +96,9 @@ def _differences_table(analysis: TwoGroups) -> Table:
     scale, unit = rate_scale(analysis.regression)
     found = {"Headline": None if analysis.headline.no_events else analysis.headline.comparison.effects[0].difference}
     found |= {METHODS[key].label: analysis.tested[key].difference for key in ("welch", "linear")}
-    rows = tuple(Row((label, *interval_cells(each and each.scaled(scale)))) for label, each in found.items())
+    rows = tuple(
+        Row((label, *interval_cells(difference and difference.scaled(scale)))) for label, difference in found.items()
+    )
     headers = (Header("Method"), *interval_headers("Difference", Format.ESTIMATE, "difference"))
     title = "Difference in means: " + " minus ".join(reversed(analysis.group.levels))
     return Table("differences", title, headers, rows, (f"In events {unit}.",) if unit else ())
@@ -106,7 +108,7 @@ def summary_table(analysis: TwoGroups) -> Table:
     amount = Format.WHOLE if analysis.regression.sample.whole else Format.STATISTIC
 
     def row(title: str, field: str, style: Format = Format.STATISTIC) -> Row:
-        return Row((title, *(Formatted(getattr(each, field), style) for each in analysis.summaries)))
+        return Row((title, *(Formatted(getattr(summary, field), style) for summary in analysis.summaries)))
 
     rows = [
         row("n analysed", "n", Format.WHOLE),
@@ -124,7 +126,10 @@ def summary_table(analysis: TwoGroups) -> Table:
     if unit and (totals := analysis.headline.totals):
         rates = scale * totals.observed_means
         rows.append(Row((f"Rate {unit}", *rates.tolist())))
-    headers = (Header(analysis.regression.outcome), *(Header(each, Format.STATISTIC) for each in analysis.group.levels))
+    headers = (
+        Header(analysis.regression.outcome),
+        *(Header(level, Format.STATISTIC) for level in analysis.group.levels),
+    )
     return Table("summary", "Each group's counts", headers, tuple(rows))
 
 
@@ -134,9 +139,9 @@ def fit_page(analysis: TwoGroups) -> Section:
     fits, gaps = [], []
     for position, (name, observed) in enumerate(zip(names, analysis.observed, strict=True)):
         fitted = {
-            Series(METHODS[key].short, METHODS[key].style, key in HORTONS): each.bars[position]
+            Series(METHODS[key].short, METHODS[key].style, key in HORTONS): model.bars[position]
             for key, tested in analysis.tested.items()
-            if (each := tested.fitted) and each.model.has_likelihood
+            if (model := tested.fitted) and model.model.has_likelihood
         }
         fits.append(fit_plot(f"fit_{position}", f"Observed and fitted: {name}", outcome, bins, observed, fitted))
         gaps.append(gap_plot(f"gap_{position}", f"Observed minus expected: {name}", outcome, bins, observed, fitted))

@@ -103,7 +103,7 @@ def _without_model(analysis: TwoGroups, key: str, tested: Tested) -> MethodVerdi
 def poisson_notices(analysis: TwoGroups) -> list[Notice]:
     """Why Poisson finds a difference that the methods that allow for the spread do not."""
     poisson, robust = analysis.tested["poisson"], analysis.tested["poisson_robust"]
-    clear = [key for key, each in analysis.tested.items() if each.p is not None and each.p < clear_below()]
+    clear = [key for key, tested in analysis.tested.items() if tested.p is not None and tested.p < clear_below()]
     if "poisson" not in clear or "poisson_robust" in clear or not (poisson.log_ratio and robust.log_ratio):
         return []
     others = [key for key in clear if key != "poisson" and verdict_of(analysis, key).trust != "no"]

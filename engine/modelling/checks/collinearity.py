@@ -23,8 +23,10 @@ class Overlap:
 def overlaps(sample: Sample, job: Job) -> list[Overlap]:
     """The worst first. Interactions are left out, as they overlap their own predictors by construction."""
     designs = dict.fromkeys([sample.count_design, sample.zero_design])
-    found = sorted((each for d in designs for each in _overlaps(d, sample.weights, job)), key=lambda e: e.inflation)
-    return sorted({each.variable: each for each in found}.values(), key=lambda each: -each.inflation)
+    found = sorted(
+        (overlap for d in designs for overlap in _overlaps(d, sample.weights, job)), key=lambda e: e.inflation
+    )
+    return sorted({overlap.variable: overlap for overlap in found}.values(), key=lambda overlap: -overlap.inflation)
 
 
 def _overlaps(design: Design, weights: Floats, job: Job) -> list[Overlap]:

@@ -69,7 +69,7 @@ class Curves:
         whitening = directions[:, free] * scale[:, np.newaxis] / np.sqrt(sizes[free])
         shares = whitening.T @ shares
         if single.clusters is not None:
-            shares = np.array([totals_by(single.clusters, each) for each in shares])
+            shares = np.array([totals_by(single.clusters, share) for share in shares])
         score = shares.sum(axis=1)
         statistic = float(score @ np.linalg.pinv(shares @ shares.T) @ score)
         if self._fit.sample.whole:

@@ -45,18 +45,18 @@ def replicate(single: Observations, terms: Terms, count: int, random: np.random.
     real_terms, real_scores = [], []
     for block in blocks(len(single), max(2, DRAWS_AT_ONCE // count)):
         job.progress("Simulating data from the model", block.start, len(single))
-        each, slopes = _simulate(single, block, terms, count, random)
-        totals = each.sum(axis=2)
-        each -= each[:, 1:].mean(axis=1, keepdims=True)
-        simulated = each[:, 1:].reshape(len(each), -1)
+        by_row, slopes = _simulate(single, block, terms, count, random)
+        totals = by_row.sum(axis=2)
+        by_row -= by_row[:, 1:].mean(axis=1, keepdims=True)
+        simulated = by_row[:, 1:].reshape(len(by_row), -1)
         bases = {part: basis[:, block] for part, basis in single.bases.items()}
-        cross: Floats = np.zeros((len(each), size))
+        cross: Floats = np.zeros((len(by_row), size))
         if bases:
             scores += np.concatenate([bases[part] @ slopes[part].T for part in bases])
             information += _information(bases, slopes)
-            cross = np.hstack([np.einsum("kdr,dr->kr", each[:, 1:], slopes[p][1:]) @ bases[p].T for p in bases])
+            cross = np.hstack([np.einsum("kdr,dr->kr", by_row[:, 1:], slopes[p][1:]) @ bases[p].T for p in bases])
             real_scores.append(np.concatenate([bases[part] * slopes[part][0] for part in bases]))
-        real_terms.append(each[:, 0].copy())
+        real_terms.append(by_row[:, 0].copy())
         added = [totals, cross, simulated @ simulated.T]
         sums = [old + new for old, new in zip(sums, added, strict=True)] if sums else added
     totals, cross, squares = sums
@@ -78,8 +78,8 @@ def _simulate(
     linear = single.linear_at(np.tile(np.arange(block.start, block.stop), count + 1))
     values = single.family.sample(random, linear).reshape(count + 1, -1)
     values[0] = single.outcome[block]
-    slopes = {part: each.reshape(values.shape) for part, each in single.slopes(values.ravel(), linear).items()}
-    return terms(block, values, linear), {part: each - each[1:].mean(axis=0) for part, each in slopes.items()}
+    slopes = {part: slope.reshape(values.shape) for part, slope in single.slopes(values.ravel(), linear).items()}
+    return terms(block, values, linear), {part: slope - slope[1:].mean(axis=0) for part, slope in slopes.items()}
 
 
 def _information(bases: dict[Part, Floats], slopes: dict[Part, Floats]) -> Floats:
@@ -92,7 +92,7 @@ def _cluster_widening(shares: Floats, clusters: Integers) -> Floats:
     """How much wider each statistic varies because rows are alike within clusters (Rao and Scott's correction)."""
     shares = shares - shares.mean(axis=1, keepdims=True)
     count = max(2, int(clusters.max()) + 1)
-    between = np.array([(totals_by(clusters, each) ** 2).sum() for each in shares]) * count / (count - 1)
+    between = np.array([(totals_by(clusters, share) ** 2).sum() for share in shares]) * count / (count - 1)
     effect = np.maximum(between / np.maximum((shares**2).sum(axis=1), 1e-12), 1)
     return np.sqrt(effect) * special.stdtrit(count - 1, 0.99) / special.ndtri(0.99)
 

@@ -82,7 +82,7 @@ class InfluenceNodes:
         for rank, position in enumerate(influence.positions[:LISTED].tolist()):
             row = sample.rows[position]
             name = self.dataset[self.spec.subject].text(row) if self.spec.subject else self.dataset.place(row)
-            figures = (float(each[rank]) for each in (influence.observed, influence.expected, influence.moves))
+            figures = (float(figure[rank]) for figure in (influence.observed, influence.expected, influence.moves))
             target = [influence.titles[influence.targets[rank]]] if several else []
             rows.append(Row((f"Without {name}", *figures, *target), action=self._leave_out(position)))
         headers = (

@@ -44,12 +44,14 @@ def bend_verdict(variable: Variable, bend: Bend, tests: int, spec: RegressionSpe
 
 def curvature_verdict(bends: Mapping[Variable, Bend], spec: RegressionSpec) -> Verdict:
     verdicts = {variable: bend_verdict(variable, bend, len(bends), spec) for variable, bend in bends.items()}
-    curved = sorted((each for each in bends if verdicts[each].level != "good"), key=lambda each: bends[each].p)
+    curved = sorted(
+        (variable for variable in bends if verdicts[variable].level != "good"), key=lambda variable: bends[variable].p
+    )
     if not curved:
-        titles = listed([f'"{each.title}"' for each in bends])
+        titles = listed([f'"{variable.title}"' for variable in bends])
         text = f"There is no clear sign of a missed curve in {titles}."
-        return Verdict("curvature", "good", Statement(text), min(each.p or 0 for each in verdicts.values()))
-    worst, others = verdicts[curved[0]], listed([f'"{each.title}"' for each in curved[1:]])
+        return Verdict("curvature", "good", Statement(text), min(verdict.p or 0 for verdict in verdicts.values()))
+    worst, others = verdicts[curved[0]], listed([f'"{variable.title}"' for variable in curved[1:]])
     also = f" The same goes for {others}." if others else ""
     return replace(worst, statement=replace(worst.statement, finding=worst.statement.finding + also))
 
@@ -75,10 +77,10 @@ def collinearity_verdict(overlaps: Sequence[Overlap], spec: RegressionSpec, colu
         f'"{worst.variable.title}" can nearly be worked out from other predictors, above all "{worst.partner.title}", '
         f"which makes its interval about {worst.inflation**0.5:,.0f} times as wide."
     )
-    grouped = next((each.inflation for each in overlaps if each.variable.name == spec.group), HIGH_INFLATION)
+    grouped = next((overlap.inflation for overlap in overlaps if overlap.variable.name == spec.group), HIGH_INFLATION)
     said = Statement(text, "The comparison of the groups is not harmed." if grouped < HIGH_INFLATION else "")
-    pair = [each for each in (worst.variable, worst.partner) if each.name != spec.group]
-    return Verdict("collinearity", "caution", said, None, tuple(_removal(each, spec, columns) for each in pair))
+    pair = [variable for variable in (worst.variable, worst.partner) if variable.name != spec.group]
+    return Verdict("collinearity", "caution", said, None, tuple(_removal(variable, spec, columns) for variable in pair))
 
 
 def _removal(variable: Variable, spec: RegressionSpec, columns: Container[str]) -> ChangeSpec:
@@ -99,7 +101,7 @@ def events_verdict(fit: Fit) -> Verdict:
     if ZERO in fit.family.parts and zeros:
         one, many = ("zero", "zeros") if zeros < positive else supports[0][1:3]
         supports.append((min(zeros, positive), one, many, sample.zero_design.size, " in the zero part"))
-    events, one, many, size, where = min(supports, key=lambda each: each[0] / each[3])
+    events, one, many, size, where = min(supports, key=lambda support: support[0] / support[3])
     figures = f"{counted(events, one, many)} for {counted(size, 'coefficient')}{where}"
     if events >= FEW_EVENTS * size:
         return Verdict("events", "good", Statement(f"There are enough events: {figures}."))

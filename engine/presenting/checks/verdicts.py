@@ -167,7 +167,7 @@ def _residuals(residuals: Residuals) -> Verdict:
 
 
 def worst_level(verdicts: Iterable[Verdict]) -> Grade:
-    levels = {each.level for each in verdicts}
+    levels = {verdict.level for verdict in verdicts}
     return "problem" if "problem" in levels else "caution" if "caution" in levels else "good"
 
 
@@ -176,14 +176,14 @@ def fit_notice(label: str, verdicts: Sequence[Verdict], advice: str, remedies: t
     level = worst_level(verdicts)
     if level == "good":
         text = f"{label} describes the counts well: the frequencies, spread and extremes."
-        if borderline := [each.phrase for each in verdicts if each.is_borderline]:
+        if borderline := [verdict.phrase for verdict in verdicts if verdict.is_borderline]:
             text = f"{label} shows no clear misfit, though it is borderline in {listed(borderline)}."
         return Notice("check_fit", text, level)
-    failed = [each for each in verdicts if each.level != "good"]
-    first, *others = sorted(failed, key=lambda each: each.level != level)
+    failed = [verdict for verdict in verdicts if verdict.level != "good"]
+    first, *others = sorted(failed, key=lambda verdict: verdict.level != level)
     lead = f"{label} {'fits badly' if level == 'problem' else 'does not fit in every respect'}."
-    also = f"The misfit shows too in {listed([each.phrase for each in others])}." if others else ""
-    actions = (*remedies, *(action for each in failed for action in each.actions))
+    also = f"The misfit shows too in {listed([verdict.phrase for verdict in others])}." if others else ""
+    actions = (*remedies, *(action for verdict in failed for action in verdict.actions))
     notice = replace(first.statement, advice=" ".join(filter(None, [first.statement.advice, also, advice]))).notice(
         "check_fit", level, actions
     )
@@ -194,13 +194,13 @@ def verdict_table(title: str, verdicts: Iterable[Verdict], notes: Iterable[str])
     rows = tuple(
         Row(
             (
-                CHECKS[each.check][0],
-                "Borderline" if each.is_borderline else _WORDS[each.level],
-                "" if each.p is None else each.p,
+                CHECKS[verdict.check][0],
+                "Borderline" if verdict.is_borderline else _WORDS[verdict.level],
+                "" if verdict.p is None else verdict.p,
             ),
-            "body" if each.level == "good" else "strong",
-            term=f"check_{each.check}",
+            "body" if verdict.level == "good" else "strong",
+            term=f"check_{verdict.check}",
         )
-        for each in verdicts
+        for verdict in verdicts
     )
     return Table("verdicts", title, (Header("Check"), Header("Verdict"), P_HEADER), rows, tuple(notes))

@@ -20,7 +20,9 @@ _PLANS = {
 
 def assembled(methods: Iterable[Sentences], results: Iterable[Sentences], cite: Citations) -> Manuscript:
     """Each paragraph is given as its sentences, any of which may be empty."""
-    said, found = (tuple(filter(None, (" ".join(filter(None, each)) for each in part))) for part in (methods, results))
+    said, found = (
+        tuple(filter(None, (" ".join(filter(None, sentences)) for sentences in part))) for part in (methods, results)
+    )
     return Manuscript(said, found, cite.entries)
 
 

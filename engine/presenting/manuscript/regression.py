@@ -158,7 +158,7 @@ def model_errors(models: Iterable[Model], subject: str, cite: Citations) -> Sent
 
 def extras_methods(extras: Iterable[Extras], cite: Citations) -> Sentences:
     found = list(extras)
-    keys = {key for each in found for key in each.values}
+    keys = {key for added in found for key in added.values}
     if "crude" in keys:
         yield "The unadjusted effect was estimated in the same way on the same rows."
     if "permutation" in keys:
@@ -170,7 +170,7 @@ def extras_methods(extras: Iterable[Extras], cite: Citations) -> Sentences:
             "In an exploratory screen, the group was regressed on the baseline variables by logistic regression with "
             f"backward elimination at p = {STAYS_BELOW:.2f} ({cite(Reference.XIA)}); it changed no model."
         )
-    if subgroups := next((each.subgroups for each in found if each.subgroups), None):
+    if subgroups := next((added.subgroups for added in found if added.subgroups), None):
         yield (
             f'Effects within the subgroups of "{subgroups.title}" came from one Poisson model with the interaction '
             "and robust errors, and are exploratory."
@@ -210,7 +210,7 @@ def numbers_analysed(dataset: Dataset, spec: RegressionSpec, regression: Regress
 def distribution(regression: Regression) -> str:
     sample = regression.sample
     summary = summary_of(sample.outcome, sample.weights)
-    mean, variance = (format_value(each, Format.STATISTIC) for each in (summary.mean, summary.variance))
+    mean, variance = (format_value(figure, Format.STATISTIC) for figure in (summary.mean, summary.variance))
     zeros = format_value(sample.zero_share, Format.PERCENT)
     return (
         f'"{regression.outcome}" had a mean of {mean} and a variance of {variance}, and {zeros} of its values '

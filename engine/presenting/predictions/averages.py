@@ -12,7 +12,7 @@ from engine.inference.inference import Inference
 from engine.inference.measures import Mean, Measure
 from engine.inference.quantity import Quantity
 from engine.jobs import Job
-from engine.modelling.points import Grid, levels_of, points_of
+from engine.modelling.points import PredictionGrid, levels_of, points_of
 from engine.presenting.predictions.setting import Predicted, Predicting
 from engine.presenting.wording import P_HEADER, interval_cells, interval_headers, interval_name
 from engine.report.formats import Format
@@ -23,7 +23,7 @@ from engine.report.tree import Header, Node, Row, Table, Text
 MOST_LEVELS_IN_PAIRS = 10
 
 
-def _averages(setting: Predicting, measure: Measure, name: str, points: Grid, job: Job) -> list[Quantity]:
+def _averages(setting: Predicting, measure: Measure, name: str, points: PredictionGrid, job: Job) -> list[Quantity]:
     inference = setting.source.inference
     found: list[Quantity] = []
     for value in points.values:
@@ -41,7 +41,9 @@ def _comparable(inference: Inference, measure: Measure, averages: list[Quantity]
 
 def by_predictor(setting: Predicting, quantity: Predicted, job: Job) -> tuple[Node, ...]:
     variable, inference = setting.variable, setting.source.inference
-    points = points_of(variable, setting.regression.sample.weights) if variable else Grid((0,), {0: "Everyone"})
+    points = (
+        points_of(variable, setting.regression.sample.weights) if variable else PredictionGrid((0,), {0: "Everyone"})
+    )
     averages = _averages(setting, quantity.measure, variable.name if variable else "", points, job)
     predicted = quantity.scale * np.array(inference.predictions(quantity.measure, averages))
     table = _table(setting, quantity, points, predicted)
@@ -54,7 +56,9 @@ def by_predictor(setting: Predicting, quantity: Predicted, job: Job) -> tuple[No
     return (_plot(setting, quantity, variable, points, predicted), table, *contrasts)
 
 
-def _plot(setting: Predicting, quantity: Predicted, variable: Variable, points: Grid, predicted: Floats) -> Plot:
+def _plot(
+    setting: Predicting, quantity: Predicted, variable: Variable, points: PredictionGrid, predicted: Floats
+) -> Plot:
     series, known = Series(style=setting.source.style), ~np.isnan(predicted[:, 0])
     value, low, high = np.where(np.isnan(predicted), predicted[:, :1], predicted)[known].T
     marks: tuple[Mark, ...]
@@ -75,7 +79,7 @@ def _plot(setting: Predicting, quantity: Predicted, variable: Variable, points: 
     return Plot(f"predicted_{quantity.key}", f"{quantity.title}, by {variable.title}", axis, y, marks, caption)
 
 
-def _table(setting: Predicting, quantity: Predicted, points: Grid, predicted: Floats) -> Table:
+def _table(setting: Predicting, quantity: Predicted, points: PredictionGrid, predicted: Floats) -> Table:
     title = setting.variable.title if setting.variable else ""
     headers = (Header(title), *interval_headers("Predicted", quantity.format, "average_prediction"))
     rows = tuple(
@@ -92,7 +96,7 @@ def _table(setting: Predicting, quantity: Predicted, points: Grid, predicted: Fl
 
 
 def _contrasts(
-    inference: Inference, quantity: Predicted, variable: Variable, points: Grid, averages: list[Quantity]
+    inference: Inference, quantity: Predicted, variable: Variable, points: PredictionGrid, averages: list[Quantity]
 ) -> Table:
     labels, is_mean = list(points.labels.values()), isinstance(quantity.measure, Mean)
     every_pair = len(labels) <= MOST_LEVELS_IN_PAIRS

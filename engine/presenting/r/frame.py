@@ -69,7 +69,7 @@ class RFrame:
     def _term(self, design: Design, term: Term, kept: Sequence[int]) -> str:
         parts = [self._expression(variable) for variable in term]
         if _is_spelt_out(design, term, kept):
-            return f"columns({', '.join(parts)}, keep = {numbers(each + 1 for each in kept)})"
+            return f"columns({', '.join(parts)}, keep = {numbers(place + 1 for place in kept)})"
         return ":".join(parts)
 
     def _expression(self, variable: Variable) -> str:
@@ -107,14 +107,16 @@ def _kept(design: Design) -> Mapping[Term, list[int]]:
 def _is_spelt_out(design: Design, term: Term, kept: Sequence[int]) -> bool:
     """Once a column is left out, R's own coding of an interaction might differ from ours."""
     whole = len(kept) == math.prod(len(variable.names) for variable in term)
-    return not whole or (len(term) > 1 and (bool(design.aliases) or any(not each.names for each in design.variables)))
+    return not whole or (
+        len(term) > 1 and (bool(design.aliases) or any(not variable.names for variable in design.variables))
+    )
 
 
 def in_r_order(design: Design, coefficients: Sequence[Coefficient]) -> list[Coefficient]:
     """R varies an interaction's first variable fastest, and takes them in the order in which the formula met them."""
     ordered = [coefficients[0]]
     for term, kept in _kept(design).items():
-        own = [each for each in coefficients if each.term == term]
+        own = [coefficient for coefficient in coefficients if coefficient.term == term]
         if not _is_spelt_out(design, term, kept):
             places = list(product(*(range(len(variable.names)) for variable in term)))
             slowest = sorted(range(len(term)), key=lambda at: -design.variables.index(term[at]))

@@ -20,7 +20,9 @@ def frame_of(regression: Regression) -> RFrame:
 
 
 def ours(titles: Sequence[str], estimates: Sequence[Estimate | None]) -> str:
-    values, errors = (numbers((getattr(each, name, None) for each in estimates), DIGITS) for name in ("value", "se"))
+    values, errors = (
+        numbers((getattr(estimate, name, None) for estimate in estimates), DIGITS) for name in ("value", "se")
+    )
     return f"  term = {vector(map(string, titles))},\n  estimate = {values},\n  se = {errors}"
 
 
@@ -28,29 +30,29 @@ def headline_code(frame: RFrame, regression: Regression, headline: Headline) -> 
     design = regression.sample.count_design
     fit = f"glm(y ~ {frame.formula(design)}, quasipoisson, d, control = exact)"
     found = in_r_order(design, coefficients(headline.inference))
-    own = ours([each.name.title for each in found], [each.estimate for each in found])
+    own = ours([coefficient.name.title for coefficient in found], [coefficient.estimate for coefficient in found])
     code = f'compare("Headline: Poisson with leave-one-out errors",\n  {fit},\n{own},\n  errors = leave_one_out)'
     if regression.group is None or headline.comparison is None:
         return code
     effects, reference = headline.comparison.effects, regression.group.levels[0]
-    own = ours([f"{each.level} vs {reference}" for each in effects], [each.log_ratio for each in effects])
+    own = ours([f"{effect.level} vs {reference}" for effect in effects], [effect.log_ratio for effect in effects])
     group = string(frame.names[regression.group.name])
     return f'{code}\n\ncompare("Headline: log ratio of overall means",\n  overall_effect({fit}, d, {group}),\n{own})'
 
 
-def model_code(frame: RFrame, each: Fitted, label: str, spec: RegressionSpec, working: str = "") -> str:
-    sample, has_zero_part = each.fit.sample, ZERO in each.fit.requested.parts
-    zero_design = sample.designs_of(each.fit.requested).get(ZERO, sample.zero_design)
-    call = each.model.r_call
+def model_code(frame: RFrame, fitted: Fitted, label: str, spec: RegressionSpec, working: str = "") -> str:
+    sample, has_zero_part = fitted.fit.sample, ZERO in fitted.fit.requested.parts
+    zero_design = sample.designs_of(fitted.fit.requested).get(ZERO, sample.zero_design)
+    call = fitted.model.r_call
     if call is None:
         return comment(f"{label}: none of these packages has it.")
     if not call.has_probit and spec.zero_link != "logit":
         return comment(f"{label}: R has no {spec.zero_link} zero part.")
     if not sample.whole and not call.takes_fractions:
         return comment(f"{label}: R does not fit it to counts with fractions.")
-    found = in_r_order(sample.count_design, [c for c in each.coefficients if c.part is COUNT])
+    found = in_r_order(sample.count_design, [c for c in fitted.coefficients if c.part is COUNT])
     if has_zero_part:
-        found += in_r_order(zero_design, [c for c in each.coefficients if c.part is ZERO])
+        found += in_r_order(zero_design, [c for c in fitted.coefficients if c.part is ZERO])
     titles = [("Zero part: " if c.part is ZERO else "") + c.name.title for c in found]
     count, zero = frame.formula(sample.count_design), frame.formula(zero_design, offset=False)
     arguments = [
@@ -58,10 +60,10 @@ def model_code(frame: RFrame, each: Fitted, label: str, spec: RegressionSpec, wo
         "  " + call.template.format(count=count, zero=zero, link=spec.zero_link, working=working),
         ours(titles, [c.estimate for c in found]),
     ]
-    if each.is_ranked:
-        arguments.append(f"  loglik = {number(each.fit.loglik, 12)}")
+    if fitted.is_ranked:
+        arguments.append(f"  loglik = {number(fitted.fit.loglik, 12)}")
     if not working and sample.clusters is not None:
         arguments.append("  errors = clustered")
-    elif not working and each.model.errors == "sandwich":
+    elif not working and fitted.model.errors == "sandwich":
         arguments.append("  errors = robust")
     return ",\n".join(arguments) + ")"

@@ -42,7 +42,7 @@ def string(text: str) -> str:
 
 
 def comment(text: str) -> str:
-    lines = ("".join(each if each.isprintable() else " " for each in line) for line in text.split("\n"))
+    lines = ("".join(character if character.isprintable() else " " for character in line) for line in text.split("\n"))
     return "\n".join(f"# {part}" for line in lines for part in textwrap.wrap(line, _WIDTH, break_long_words=False))
 
 

@@ -23,43 +23,43 @@ def baseline_table(found: Sequence[Characteristic], allocation: Allocation) -> T
         *(Header(title, Format.STATISTIC, "Standardised", "standardised_difference") for title in against),
     )
     rows = []
-    for each, following in zip(found, [*found[1:], None], strict=True):
-        rows.append(Row((*_cells(each), *each.differences.tolist())))
-        if each.missing.any() and (following is None or following.name != each.name):
-            cells = (cell for count in each.missing.tolist() for cell in (Formatted(count, Format.WHOLE), ""))
-            rows.append(Row((f"{each.title}: missing", *cells, *[""] * len(against))))
+    for trait, following in zip(found, [*found[1:], None], strict=True):
+        rows.append(Row((*_cells(trait), *trait.differences.tolist())))
+        if trait.missing.any() and (following is None or following.name != trait.name):
+            cells = (cell for count in trait.missing.tolist() for cell in (Formatted(count, Format.WHOLE), ""))
+            rows.append(Row((f"{trait.title}: missing", *cells, *[""] * len(against))))
     notes = [
         f"Everyone in a group, whether analysed or not. A standardised difference beyond ±{NOTABLE} is worth a look. "
         "There are no p-values: they would reflect the study's size, not how much an imbalance matters."
     ]
-    if once := list(dict.fromkeys(each.title for each in found if each.per_cluster)):
+    if once := list(dict.fromkeys(trait.title for trait in found if trait.per_cluster)):
         notes.append(f"Counted once for each person or cluster: {listed(once)}.")
     return Table("baseline", "Baseline characteristics", headers, tuple(rows), tuple(notes))
 
 
-def _cells(each: Characteristic) -> list[Cell]:
-    cells: list[Cell] = [each.title if each.level is None else f"{each.title}: {each.level}"]
-    for position, mean in enumerate(each.mean.tolist()):
-        if each.sd is None:
-            count = float(np.rint(mean * each.n[position]))
+def _cells(trait: Characteristic) -> list[Cell]:
+    cells: list[Cell] = [trait.title if trait.level is None else f"{trait.title}: {trait.level}"]
+    for position, mean in enumerate(trait.mean.tolist()):
+        if trait.sd is None:
+            count = float(np.rint(mean * trait.n[position]))
             cells += [Formatted(count, Format.WHOLE), Formatted(mean, Format.PERCENT)]
         else:
-            cells += [mean, float(each.sd[position])]
+            cells += [mean, float(trait.sd[position])]
     return cells
 
 
 def baseline_values(found: Sequence[Characteristic]) -> list[Values]:
     return [
         {
-            "variable": each.name,
-            "level": each.level,
-            "n": each.n.tolist(),
-            "missing": each.missing.tolist(),
-            "mean": each.mean.tolist(),
-            "sd": None if each.sd is None else each.sd.tolist(),
-            "standardised_difference": each.differences.tolist(),
+            "variable": trait.name,
+            "level": trait.level,
+            "n": trait.n.tolist(),
+            "missing": trait.missing.tolist(),
+            "mean": trait.mean.tolist(),
+            "sd": None if trait.sd is None else trait.sd.tolist(),
+            "standardised_difference": trait.differences.tolist(),
         }
-        for each in found
+        for trait in found
     ]
 
 

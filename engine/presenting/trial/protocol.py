@@ -66,8 +66,8 @@ class Protocol:
     @property
     def values(self) -> Values:
         effect = self.led and headline_values(self.led)
-        for each in (effect, *effect.get("levels", ())) if effect else ():
-            del each["df"]
+        for entry in (effect, *effect.get("levels", ())) if effect else ():
+            del entry["df"]
         return {"model": self.key, "status": "ok" if effect else "failed", **(effect or {})}
 
 

@@ -24,11 +24,14 @@ def subgroup_nodes(
         if len(overall) > 1:
             rows.append(Row((pair,), "heading"))
             branches.append(Branch(pair))
-        for each in found.levels:
-            rows.append(Row((each.level, each.n, *contrast_cells(each.contrasts[position]))))
-            branches.append(Branch(f"{found.title}: {each.level}", each.contrasts[position].log_ratio))
+        for subgroup in found.levels:
+            rows.append(Row((subgroup.level, subgroup.n, *contrast_cells(subgroup.contrasts[position]))))
+            branches.append(Branch(f"{found.title}: {subgroup.level}", subgroup.contrasts[position].log_ratio))
         rows.append(
-            Row(("Everyone", sum(each.n for each in found.levels) + found.missing, *contrast_cells(whole)), "strong")
+            Row(
+                ("Everyone", sum(subgroup.n for subgroup in found.levels) + found.missing, *contrast_cells(whole)),
+                "strong",
+            )
         )
         branches.append(Branch("Everyone", whole.log_ratio, Series()))
     title = f"Effect within levels of {found.title}" + (f": {outcome}" if outcome else "")
@@ -54,9 +57,9 @@ def _notes(found: Subgroups) -> tuple[str, ...]:
         "By the headline's method, with the same adjustment. Judge by the interaction test, not by which levels have "
         "a small p. Unless the protocol named this variable, the finding is exploratory."
     ]
-    if lost := [each.level for each in found.levels if not all(c.log_ratio for c in each.contrasts)]:
+    if lost := [subgroup.level for subgroup in found.levels if not all(c.log_ratio for c in subgroup.contrasts)]:
         notes.append(f"No ratio, and not in the test, as a group has too few people or events there: {listed(lost)}.")
-    if thin := [each.level for each in found.levels if each.sparse and each.level not in lost]:
+    if thin := [subgroup.level for subgroup in found.levels if subgroup.sparse and subgroup.level not in lost]:
         notes.append(f"Events come mostly from a few people, so intervals may be too narrow: {listed(thin)}.")
     if found.missing:
         notes.append(f'{counted(found.missing, "observation")} with no "{found.title}" count only under Everyone.')
@@ -67,12 +70,12 @@ def subgroup_values(found: Subgroups) -> Values:
     return {
         "levels": [
             {
-                "subgroup": each.level,
-                "n": each.n,
+                "subgroup": subgroup.level,
+                "n": subgroup.n,
                 **contrast_values(contrast),
             }
-            for each in found.levels
-            for contrast in each.contrasts
+            for subgroup in found.levels
+            for contrast in subgroup.contrasts
         ],
         "interaction": found.interaction and asdict(found.interaction),
     }

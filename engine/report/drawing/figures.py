@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from engine.report.drawing.lettering import Type
-from engine.report.drawing.marks import Canvas, Pens, draw_key
+from engine.report.drawing.marks import Pens, Surface, draw_key
 from engine.report.drawing.sheet import Box, Ink, Sheet
 from engine.report.frame import Frame
 from engine.report.plot import Band, Bars, Intervals, Mark, Plot, Rule
@@ -99,7 +99,7 @@ def _draw_plot(sheet: Sheet, place: Box, plot: Plot, pens: Pens, is_panel: bool)
     below = _TICK_LENGTH + 1 + max(map(len, x_labels), default=0) * tick.leading + 1
     box = Box(left, top, width, max(place.bottom - top - below - len(x_title) * label.leading, _LEAST_SIDE))
 
-    canvas = Canvas(sheet, box, frame, pens)
+    canvas = Surface(sheet, box, frame, pens)
     for (at, _), lines in zip(y_ticks, y_labels, strict=True):
         y = float(canvas.down(at))
         type = replace(tick, bold=at in headings)

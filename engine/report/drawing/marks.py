@@ -61,7 +61,7 @@ class Pens:
 
 
 @dataclass(frozen=True)
-class Canvas:
+class Surface:
     """The `box` of a sheet in which a plot's marks are drawn."""
 
     sheet: Sheet

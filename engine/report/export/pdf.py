@@ -34,7 +34,7 @@ def pages_of(report: Report, job: Job) -> list[Sheet]:
     """A figure that is exported alone is one page of its own size."""
     if report.is_figure:
         return [figure_sheet(report)]
-    pages = _Pages(report.look)
+    pages = _PageFlow(report.look)
     blocks = blocks_of(report)
     for block, following in zip(blocks, [*blocks[1:], None], strict=True):
         job.check()
@@ -56,7 +56,7 @@ def pages_of(report: Report, job: Job) -> list[Sheet]:
     return pages.sheets
 
 
-class _Pages:
+class _PageFlow:
     """Headings, and a note under them, wait for what follows, so that none is left at the foot of a page."""
 
     def __init__(self, look: Look) -> None:
@@ -150,7 +150,7 @@ class _Row:
 
 
 class _TableWriter:
-    def __init__(self, pages: _Pages, setting: Typesetting) -> None:
+    def __init__(self, pages: _PageFlow, setting: Typesetting) -> None:
         self._pages, self._setting, self._grid = pages, setting, setting.grid
         self._edges = list(accumulate(setting.widths, initial=MARGIN))
         self._bold = Type(setting.size, bold=True)

@@ -30,19 +30,19 @@ def resolved(section: Section, job: Job) -> Section:
 
 
 @dataclass(frozen=True)
-class Entry:
+class OutlineEntry:
     """Something that can be ticked. It is `usual` if it goes in a report whenever the entry around it does."""
 
     place: Place
     title: str
     usual: bool
-    parts: tuple["Entry", ...] = ()
+    parts: tuple["OutlineEntry", ...] = ()
 
 
-def outline(section: Section, place: Place = ()) -> tuple[Entry, ...]:
+def outline(section: Section, place: Place = ()) -> tuple[OutlineEntry, ...]:
     """Of a resolved tree. Of sections shown one at a time only the first is usual, and folded ones are not."""
     first = next((node for node in section.children if isinstance(node, Section)), None)
-    entries: list[Entry] = []
+    entries: list[OutlineEntry] = []
     for node in section.children:
         if isinstance(node, Section) and node.children:
             inner, usual = (*place, node.key), node.reported
@@ -50,15 +50,15 @@ def outline(section: Section, place: Place = ()) -> tuple[Entry, ...]:
                 usual = node is first if section.layout in _ONE_AT_A_TIME else node.layout is not Layout.FOLDED
             parts = () if node.layout is Layout.GRID else outline(node, inner)
             if node.title and not _is_picker(node):
-                entries.append(Entry(inner, node.title, usual, parts))
+                entries.append(OutlineEntry(inner, node.title, usual, parts))
             else:
                 entries += parts
         elif isinstance(node, Table | Plot):
-            entries.append(Entry((*place, node.key), node.title, True))
+            entries.append(OutlineEntry((*place, node.key), node.title, True))
     return tuple(entries)
 
 
-def unusual(entries: tuple[Entry, ...]) -> frozenset[Place]:
+def unusual(entries: tuple[OutlineEntry, ...]) -> frozenset[Place]:
     """What a report leaves out unless told otherwise."""
     return frozenset().union(*(unusual(entry.parts) if entry.usual else {entry.place} for entry in entries))
 
