@@ -11,13 +11,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, special
 
 from engine.arrays import Floats, Integers
 from engine.families.base import COUNT
 from engine.fitting.design import blocks
 from engine.fitting.fit import Fit
-from engine.inference.covariance import SMALLEST_VARIANCE, Covariance
+from engine.inference.covariance import SMALLEST_VARIANCE, Covariance, whitener
 from engine.jobs import Job
 
 # Where 1 - leverage is below this, a unit is fitted exactly and says nothing about chance variation.
@@ -140,6 +140,51 @@ class LeaveOneOut(Covariance):
     def shifts(self, gradients: Floats) -> Floats:
         """How far each quantity falls without each unit, shape (..., k, units)."""
         return np.asarray(sum(part.shifts.along(gradients @ self.inverse) for part in self.parts))
+
+    def _observed(self, gradients: Floats) -> Floats:
+        """Poisson's part of the variance follows from the means, and so costs no degrees of freedom."""
+        noise = sum(part.noise.squares_by_unit(gradients @ self.inverse) for part in self.parts)
+        return self.shifts(gradients) ** 2 - noise
+
+    def _designed(self, gradients: Floats) -> Floats:
+        return np.asarray(sum(part.pulls.squares_by_unit(gradients @ self.inverse) for part in self.parts))
+
+    def _in_turn(self, gradients: Floats) -> Iterator[Floats]:
+        step = max(1, CELLS // self.parts[0].noise.scales.size)
+        return (gradients[..., some, :] for some in blocks(gradients.shape[-2], step))
+
+    def _total(self, by_unit: Floats) -> Floats:
+        return np.asarray((by_unit @ self.copies[..., np.newaxis])[..., 0])
+
+    def _df(self, k: int, observed: Floats, designed: Floats) -> Floats:
+        """From each unit's shares of the variance of k contrasts, which add up to at most k."""
+        concentration = np.maximum(self._total(np.maximum(observed, 0) ** 2), self._total(designed**2))
+        return np.maximum(np.minimum(2 * k * (k + 2) / 3 / np.maximum(concentration, 1e-30), self.df), k)
+
+    def df_of(self, gradients: Floats) -> Floats:
+        found: list[Floats] = [np.empty((*gradients.shape[:-2], 0))]
+        for some in self._in_turn(gradients):
+            variances, designed = ((some @ self.matrix) * some).sum(axis=-1, keepdims=True), self._designed(some)
+            found.append(self._df(1, self._observed(some) / variances, designed / self._total(designed)[..., None]))
+        return np.concatenate(found, axis=-1)
+
+    def _tail(self, statistic: Floats, whitened: Floats) -> Floats:
+        """Hotelling's T squared, with shares that are traces against the inverse of their own total."""
+        k = whitened.shape[-2]
+        by_design = whitener(whitened @ self._design_total @ whitened.swapaxes(-1, -2))[0] @ whitened
+        observed = sum(self._observed(some).sum(axis=-2, keepdims=True) for some in self._in_turn(whitened))
+        designed = sum(self._designed(some).sum(axis=-2, keepdims=True) for some in self._in_turn(by_design))
+        df = self._df(k, np.asarray(observed), np.asarray(designed))[..., 0]
+        return np.asarray(special.fdtrc(k, df - k + 1, statistic * (df - k + 1) / (k * df)))
+
+    @cached_property
+    def _design_total(self) -> Floats:
+        total = np.zeros(self.inverse.shape)
+        for pulls in (part.pulls for part in self.parts):
+            for block in blocks(pulls.scales.shape[-1]):
+                some, copies = _some(pulls, block), self.copies[..., np.newaxis, block] if pulls.owners is None else 1
+                total[..., pulls.place, pulls.place] += (some * copies) @ some.swapaxes(-1, -2)
+        return self.inverse @ total @ self.inverse
 
 
 def _some(vectors: Vectors, block: slice) -> Floats:

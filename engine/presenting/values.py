@@ -81,7 +81,8 @@ def headline_values(headline: Headline) -> Values | None:
         return None
     levels = []
     for effect in headline.comparison.effects:
-        values = {**_effect(effect), "p": headline.p(effect), "df": int(headline.inference.covariance.df)}
+        estimate = effect.log_ratio
+        values = {**_effect(effect), "p": headline.p(effect), "df": estimate and estimate.df}
         if no_events := headline.no_events.get(effect.level):
             if headline.totals.events[0] > 0:
                 values |= {"ratio": 0.0, "ratio_ci_low": 0.0, "ratio_ci_high": no_events.limit}

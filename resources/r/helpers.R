@@ -51,17 +51,65 @@ robust <- function(fit, d) sandwich::sandwich(fit) * nrow(d) / (nrow(d) - 1)
 
 clustered <- function(fit, d) sandwich::vcovCL(fit, cluster = d$cluster, type = "HC0", cadjust = TRUE)
 
-# HC3 or, with clusters, the sum of squares of the one-step changes on leaving out each cluster.
-leave_one_out <- function(fit, d) {
-  if (is.null(d[["cluster"]])) return(sandwich::vcovHC(fit, type = "HC3"))
+units_in <- function(d) split(seq_len(nrow(d)), if (is.null(d[["cluster"]])) seq_len(nrow(d)) else d$cluster)
+
+# For each row or cluster of a Poisson fit: the one-step shift of the coefficients without it, what the inverse
+# information gains without it, and the part of the shift's square that Poisson's own variation explains.
+deletions <- function(fit, d, contrast) {
   x <- model.matrix(fit)
   mu <- fitted(fit)
   information <- crossprod(x, mu * x)
-  change <- function(rows) {
-    own <- x[rows, , drop = FALSE]
-    MASS::ginv(information - crossprod(own, mu[rows] * own), tol = 1e-14) %*% crossprod(own, d$y[rows] - mu[rows])
+  reach <- drop(x %*% MASS::ginv(information, tol = 1e-14) %*% contrast)
+  noise <- reach^2 * d$y * all(d$y == round(d$y))
+  if (is.null(d[["cluster"]])) {
+    rest <- 1 - hatvalues(fit)
+    inflation <- ifelse(rest > 1e-6, 1 / rest, 0)
+    return(cbind(shift = reach * (d$y - mu) * inflation, gain = reach^2 * mu * inflation, noise))
   }
-  tcrossprod(do.call(cbind, lapply(split(seq_len(nrow(d)), d$cluster), change)))
+  t(sapply(units_in(d), function(rows) {
+    own <- x[rows, , drop = FALSE]
+    without <- drop(own %*% MASS::ginv(information - crossprod(own, mu[rows] * own), tol = 1e-14) %*% contrast)
+    c(shift = sum(without * (d$y - mu)[rows]), gain = sum(without * (mu * reach)[rows]), noise = sum(noise[rows]))
+  }))
+}
+
+# HC3 or, with clusters, the sum of squares of the one-step changes on leaving out each cluster.
+leave_one_out <- function(fit, d) {
+  if (is.null(d[["cluster"]]) && max(hatvalues(fit)) < 1 - 1e-6) return(sandwich::vcovHC(fit, type = "HC3"))
+  crossprod(apply(diag(length(coef(fit))), 2, function(contrast) deletions(fit, d, contrast)[, "shift"]))
+}
+
+# A contrast's own degrees of freedom: Countwise's variant of Satterthwaite's approximation.
+degrees_of_freedom <- function(fit, d, contrast) {
+  unit <- as.data.frame(deletions(fit, d, contrast))
+  observed <- pmax(unit$shift^2 - unit$noise, 0) / sum(unit$shift^2)
+  most <- if (is.null(d[["cluster"]])) fit$df.residual else nrow(unit) - 1
+  min(most, 2 / sum(observed^2), 2 / sum((unit$gain / sum(unit$gain))^2))
+}
+
+# The same errors for a zero-truncated negative binomial, with leverages for the mean and the dispersion apart.
+truncated_leave_one_out <- function(fit, d) {
+  at <- cbind(predict(fit, type = "link"), log(sigma(fit)))
+  loglik <- function(at) {
+    chance <- function(y) dnbinom(y, mu = exp(at[, 1]), size = exp(at[, 2]), log = TRUE)
+    chance(d$y) - log(-expm1(chance(0)))
+  }
+  is_poisson <- sigma(fit) > 1e4
+  parts <- list(model.matrix(fit), matrix(1, nrow(d)))[if (is_poisson) 1 else 1:2]
+  if (is_poisson) at[, 2] <- Inf
+  scores <- lapply(seq_along(parts), function(part) {
+    x <- parts[[part]]
+    moved <- function(step) loglik(at + outer(rep(step, nrow(d)), 1:2 == part))
+    slope <- (moved(1e-4) - moved(-1e-4)) / 2e-4
+    curve <- pmax(2 * moved(0) - moved(1e-4) - moved(-1e-4), 0) / 1e-8
+    information <- crossprod(x, curve * x)
+    do.call(cbind, lapply(units_in(d), function(rows) {
+      own <- x[rows, , drop = FALSE]
+      information %*% MASS::ginv(information - crossprod(own, curve[rows] * own)) %*% crossprod(own, slope[rows])
+    }))
+  })
+  kept <- seq_len(sum(sapply(parts, ncol)))
+  tcrossprod(fit$sdr$cov.fixed[kept, kept] %*% do.call(rbind, scores))
 }
 
 # The mean with everyone put in each group, against that with everyone in the first; by the delta method.
@@ -75,7 +123,10 @@ overall_effect <- function(fit, d, group, errors = leave_one_out) {
   means <- sapply(levels(d[[group]]), average)
   contrasts <- means[, -1, drop = FALSE] - means[, 1]
   gradients <- contrasts[-1, , drop = FALSE]
-  structure(list(estimate = contrasts[1, ], vcov = t(gradients) %*% errors(fit, d) %*% gradients), class = "effect")
+  vcov <- t(gradients) %*% errors(fit, d) %*% gradients
+  df <- if (identical(errors, leave_one_out)) apply(gradients, 2, degrees_of_freedom, fit = fit, d = d) else Inf
+  p <- 2 * pt(-abs(contrasts[1, ]) / sqrt(diag(vcov)), df)
+  structure(list(estimate = contrasts[1, ], vcov = vcov, df = df, p = unname(p)), class = "effect")
 }
 
 # Each row's or cluster's events over its time at risk.
@@ -108,13 +159,10 @@ p_values <- function(d, formula, group) {
   fit <- suppressWarnings(glm(formula, poisson, d))
   units <- units_of(d, group)
   has_clusters <- !is.null(d[["cluster"]])
-  wald <- function(errors, df = Inf) {
-    effect <- overall_effect(fit, d, group, errors)
-    if (min(rowsum(d$y, d[[group]])) == 0) NA else 2 * pt(-abs(effect$estimate[[1]]) / sqrt(effect$vcov[1]), df)
-  }
+  wald <- function(errors) if (min(rowsum(d$y, d[[group]])) == 0) NA else overall_effect(fit, d, group, errors)$p[1]
   tried <- function(p) tryCatch(suppressWarnings(p), error = function(e) NA)
   c(
-    headline = tried(wald(leave_one_out, if (has_clusters) nrow(units) - 1 else fit$df.residual)),
+    headline = tried(wald(leave_one_out)),
     poisson = tried(wald(if (has_clusters) clustered else function(fit, d) vcov(fit))),
     poisson_robust = tried(wald(if (has_clusters) clustered else robust)),
     welch = tried(t.test(rate ~ group, units)$p.value),

@@ -48,7 +48,10 @@ def test_row_order_and_units_change_nothing(trial, results):
 def test_fractions_are_fitted_but_never_ranked(trial, results):
     values = results({**trial, "y": trial["y"] / 7}, group="arm")
     assert values["recommended"] == "poisson_robust"
-    assert values["headline"]["p"] == pytest.approx(results(trial, group="arm")["headline"]["p"])
+    whole = results(trial, group="arm")["headline"]
+    assert [values["headline"][key] for key in ("ratio", "ratio_se_log")] == pytest.approx(
+        [whole["ratio"], whole["ratio_se_log"]]
+    )
     assert not any(key.startswith("hurdle") or model["aic"] for key, model in values["models"].items())
     assert values["tests"] == []
 

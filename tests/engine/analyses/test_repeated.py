@@ -92,7 +92,7 @@ def test_ar1_counts_a_missed_visit_as_a_gap(visits):
 def test_the_usual_models_and_group_by_time(visits):
     values = values_of(visits)
     assert set(values["models"]) == {"gee_poisson", "mixed_poisson", "mixed_nb", "mixed_zip", "mixed_zinb"}
-    assert values["recommended"] == "mixed_zinb" and values["headline"]["df"] == values["n_subjects"] - 1
+    assert values["recommended"] == "mixed_zinb" and values["headline"]["df"] < values["n_subjects"]
     assert {each["test"] for each in values["tests"]} == {"lr"} and "visits_missing" in codes(values)
     peer = smf.glm(FORMULA, visits, family=sm.families.Poisson()).fit().params
     at_12 = values["over_time"]["overall"]["effects"][-1]

@@ -51,7 +51,7 @@ def test_the_crude_effect_uses_the_same_rows_and_exposure(results, trial):
     found = results(trial, group="arm", predictors=["age"], exposure="days", models=["poisson"])
     crude = poisson_with_hc3("y ~ arm", pd.DataFrame(trial).dropna())
     assert found["crude"]["ratio"] == pytest.approx(np.exp(crude.params.iloc[1]))
-    assert found["crude"]["p"] == pytest.approx(crude.pvalues.iloc[1])
+    assert found["crude"]["ratio_se_log"] == pytest.approx(crude.bse.iloc[1])
 
 
 @pytest.mark.parametrize("predictors", [["age"], ["age", "site"], ["age", "arm:site"]])
@@ -61,11 +61,11 @@ def test_subgroups_match_a_model_with_the_interaction(results, trial, predictors
     within = poisson_with_hc3("y ~ site + site:arm + age", table)
     for each in found["levels"]:
         term = f"site[{each['subgroup']}]:arm[T.B]"
-        assert [np.log(each["ratio"]), each["p"]] == pytest.approx(
-            [within.params[term], within.pvalues[term]], rel=1e-5
+        assert [np.log(each["ratio"]), each["ratio_se_log"]] == pytest.approx(
+            [within.params[term], within.bse[term]], rel=1e-5
         )
     tests = poisson_with_hc3("y ~ site * arm + age", table).wald_test_terms(scalar=True).table
-    assert found["interaction"]["p"] == pytest.approx(tests.pvalue["site:arm"], rel=1e-5)
+    assert found["interaction"]["statistic"] == pytest.approx(2 * tests.statistic["site:arm"], rel=1e-5)
 
 
 def test_a_subgroup_without_events_is_left_out_of_the_test(results, trial):
