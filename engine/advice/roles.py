@@ -36,7 +36,7 @@ class Advice:
         A fault in a few cells is no reason: running the analysis names those cells and offers a remedy.
         """
         if role in ("count", "exposure", "weights") and column.kind is not Kind.NUMBER:
-            return "holds dates" if column.kind is Kind.DATE else "holds text"
+            return "" if column.labels_amounts else "holds dates" if column.kind is Kind.DATE else "holds text"
         if role == "predictor" and column.kind is Kind.DATE:
             return "holds dates"
         facts = self.profiles.get(column.name)

@@ -105,10 +105,11 @@ class Column:
     @property
     def labels_amounts(self) -> bool:
         """Whether the codes under its levels read as a count: from 0, and with no label such as "3-5" on a 2."""
-        codes = self.codes
+        if not (codes := self.codes):
+            return False
         shown = [(codes[level], re.findall(r"\d+", level)) for level in self.levels if level in codes]
         agree = all(digits in ([], [number_text(code)]) for code, digits in shown)
-        from_zero = min(self.code_labels, key=abs, default=1) == 0 or all(digits for _, digits in shown)
+        from_zero = min(self.code_labels, key=abs) == 0 or all(digits for _, digits in shown)
         return bool(self.unit) or (agree and from_zero)
 
     def take(self, rows: Integers) -> "Column":

@@ -3,6 +3,7 @@
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyreadstat
 import pytest
 import statsmodels.formula.api as smf
 from PySide6.QtWidgets import QFileDialog
@@ -90,3 +91,20 @@ def test_each_example_opens_finished(window, idle, position):
         idle()
         assert visible(results, PlotView) or visible(results, TableView) or page.key in ("notes", "report", "design")
         assert not window.grab().isNull()
+
+
+def test_a_count_whose_values_all_have_labels_takes_one_more_click(window, idle, trial, tmp_path):
+    labels = {"drinks": dict(enumerate(["None", "One", "Two", "Three"]))}
+    frame = pd.DataFrame({"drinks": trial["drinks"] % 4, "arm": trial["arm"]})
+    pyreadstat.write_sav(frame, str(tmp_path / "trial.sav"), variable_value_labels=labels)
+    window.open_path(tmp_path / "trial.sav")
+    idle()
+    press(window.import_panel, "Use these data")
+    idle()
+    step(window, "Outcome")
+    pick(field(window, "outcome").picker, "drinks")
+    idle()
+    press(window.analysis_page.results, "Use the numbers")
+    idle()
+    assert window.analysis_page.results.result.values["n"] == 240
+    assert window.document.project.data.numbers("drinks").tolist() == frame["drinks"].tolist()

@@ -30,7 +30,7 @@ from engine.data.reading.reading import Reading, SetAside, Understood
 from engine.data.reading.wording import distinct_labels, places, quoted, where_to_set
 from engine.jobs import Job
 from engine.messages import Notice, UserError
-from engine.report.formats import listed
+from engine.report.formats import counted, listed
 
 # By suffix: the program, what it calls such a file, and the library's reader.
 _READERS: dict[str, tuple[str, str, Callable[..., Any]]] = {
@@ -124,11 +124,10 @@ def try_reading(path: str, encoding: str) -> None:
 def _summary(columns: list[Column], value_labels: Mapping[str, Mapping[Any, str]]) -> Notice:
     titled = sum(bool(column.label) for column in columns)
     levelled = sum(column.kind is Kind.CATEGORY and bool(value_labels.get(column.name)) for column in columns)
-    text = (
-        f"The file gave labels to {titled:,} of its columns, and to the levels of {levelled:,}. "
-        "Any codes that it declares missing were read as missing."
-    )
-    return Notice("labels_read", text)
+    kinds = ((titled, ""), (levelled, "the levels of "))
+    given = [f"{what}{counted(count, 'column')}" for count, what in kinds if count]
+    lead = f"The file gave labels to {listed(given)}. " if given else ""
+    return Notice("labels_read", f"{lead}Any codes that the file declares missing were read as missing.")
 
 
 def _load(source: DataFile, options: ReadOptions, job: Job) -> tuple[dict[str, Sequence[Any]], Any]:

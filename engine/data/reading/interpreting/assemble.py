@@ -148,10 +148,8 @@ def _layout_notices(understood: Understood, line_word: str, options: ReadOptions
         )
         notices.append(Notice("no_header", text, "caution"))
     if understood.encoding and not understood.encoding.startswith("utf") and options.encoding is None:
-        text = f"The file does not name its encoding, and was read as {understood.encoding}."
-        remedy = "If any letters look wrong, choose another encoding."
-        quoting = f"{text} That gives {quoted(understood.accented)}. {remedy}"
-        notices.append(Notice("encoding_guessed", f"{text} {remedy}", quoting=quoting))
+        text = "The file does not name its encoding. If any letters look wrong, choose another encoding."
+        notices.append(Notice("encoding_guessed", text))
     if len(understood.sheets) > 1 and options.sheet is None:
         text = f"Read the sheet {quoted(understood.sheet or '')}, one of {len(understood.sheets)} in the workbook."
         notices.append(Notice("sheet_chosen", text))
