@@ -19,8 +19,8 @@ from engine.jobs import Job
 from engine.messages import AddStep
 from engine.project import Project, Source
 from engine.project.archive import open_project, save_project
-from engine.project.changes import reload
 from engine.project.recovery import RecoveryWriter
+from engine.project.reloading import reload
 from gui import theme
 from gui.data_panel.panel import DataPanel
 from gui.document import Document
@@ -84,7 +84,7 @@ def run(rows: int, columns: int, folder: Path) -> None:
         ("open", on_worker(lambda _, job: open_project(path, job)), None),
         ("first recovery copy", keep_copy, None),
         ("later recovery copy", keep_copy, None),
-        ("reload, shuffled", on_worker(lambda project, job: reload(project, shuffled, job)), None),
+        ("reload, shuffled", on_worker(lambda project, job: reload(project, {None: shuffled}, job)), None),
     ]
     print(f"{rows:,} rows by {columns:,} columns")
     for case in cases:

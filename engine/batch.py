@@ -12,12 +12,13 @@ from pydantic import TypeAdapter, ValidationError
 from threadpoolctl import threadpool_limits
 
 from engine import VERSION
-from engine.analyses.registry import parse_spec, refusal, run_analysis
+from engine.analyses.registry import parse_spec, reads_data, refusal, run_analysis
 from engine.atomic import write_bytes
 from engine.data.dataset import Kind, LabelledAmountsError
 from engine.data.reading.options import ReadOptions
 from engine.data.reading.read import read_table
 from engine.data.steps.columns import SetType
+from engine.data.steps.other_tables import OtherTableStep
 from engine.jobs import Job
 from engine.messages import Notice, UserError
 from engine.modelling.spec import Spec
@@ -26,6 +27,7 @@ from engine.project import Analysis, Project
 from engine.project.archive import SUFFIX, open_project
 from engine.project.changes import add_steps
 from engine.project.drafts import Chapter, Draft, analysis_draft, chapter_of, project_draft
+from engine.project.flow import flow, flow_values
 from engine.project.renaming import columns_named
 from engine.report.export.registry import export, exporter_for
 from engine.report.export.report import Look
@@ -67,14 +69,20 @@ def _run_analysis_file(path: Path, folder: Path, row_level: bool, job: Job) -> t
     source = {key: document.pop(key, None) for key in ("data", "sheet", "read")}
     spec = parse_spec(document)
     project = _read_data(path.parent, source["data"], source["sheet"], source["read"], spec, job)
+    project = _with_other_tables(project, path.parent, spec, job)
     project, result = _run_on_codes(project, spec, job)
-    values = _values(spec, result, row_level, job)
+    values = _values(project, spec, result, row_level, job)
     values["notices"] = [*_data_notices(project, row_level), *values.get("notices", [])]
 
     def draft() -> Draft:
         keys = {key: value for key, value in source.items() if value is not None}
         if "data" in keys:
             keys["data"] = _seen_from(folder, path.parent / keys["data"])
+        if spec.steps and not str(source["data"]).lower().endswith(SUFFIX):
+            keys["steps"] = [
+                form | {"data": _seen_from(folder, path.parent / form["data"])} if "data" in form else form
+                for form in spec.document["steps"]
+            ]
         return analysis_draft(project, Chapter(path.stem, Analysis(spec), result), job, keys)
 
     return values, draft
@@ -83,8 +91,10 @@ def _run_analysis_file(path: Path, folder: Path, row_level: bool, job: Job) -> t
 def _run_on_codes(project: Project, spec: Spec, job: Job) -> tuple[Project, Result]:
     """An analysis file cannot press "Use the numbers", so that is done for it where they are plainly amounts."""
     try:
-        return project, run_analysis(project.data, spec, job)
+        return project, run_analysis(project.rows_for(spec, job), spec, job)
     except LabelledAmountsError as error:
+        if error.column not in project.table.data or any(error.column in step.creates for step in spec.steps):
+            raise
         return _run_on_codes(add_steps(project, [SetType(column=error.column, kind=Kind.NUMBER)], job), spec, job)
 
 
@@ -124,8 +134,20 @@ def _read_data(folder: Path, data: object, sheet: object, read: object, spec: Sp
     except ValidationError as error:
         raise refusal(error) from error
     reading = read_table(folder / data, options, job)
-    dataset = reading.dataset.spelt_as(columns_named(spec, reading.dataset))
+    named = {name for part in (spec, *spec.steps) for name in columns_named(part, reading.dataset)}
+    dataset = reading.dataset.spelt_as(named.difference(*(step.creates for step in spec.steps)))
     return Project.from_reading(replace(reading, dataset=dataset))
+
+
+def _with_other_tables(project: Project, folder: Path, spec: Spec, job: Job) -> Project:
+    """The files that the analysis's steps name, unless its data are a project that holds them."""
+    others = dict(project.others)
+    for step in spec.steps:
+        if isinstance(step, OtherTableStep) and step.key not in others:
+            other = _read_data(folder, step.data, step.sheet, step.read, Spec(kind=""), job)
+            assert other.source is not None
+            others[step.key] = replace(other.source, dataset=other.table.data)
+    return replace(project, others=others)
 
 
 def _run_project(path: Path, row_level: bool, job: Job) -> tuple[Values, Callable[[], Draft]]:
@@ -139,7 +161,9 @@ def _run_project(path: Path, row_level: bool, job: Job) -> tuple[Values, Callabl
             problems.append(replace(part.outcome.prefixed(f"{part.title}: "), level="problem"))
             entries.append({"name": part.title, "status": "failed", "message": part.outcome.for_export(row_level).text})
         else:
-            entries.append({"name": part.title, "status": "ok", **_values(analysis.spec, part.outcome, row_level, job)})
+            entries.append(
+                {"name": part.title, "status": "ok", **_values(project, analysis.spec, part.outcome, row_level, job)}
+            )
     if len(problems) == len(entries):
         cause = problems[0].in_full if problems else "Open it in Countwise and add one."
         raise UserError("nothing_to_run", f'"{path.name}" holds no analysis that can be run. {cause}')
@@ -152,5 +176,14 @@ def _data_notices(project: Project, row_level: bool, *others: Notice) -> list[Va
     return notice_values(notice.for_export(row_level) for notice in (*project.warnings, *imported, *others))
 
 
-def _values(spec: Spec, result: Result, row_level: bool, job: Job) -> Values:
-    return {"kind": spec.kind, "seed": spec.seed, "confidence": spec.confidence, **result.all_values(job, row_level)}
+def _values(project: Project, spec: Spec, result: Result, row_level: bool, job: Job) -> Values:
+    values = {"kind": spec.kind, "seed": spec.seed, "confidence": spec.confidence, **result.all_values(job, row_level)}
+    view = project.seen_with(spec.steps, job)
+    if view.data is not None and reads_data(spec):
+        values["flow"] = flow_values(flow(view, spec, result, job))
+    if remarks := [*view.notices_of_others, *(outcome for _, outcome in view.own_outcomes if outcome)]:
+        values["notices"] = [
+            *notice_values(remark.for_export(row_level) for remark in remarks),
+            *values.get("notices", []),
+        ]
+    return values

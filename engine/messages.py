@@ -7,19 +7,32 @@ from typing import Any, Literal
 
 @dataclass(frozen=True)
 class ShowRows:
-    """Show these rows (positions in the prepared Dataset) in the data table."""
+    """Show these rows (positions in the Dataset that the analysis was given) in the data table; None for all."""
 
     label: str
-    rows: tuple[int, ...]
+    rows: tuple[int, ...] | None
     column: str | None = None
 
 
 @dataclass(frozen=True)
 class AddStep:
-    """Add a preparation step, given in its JSON form. The same edit sets any `changes` in the current analysis."""
+    """Add a preparation step, given in its JSON form.
+
+    With `changes`, even none, it is for the current analysis alone,
+    whose keys the same edit sets.
+    """
 
     label: str
     step: Mapping[str, Any]
+    changes: Mapping[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class OfferStep:
+    """Open the dialog for a step of the current analysis alone. If the step is made, the same edit sets `changes`."""
+
+    label: str
+    step: Literal["filter_rows", "collapse", "count_events", "join", "reshape_long"]
     changes: Mapping[str, Any] | None = None
 
 
@@ -83,7 +96,7 @@ class CopyText:
     text: str
 
 
-Action = CopyText | ShowRows | AddStep | BuildStep | ChangeSpec | Adjust | OpenAnalysis | OpenData
+Action = CopyText | ShowRows | AddStep | OfferStep | BuildStep | ChangeSpec | Adjust | OpenAnalysis | OpenData
 
 
 Level = Literal["good", "info", "caution", "problem"]

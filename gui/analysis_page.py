@@ -13,7 +13,8 @@ from engine.data.dataset import Dataset
 from engine.jobs import Job
 from engine.messages import Action, Adjust, ChangeSpec, IncompleteError, UserError
 from engine.modelling.spec import Spec
-from engine.project import Analysis
+from engine.project import Analysis, Project
+from engine.project.flow import rows_line
 from engine.project.report_page import with_report_page
 from engine.project.stored_runs import Kept, preview, recall
 from engine.report.tree import Result
@@ -24,6 +25,7 @@ from gui.notices import NoticeList
 from gui.results.context import Place
 from gui.results.view import ResultsView
 from gui.runs import RunBar, Runs
+from gui.views import fetch_view
 from gui.widgets import column, row
 from gui.wizard.form import State
 from gui.wizard.registry import steps_of
@@ -53,6 +55,7 @@ class AnalysisPage(QWidget):
         self._document, self._bridge = document, bridge
         self._id: str | None = None
         self._inputs: Inputs | None = None
+        self._view = Project()  # the project as the analysis sees it
         self._advice = Advice()
         self._compared: tuple[str, ...] = ()
         self._bookmarks: dict[str, _Bookmark] = {}
@@ -87,15 +90,26 @@ class AnalysisPage(QWidget):
         project = self._document.project
         self._forget_outdated()
         self.runs.drop_outdated()
-        self.warnings.show_notices(project.warnings)
+        view = project.seen_already(analysis.spec.steps) if analysis else None
+        remarks = (
+            (outcome for _, outcome in view.own_outcomes if outcome and outcome.level == "caution") if view else ()
+        )
+        self.warnings.show_notices([*project.warnings, *(remark.for_export(False) for remark in remarks)])
         step = None
         if (analysis.id if analysis else None) != self._id:
             step = self._switch_to(analysis)
-        if analysis is None or self._inputs == (project.data, analysis.spec, analysis.results):
+        if analysis is None:
             return
-        if self._inputs is None or self._inputs[0] is not project.data:
+        if view is None:
+            self._inputs = None
+            self.wizard.show_state(State(analysis.spec, project.data, Advice()), step)
+            self._run()
+            return
+        if self._inputs == (view.data, analysis.spec, analysis.results):
+            return
+        if self._inputs is None or self._inputs[0] is not view.data:
             self._advice = Advice()
-        self._inputs = (project.data, analysis.spec, analysis.results)
+        self._inputs, self._view = (view.data, analysis.spec, analysis.results), view
         self._compared = ()
         self._show_wizard(step)
         self._run()
@@ -109,15 +123,15 @@ class AnalysisPage(QWidget):
     def _forget_outdated(self) -> None:
         """A result holds on to its data, which may be large."""
         project = self._document.project
-        current = {analysis.id for analysis in project.analyses}
         for analysis_id, bookmark in self._bookmarks.items():
-            if bookmark.finished and (analysis_id not in current or bookmark.finished[0][0] is not project.data):
+            view = project.seen_already(project.own_steps(analysis_id)) if project.analysis(analysis_id) else None
+            if bookmark.finished and (view is None or bookmark.finished[0][0] is not view.data):
                 bookmark.finished = None
 
     def _switch_to(self, analysis: Analysis | None) -> int:
         if self._id:
             self._bookmarks[self._id].step = self.wizard.position
-        self._id, self._inputs = analysis.id if analysis else None, None
+        self._id, self._inputs, self._view = analysis.id if analysis else None, None, Project()
         for lane in ("analysis", "advice"):
             self._bridge.drop(lane)
         self._stop_pacing()
@@ -135,14 +149,25 @@ class AnalysisPage(QWidget):
 
     def _show_wizard(self, step: int | None = None) -> None:
         if self._inputs:
-            self.wizard.show_state(State(self._inputs[1], self._inputs[0], self._advice, self._compared), step)
+            data, spec, _ = self._inputs
+            outcomes = tuple(outcome for _, outcome in self._view.own_outcomes)
+            self.wizard.show_state(State(spec, data, self._advice, self._compared, outcomes), step)
 
     def _run(self) -> None:
-        if self._id is None or self._inputs is None:
+        if self._id is None:
+            return
+        if self._inputs is None:
+            self._apply_own_steps()
             return
         data, spec, kept = self._inputs
         if data is not None:
             self._bridge.start("advice", partial(advise, data, spec), self._advised, _say_nothing)
+        try:
+            self._view.rows_for(spec, Job())
+        except UserError as error:
+            self._bridge.drop("analysis")
+            self._refuse(error)
+            return
         if self._id in self.runs:
             self._watch_run(self._id)
             return
@@ -160,6 +185,16 @@ class AnalysisPage(QWidget):
         self.run_bar.hide()
         work = partial(run_analysis, data, spec)
         self._bridge.start("analysis", work, self._finish, self._refuse, self._receive_partial, self._stop)
+
+    def _apply_own_steps(self) -> None:
+        self._bridge.drop("advice")
+        self._stop_pacing()
+        self.results.mark_stale()
+        project, steps = self._document.project, self._analysis().spec.steps
+        fetch_view(self._bridge, "analysis", project, steps, lambda _: self.show_analysis(self._analysis()), self._stop)
+
+    def _show_rows(self, result: Result) -> None:
+        self.rows_changed.emit(rows_line(self._view, self._analysis().spec, result))
 
     def start_run(self) -> None:
         """What the Run button does."""
@@ -202,7 +237,7 @@ class AnalysisPage(QWidget):
             self._finish(result)
             return
         self.results.show_result(result, finished=False)
-        self.rows_changed.emit(result.rows)
+        self._show_rows(result)
         outdated = self._analysis().results is not None
         self.run_bar.offer("Something has changed since the last run." if outdated else "Ready when you are.")
 
@@ -217,7 +252,7 @@ class AnalysisPage(QWidget):
     def _show_waiting(self) -> None:
         if self._waiting is not None:
             self.results.show_result(self._waiting, finished=False)
-            self.rows_changed.emit(self._waiting.rows)
+            self._show_rows(self._waiting)
             self._waiting = None
             self._pacer.start()
 
@@ -231,7 +266,7 @@ class AnalysisPage(QWidget):
             self._bookmarks[self._id].finished = (self._inputs, result)
         self.run_bar.hide()
         self.results.show_result(self._with_report(result))
-        self.rows_changed.emit(result.rows)
+        self._show_rows(result)
         if compared := tuple(result.values.get("models", ())):
             self._compared = compared
             self._show_wizard()

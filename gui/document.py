@@ -75,7 +75,7 @@ class Document(QObject):
             if data is None or not state.project.steps or id(data) in seen:
                 continue
             if sum(sizes.values()) > HISTORY_BYTES:
-                state.project = replace(state.project, data=None, occasions=None)
+                state.project = replace(state.project, data=None, prepared=None)
             else:
                 seen.add(id(data))
                 sizes |= {id(column.values): column.values.nbytes for column in data.columns}

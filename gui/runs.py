@@ -8,11 +8,10 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFrame, QProgressBar
 
 from engine.analyses.registry import reads_data
-from engine.data.dataset import Dataset
 from engine.jobs import Progress
 from engine.messages import UserError
 from engine.modelling.spec import Spec
-from engine.project import Analysis
+from engine.project import Analysis, Project
 from engine.project.stored_runs import Kept, run_and_keep
 from engine.report.formats import counted
 from engine.report.tree import Result
@@ -23,7 +22,7 @@ from gui.widgets import ElidedLabel, button, row
 
 @dataclass
 class _Run:
-    data: Dataset | None
+    project: Project
     spec: Spec
     started: float = field(default_factory=time.monotonic)
     latest: Result | None = None
@@ -45,10 +44,12 @@ class Runs(QObject):
         return analysis_id in self._runs
 
     def start(self, analysis: Analysis) -> None:
-        data = self._document.project.data
-        self._runs[analysis.id] = _Run(data, analysis.spec)
+        project, spec = self._document.project, analysis.spec
+        self._runs[analysis.id] = _Run(project, spec)
         callbacks = (partial(each, analysis.id) for each in (self._keep, self._refuse, self._advance, self.cancel))
-        self._bridge.start(_lane(analysis.id), partial(run_and_keep, data, analysis.spec), *callbacks)
+        self._bridge.start(
+            _lane(analysis.id), lambda job: run_and_keep(project.rows_for(spec, job), spec, job), *callbacks
+        )
 
     def cancel(self, analysis_id: str) -> None:
         self._drop(analysis_id)
@@ -59,7 +60,10 @@ class Runs(QObject):
         project = self._document.project
         specs = {analysis.id: analysis.spec for analysis in project.analyses}
         for analysis_id, run in list(self._runs.items()):
-            if specs.get(analysis_id) != run.spec or (reads_data(run.spec) and run.data is not project.data):
+            has_other_rows = run.project.data is not project.data or (
+                run.spec.steps and run.project.others != project.others
+            )
+            if specs.get(analysis_id) != run.spec or (reads_data(run.spec) and has_other_rows):
                 self._drop(analysis_id)
 
     def latest(self, analysis_id: str) -> Result | None:

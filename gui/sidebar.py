@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QMenu
 
 from engine.analyses.registry import KINDS, parse_spec
 from engine.project import Analysis, Project
+from engine.project.flow import population
 from gui import theme
 from gui.document import Document
 from gui.widgets import column, row, tool_button, tooltip
@@ -29,7 +30,8 @@ def _plain_title(analysis: Analysis, project: Project) -> str:
     outcome = analysis.spec.outcome_name
     if analysis.name or not outcome or KINDS[analysis.spec.kind].waits:
         return analysis.name or KINDS[analysis.spec.kind].title
-    return project.data[outcome].title if project.data and outcome in project.data else outcome
+    title = project.data[outcome].title if project.data and outcome in project.data else outcome
+    return ", ".join(filter(None, [title, population(analysis.spec.steps)]))
 
 
 class Sidebar(QFrame):
@@ -91,7 +93,7 @@ class Sidebar(QFrame):
     def add_analysis(self) -> None:
         project = self._document.project
         possible = (kind for kind, about in KINDS.items() if project.data is not None or not about.needs_data)
-        analysis = Analysis(parse_spec({"kind": next(possible, "counts")}))
+        analysis = Analysis(parse_spec({"kind": next(possible, "counts"), "steps": project.starting_steps}))
         self._document.apply("new analysis", project.with_analysis(analysis))
 
     def _analysis(self, key: str) -> Analysis | None:

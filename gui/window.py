@@ -16,9 +16,10 @@ from engine.analyses.registry import KINDS, parse_spec, reads_data
 from engine.data.construct import dataset_from
 from engine.data.reading.formats.registry import FORMATS, SUFFIXES
 from engine.examples import EXAMPLES, Example
-from engine.messages import Action, AddStep, BuildStep, CopyText, OpenAnalysis, OpenData, ShowRows, UserError
+from engine.messages import Action, AddStep, BuildStep, CopyText, OfferStep, OpenAnalysis, OpenData, ShowRows, UserError
 from engine.project import Analysis, Project
 from engine.project.archive import SUFFIX
+from engine.project.project import NEW_ANALYSES
 from gui.crash import CrashReporter
 from gui.document import Document
 from gui.exporting import Exporting
@@ -88,7 +89,7 @@ class MainWindow(QMainWindow):
         self.menus.paste.triggered.connect(self.paste_data)
         self.menus.on_my_data.triggered.connect(self.simulate_on_my_data)
         self.menus.help.triggered.connect(lambda: self.menus.open_manual(self.help_target()))
-        self.sidebar.chosen.connect(self.go_to)
+        self.sidebar.chosen.connect(self._choose)
         self.status.triggered.connect(self.perform)
         self.start_page.open_requested.connect(self.choose_file)
         self.start_page.paste_requested.connect(self.paste_data)
@@ -129,6 +130,7 @@ class MainWindow(QMainWindow):
         from gui.data_panel.panel import DataPanel
 
         panel = DataPanel(self.document, self.bridge, self)
+        panel.wanted.connect(lambda: self.go_to(DATA))
         self.pages.addWidget(panel)
         return panel
 
@@ -215,6 +217,15 @@ class MainWindow(QMainWindow):
         self._current = entry
         self._refresh()
 
+    def _choose(self, entry: str) -> None:
+        if entry == DATA:
+            self.data_panel.show_table_of("")
+        self.go_to(entry)
+
+    def _go_to_its_table(self) -> None:
+        self.data_panel.show_table_of(self._current)
+        self.go_to(DATA)
+
     def help_target(self) -> str:
         if self._importing:
             return targets.IMPORT
@@ -224,18 +235,24 @@ class MainWindow(QMainWindow):
 
     def perform(self, action: Action) -> None:
         if isinstance(action, ShowRows):
-            self.go_to(DATA)
+            self._go_to_its_table()
             self.data_panel.show_rows(action)
         elif isinstance(action, CopyText):
             QGuiApplication.clipboard().setText(action.text)
             self.status.announce("Copied the text")
         elif isinstance(action, AddStep):
             self.data_panel.add_step(action, self._current)
+        elif isinstance(action, OfferStep):
+            self.data_panel.offer_step(action, self._current)
         elif isinstance(action, BuildStep):
-            self.go_to(DATA)
+            self._go_to_its_table()
             self.data_panel.build_step(action)
         elif isinstance(action, OpenAnalysis):
-            analysis, project = Analysis(parse_spec(action.spec), action.name), self.document.project
+            spec, project = parse_spec(action.spec), self.document.project
+            if reads_data(spec):
+                # What an analysis offers is about its own rows.
+                spec = spec.changed({"steps": project.own_steps(self._current)})
+            analysis = Analysis(spec, action.name)
             if same := next((each for each in project.analyses if each.spec == analysis.spec), None):
                 self.go_to(same.id)
             else:
@@ -288,7 +305,10 @@ class MainWindow(QMainWindow):
         # A run that ends must not pull the analyst away from other work.
         unchanged = [replace(analysis, results=None) for analysis in before.analyses]
         changed = [analysis.id for analysis in after.analyses if replace(analysis, results=None) not in unchanged]
-        if changed and after.data is before.data:
+        # The Data page shows a change to an analysis's own steps.
+        restepped = [one for one in changed if before.analysis(one) and before.own_steps(one) != after.own_steps(one)]
+        in_sight = self._current == DATA and restepped and self.data_panel.owner in (*restepped, NEW_ANALYSES)
+        if changed and after.data is before.data and not in_sight:
             self._current = changed[0]
         elif self._current != DATA and self._analysis() is None:
             self._current = after.analyses[-1].id if after.analyses else DATA

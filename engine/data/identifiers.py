@@ -24,7 +24,7 @@ def never_repeats(column: Column) -> bool:
     return len(np.unique(present)) == len(present)
 
 
-def identifier(data: Dataset, other_than: Container[str] = ()) -> str | None:
+def identifier(data: Dataset, other_than: Container[str | None] = ()) -> str | None:
     """A column with a different code or whole number in every row: one named like an ID, or else the first."""
     for column in sorted(data.columns, key=lambda column: not named_like_id(column)):
         usable = column.name not in other_than and not column.doubt and not column.missing.any()

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from engine.data.steps.registry import AnyStep
 from engine.report.precision import Decimals, Precision
 
 if TYPE_CHECKING:
@@ -37,6 +38,8 @@ class Spec(BaseModel):
     own_keys: ClassVar[tuple[str, ...]] = ()
 
     kind: str
+    # Preparation for this analysis alone. Project.rows_for applies it, so kinds are given the rows that it leaves.
+    steps: tuple[AnyStep, ...] = ()
     seed: int = Field(DEFAULT_SEED, ge=0)
     confidence: float = Field(0.95, ge=0.5, le=0.9999)
     decimals: Decimals = "auto"

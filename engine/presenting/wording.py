@@ -7,7 +7,7 @@ from engine.messages import Notice, Statement
 from engine.modelling.rows import Selection, show_rows
 from engine.report.formats import Format, counted, format_value, p_phrase
 from engine.report.precision import level_text
-from engine.report.tree import Cell, Header, Section, Text
+from engine.report.tree import Cell, Header, RowsUsed, Section, Text
 
 
 def texts(statements: Iterable[Statement]) -> list[Text]:
@@ -89,6 +89,6 @@ def notes_pages(notices: Sequence[Notice]) -> list[Section]:
 def rows_used(selection: Selection) -> Text:
     n, dropped = selection.n, selection.n_dropped
     if not dropped:
-        return Text(f"All {counted(n, selection.unit)} used", "note")
+        return RowsUsed(f"All {counted(n, selection.unit)} used", "note", used=selection.used)
     text = f"{n:,} of {counted(n + dropped, selection.unit)} used ({dropped:,} left out)"
-    return Text(text, "note", (show_rows(selection.dropped),))
+    return RowsUsed(text, "note", (show_rows(selection.dropped),), used=selection.used)

@@ -3,7 +3,7 @@
 import json
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,9 +12,19 @@ import numpy as np
 from engine import VERSION
 from engine.atomic import replacing
 from engine.data.dataset import Dataset, Kind
+from engine.data.steps.base import TableKey
 from engine.jobs import Job
 from engine.messages import Notice, UserError
-from engine.project.manifest import FORMAT, ColumnEntry, Manifest, NoticeEntry, Preamble, SavedWork, SourceEntry
+from engine.project.manifest import (
+    FORMAT,
+    ColumnEntry,
+    Manifest,
+    NoticeEntry,
+    OtherEntry,
+    Preamble,
+    SavedWork,
+    SourceEntry,
+)
 from engine.project.migrations import FORMAT_VERSION, migrate
 from engine.project.project import Project, Source
 
@@ -28,20 +38,29 @@ _TYPES = {"int64": "<i8", "int32": "<i4", "float64": "<f8"}
 _CHUNK = 1 << 20
 
 
-def save_project(project: Project, path: Path, job: Job, mode: int = 0o666) -> None:
-    """Whatever happens, `path` is afterwards either the whole new project or the whole file that was there."""
+def save_project(
+    project: Project, path: Path, job: Job, mode: int = 0o666, others: Mapping[TableKey, Source] | None = None
+) -> None:
+    """Whatever happens, `path` is afterwards either the whole new project or the whole file that was there.
+
+    Of the other tables it holds those that the steps use, unless `others` are given.
+    """
     source = project.source
-    if source and source.path and _same_file(source.path, path):
+    others = project.others_in_use if others is None else others
+    if any(one and one.path and _same_file(one.path, path) for one in (source, *others.values())):
         raise UserError("source_file", f'"{path.name}" is the data file, which is never changed. Choose another name.')
     manifest = Manifest(
         format=FORMAT,
         version=FORMAT_VERSION,
         written_by=VERSION,
         source=source and _entry(source),
+        others=[OtherEntry(data=name, sheet=sheet, source=_entry(other)) for (name, sheet), other in others.items()],
         work=SavedWork.of(project),
     )
     text = manifest.model_dump_json(indent=1).encode()
     arrays = _arrays(source.dataset) if source else {}
+    for number, other in enumerate(others.values()):
+        arrays |= {_folder(number) + name: array for name, array in _arrays(other.dataset).items()}
     _check_size(path, len(text), sum(array.nbytes for array in arrays.values()))
     with (
         replacing(path, mode) as stream,
@@ -62,8 +81,12 @@ def open_project(path: Path, job: Job) -> Project:
         _check_size(path, archive.getinfo(_MANIFEST).file_size, sum(each.file_size for each in archive.infolist()))
         manifest = _manifest(path, _unpack(archive, _MANIFEST, job))
         source = _source(archive, manifest.source, job) if manifest.source else None
+        others = {
+            (other.data, other.sheet): _source(archive, other.source, job, _folder(number))
+            for number, other in enumerate(manifest.others)
+        }
     try:
-        return manifest.work.project(source).replayed(job)
+        return manifest.work.project(source, others).replayed(job)
     except UserError as error:
         raise UserError(
             "project_newer" if manifest.written_by != VERSION else "project_damaged",
@@ -103,6 +126,10 @@ def _check_size(path: Path, manifest_bytes: int, data_bytes: int) -> None:
             f'"{path.name}" is larger than a project may be ({MOST_UNPACKED_BYTES >> 30} GB of data and '
             f"{MOST_MANIFEST_BYTES >> 20} MB of text, unpacked). Export only the columns that you need.",
         )
+
+
+def _folder(other: int) -> str:
+    return f"others/{other}/"
 
 
 def _member(number: int, kind: Kind) -> str:
@@ -156,12 +183,12 @@ def _unpack(archive: zipfile.ZipFile, name: str, job: Job) -> bytearray:
     return unpacked
 
 
-def _source(archive: zipfile.ZipFile, entry: SourceEntry, job: Job) -> Source:
+def _source(archive: zipfile.ZipFile, entry: SourceEntry, job: Job, folder: str = "") -> Source:
     def array(name: str) -> np.ndarray:
         dtype = np.dtype(_TYPES[name.partition(".")[2]])
-        if archive.getinfo(name).file_size != entry.rows * dtype.itemsize:
+        if archive.getinfo(folder + name).file_size != entry.rows * dtype.itemsize:
             raise ValueError("a column of another length")
-        return np.frombuffer(_unpack(archive, name, job), dtype).reshape(entry.rows)
+        return np.frombuffer(_unpack(archive, folder + name, job), dtype).reshape(entry.rows)
 
     columns = []
     for number, column in enumerate(entry.columns):

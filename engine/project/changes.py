@@ -1,22 +1,20 @@
-"""Adding and removing steps, and taking in a newer export. Each gives a new Project whose analyses have followed."""
+"""Adding and removing steps. Each gives a new Project whose analyses have followed."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from engine.data.dataset import Dataset
-from engine.data.steps.base import Step, StepTable, quoted
+from engine.data.steps.base import Step
 from engine.data.steps.columns import DeclareMissing, RenameColumn, RenameLevels
+from engine.data.steps.other_tables import Append
 from engine.data.steps.registry import passed_over, replay
-from engine.data.steps.reshape import ReshapeLong
 from engine.data.steps.rows import CorrectCell
 from engine.jobs import Job
-from engine.messages import Notice, UserError
+from engine.messages import UserError
 from engine.modelling.spec import Spec
-from engine.project.matching import RowMatcher
-from engine.project.project import Project, Source
-from engine.project.renaming import columns_named, following_column, following_levels
-from engine.report.formats import counted
+from engine.project.project import Project
+from engine.project.renaming import following_column, following_levels
 
 
 def add_steps(project: Project, steps: Sequence[Step], job: Job) -> Project:
@@ -31,15 +29,15 @@ def _add_step(project: Project, step: Step, job: Job) -> Project:
     data = _data(project)
     if isinstance(step, DeclareMissing | CorrectCell) and (earlier := _repaired_earlier(project, step, job)):
         return earlier
-    table, (outcome,) = replay(StepTable(data, project.occasions), [step], job.quiet())
+    table, (outcome,) = replay(project.table, [step], job.quiet())
     if outcome and passed_over(outcome):
         raise UserError(outcome.code, outcome.text, *outcome.actions, quoting=outcome.quoting)
     steps, outcomes = (*project.steps, step), (*project.outcomes, outcome)
-    project = replace(project, data=table.data, occasions=table.occasions, steps=steps, outcomes=outcomes)
+    project = replace(project, data=table.data, prepared=table, steps=steps, outcomes=outcomes)
     if isinstance(step, RenameColumn):
-        return _with_specs(project, lambda spec: following_column(spec, step.column, step.name, data))
+        return with_specs(project, lambda spec: following_column(spec, step.column, step.name, data))
     if isinstance(step, RenameLevels):
-        return _with_specs(project, lambda spec: following_levels(spec, step.column, step.names))
+        return with_specs(project, lambda spec: following_levels(spec, step.column, step.names))
     return project
 
 
@@ -48,29 +46,49 @@ def _repaired_earlier(project: Project, repair: DeclareMissing | CorrectCell, jo
 
     Returns None if no step does.
     """
-    found = None
-    for position in reversed(range(len(project.steps))):
+    found: tuple[int, Step] | None = None
+    for position in reversed(range(project.shared or 0, len(project.steps))):
         step, applied = project.steps[position], not passed_over(project.outcomes[position])
         if applied and isinstance(step, RenameColumn) and step.name == repair.column:
             repair = following_column(repair, step.name, step.column)
         elif applied and _is_made_by(step, repair):
             break
+        elif applied and isinstance(step, Append) and isinstance(repair, DeclareMissing):
+            return _repaired_on_both_sides(project, position, repair, found, job)
         elif repair.column in step.draws_on:
             found = position, repair
         elif applied and isinstance(step, RenameLevels) and step.column == repair.column:
             if (unrenamed := _before_levels_renamed(repair, step, project, position, job)) is None:
                 break
             repair = unrenamed
-    if found is None:
-        return None
-    position, repair = found
+    return None if found is None else _inserted(project, *found, job)
+
+
+def _repaired_on_both_sides(
+    project: Project, append: int, repair: DeclareMissing, later: tuple[int, Step] | None, job: Job
+) -> Project | None:
+    """Ahead of an append, a repair would miss the new rows. Behind it, it would miss what was made from the old."""
+    head = _up_to(project, append, job)
+    repaired = _repaired_earlier(head, repair, job)
+    if repaired is None:
+        return None if later is None else _inserted(project, *later, job)
+    steps = (*repaired.steps, project.steps[append], repair, *project.steps[append + 1 :])
+    return replace(project, steps=steps).replayed(job)
+
+
+def _inserted(project: Project, position: int, repair: Step, job: Job) -> Project | None:
     moved = replace(project, steps=(*project.steps[:position], repair, *project.steps[position:])).replayed(job)
     return None if passed_over(moved.outcomes[position]) else moved
 
 
 def _is_made_by(step: Step, repair: DeclareMissing | CorrectCell) -> bool:
     """Whether the column or row to be repaired exists only from this step on."""
-    return repair.column in step.creates or (isinstance(step, ReshapeLong) and isinstance(repair, CorrectCell))
+    appends_it = isinstance(step, Append) and isinstance(repair, CorrectCell) and repair.origin == step.title
+    return (
+        repair.column in step.creates
+        or appends_it
+        or (step.row_effect == "regroups" and isinstance(repair, CorrectCell))
+    )
 
 
 def _before_levels_renamed(
@@ -116,7 +134,7 @@ def _unrename_column(
             )
         if applied[position] and new in step.creates:
             return project, later
-    return _with_specs(project, lambda spec: following_column(spec, new, old, _data(project))), later
+    return with_specs(project, lambda spec: following_column(spec, new, old, _data(project))), later
 
 
 def _restored_levels(rename: RenameLevels, before: Sequence[str]) -> dict[str, str]:
@@ -140,47 +158,18 @@ def _unrename_levels(
             names = {restored.get(level, level): name for level, name in step.names.items()}
             later[position] = step.model_copy(update={"names": names | targets})
             restored = {new: old for new, old in restored.items() if new not in step.names and old not in targets}
-    return _with_specs(project, lambda spec: following_levels(spec, column, restored)), later
-
-
-def reload(project: Project, source: Source, job: Job) -> tuple[Project, list[Notice]]:
-    """Replay the steps on another reading of the file. The notices add to those of the project itself."""
-    steps, changed = project.steps, 0
-    if project.source is not None:
-        source = replace(source, dataset=source.dataset.spelt_as(each.name for each in project.source.dataset.columns))
-        matcher = RowMatcher(project.source.dataset, source.dataset, job)
-        steps = tuple(step.relocated("", matcher.locate) for step in steps)
-        changed = len(matcher.changed_lines)
-    reloaded = replace(project, source=source, steps=steps).replayed(job)
-    before = f" (there were {len(project.source.dataset):,})" if project.source else ""
-    text = f'Read {counted(len(source.dataset), "row")} from "{source.name}"{before}.'
-    if steps:
-        text += f" Steps applied: {len(steps) - len(reloaded.notices)} of {len(steps)}."
-    if changed:
-        text += f" {counted(changed, 'row')} that you corrected or excluded had changed, but had the same ID."
-    return reloaded, [Notice("reloaded", text, "info" if reloaded.notices else "good"), *stranded_analyses(reloaded)]
-
-
-def stranded_analyses(project: Project) -> list[Notice]:
-    """A notice for each analysis that uses a column which the data no longer have."""
-    notices, data = [], _data(project)
-    for number, analysis in enumerate(project.analyses, 1):
-        if gone := [name for name in columns_named(analysis.spec, data) if name not in data]:
-            title = f'"{analysis.name}"' if analysis.name else f"Analysis {number}"
-            text = f"{title} uses {quoted(gone)}, which the data no longer have. Open it and choose again."
-            notices.append(Notice("analysis_column_gone", text, "caution"))
-    return notices
+    return with_specs(project, lambda spec: following_levels(spec, column, restored)), later
 
 
 def _up_to(project: Project, position: int, job: Job) -> Project:
     return replace(project, steps=project.steps[:position]).replayed(job)
 
 
-def _with_specs(project: Project, follow: Callable[[Spec], Spec]) -> Project:
-    return replace(project, analyses=tuple(replace(each, spec=follow(each.spec)) for each in project.analyses))
+def with_specs(project: Project, follow: Callable[[Spec], Spec]) -> Project:
+    """The steps that new analyses start with follow too."""
+    analyses = tuple(replace(analysis, spec=follow(analysis.spec)) for analysis in project.analyses)
+    return replace(project, analyses=analyses, starting_steps=follow(Spec(kind="", steps=project.starting_steps)).steps)
 
 
 def _data(project: Project) -> Dataset:
-    if project.data is None:
-        raise UserError("no_data", "There are no data to prepare. Open a data file first.")
-    return project.data
+    return project.table.data

@@ -6,10 +6,14 @@ from functools import partial
 from typing import Any
 
 from engine.analyses.registry import KINDS, reads_data, run_analysis
+from engine.data.steps.saved import SavedValues
 from engine.jobs import Job
 from engine.messages import Notice, UserError
+from engine.modelling.spec import Spec
 from engine.presenting.r.syntax import whole_script
+from engine.project.flow import rows_line
 from engine.project.project import Analysis, Project
+from engine.project.renaming import columns_named
 from engine.project.report_page import PAGE, written_sections
 from engine.project.stored_runs import recall
 from engine.report.export.registry import Content, Exporter
@@ -57,10 +61,11 @@ class Draft:
 def chapter_of(project: Project, analysis: Analysis, title: str, job: Job, may_run: bool = False) -> Chapter:
     """An analysis that waits for Run is run here only if it `may_run`."""
     try:
-        result = recall(project.data, analysis.spec, analysis.results, job)
+        data = project.rows_for(analysis.spec, job)
+        result = recall(data, analysis.spec, analysis.results, job)
         if result is None and KINDS[analysis.spec.kind].waits and not may_run:
             raise UserError("not_run", "This has not been run with its present settings. Open it and press Run.")
-        return Chapter(title, analysis, result or run_analysis(project.data, analysis.spec, job))
+        return Chapter(title, analysis, result or run_analysis(data, analysis.spec, job))
     except UserError as error:
         return Chapter(title, analysis, error.reported)
 
@@ -69,8 +74,18 @@ def analysis_draft(project: Project, part: Chapter, job: Job, data: Mapping[str,
     """`data` has the keys by which its analysis file names its data."""
     spec = part.analysis.spec
     _result_of(part)
-    document = {**(data or {} if reads_data(spec) else {}), **spec.document}
+    keys = dict(data or {}) if reads_data(spec) else {}
+    # The keys come first, and may respell the files that the steps name.
+    document = keys | _without_unused_values(spec, project, job).document | keys
     return Draft(_section(project, part, job), "analysis", partial(_script, [part]), document)
+
+
+def _without_unused_values(spec: Spec, project: Project, job: Job) -> Spec:
+    """Saved residuals are row-level data, so an analysis file has them only if it cannot run without."""
+    names = project.rows_for(spec, job) or ()
+    used = {name for part in (spec, *spec.steps) for name in columns_named(part, names)}
+    steps = (step for step in spec.steps if not isinstance(step, SavedValues) or used.intersection(step.creates))
+    return spec.model_copy(update={"steps": tuple(steps)})
 
 
 def project_draft(project: Project, title: str, parts: Sequence[Chapter], job: Job) -> Draft:
@@ -104,6 +119,7 @@ def _section(project: Project, part: Chapter, job: Job) -> Section:
     if isinstance(outcome, Notice):
         return Section(part.analysis.id, part.title, (*warnings, outcome))
     job.progress(f"Working out the report of {part.title}", 0, 0)
+    outcome = replace(outcome, rows=rows_line(project.seen_with(spec.steps, job), spec, outcome))
     answer = outcome.section("").children[0]
     opening, closing = written_sections(project, spec, outcome, job)
     pages = [replace(page, title=page.heading or page.title) for page in outcome.pages if page.key != PAGE]

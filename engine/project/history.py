@@ -7,7 +7,9 @@ from pydantic import ValidationError
 from engine.data.reading.options import ReadOptions
 from engine.data.steps.base import Step, StepTable, quoted
 from engine.data.steps.cells import holding
+from engine.data.steps.collapse import Collapse
 from engine.data.steps.columns import DeclareMissing, OrderLevels, RenameLevels
+from engine.data.steps.other_tables import CountEvents, OtherTableStep
 from engine.data.steps.registry import replay
 from engine.data.steps.rows import Condition, CorrectCell, FilterRows
 from engine.jobs import Job
@@ -24,21 +26,24 @@ _WITHHELD = "(value withheld)"
 def history(project: Project, job: Job) -> list[Node]:
     if project.source is None:
         return []
-    table = StepTable(project.source.dataset)
+    table = project.table_as_read
     told: list[Node] = []
     for number, step in enumerate(project.steps, 1):
         before = table
         table, (outcome,) = replay(before, [step], job.quiet())
-        text = f"Step {number}. {_sentence(step, before)}{_effect(before, table)}."
-        if outcome is None:
-            told.append(Text(text, "bullet"))
+        whose = " (this analysis only)" if project.shared is not None and number > project.shared else ""
+        text = f"Step {number}{whose}. {_sentence(step, before)}{_effect(step, before, table)}."
+        if outcome is None or outcome.level == "info":
+            told.append(Text(f"{text} {outcome.text}" if outcome else text, "bullet"))
         elif outcome.level == "problem":
             told.append(Notice("step_not_applied", f"{text} It could not be applied.", "problem"))
+        elif isinstance(step, Collapse | OtherTableStep):
+            told.append(outcome.prefixed(f"{text} "))
         else:
             told.append(Notice("step_remark", f"{text} It may not have done what was meant: see Data.", "caution"))
     chosen = _chosen_on_import(project.source)
     read = " ".join([*chosen, f"The data as read had {counted(len(project.source.dataset), 'row')}."])
-    imported = project.source.notices
+    imported = (*project.source.notices, *project.notices_of_others)
     if not told:
         return [*imported, Text(f"{read} After import, no row was excluded and no value was edited in Countwise.")]
     return [*imported, Text(f"{read} The steps below, in order, left {counted(len(table.data), 'row')}."), *told]
@@ -61,7 +66,9 @@ def _chosen_on_import(source: Source) -> Iterator[str]:
             yield f'On import, the analyst chose to treat {values} of "{name}" as missing, in every row concerned.'
 
 
-def _effect(before: StepTable, after: StepTable) -> str:
+def _effect(step: Step, before: StepTable, after: StepTable) -> str:
+    if isinstance(step, Collapse) and after is not before:
+        return f" ({counted(len(before.data), 'row')} became {len(after.data):,})"
     change = len(after.data) - len(before.data)
     return f" ({counted(abs(change), 'row')} {'added' if change > 0 else 'removed'})" if change else ""
 
@@ -71,7 +78,10 @@ def _sentence(step: Step, table: StepTable) -> str:
         case CorrectCell():
             return f'Correct "{step.column}" in {step.place}' + ("" if step.value else ", making it missing")
         case FilterRows():
-            return step.model_copy(update={"conditions": [_discreet(each, table) for each in step.conditions]}).sentence
+            return discreet_filter(step, table).sentence
+        case CountEvents() if step.key in table.others:
+            events = StepTable(table.others[step.key])
+            return step.model_copy(update={"where": [_discreet(rule, events) for rule in step.where]}).sentence
         case DeclareMissing():
             common = _common(table, step.column, step.values)
             rare = len(step.values) - len(common)
@@ -82,6 +92,10 @@ def _sentence(step: Step, table: StepTable) -> str:
         case OrderLevels() if len(_common(table, step.column, step.levels)) < len(step.levels):
             return f'Change the order of the levels of "{step.column}"'
     return step.sentence
+
+
+def discreet_filter(step: FilterRows, table: StepTable) -> FilterRows:
+    return step.model_copy(update={"conditions": [_discreet(condition, table) for condition in step.conditions]})
 
 
 def _discreet(condition: Condition, table: StepTable) -> Condition:

@@ -1,5 +1,6 @@
 """The JSON parts of a project file. docs/project-format.md describes them."""
 
+from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -7,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from engine.analyses.registry import parse_spec
 from engine.data.dataset import Column, Kind
+from engine.data.steps.base import TableKey
 from engine.data.steps.registry import parse_step
 from engine.project.project import Analysis, Project, Source
 
@@ -64,6 +66,14 @@ class SourceEntry(_Entry):
         return self
 
 
+class OtherEntry(_Entry):
+    """Another table, with the `data` and `sheet` by which steps name it."""
+
+    data: str
+    sheet: str | None
+    source: SourceEntry
+
+
 class AnalysisEntry(_Entry):
     id: str
     name: str
@@ -76,6 +86,7 @@ class SavedWork(_Entry):
 
     steps: list[dict[str, Any]]
     analyses: list[AnalysisEntry]
+    starting_steps: list[dict[str, Any]] = []
 
     @classmethod
     def of(cls, project: Project) -> Self:
@@ -88,13 +99,17 @@ class SavedWork(_Entry):
             )
             for each in project.analyses
         ]
-        return cls(steps=[step.model_dump(mode="json") for step in project.steps], analyses=analyses)
+        steps, starting = (
+            [step.model_dump(mode="json") for step in group] for group in (project.steps, project.starting_steps)
+        )
+        return cls(steps=steps, analyses=analyses, starting_steps=starting)
 
-    def project(self, source: Source | None) -> Project:
+    def project(self, source: Source | None, others: Mapping[TableKey, Source]) -> Project:
         """The project, with its steps still to be replayed."""
         analyses = tuple(Analysis(parse_spec(each.spec), each.name, each.id, each.results) for each in self.analyses)
         steps = tuple(map(parse_step, self.steps)) if source else ()
-        return Project(analyses=analyses, source=source, steps=steps)
+        starting = tuple(map(parse_step, self.starting_steps))
+        return Project(analyses=analyses, source=source, steps=steps, others=others, starting_steps=starting)
 
 
 class Preamble(BaseModel):
@@ -107,4 +122,5 @@ class Preamble(BaseModel):
 
 class Manifest(Preamble, _Entry):
     source: SourceEntry | None
+    others: list[OtherEntry]
     work: SavedWork

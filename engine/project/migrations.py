@@ -14,10 +14,23 @@ def _add_what_the_file_declared(document: Document) -> None:
             column.update(code_labels=[], unit="", is_weight=False, unsaved_lines=[])
 
 
+def _add_other_tables(document: Document) -> None:
+    document["others"] = []
+
+
+def _leave_reshaped_columns_unlabelled(document: Document) -> None:
+    """As they were. A label would change the results' words, and put stored simulations out of date."""
+    for step in document["work"]["steps"]:
+        for measure in step["measures"] if step.get("step") == "reshape_long" else ():
+            measure["label"] = ""
+
+
 # By the version that they lead to.
 _EDITS: dict[int, list[Callable[[Document], None]]] = {
     2: [
         _add_what_the_file_declared,
+        _add_other_tables,
+        _leave_reshaped_columns_unlabelled,
     ],
 }
 FORMAT_VERSION = max(_EDITS)

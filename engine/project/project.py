@@ -6,16 +6,22 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from engine.data.dataset import Column, Dataset
-from engine.data.steps.base import Step, StepTable
+from engine.analyses.registry import reads_data
+from engine.data.dataset import Dataset, unused_name
+from engine.data.steps.base import Step, StepTable, TableKey, table_title
+from engine.data.steps.other_tables import OtherTableStep
 from engine.data.steps.registry import passed_over, replay
 from engine.jobs import Job
-from engine.messages import Notice, ShowRows
+from engine.messages import Notice, ShowRows, UserError
 from engine.modelling.spec import Spec
 from engine.report.formats import counted
 
 if TYPE_CHECKING:
     from engine.data.reading.reading import Reading
+
+
+# Stands for the analyses that are yet to be made, where steps need an owner.
+NEW_ANALYSES = "new"
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,11 @@ class Source:
     options: Mapping[str, Any] | None = None
     notices: tuple[Notice, ...] = ()
 
+    @property
+    def key(self) -> TableKey:
+        """What steps call it, unless another table of the project has that name."""
+        return self.name, (self.options or {}).get("sheet")
+
     @classmethod
     def from_reading(cls, reading: "Reading") -> "Source":
         options = reading.options.model_dump(mode="json")
@@ -50,10 +61,28 @@ class Source:
 
 
 @dataclass(frozen=True, eq=False)
-class Project:
-    """`data` is the prepared table, which analyses read.
+class _OwnTable:
+    steps: tuple[Step, ...]
+    table: StepTable
+    outcomes: tuple[Notice | None, ...]
 
-    It, its `occasions` (see StepTable) and each step's entry in `outcomes` follow from `source` and `steps`.
+
+@dataclass(eq=False)
+class _OwnTables:
+    """What analyses' own steps have lately made of one prepared table. Versions of a project that have it share it."""
+
+    data: Dataset | None
+    others: Mapping[TableKey, Source]
+    latest: tuple[_OwnTable, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    """`data` is the table after the `steps` that all analyses share. An analysis reads it through `rows_for`.
+
+    It, the rest of the `prepared` table and each step's entry in `outcomes` follow from `source`, `others` and `steps`.
+    New analyses begin with `starting_steps` as their own. In a view (see `seen_with`), `shared` counts the project's
+    steps, and an analysis's own follow them.
     """
 
     data: Dataset | None = None
@@ -61,11 +90,17 @@ class Project:
     source: Source | None = None
     steps: tuple[Step, ...] = ()
     outcomes: tuple[Notice | None, ...] = ()
-    occasions: Column | None = None
+    prepared: StepTable | None = None
+    others: Mapping[TableKey, Source] = field(default_factory=dict)
+    starting_steps: tuple[Step, ...] = ()
+    shared: int | None = None
+    _own: _OwnTables = field(default_factory=lambda: _OwnTables(None, {}), repr=False)
 
     def __post_init__(self) -> None:
         if self.source is None and self.data is not None:
             object.__setattr__(self, "source", Source(self.data, "Data"))
+        if self._own.data is not self.data or self._own.others is not self.others:
+            object.__setattr__(self, "_own", _OwnTables(self.data, self.others))
 
     @classmethod
     def from_reading(cls, reading: "Reading") -> "Project":
@@ -103,8 +138,99 @@ class Project:
         """This project with its prepared table worked out afresh."""
         if self.source is None:
             return self
-        table, outcomes = replay(StepTable(self.source.dataset), self.steps, job)
-        return replace(self, data=table.data, occasions=table.occasions, outcomes=outcomes)
+        table, outcomes = replay(self.table_as_read, self.steps, job)
+        return replace(self, data=table.data, prepared=table, outcomes=outcomes)
+
+    @property
+    def table_as_read(self) -> StepTable:
+        assert self.source is not None
+        return StepTable(self.source.dataset, others={key: other.dataset for key, other in self.others.items()})
+
+    @property
+    def table(self) -> StepTable:
+        """What a further step would be given."""
+        if self.data is None:
+            raise UserError("no_data", "There are no data to prepare. Open a data file first.")
+        return replace(self.prepared or self.table_as_read, data=self.data, others=self.table_as_read.others)
+
+    @property
+    def others_in_use(self) -> dict[TableKey, Source]:
+        """The rest are not saved."""
+        own = (step for analysis in self.analyses for step in analysis.spec.steps)
+        keys = {step.key for step in (*self.steps, *self.starting_steps, *own) if isinstance(step, OtherTableStep)}
+        return {key: other for key, other in self.others.items() if key in keys}
+
+    @property
+    def notices_of_others(self) -> list[Notice]:
+        """What the import did to the other tables that these steps draw on."""
+        keys = dict.fromkeys(step.key for step in self.steps if isinstance(step, OtherTableStep))
+        sources = ((key, self.others[key]) for key in keys if key in self.others)
+        return [notice.prefixed(f"In {table_title(key)}: ") for key, other in sources for notice in other.notices]
+
+    def key_for(self, other: Source) -> TableKey:
+        """Its own key, numbered if the steps already use that for a different table."""
+        name, sheet = other.key
+        taken = {
+            key[0]
+            for key, known in self.others_in_use.items()
+            if key[1] == sheet and (known.path, known.dataset.fingerprint) != (other.path, other.dataset.fingerprint)
+        }
+        return unused_name(name, taken), sheet
+
+    def with_others(self, others: Mapping[TableKey, Source]) -> "Project":
+        return replace(self, others={**self.others_in_use, **others}) if others else self
+
+    def own_steps(self, owner: str) -> tuple[Step, ...]:
+        """`owner` is an analysis's id or NEW_ANALYSES. Anything else has none."""
+        analysis = self.analysis(owner)
+        return analysis.spec.steps if analysis else self.starting_steps if owner == NEW_ANALYSES else ()
+
+    def seen_with(self, steps: tuple[Step, ...], job: Job) -> "Project":
+        """A view of the project with an analysis's own steps after the shared ones. The latest are remembered."""
+        if view := self.seen_already(steps):
+            return view
+        table, outcomes = replay(self.table, steps, job)
+        return self._view(self.remember(steps, table, outcomes))
+
+    def seen_already(self, steps: tuple[Step, ...]) -> "Project | None":
+        """That view, if it takes no work."""
+        if not steps or self.data is None or self.shared is not None:
+            return self
+        return next((self._view(own) for own in self._own.latest if own.steps == steps), None)
+
+    def remember(self, steps: tuple[Step, ...], table: StepTable, outcomes: tuple[Notice | None, ...]) -> _OwnTable:
+        """Tables are kept while an analysis uses them, and the last other one for undo."""
+        in_use = [self.starting_steps, *(analysis.spec.steps for analysis in self.analyses)]
+        latest = self._own.latest
+        if known := next((own for own in latest if own.steps == steps), None):
+            return known
+        made = _OwnTable(steps, table, outcomes)
+        self._own.latest = (made, *latest[:1], *(own for own in latest[1:] if own.steps in in_use))
+        return made
+
+    def _view(self, own: _OwnTable) -> "Project":
+        steps, outcomes = (*self.steps, *own.steps), (*self.outcomes, *own.outcomes)
+        return replace(
+            self, data=own.table.data, prepared=own.table, steps=steps, outcomes=outcomes, shared=len(self.steps)
+        )
+
+    @property
+    def own_outcomes(self) -> list[tuple[Step, Notice | None]]:
+        """In a view, the analysis's own steps with what came of each."""
+        return [] if self.shared is None else list(zip(self.steps, self.outcomes, strict=True))[self.shared :]
+
+    def rows_for(self, spec: Spec, job: Job) -> Dataset | None:
+        """The table that an analysis reads. If a step of its own does not apply, it would be of the wrong people."""
+        view = self.seen_with(spec.steps if reads_data(spec) else (), job)
+        for number, (step, outcome) in enumerate(view.own_outcomes, 1):
+            if outcome and passed_over(outcome):
+                raise UserError(
+                    outcome.code,
+                    f"Step {number} of this analysis cannot be applied. Open the analysis to see why.",
+                    *(action for action in outcome.actions if not isinstance(action, ShowRows)),
+                    quoting=f"A step of this analysis cannot be applied: {step.sentence}. {outcome.in_full}",
+                )
+        return view.data
 
     def analysis(self, analysis_id: str | None) -> Analysis | None:
         return next((each for each in self.analyses if each.id == analysis_id), None)

@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from engine.atomic import replacing
+from engine.data.steps.base import TableKey
 from engine.jobs import Job
 from engine.project.archive import SUFFIX, open_project, refusing_damage, save_project
 from engine.project.manifest import SavedWork
@@ -40,15 +41,16 @@ class RecoveryWriter:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._source: Source | None = None
+        self._tables: tuple[Source | None, dict[TableKey, Source]] | None = None
         self._data_file = ""
 
     def write(self, project: Project, title: str, saved_as: Path | None, job: Job, stamp: str | None = None) -> None:
         self._folder.mkdir(0o700, exist_ok=True)
-        if not self._data_file or project.source is not self._source or not (self._folder / self._data_file).exists():
+        tables = project.source, project.others_in_use
+        if tables != self._tables or not (self._folder / self._data_file).exists():
             name = uuid.uuid4().hex + SUFFIX
-            save_project(Project(source=project.source), self._folder / name, job, _OWNER_ONLY)
-            self._source, self._data_file = project.source, name
+            save_project(Project(source=project.source), self._folder / name, job, _OWNER_ONLY, tables[1])
+            self._tables, self._data_file = tables, name
         state = _Snapshot(
             title=title, saved_as=saved_as, stamp=stamp, data_file=self._data_file, work=SavedWork.of(project)
         )
@@ -69,7 +71,8 @@ def unsaved_in(folder: Path) -> Unsaved | None:
 
 def recover(folder: Path, job: Job) -> Project:
     state = _state(folder)
-    return state.work.project(open_project(folder / state.data_file, job).source).replayed(job)
+    tables = open_project(folder / state.data_file, job)
+    return state.work.project(tables.source, tables.others).replayed(job)
 
 
 def _state(folder: Path) -> _Snapshot:

@@ -64,18 +64,30 @@ class _EveryName:
 def following_column(model: Model, old: str, new: str, names: Container[str] | None = None) -> Model:
     """Give `names`, the columns before the change, if the model's terms may be interactions."""
     known = _EveryName() if names is None else names
-    return _Rewriter(known, lambda name: new if name == old else name, lambda _, level: level).model(model)
+    rewriter = _Rewriter(known, lambda name: new if name == old else name, lambda _, level: level)
+    if not isinstance(model, Spec) or not model.steps:
+        return rewriter.model(model)
+    steps = list(model.steps)
+    for position, step in enumerate(steps):
+        steps[position] = following_column(step, old, new)
+        if old in step.creates:
+            # From here on, the name means the analysis's own column.
+            return model.model_copy(update={"steps": tuple(steps)})
+    return rewriter.model(model.model_copy(update={"steps": tuple(steps)}))
 
 
 def following_levels(model: Model, column: str, renamed: Mapping[str, str]) -> Model:
     def follow(name: str, level: str) -> str:
         return renamed.get(level, level) if name == column else level
 
-    return _Rewriter(_EveryName(), lambda name: name, follow).model(model)
+    rewriter = _Rewriter(_EveryName(), lambda name: name, follow)
+    if isinstance(model, Spec) and model.steps:
+        model = model.model_copy(update={"steps": tuple(map(rewriter.model, model.steps))})
+    return rewriter.model(model)
 
 
-def columns_named(spec: Spec, names: Container[str]) -> list[str]:
-    """Every column that an analysis uses."""
+def columns_named(spec: BaseModel, names: Container[str]) -> list[str]:
+    """Every column that a step names, or an analysis outside its steps."""
     found: dict[str, str] = {}
     _Rewriter(names, lambda name: found.setdefault(name, name), lambda _, level: level).model(spec)
     return list(found)

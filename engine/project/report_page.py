@@ -7,6 +7,7 @@ from engine.analyses.registry import KINDS, reads_data
 from engine.jobs import Job
 from engine.messages import CopyText
 from engine.modelling.spec import PLANS, TIME_UNITS, Spec, TrialSpec
+from engine.project.flow import flow, flow_sentences, flow_table
 from engine.project.history import history
 from engine.project.project import Project
 from engine.report.controls import Control, Controls, Picker
@@ -26,18 +27,21 @@ def with_report_page(project: Project, spec: Spec, result: Result) -> Result:
 
 def written_sections(project: Project, spec: Spec, result: Result, job: Job) -> tuple[list[Section], list[Section]]:
     """Those that open a report, and those that close it."""
+    project = project.seen_with(spec.steps, job)
     steps = history(project, job) if reads_data(spec) else []
-    preparation = Section("preparation", "Preparation of the data", tuple(steps))
+    stages = flow(project, spec, result, job) if steps else []
+    preparation = Section("preparation", "Preparation of the data", (flow_table(stages), *steps) if steps else ())
     if result.manuscript is None:
         return [], [preparation]
     account = result.manuscript(job)
+    results = [*filter(None, [" ".join(flow_sentences(project, stages))]), *account.results]
     methods = [*account.methods]
     if steps and project.steps:
         methods.insert(-1, 'Every exclusion and edit is listed under "Preparation of the data".')
     return (
         [
             Section("written_methods", "Methods", tuple(map(Text, methods))),
-            Section("written_results", "Results", tuple(map(Text, account.results))),
+            Section("written_results", "Results", tuple(map(Text, results))),
         ],
         [
             preparation,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any, Literal
 
+from engine.arrays import Integers
 from engine.jobs import Job
 from engine.messages import Action, Notice, Style
 from engine.report.controls import Controls
@@ -25,6 +26,13 @@ class Text:
     style: Style = "body"
     actions: tuple[Action, ...] = ()
     screen_only: bool = False
+
+
+@dataclass(frozen=True)
+class RowsUsed(Text):
+    """The line that says how many rows were used, with their positions in the analysis's Dataset."""
+
+    used: Integers = field(kw_only=True, compare=False, repr=False)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Controls that the Data page and its dialogs share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt, Signal
@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QCompleter, QLineEdit, QListWidget, QLi
 
 from engine.data.dataset import Column
 from gui import theme
-from gui.widgets import button, column, row
+from gui.widgets import button, column, discard, row
 
 MOST_LEVELS_LISTED = 1000
 _LONG_LIST = 20
@@ -99,6 +99,11 @@ class Checklist(QWidget):
     def ticked(self) -> list[str]:
         return [item.data(_KEY) for item in self._items if item.checkState() == Qt.CheckState.Checked]
 
+    def tick(self, keys: Container[str]) -> None:
+        for item in self._items:
+            if item.data(_KEY) in keys:
+                item.setCheckState(Qt.CheckState.Checked)
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not isinstance(event, QMouseEvent) or event.type() != QEvent.Type.MouseButtonRelease:
             return False
@@ -119,4 +124,40 @@ class Checklist(QWidget):
             if not item.isHidden():
                 item.setCheckState(Qt.CheckState.Checked)
         self.list.blockSignals(False)
+        self.changed.emit()
+
+
+class Lines(QWidget):
+    """Lines that can be added and removed, such as conditions. Each is a widget with a `changed` signal."""
+
+    changed = Signal()
+
+    def __init__(self, make: Callable[[], QWidget], what: str, fewest: int = 1) -> None:
+        super().__init__()
+        self.lines: list[Any] = []
+        self._what, self._fewest = what, fewest
+        self._removers: list[QToolButton] = []
+        self._layout = column(spacing=6)
+        self.add = button(f"Add a {what}", lambda: self.append(make()), "link", "ph.plus")
+        self.setLayout(column(self._layout, row(self.add, None), spacing=4))
+
+    def append(self, line: Any) -> None:
+        holder, remove = QWidget(), icon_button("ph.x", f"Remove this {self._what}")
+        holder.setLayout(row(line, remove, spacing=6))
+        line.changed.connect(self.changed)
+        remove.clicked.connect(lambda: self._remove(line, holder))
+        self.lines.append(line)
+        self._removers.append(remove)
+        self._layout.addWidget(holder)
+        self._recount()
+
+    def _remove(self, line: QWidget, holder: QWidget) -> None:
+        del self._removers[self.lines.index(line)]
+        self.lines.remove(line)
+        discard(holder)
+        self._recount()
+
+    def _recount(self) -> None:
+        for remove in self._removers:
+            remove.setEnabled(len(self.lines) > self._fewest)
         self.changed.emit()

@@ -195,7 +195,7 @@ class ImportPanel(QWidget):
 
     def _point_at(self, place: ShowRows) -> None:
         names = [each.name for each in self.model.dataset.columns]
-        index = self.model.index(place.rows[0], names.index(place.column or names[0]))
+        index = self.model.index(place.rows[0] if place.rows else 0, names.index(place.column or names[0]))
         self.table.setCurrentIndex(index)
         self.table.scrollTo(index, QAbstractItemView.ScrollHint.PositionAtCenter)
 

@@ -1,28 +1,33 @@
 """The Data page: the variables, the table, and the steps that prepare it."""
 
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QSplitter, QStackedWidget, QWidget
 
 from engine.data.dataset import Dataset
-from engine.data.steps.base import Step, StepTable
+from engine.data.steps.base import Step, TableKey, table_title
 from engine.data.steps.columns import DeclareMissing
 from engine.data.steps.registry import parse_step
 from engine.data.steps.rows import CorrectCell, ExcludeRow
-from engine.messages import Action, AddStep, BuildStep, Notice, ShowRows, UserError
-from engine.project import Source
+from engine.messages import Action, AddStep, BuildStep, Notice, OfferStep, ShowRows, UserError
+from engine.project import Project, Source
+from engine.project.project import NEW_ANALYSES
 from engine.report.formats import counted
-from gui.data_panel.dialogs.base import Setting, StepDialog
+from gui.data_panel.dialogs.base import StepContext, StepDialog
 from gui.data_panel.dialogs.filter_rows import FilterDialog
 from gui.data_panel.dialogs.levels import LevelsDialog, MissingCodesDialog
 from gui.data_panel.dialogs.new_variable import RECIPES, NewVariableDialog
+from gui.data_panel.dialogs.other_tables import AppendDialog, CountEventsDialog, JoinDialog
 from gui.data_panel.dialogs.reshape import ReshapeDialog
+from gui.data_panel.dialogs.total import TotalDialog
 from gui.data_panel.fields import MOST_LEVELS_LISTED
 from gui.data_panel.messages import MessageArea
+from gui.data_panel.owners import OwnerBar, ask_whom
 from gui.data_panel.preparer import Preparer
 from gui.data_panel.reloader import Reloader
 from gui.data_panel.step_list import StepList
@@ -31,15 +36,27 @@ from gui.data_panel.variable_editor import VariableEditor
 from gui.data_panel.variables import VariableList
 from gui.document import Document
 from gui.job_bridge import JobBridge
+from gui.views import fetch_view
 from gui.widgets import ElidedLabel, Label, button, column, frame, literal, row, tell
 
 _MOST_EXCLUDED_AT_ONCE = 100
+_DIALOGS: dict[str, Callable[[StepContext], StepDialog]] = {
+    "filter_rows": FilterDialog,
+    "collapse": TotalDialog,
+    "reshape_long": ReshapeDialog,
+    "count_events": CountEventsDialog,
+    "join": JoinDialog,
+}
 
 
 class DataPanel(QStackedWidget):
+    wanted = Signal()  # it has something to show, and may be out of sight
+
     def __init__(self, document: Document, bridge: JobBridge, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self._document, self._bridge = document, bridge
+        self.owner = ""
+        self._view = Project()  # the project as the owner sees it
         self._data: Dataset | None = None
         self._source: Source | None = None
         self._position = 0  # of the chosen variable
@@ -48,35 +65,67 @@ class DataPanel(QStackedWidget):
         self.reloader = Reloader(document, bridge, self)
         self.variables, self.steps = VariableList(bridge), StepList()
         self.editor, self.table, self.messages = VariableEditor(), DataTable(bridge), MessageArea()
+        self.owners = OwnerBar()
         self._page = self._build_page()
         self.addWidget(self._page)
         self._connect()
         self._refresh()
 
+    def show_table_of(self, owner: str) -> None:
+        """That of an analysis, if it has steps of its own. Otherwise the shared one."""
+        if (owner := self._if_own(owner)) != self.owner:
+            self.owner, self._data = owner, None
+            self.table.forget()
+            self._refresh()
+
     def show_rows(self, action: ShowRows) -> None:
-        if self._data is not None:
+        if self._data is not None and action.rows is not None:
             rows = np.array(action.rows, int)
             self.table.single_out(rows[rows < len(self._data)], action.column)
             self._choose(action.column or "")
 
     def add_step(self, action: AddStep, analysis_id: str = "") -> None:
         try:
-            if action.changes:
-                self._preparer.add_for(analysis_id, parse_step(action.step), action.changes)
-            else:
-                self._add(parse_step(action.step))
+            step = parse_step(action.step)
         except UserError as error:
             self._refuse(error.notice)
+            return
+        if action.changes is None:
+            self._add_for(self._if_own(analysis_id), [step])
+        else:
+            self._preparer.add_own([step], analysis_id, changes=action.changes)
+
+    def offer_step(self, action: OfferStep, analysis_id: str) -> None:
+        """Open a dialog over the analysis's page, for a step of its own."""
+        project = self._document.project
+        if (analysis := project.analysis(analysis_id)) is None or project.data is None:
+            return
+
+        def ask(view: Project) -> None:
+            first = view.table.data.columns[0].name
+            dialog = _DIALOGS[action.step](StepContext(view, analysis.spec, first, self._bridge, self.window()))
+            dialog.steps_made.connect(
+                lambda steps, tables: self._preparer.add_own(steps, analysis_id, tables, action.changes)
+            )
+            dialog.triggered.connect(lambda remedy: self._remedy(remedy, analysis_id))
+            dialog.open()
+
+        fetch_view(self._bridge, "offered_step", project, analysis.spec.steps, ask)
 
     def build_step(self, action: BuildStep) -> None:
-        self._preparer.build(action)
+        self._preparer.build(action, self._if_own(self.owner))
+
+    def _if_own(self, owner: str) -> str:
+        return owner if self._document.project.own_steps(owner) else ""
 
     def _build_page(self) -> QWidget:
         side = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
         for part, margins in ((self.variables, (12, 12, 12, 10)), (self.steps, (12, 8, 12, 12))):
             side.addWidget(frame("", column(part, margins=margins)))
         side.setSizes([400, 230])
-        main = column(self._build_heading(), self.editor, self._build_tools(), spacing=10, margins=(16, 12, 16, 6))
+        main = column(
+            self._build_heading(), self.owners, self.editor, self._build_tools(), spacing=10, margins=(16, 12, 16, 6)
+        )
         main.addWidget(self.table, 1)
         main.addWidget(self.messages)
         page = QSplitter(childrenCollapsible=False, handleWidth=0)
@@ -91,12 +140,25 @@ class DataPanel(QStackedWidget):
         self.reload = button("Reload", icon="ph.arrows-clockwise")
         menu = QMenu(self.reload)
         self.same_file = menu.addAction("Read the same file again", self.reloader.reload)
-        self.newer_export = menu.addAction("Choose a newer export...", self.reloader.choose_export)
+        self.newer_export = menu.addAction("Choose a newer export...", lambda: self.reloader.choose_export())
+        menu.aboutToShow.connect(lambda: self._list_other_tables(menu))
         self.reload.setMenu(menu)
         self.settings = button("Import settings...", self.reloader.edit_settings)
         heading = row(self.shape, self.reload, self.settings)
         heading.insertWidget(0, self.title, 1)
         return heading
+
+    def _list_other_tables(self, menu: QMenu) -> None:
+        others = self._document.project.others_in_use
+        self.same_file.setText("Read every file again" if others else "Read the same file again")
+        for action in menu.actions()[2:]:
+            menu.removeAction(action)
+            action.deleteLater()
+        for key in others:
+            menu.addSeparator()
+            title = literal(table_title(key))
+            menu.addAction(f"Choose a newer export of {title}...", partial(self.reloader.choose_export, key))
+            menu.addAction(f"Import settings of {title}...", partial(self.reloader.edit_settings, key))
 
     def _build_tools(self) -> QHBoxLayout:
         self.new_variable = button("New variable", icon="ph.plus")
@@ -105,9 +167,16 @@ class DataPanel(QStackedWidget):
             menu.addAction(f"{recipe.title}...", partial(self._open, partial(NewVariableDialog, recipe=recipe)))
         self.new_variable.setMenu(menu)
         self.filter = button("Filter rows...", partial(self._open, FilterDialog), icon="ph.funnel")
+        self.total = button("Total by...", partial(self._open, TotalDialog), icon="ph.list-numbers")
         self.reshape = button("Reshape...", partial(self._open, ReshapeDialog), icon="ph.rows")
+        self.combine = button("Combine", icon="ph.intersect")
+        menu = QMenu(self.combine)
+        menu.addAction("Count events from another table...", partial(self._open, CountEventsDialog))
+        menu.addAction("Join columns from another table...", partial(self._open, JoinDialog))
+        menu.addAction("Append rows from another table...", partial(self._open, AppendDialog))
+        self.combine.setMenu(menu)
         self.table.finder.setMaximumWidth(220)
-        return row(self.new_variable, self.filter, self.reshape, None, self.table.finder)
+        return row(self.new_variable, self.filter, self.total, self.reshape, self.combine, None, self.table.finder)
 
     def _connect(self) -> None:
         self._document.replaced.connect(self._forget)
@@ -116,7 +185,8 @@ class DataPanel(QStackedWidget):
         self._preparer.refused.connect(self._refuse)
         self.reloader.read.connect(self._preparer.reload)
         self.reloader.refused.connect(self._refuse)
-        self.steps.removed.connect(self._preparer.remove)
+        self.steps.removed.connect(lambda step: self._preparer.remove(step, self.owner))
+        self.owners.chosen.connect(self.show_table_of)
         self.messages.triggered.connect(self._perform)
         self.variables.chosen.connect(self.table.go_to_column)
         self.variables.chosen.connect(self._choose)
@@ -135,14 +205,23 @@ class DataPanel(QStackedWidget):
 
     def _forget(self) -> None:
         self._data, self._source, self._position, self._news = None, None, 0, []
+        self.owner, self._view = "", Project()
         self.messages.show_notices([])
         self.variables.search.clear()
         self.table.forget()
 
     def _refresh(self) -> None:
-        project = self._document.project
+        project, owner = self._document.project, self._if_own(self.owner)
+        self.owners.show_owners(project, owner)
+        if project.seen_already(project.own_steps(owner)) is None:
+            self._page.setEnabled(False)
+        fetch_view(
+            self._bridge, "data_page", project, project.own_steps(owner), self._show, lambda: self.show_table_of("")
+        )
+
+    def _show(self, project: Project) -> None:
         self.steps.show_steps(project)
-        data, source = project.data, project.source
+        self._view, data, source = project, project.data, project.source
         self._page.setEnabled(data is not None)
         self.title.setText(source.name if source else "No data")
         for control in (self.same_file, self.settings):
@@ -177,7 +256,7 @@ class DataPanel(QStackedWidget):
         seen = self.variables.glance_at(variable)
         self.variables.select(variable.name)
         self.editor.show_variable(variable, seen)
-        self.messages.show_notices([*self._news, *self._document.project.notices, *(seen.notices if seen else ())])
+        self.messages.show_notices([*self._news, *self._view.notices, *(seen.notices if seen else ())])
 
     def _report(self, notices: list[Notice]) -> None:
         self._news = notices
@@ -189,18 +268,40 @@ class DataPanel(QStackedWidget):
             tell(self.window(), "The data were not changed", notice.in_full)
 
     def _perform(self, action: Action) -> None:
+        self._remedy(action, self.owner)
+
+    def _remedy(self, action: Action, owner: str) -> None:
         if isinstance(action, ShowRows):
+            self.wanted.emit()
+            self.show_table_of(owner)
             self.show_rows(action)
         elif isinstance(action, AddStep):
-            self.add_step(action)
+            self.add_step(action, owner)
 
     def _add(self, step: Step) -> None:
-        self._preparer.add([step])
+        self._add_for(self._if_own(self.owner), [step])
 
-    def _open(self, make_dialog: Callable[[Setting], StepDialog]) -> None:
+    def _add_for(
+        self, owner: str, steps: list[Step], tables: Mapping[TableKey, Source] | None = None, label: str = ""
+    ) -> None:
+        def add(owner: str) -> None:
+            if owner == NEW_ANALYSES:
+                self.owner = owner
+            self._preparer.add(steps, owner, tables, label)
+
+        if owner or all(step.row_effect == "none" for step in steps):
+            add(owner)
+        else:
+            ask_whom(self.window(), self._document.project, label or steps[0].sentence, add)
+
+    def _open(self, make_dialog: Callable[[StepContext], StepDialog]) -> None:
         if self._data is not None:
-            dialog = make_dialog(Setting(self._data, self._data.columns[self._position].name, self._bridge, self))
-            dialog.steps_made.connect(self._preparer.add)
+            owner, chosen = self._if_own(self.owner), self._data.columns[self._position].name
+            analysis = self._document.project.analysis(owner)
+            dialog = make_dialog(
+                StepContext(self._view, analysis.spec if analysis else None, chosen, self._bridge, self)
+            )
+            dialog.steps_made.connect(partial(self._add_for, owner))
             dialog.triggered.connect(self._perform)
             dialog.open()
 
@@ -219,14 +320,17 @@ class DataPanel(QStackedWidget):
                 np.setdiff1d(np.flatnonzero(variable.missing), list(variable.strays), True), variable.name
             )
 
-    def _whereabouts(self, position: int) -> tuple[int, str]:
-        table = StepTable(self.table.model.dataset, self._document.project.occasions)
-        return int(table.data.lines[position]), table.occasion(position)
+    def _whereabouts(self, position: int) -> dict[str, Any]:
+        table = self._view.table
+        return {
+            "line": table.data.lines[position].item(),
+            "occasion": table.occasion(position),
+            "origin": table.origin(position),
+        }
 
     def _correct(self, position: int, name: str, text: str) -> None:
-        line, occasion = self._whereabouts(position)
         old = self.table.model.dataset[name].text(position)
-        self._add(CorrectCell(line=line, occasion=occasion, column=name, old=old, value=text))
+        self._add(CorrectCell(**self._whereabouts(position), column=name, old=old, value=text))
 
     def _exclude(self) -> None:
         rows = self.table.selected_rows()
@@ -234,8 +338,8 @@ class DataPanel(QStackedWidget):
             text = f'Up to {_MOST_EXCLUDED_AT_ONCE} rows can be excluded one by one. For more, use "Filter rows".'
             self._refuse(Notice("too_many_excluded", text, "problem"))
         else:
-            steps = [ExcludeRow(line=line, occasion=at) for line, at in map(self._whereabouts, rows.tolist())]
-            self._preparer.add(steps, f"Exclude {counted(len(steps), 'row')}")
+            steps: list[Step] = [ExcludeRow(**self._whereabouts(position)) for position in rows.tolist()]
+            self._add_for(self._if_own(self.owner), steps, label=f"Exclude {counted(len(steps), 'row')}")
 
     def _offer_row_actions(self, point: QPoint) -> None:
         view = self.table.view

@@ -3,18 +3,19 @@
 import textwrap
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from PySide6.QtCore import QObject, Signal
 
-from engine.analyses.registry import changed_spec
 from engine.data.reading.reading import Reading
-from engine.data.steps.base import Step
+from engine.data.steps.base import Step, TableKey
 from engine.data.steps.registry import parse_step
 from engine.jobs import Job
 from engine.messages import BuildStep, Notice, UserError
 from engine.project import Project, Source
-from engine.project.changes import add_steps, reload, remove_step, stranded_analyses
+from engine.project.changes import add_steps, remove_step
+from engine.project.own_steps import add_own_steps, add_steps_seen_by, remove_own_step
+from engine.project.reloading import reload, stranded_analyses
 from gui.document import Document
 from gui.job_bridge import PREPARING, JobBridge
 
@@ -38,38 +39,54 @@ class Preparer(QObject):
         self._waiting: deque[_Change] = deque()
         document.replaced.connect(self._abandon)
 
-    def add(self, steps: Sequence[Step], label: str = "") -> None:
-        self._submit(label or steps[0].sentence, lambda project, job: (add_steps(project, steps, job), []))
-
-    def build(self, action: BuildStep) -> None:
-        self._submit(action.label, lambda project, job: (add_steps(project, [parse_step(action.build(job))], job), []))
-
-    def add_for(self, analysis_id: str, step: Step, changes: Mapping[str, object]) -> None:
-        """Add a step and set some keys of an analysis, as one edit."""
+    def add(
+        self, steps: Sequence[Step], owner: str = "", tables: Mapping[TableKey, Source] | None = None, label: str = ""
+    ) -> None:
+        """Steps made while looking at the shared table or, given an `owner`, at that one's."""
 
         def work(project: Project, job: Job) -> Outcome:
-            project = add_steps(project, [step], job)
-            if analysis := project.analysis(analysis_id):
-                project = project.with_analysis(replace(analysis, spec=changed_spec(analysis.spec, changes)))
-            return project, stranded_analyses(project)
+            project = project.with_others(tables or {})
+            project = add_steps_seen_by(project, owner, steps, job) if owner else add_steps(project, steps, job)
+            return project, stranded_analyses(project, job) if steps[0].row_effect == "regroups" else []
 
-        self._submit(step.sentence, work)
+        self._submit(label or steps[0].sentence, work)
 
-    def remove(self, step: Step) -> None:
+    def add_own(
+        self,
+        steps: Sequence[Step],
+        owner: str,
+        tables: Mapping[TableKey, Source] | None = None,
+        changes: Mapping[str, object] | None = None,
+    ) -> None:
+        """Add steps to one analysis and set some of its keys, as one edit."""
+        self._submit(
+            steps[0].sentence,
+            lambda project, job: (add_own_steps(project.with_others(tables or {}), owner, steps, job, changes), []),
+        )
+
+    def build(self, action: BuildStep, owner: str) -> None:
+        def work(project: Project, job: Job) -> Outcome:
+            steps = [parse_step(action.build(job))]
+            return add_own_steps(project, owner, steps, job) if owner else add_steps(project, steps, job), []
+
+        self._submit(action.label, work)
+
+    def remove(self, step: Step, owner: str) -> None:
         def work(project: Project, job: Job) -> Outcome:
             position = next((at for at, other in enumerate(project.steps) if other is step), None)
-            if position is None:
-                return project, []
-            changed = remove_step(project, position, job)
-            return changed, stranded_analyses(changed)
+            if position is not None:
+                project = remove_step(project, position, job)
+            elif step in (own := project.own_steps(owner)):
+                project = remove_own_step(project, owner, own.index(step), job)
+            return project, stranded_analyses(project, job)
 
         self._submit("Remove step", work)
 
-    def reload(self, reading: Reading) -> None:
+    def reload(self, readings: Mapping[TableKey | None, Reading]) -> None:
         def work(project: Project, job: Job) -> Outcome:
-            reloaded, notices = reload(project, Source.from_reading(reading), job)
+            reloaded, notices = reload(project, {key: Source.from_reading(read) for key, read in readings.items()}, job)
             # With no preview on the way, this is the only word about rows set aside and the like.
-            return reloaded, [*notices, *(each for each in reading.notices if not each.actions)]
+            return reloaded, [*notices, *(n for read in readings.values() for n in read.notices if not n.actions)]
 
         self._submit("Reload data", work)
 

@@ -24,9 +24,11 @@ class StepRow(QFrame):
         self.remove.setFixedSize(22, 20)
         self.remove.setStyleSheet("QToolButton { padding: 3px; }")
         self.remove.clicked.connect(self._announce)
-        text = column(Label(step.sentence), spacing=2)
+        self.own = Label("Not shared", "note")
+        self.own.hide()
+        text = column(self.own, Label(step.sentence), spacing=2)
         if outcome:
-            self.setProperty("role", "trouble" if passed_over(outcome) else "caution")
+            self.setProperty("role", {"problem": "trouble", "caution": "caution"}.get(outcome.level, ""))
             text.addWidget(Label("Not applied. " * passed_over(outcome) + outcome.in_full, "note"))
         layout = row(spacing=6, margins=(7, 5, 2, 5))
         layout.addWidget(self.number, 0, Qt.AlignmentFlag.AlignTop)
@@ -71,6 +73,7 @@ class StepList(QWidget):
                 self._settling.start()
             unused.discard(shown)
             shown.number.setText(str(position + 1))
+            shown.own.setVisible(project.shared is not None and position >= project.shared)
             self._layout.insertWidget(position, shown)
             self.rows.append(shown)
         for each in unused:

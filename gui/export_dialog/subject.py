@@ -53,7 +53,7 @@ class Subject:
     def _data(self, project: Project) -> dict[str, Any]:
         """An analysis file reads the data file if that needs no preparing, and otherwise the project."""
         source = project.source
-        if source and source.path and not project.steps:
+        if source and source.path and not project.steps and not project.others_in_use:
             return {"data": source.path.name, "read": source.options}
         return {"data": self.saved_as.name if self.saved_as else "project.countwise"}
 

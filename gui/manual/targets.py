@@ -14,6 +14,7 @@ _STEPS = {
     "Predictors": "questions.md#predictors",
     "Zeros": "questions.md#zeros",
     "Trial": "questions.md#trial",
+    "Who is analysed": "preparing.md#who-is-analysed",
     "Review": "questions.md#review",
     "Models": "questions.md#review",
 }

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QGridLayout, QWidget
 from engine.messages import Notice, UserError
 from engine.report.controls import Controls
 from engine.report.plot import Plot
-from engine.report.tree import Deferred, Layout, Node, Section, Table, Text
+from engine.report.tree import Deferred, Layout, Node, RowsUsed, Section, Table, Text
 from gui.results.context import Context, NodeView, Place
 from gui.results.controls import ControlsView
 from gui.results.figure_buttons import FigureButtons
@@ -254,6 +254,7 @@ _BY_LAYOUT: dict[Layout, ViewType] = {
 }
 _BY_TYPE: dict[type, ViewType] = {
     Text: ProseView,
+    RowsUsed: ProseView,
     Notice: ProseView,
     Table: TableView,
     Plot: PlotView,

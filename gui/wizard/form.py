@@ -26,6 +26,7 @@ class State:
     data: Dataset | None
     advice: Advice
     compared: tuple[str, ...] = ()
+    outcomes: tuple[Notice | None, ...] = ()  # of the analysis's own steps, whose result `data` is
 
     def __getitem__(self, key: str) -> Any:
         return getattr(self.spec, key)

@@ -4,6 +4,7 @@ from engine.analyses.registry import KINDS
 from gui.wizard import counts, epidemic, exposure_response, repeated, simulation, study, two_groups
 from gui.wizard.fields import KindField
 from gui.wizard.form import Step
+from gui.wizard.population import POPULATION
 
 _QUESTION = Step("Question", lambda: [KindField()], lambda state: KINDS[state.spec.kind].question)
 STEPS = {
@@ -20,4 +21,5 @@ STEPS = {
 
 
 def steps_of(kind: str) -> tuple[Step, ...]:
-    return (_QUESTION, *STEPS[kind])
+    *steps, last = STEPS[kind]
+    return (_QUESTION, *steps, *[POPULATION] * KINDS[kind].needs_data, last)

@@ -7,6 +7,7 @@ from typing import Any
 from engine.analyses.repeated.spec import RepeatedSpec
 from engine.analyses.repeated.visit_order import in_time_order
 from engine.data.dataset import Dataset, Kind, unused_name
+from engine.data.identifiers import identifier
 from engine.data.steps.reshape import measure_and_time
 from engine.messages import AddStep, Notice
 from engine.report.formats import listed
@@ -38,13 +39,16 @@ def reshaping(dataset: Dataset, spec: RepeatedSpec) -> Notice | None:
         if all(time in at and at[time] not in kept for time in times)
     }
     outcome, time = unused_name(outcome, dataset), unused_name("visit", dataset)
-    subject = spec.subject or unused_name("person", dataset)
+    known = spec.subject or identifier(
+        dataset, {*kept, spec.group, spec.exposure, *(name for at in repeated.values() for name in at.values())}
+    )
+    subject = known or unused_name("person", dataset)
     step = {
         "step": "reshape_long",
         "time": time,
         "times": times,
         "measures": [{"name": name, "columns": columns} for name, columns in gathered.items()],
-        "subject": None if spec.subject else subject,
+        "subject": None if known else subject,
     }
     changes: dict[str, Any] = {"outcome": outcome, "time": time, "subject": subject}
     changes["exposure"] = next((name for name, at in gathered.items() if spec.exposure in at), spec.exposure)

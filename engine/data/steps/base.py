@@ -44,6 +44,7 @@ class StepTable:
     occasions: Column | None = None
     origins: Column | None = None
     others: Mapping[TableKey, Dataset] = field(default_factory=dict)
+    excluded: int = 0  # rows, by all the steps so far
     note: str = ""
     remark: str = ""
     quoting: str = ""
@@ -64,7 +65,13 @@ class StepTable:
 
     def take(self, rows: Integers) -> "StepTable":
         occasions, origins = (column.take(rows) if column else None for column in (self.occasions, self.origins))
-        return StepTable(self.data.take(rows), occasions, origins, self.others)
+        return replace(self, data=self.data.take(rows), occasions=occasions, origins=origins)
+
+    def keeping(self, kept: Flags) -> "StepTable":
+        if not kept.any():
+            raise UserError("no_rows_left", "That would leave no rows at all.")
+        rows = np.flatnonzero(kept)
+        return self if kept.all() else replace(self.take(rows), excluded=self.excluded + len(kept) - len(rows))
 
     def with_column(self, name: str, column: Column, remark: str = "") -> "StepTable":
         """Put `column` in the place of the one called `name`, or at the end if there is none."""

@@ -13,6 +13,7 @@ from engine.data.steps.base import Name, RowEffect, Step, StepPart, StepTable, c
 from engine.data.steps.cells import calendar_days, interval_ends
 from engine.data.steps.dates import Period, first_days, period_numbers
 from engine.data.steps.keys import cell_codes, combined, key_column
+from engine.data.suspicious import suspicious_codes
 from engine.messages import UserError
 from engine.report.formats import counted, listed
 
@@ -82,6 +83,7 @@ class Total(StepPart):
         column = replace(source, name=self.name, label=source.label * (self.name == self.of))
         if self.how in ("sum", "mean"):
             column = replace(column, code_labels={})
+            column = Column(self.name, Kind.NUMBER, source.values, label=column.label, unit=source.unit)
             total = groups.add(np.nan_to_num(data.numbers(self.of)))
             present, gaps = groups.add(~source.missing), groups.add(source.missing)
             if self.how == "mean":
@@ -201,7 +203,7 @@ class Collapse(Step):
                 f"Left out, for lack of a value in {quoted(self._placing)}: {counted(len(lost), 'row')} "
                 f"(see {table.data.place(lost[0])})."
             )
-            table = table.take(np.flatnonzero(kept))
+            table = table.keeping(kept)
         data, (_, firsts, owner_of_row) = table.data, np.unique(self._keys(table.data), True, True)
         owners = _Groups(owner_of_row, len(firsts))
         groups, starts = self._within_periods(data, owners)
@@ -216,6 +218,12 @@ class Collapse(Step):
             f'"{column.name}" is missing for {column.missing.sum():,} of the {groups.size:,}, because a part of it is.'
             for column in made
             if column.name in added and column.missing.any()
+        ]
+        remarks += [
+            f'"{total.of}" may hold a code for a missing answer, such as 999, which went into "{total.name}". '
+            'If so, set it under "Missing codes".'
+            for total in self.columns
+            if total.of and total.how in ("sum", "mean") and suspicious_codes(data[total.of])
         ]
         carried, varying = self._carried(data, owners, groups, owner)
         result = replace(table, data=replace(data, columns=())).take(firsts[owner])

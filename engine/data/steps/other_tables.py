@@ -356,5 +356,6 @@ def _stacked(pair: Sequence[Column | None], sizes: Sequence[int]) -> Column:
         label=given[0].label or given[-1].label,
         values=np.concatenate([upper.values, lower.values]),
         strays={**upper.strays, **{row + sizes[0]: text for row, text in lower.strays.items()}},
+        code_labels={**lower.code_labels, **upper.code_labels},
         doubt=upper.doubt or lower.doubt,
     )

@@ -99,13 +99,7 @@ class FilterRows(Step):
     def apply(self, table: StepTable) -> StepTable:
         kept = self.kept(table)
         remark = " ".join(filter(None, (condition.remark(table) for condition in self.conditions)))
-        return replace(_keeping(table, kept), remark=remark)
-
-
-def _keeping(table: StepTable, kept: Flags) -> StepTable:
-    if not kept.any():
-        raise UserError("no_rows_left", "That would leave no rows at all.")
-    return table if kept.all() else table.take(np.flatnonzero(kept))
+        return replace(table.keeping(kept), remark=remark)
 
 
 class RowStep(Step):
@@ -164,7 +158,7 @@ class ExcludeRow(RowStep):
         return np.arange(len(table.data)) != self.find(table)
 
     def apply(self, table: StepTable) -> StepTable:
-        return _keeping(table, self.kept(table))
+        return table.keeping(self.kept(table))
 
 
 class CorrectCell(RowStep):

@@ -9,10 +9,12 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QDialog, QHeaderView, QLayout, QTableView, QWidget
 
 from engine.data.dataset import Dataset
-from engine.data.steps.base import Step, StepTable
+from engine.data.steps.base import Step, StepTable, TableKey
 from engine.data.steps.registry import parse_step
 from engine.jobs import Job
 from engine.messages import IncompleteError, Notice, UserError
+from engine.modelling.spec import Spec
+from engine.project import Project, Source
 from gui.data_panel.table_model import DatasetModel
 from gui.job_bridge import JobBridge
 from gui.notices import NoticeList
@@ -26,22 +28,32 @@ StepForm = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Setting:
-    """What a dialog works on. `column` is the variable that the analyst had chosen."""
+class StepContext:
+    """What a dialog works on: a project or a view of one, and the `spec` of any analysis whose step it makes.
 
-    data: Dataset
+    `column` is the variable that the analyst had chosen.
+    """
+
+    project: Project
+    spec: Spec | None
     column: str
     bridge: JobBridge
     parent: QWidget
 
+    @property
+    def data(self) -> Dataset:
+        return self.project.table.data
+
 
 class StepDialog(QDialog):
-    steps_made = Signal(list)
+    steps_made = Signal(list, object)  # with the other tables that they draw on
     triggered = Signal(object)  # an Action that a refusal offers
 
-    def __init__(self, setting: Setting, title: str, help_text: str, verb: str) -> None:
-        super().__init__(setting.parent)
-        self.data, self._bridge = setting.data, setting.bridge
+    def __init__(self, context: StepContext, title: str, help_text: str, verb: str) -> None:
+        super().__init__(context.parent)
+        self.data, self._bridge = context.data, context.bridge
+        self._table = context.project.table
+        self.tables: dict[TableKey, Source] = {}
         self._steps: list[Step] = []
         self.setWindowTitle(title)
         TabOrder(self)
@@ -63,9 +75,16 @@ class StepDialog(QDialog):
     def describe(self, result: Dataset) -> str:
         return ""
 
-    def previewed(self, step: Step) -> Sequence[str]:
+    def previewed(self, step: Step, result: Dataset) -> Sequence[str]:
         """The columns that the preview shows."""
         return (*step.creates, *step.draws_on[:30])
+
+    def first_previewed_row(self) -> int:
+        return 0
+
+    def cautions(self) -> list[Notice]:
+        """About anything but the steps themselves."""
+        return []
 
     def lay_out(self, body: QLayout, width: int, height: int, preview: bool = False) -> None:
         layout = column(self._heading, spacing=12, margins=18)
@@ -98,7 +117,7 @@ class StepDialog(QDialog):
         self._bridge.drop(_LANE)
         super().done(result)
         if result == QDialog.DialogCode.Accepted:
-            self.steps_made.emit(self._steps)
+            self.steps_made.emit(self._steps, self.tables)
 
     def _try(self) -> None:
         try:
@@ -106,10 +125,11 @@ class StepDialog(QDialog):
         except UserError as error:
             self._refuse(error)
             return
-        data = self.data
+        added = {key: source.dataset for key, source in self.tables.items()}
+        start = replace(self._table, others={**self._table.others, **added})
 
         def work(job: Job) -> StepTable:
-            table = StepTable(data)
+            table = start
             for step in steps:
                 job.check()
                 table = step.apply(table)
@@ -118,11 +138,11 @@ class StepDialog(QDialog):
         self._bridge.start(_LANE, work, self._show, self._refuse)
 
     def _show(self, table: StepTable) -> None:
-        names = dict.fromkeys(name for name in self.previewed(self._steps[-1]) if name in table.data)
+        names = dict.fromkeys(name for name in self.previewed(self._steps[-1], table.data) if name in table.data)
         shown = replace(table.data, columns=tuple(table.data[name] for name in names))
-        self._preview.set_dataset(shown, np.arange(min(len(shown), _PREVIEW_ROWS)))
+        self._preview.set_dataset(shown, np.arange(self.first_previewed_row(), len(shown))[:_PREVIEW_ROWS])
         self.verdict.setText(self.describe(table.data))
-        self.notices.show_notices([Notice("step_remark", table.remark, "caution")] if table.remark else [])
+        self.notices.show_notices([*filter(None, [table.outcome]), *self.cautions()])
         self.confirm.setEnabled(True)
 
     def _refuse(self, error: UserError) -> None:

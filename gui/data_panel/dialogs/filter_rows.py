@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QWidget
 from engine.data.dataset import Dataset, Kind
 from engine.data.steps.rows import COMPARISONS, TEST_NAMES, WITHOUT_VALUE
 from engine.report.formats import counted
-from gui.data_panel.dialogs.base import Setting, StepDialog, StepForm
-from gui.data_panel.fields import MOST_LEVELS_LISTED, Choice, described, icon_button
-from gui.widgets import Label, button, column, discard, row, scrolling
+from gui.data_panel.dialogs.base import StepContext, StepDialog, StepForm
+from gui.data_panel.fields import MOST_LEVELS_LISTED, Choice, Lines, described, text_box
+from gui.widgets import Label, column, row, scrolling
 
 
 class ConditionRow(QWidget):
@@ -20,9 +20,8 @@ class ConditionRow(QWidget):
         self.column = Choice("Variable", described(data.columns))
         self.column.choose(name)
         self.test, self.value = Choice("Condition"), Choice("Value")
-        self.remove = icon_button("ph.x", "Remove this condition")
         layout = row(spacing=6)
-        for control, stretch in ((self.column, 3), (self.test, 2), (self.value, 3), (self.remove, 0)):
+        for control, stretch in ((self.column, 3), (self.test, 2), (self.value, 3)):
             layout.addWidget(control, stretch)
         self.setLayout(layout)
         self._offer()
@@ -55,47 +54,27 @@ class ConditionRow(QWidget):
 
 
 class FilterDialog(StepDialog):
-    def __init__(self, setting: Setting) -> None:
-        help_text = (
-            'Every analysis then uses only the rows that remain. An empty cell meets no condition but "is missing".'
-        )
-        super().__init__(setting, "Filter rows", help_text, "Filter")
-        self._column = setting.column
-        self.conditions: list[ConditionRow] = []
+    def __init__(self, context: StepContext) -> None:
+        help_text = 'An empty cell meets no condition but "is missing". The report accounts for those who are left out.'
+        super().__init__(context, "Who is analysed?" if context.spec else "Filter rows", help_text, "Filter")
         self.action = Choice("Keep or leave out", [("keep", "Keep"), ("drop", "Leave out")])
         self.match = Choice("All or any", [("all", "all"), ("any", "any")])
+        self.conditions = Lines(lambda: ConditionRow(context.data, context.column), "condition")
+        self.conditions.append(ConditionRow(context.data, context.column))
+        self.name = text_box("Name of those who remain", prompt="Such as Per protocol")
         for choice in (self.action, self.match):
             choice.currentTextChanged.connect(self.edited)
-        self.add = button("Add a condition", self._add, "link", "ph.plus")
-        self._rows = column(spacing=6)
-        self._add()
-        words = (Label(text, wrap=False) for text in ("rows that meet", "of these conditions:"))
+        self.conditions.changed.connect(self.edited)
+        self.name.textEdited.connect(self.edited)
+        words = (
+            Label(text, wrap=False) for text in ("rows that meet", "of these conditions:", "Call those who remain")
+        )
         sentence = row(self.action, next(words), self.match, next(words), None)
-        self.lay_out(column(sentence, scrolling(column(self._rows, row(self.add, None), None))), 620, 360)
+        self.lay_out(column(sentence, scrolling(column(self.conditions, None)), row(next(words), self.name)), 620, 380)
 
     def forms(self) -> list[StepForm]:
-        conditions = [each.form() for each in self.conditions]
-        return [
-            {"step": "filter_rows", "conditions": conditions, "match": self.match.key(), "action": self.action.key()}
-        ]
+        choices = {"match": self.match.key(), "action": self.action.key(), "name": self.name.text().strip()}
+        return [{"step": "filter_rows", "conditions": [line.form() for line in self.conditions.lines], **choices}]
 
     def describe(self, result: Dataset) -> str:
         return f"{len(result):,} of {counted(len(self.data), 'row')} will remain."
-
-    def _add(self) -> None:
-        condition = ConditionRow(self.data, self._column)
-        condition.changed.connect(self.edited)
-        condition.remove.clicked.connect(lambda: self._remove(condition))
-        self.conditions.append(condition)
-        self._rows.addWidget(condition)
-        self._recount()
-
-    def _remove(self, condition: ConditionRow) -> None:
-        self.conditions.remove(condition)
-        discard(condition)
-        self._recount()
-
-    def _recount(self) -> None:
-        for condition in self.conditions:
-            condition.remove.setEnabled(len(self.conditions) > 1)
-        self.edited()

@@ -8,7 +8,7 @@ from engine.data.browsing import likely_codes
 from engine.data.dataset import Dataset
 from engine.messages import IncompleteError
 from engine.report.formats import counted
-from gui.data_panel.dialogs.base import Setting, StepDialog, StepForm, answered
+from gui.data_panel.dialogs.base import StepContext, StepDialog, StepForm, answered
 from gui.data_panel.fields import Checklist, text_box
 from gui.widgets import Label, button, column, row
 
@@ -44,13 +44,13 @@ def lines_of(grid: QTableWidget) -> list[list[str]]:
 
 
 class LevelsDialog(StepDialog):
-    def __init__(self, setting: Setting) -> None:
+    def __init__(self, context: StepContext) -> None:
         help_text = (
             "Double-click a new name to change it. Levels with the same new name are merged. "
             "The others are compared with the first, unless an analysis chooses otherwise."
         )
-        super().__init__(setting, f'Levels of "{setting.column}"', help_text, "Apply")
-        self._variable = variable = setting.data[setting.column]
+        super().__init__(context, f'Levels of "{context.column}"', help_text, "Apply")
+        self._variable = variable = context.data[context.column]
         self.grid = editable_grid("Levels", ["Level", "Rows", "New name"])
         self.grid.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
         self.grid.horizontalHeader().setSectionResizeMode(_ROWS, QHeaderView.ResizeMode.Fixed)
@@ -115,10 +115,10 @@ class LevelsDialog(StepDialog):
 
 
 class MissingCodesDialog(StepDialog):
-    def __init__(self, setting: Setting) -> None:
+    def __init__(self, context: StepContext) -> None:
         help_text = 'Tick the values that stand for "no answer". Their cells will count as empty.'
-        super().__init__(setting, f'Missing codes in "{setting.column}"', help_text, "Treat as missing")
-        self._variable = setting.data[setting.column]
+        super().__init__(context, f'Missing codes in "{context.column}"', help_text, "Treat as missing")
+        self._variable = context.data[context.column]
         options = [(text, f"{text}   ({counted(count, 'row')})") for text, count in likely_codes(self._variable)]
         self.codes = Checklist("Values", options)
         self.codes.tick_shown.hide()

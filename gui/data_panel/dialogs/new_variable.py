@@ -10,20 +10,20 @@ from PySide6.QtWidgets import QFormLayout, QWidget
 from engine.data.dataset import Kind, unused_name
 from engine.data.steps.cells import required_value
 from engine.data.steps.rows import TEST_NAMES
-from gui.data_panel.dialogs.base import Setting, StepDialog, StepForm, answered
+from gui.data_panel.dialogs.base import StepContext, StepDialog, StepForm, answered
 from gui.data_panel.fields import Checklist, Choice, described, text_box
 
 # A field builds its control, reports edits to the dialog, and returns the control with a way to read it.
 Control = tuple[QWidget, Callable[[], Any]]
-Field = Callable[[str, Setting, StepDialog], Control]
+Field = Callable[[str, StepContext, StepDialog], Control]
 
 
 def _column(kind: Kind = Kind.NUMBER, chosen: bool = True) -> Field:
-    def build(label: str, setting: Setting, dialog: StepDialog) -> Control:
-        options = described(each for each in setting.data.columns if each.kind is kind)
+    def build(label: str, context: StepContext, dialog: StepDialog) -> Control:
+        options = described(each for each in context.data.columns if each.kind is kind)
         choice = Choice(label, options)
         choice.setCurrentIndex(-1)
-        choice.choose(setting.column if chosen else None)
+        choice.choose(context.column if chosen else None)
         choice.currentTextChanged.connect(dialog.edited)
         prompt = f'Choose a variable for "{label}".' if options else f"No variable holds {kind}s. Set a type first."
         return choice, lambda: answered(choice.key(), prompt) and choice.key()
@@ -31,14 +31,14 @@ def _column(kind: Kind = Kind.NUMBER, chosen: bool = True) -> Field:
     return build
 
 
-def _columns(label: str, setting: Setting, dialog: StepDialog) -> Control:
-    checklist = Checklist(label, described(each for each in setting.data.columns if each.kind is Kind.NUMBER))
+def _columns(label: str, context: StepContext, dialog: StepDialog) -> Control:
+    checklist = Checklist(label, described(each for each in context.data.columns if each.kind is Kind.NUMBER))
     checklist.changed.connect(dialog.edited)
     return checklist, checklist.ticked
 
 
 def _one_of(*options: tuple[Any, str], or_number: bool = False) -> Field:
-    def build(label: str, setting: Setting, dialog: StepDialog) -> Control:
+    def build(label: str, context: StepContext, dialog: StepDialog) -> Control:
         choice = Choice(label)
         choice.set_options(options, typed=or_number)
         choice.currentTextChanged.connect(dialog.edited)
@@ -52,13 +52,19 @@ def _one_of(*options: tuple[Any, str], or_number: bool = False) -> Field:
     return build
 
 
-def _number(label: str, setting: Setting, dialog: StepDialog) -> Control:
+def _number(label: str, context: StepContext, dialog: StepDialog) -> Control:
     box = text_box(label, "1")
     box.textChanged.connect(dialog.edited)
     return box, lambda: required_value(answered(box.text(), "Give a number."), Kind.NUMBER)
 
 
-def _numbers(label: str, setting: Setting, dialog: StepDialog) -> Control:
+def _date(label: str, context: StepContext, dialog: StepDialog) -> Control:
+    box = text_box(label, prompt="Such as 2024-03-31")
+    box.textChanged.connect(dialog.edited)
+    return box, lambda: answered(box.text(), "Give a date.")
+
+
+def _numbers(label: str, context: StepContext, dialog: StepDialog) -> Control:
     box = text_box(label, prompt="Such as 1, 5, 10")
     box.textChanged.connect(dialog.edited)
     # A comma with no space after it may be a decimal mark, so it is refused rather than guessed at.
@@ -150,18 +156,39 @@ RECIPES = (
         "days",
         {"first": ("From", _column(Kind.DATE)), "second": ("To", _column(Kind.DATE, chosen=False))},
     ),
+    Recipe(
+        "date_part",
+        "Year, month or weekday",
+        "Taken from a date. The month and the weekday are categories, in calendar order.",
+        "{part}",
+        {
+            "column": ("Date", _column(Kind.DATE)),
+            "part": ("Take its", _one_of(("year", "Year"), ("month", "Month"), ("weekday", "Weekday"))),
+        },
+    ),
+    Recipe(
+        "time_since",
+        "Time since a date",
+        "Such as the months since a policy began. It is negative before that date.",
+        "{unit}_since",
+        {
+            "column": ("Date", _column(Kind.DATE)),
+            "date": ("Since", _date),
+            "unit": ("In", _one_of(*((unit, unit.capitalize()) for unit in ("days", "weeks", "months", "years")))),
+        },
+    ),
 )
 
 
 class NewVariableDialog(StepDialog):
-    def __init__(self, setting: Setting, recipe: Recipe) -> None:
-        super().__init__(setting, recipe.title, recipe.help, "Add variable")
+    def __init__(self, context: StepContext, recipe: Recipe) -> None:
+        super().__init__(context, recipe.title, recipe.help, "Add variable")
         self._recipe = recipe
         self._readers: dict[str, Callable[[], Any]] = {}
         form = QFormLayout(horizontalSpacing=12, verticalSpacing=8)
         form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         for key, (label, build) in recipe.fields.items():
-            control, self._readers[key] = build(label, setting, self)
+            control, self._readers[key] = build(label, context, self)
             form.addRow(label, control)
         self.name = text_box("Name")
         self.name.textEdited.connect(self.edited)

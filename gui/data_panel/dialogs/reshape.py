@@ -5,30 +5,33 @@ from collections.abc import Sequence
 from PySide6.QtWidgets import QCheckBox
 
 from engine.data.dataset import Dataset
+from engine.data.identifiers import identifier
 from engine.data.steps.base import Step
 from engine.data.steps.reshape import measure_and_time
 from engine.messages import IncompleteError, UserError
 from engine.report.formats import counted
-from gui.data_panel.dialogs.base import Setting, StepDialog, StepForm, answered
+from gui.data_panel.dialogs.base import StepContext, StepDialog, StepForm, answered
 from gui.data_panel.dialogs.levels import add_line, editable_grid, lines_of
 from gui.data_panel.fields import Checklist, described, text_box
 from gui.widgets import Label, column, row
 
 
 class ReshapeDialog(StepDialog):
-    def __init__(self, setting: Setting) -> None:
+    def __init__(self, context: StepContext) -> None:
         help_text = (
             "Tick the columns that hold the same thing at different times. Each person then gets a row for each time. "
             "Double-click to change what was guessed from the names."
         )
-        super().__init__(setting, "Reshape wide to long", help_text, "Reshape")
-        self.columns = Checklist("Repeated columns", described(setting.data.columns))
+        super().__init__(context, "Reshape wide to long", help_text, "Reshape")
+        self.columns = Checklist("Repeated columns", described(context.data.columns))
         self.columns.changed.connect(self._list_ticked)
         self.grid = editable_grid("Measure and time of each column", ["Column", "Measure", "Time"])
         self.grid.itemChanged.connect(self.edited)
         self.time = text_box("Name of the time column", "time")
         self.time.textChanged.connect(self.edited)
         self.number_people = QCheckBox('Add a "person" number, for data with no ID')
+        self._id = identifier(self.data)
+        self.number_people.setChecked(self._id is None and "person" not in self.data)
         self.number_people.toggled.connect(self.edited)
         choices = row(spacing=12)
         choices.addWidget(self.columns, 2)
@@ -60,8 +63,8 @@ class ReshapeDialog(StepDialog):
     def describe(self, result: Dataset) -> str:
         return f"{counted(len(self.data), 'row')} will become {len(result):,}."
 
-    def previewed(self, step: Step) -> Sequence[str]:
-        return (self.data.columns[0].name, *step.creates)
+    def previewed(self, step: Step, result: Dataset) -> Sequence[str]:
+        return (self._id or self.data.columns[0].name, *step.creates)
 
     def _list_ticked(self) -> None:
         typed = {name: rest for name, *rest in lines_of(self.grid)}

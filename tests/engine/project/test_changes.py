@@ -13,7 +13,8 @@ from engine.jobs import Job
 from engine.messages import UserError
 from engine.modelling.spec import Spec
 from engine.project import Analysis, Project, Source
-from engine.project.changes import add_steps, reload, remove_step
+from engine.project.changes import add_steps, remove_step
+from engine.project.reloading import reload
 from engine.project.renaming import following_column
 
 SPEC = CountsSpec(outcome="y", predictors=("arm", "arm:x", "arm:y"), group="arm", reference={"arm": "b"})
@@ -39,7 +40,7 @@ def keep(column, value):
 
 
 def reloaded(project, columns):
-    return reload(project, Source(dataset_from(columns), "newer"), Job())
+    return reload(project, {None: Source(dataset_from(columns), "newer")}, Job())
 
 
 def test_analyses_follow_renamed_columns_and_levels_there_and_back():

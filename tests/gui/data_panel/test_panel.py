@@ -3,7 +3,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu, QMessageBox, QPushButton, QWidget
 
 from engine.analyses.counts.spec import CountsSpec
 from engine.data.reading.options import ReadOptions
@@ -16,6 +16,7 @@ from gui.data_panel.panel import DataPanel
 from gui.data_panel.variable_editor import VariableEditor
 from gui.document import Document
 from gui.job_bridge import JobBridge
+from tests.gui.driving import press, visible
 
 HEADER = "id,arm,n_0,n_3,start,end"
 ROWS = [
@@ -79,6 +80,11 @@ class Page:
         self.view.customContextMenuRequested.emit(QPoint(5, self.view.rowViewportPosition(row) + 5))
         menu = next(menu for menu in self.panel.findChildren(QMenu) if menu.isVisible())
         self.qtbot.mouseClick(menu, LEFT, pos=menu.actionGeometry(menu.actions()[0]).center())
+        self.agree()
+
+    def agree(self):
+        for box in visible(self.panel, QMessageBox):
+            press(box, "Apply to all")
         self.settle()
 
     def sort(self, column):
@@ -96,6 +102,7 @@ class Page:
     def confirm(self):
         self.qtbot.waitUntil(self.dialog.confirm.isEnabled)
         self.click(self.dialog.confirm)
+        self.agree()
 
     def shown(self, name):
         model = self.view.model()
@@ -197,8 +204,8 @@ def test_levels_are_renamed_ordered_and_merged_as_one_edit(page):
 def test_filtering_by_two_conditions(page):
     page.choose(1)
     page.click(page.panel.filter)
-    page.click(page.dialog.add)
-    second = page.dialog.conditions[1]
+    page.click(page.dialog.conditions.add)
+    second = page.dialog.conditions.lines[1]
     second.column.setCurrentText("n_0")
     second.test.setCurrentText("is above")
     page.type(second.value.lineEdit(), "70")

@@ -6,6 +6,7 @@ import os
 import sys
 import threading
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -131,7 +132,11 @@ class Monkey:
         if self._last_compared is None or any(a is not b for a, b in zip(inputs, self._last_compared, strict=True)):
             with self._monkeypatch.context() as patch:
                 patch.setattr(cache, "_recent", {})
-                fresh = run_analysis(project.replayed(Job()).data, analysis.spec, Job())
+                fresh = run_analysis(
+                    replace(project.replayed(Job()), others=dict(project.others)).rows_for(analysis.spec, Job()),
+                    analysis.spec,
+                    Job(),
+                )
             assert _contents(result) == _contents(fresh)
             self._last_compared, self.compared = inputs, self.compared + 1
         _assert_on_screen(page.results, result)

@@ -100,7 +100,7 @@ def test_unticking_a_predictor_takes_its_interactions_and_reference(window, star
 def test_a_notice_asks_and_changes_nothing_until_answered(window, start, idle):
     start(outcome="drinks", predictors=["site"])
     flags = [button.flag.isVisible() for button in window.analysis_page.wizard.step_buttons]
-    assert flags == [False, True, False, True, False, False, False] and spec_in(window).reference == {}
+    assert flags == [False, True, False, True, False, False, False, False] and spec_in(window).reference == {}
     step(window, "Predictors")
     press(window, "Treat as categories")
     idle()

@@ -8,7 +8,8 @@ from engine.jobs import Job
 from engine.messages import BuildStep, UserError
 from engine.project import Project, Source
 from engine.project.archive import open_project, save_project
-from engine.project.changes import add_steps, reload, remove_step
+from engine.project.changes import add_steps, remove_step
+from engine.project.reloading import reload
 from engine.report.tree import Text, walk
 
 SPEC = {"outcome": "y", "predictors": ["arm", "age"], "exposure": "days", "models": ["poisson"]}
@@ -47,7 +48,7 @@ def test_values_follow_their_rows_into_another_export_and_altered_rows_get_none(
     order = np.random.default_rng(1).permutation(400)[:350]
     later = {name: values[order] for name, values in trial.items()}
     later["y"][0] += 1
-    reloaded, _ = reload(saved, Source(dataset_from(later), "Later"), Job())
+    reloaded, _ = reload(saved, {None: Source(dataset_from(later), "Later")}, Job())
     np.testing.assert_array_equal(
         reloaded.data["y_residual"].values, [np.nan, *saved.data["y_residual"].values[order[1:]]]
     )
