@@ -6,6 +6,8 @@ from dataclasses import replace
 
 from engine.data.dataset import Dataset
 from engine.data.steps.base import Step
+from engine.data.steps.cells import holding
+from engine.data.steps.collapse import Collapse
 from engine.data.steps.columns import DeclareMissing, RenameColumn, RenameLevels
 from engine.data.steps.other_tables import Append
 from engine.data.steps.registry import passed_over, replay
@@ -51,7 +53,7 @@ def _repaired_earlier(project: Project, repair: DeclareMissing | CorrectCell, jo
         step, applied = project.steps[position], not passed_over(project.outcomes[position])
         if applied and isinstance(step, RenameColumn) and step.name == repair.column:
             repair = following_column(repair, step.name, step.column)
-        elif applied and _is_made_by(step, repair):
+        elif applied and _is_made_by(step, repair) and not _was_added_in(project, position, repair, job):
             break
         elif applied and isinstance(step, Append) and isinstance(repair, DeclareMissing):
             return _repaired_on_both_sides(project, position, repair, found, job)
@@ -89,6 +91,15 @@ def _is_made_by(step: Step, repair: DeclareMissing | CorrectCell) -> bool:
         or appends_it
         or (step.row_effect == "regroups" and isinstance(repair, CorrectCell))
     )
+
+
+def _was_added_in(project: Project, position: int, repair: DeclareMissing | CorrectCell, job: Job) -> bool:
+    """Whether a missing code is among the parts of a total that took its column's name."""
+    step = project.steps[position]
+    if not isinstance(step, Collapse) or not isinstance(repair, DeclareMissing):
+        return False
+    replaces = any(total.name == total.of == repair.column for total in step.columns)
+    return replaces and bool(holding(_data(_up_to(project, position, job))[repair.column], repair.values).any())
 
 
 def _before_levels_renamed(
