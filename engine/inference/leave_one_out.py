@@ -200,7 +200,8 @@ def leave_one_out(fit: Fit, job: Job) -> LeaveOneOut:
     for part, place in fit.likelihood.places.items():
         job.check()
         basis, curve = bases[part], np.maximum(curves[part], 0)
-        inverse = fit.covariance if len(bases) == 1 else _inverse_information(basis, curve * weights)
+        # The fit's own inverse is a step old, which would hide a leverage of 1.
+        inverse = _inverse_information(basis, curve * weights)
         noise = _poisson_noise(fit) if part is COUNT else slopes[part] ** 2
         if scores is None:
             parts.append(row_deletions(place, basis, inverse, curve, slopes[part], noise))
