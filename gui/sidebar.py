@@ -31,7 +31,7 @@ def _plain_title(analysis: Analysis, project: Project) -> str:
     if analysis.name or not outcome or KINDS[analysis.spec.kind].waits:
         return analysis.name or KINDS[analysis.spec.kind].title
     title = project.data[outcome].title if project.data and outcome in project.data else outcome
-    return ", ".join(filter(None, [title, population(analysis.spec.steps)]))
+    return ": ".join(filter(None, [population(analysis.spec.steps), title]))
 
 
 class Sidebar(QFrame):

@@ -14,6 +14,7 @@ from engine.data.time_units import stated_unit
 
 # A guess must be ready as its dialog opens.
 _MOST_ROWS, _MOST_COLUMNS = 5_000, 40
+_YES = ("yes", "y", "true", "event", "ja", "wahr", "oui", "vrai", "sí", "si", "sì", "sim")
 
 
 def suggested_total(
@@ -29,16 +30,16 @@ def suggested_total(
     numbers = [column for column in columns if column.kind is Kind.NUMBER and column is not by]
     chained = _chained(varying, person)
     duration = next((column for column in numbers if column.name == exposure), None)
-    events = next((column for column in numbers if column.name == outcome), None)
+    events = next((Total(name=c.name, of=c.name, how="sum") for c in numbers if c.name == outcome), None)
     if events is None:
         duration = duration or next((column for column in varying if column in numbers and stated_unit(column)), None)
         if chained or duration:
-            events = _events([column for column in varying if column not in (*chained, duration)], numbers)
+            others = [c for c in columns if c not in (*chained, duration) and _varies(c, person)]
+            events = _events(others, unused_name("events", data))
         # In a list of events, a length is that of the event and not a time at risk.
         duration = duration if events or exposure else None
-    totals = [Total(name=column.name, of=column.name, how="sum") for column in filter(None, (events, duration))]
-    if events is None:
-        totals.insert(0, Total(name=unused_name("events", data), how="count"))
+    totals = [events or Total(name=unused_name("events", data), how="count")]
+    totals += [Total(name=duration.name, of=duration.name, how="sum")] if duration else []
     if not chained or exposure:
         return Collapse(by=(by.name,), columns=tuple(totals))
     name = unused_name("days_at_risk" if chained[0].kind is Kind.DATE else "time_at_risk", data)
@@ -87,10 +88,18 @@ def _chained(columns: Sequence[Column], person: Integers) -> tuple[Column, ...]:
     return ()
 
 
-def _events(varying: Sequence[Column], numbers: Sequence[Column]) -> Column | None:
-    """Of the counts that have zeros, that with the least range, such as a status of 0 or 1."""
-    counts = [column for column in varying if column in numbers and _is_code(column) and np.nanmin(column.values) == 0]
-    return min(counts, key=lambda column: np.nanmax(column.values), default=None)
+def _events(varying: Sequence[Column], name: str) -> Total | None:
+    """From a column that says yes or no, or else from the count with zeros that has the least range."""
+    for column in varying:
+        if len(column.levels) == 2 and (yes := [level for level in column.levels if folded(level) in _YES]):
+            return Total(name=name, of=column.name, how="count", value=yes[0])
+    counts = [c for c in varying if c.kind is Kind.NUMBER and _is_code(c) and np.nanmin(c.values) == 0]
+    if (column := min(counts, key=lambda column: np.nanmax(column.values), default=None)) is None:
+        return None
+    if np.nanmax(column.values) > 1 and (column.code_labels or "stat" in column.name.casefold()):
+        # Such as 1 for a recurrence and 2 for a death, which is not two events.
+        return Total(name=name, of=column.name, how="count", value="1")
+    return Total(name=column.name, of=column.name, how="sum")
 
 
 def suggested_key(here: Dataset, there: Dataset) -> tuple[str, str] | None:

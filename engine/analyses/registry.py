@@ -196,6 +196,9 @@ def parse_spec(document: Mapping[str, Any]) -> Spec:
 
 def changed_spec(spec: Spec, changes: Mapping[str, Any]) -> Spec:
     """With some keys set. A change of kind carries over the answers that both kinds ask for."""
+    if (exposure := dict(spec).get("exposure")) and changes.get("exposure", exposure) != exposure:
+        # What was said of one column's unit is not true of another.
+        changes = {"exposure_unit": "", "exposure_recorded_in": "", **changes}
     if changes.get("kind", spec.kind) == spec.kind:
         return spec.changed(changes)
     spec_type = KINDS[changes["kind"]].spec_type

@@ -15,7 +15,9 @@ _recent: dict[tuple[str | None, ...], Regression] = {}
 
 
 def cached_regression(dataset: Dataset, outcome: str | None, spec: RegressionSpec, job: Job) -> Regression:
-    roles = spec.model_dump_json(include={*RegressionSpec.column_fields, "zeros_impossible"})
+    roles = spec.model_dump_json(
+        include={*RegressionSpec.column_fields, "zeros_impossible", "exposure_unit", "exposure_recorded_in"}
+    )
     key = (dataset.fingerprint, dataset.line_word, outcome, roles)
     with _lock:
         regression = _recent.pop(key, None)

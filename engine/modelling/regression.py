@@ -25,6 +25,7 @@ from engine.modelling.limits import MOST_GROUPS
 from engine.modelling.rows import Selection, count_values, refuse_values, select_rows, show_rows, weight_values
 from engine.modelling.spec import RegressionSpec
 from engine.modelling.terms import alias_notices, categorical_of, check_reference, check_size, expand_terms, variable_of
+from engine.modelling.time_scale import TimeScale, time_scale
 from engine.report.formats import counted
 from engine.report.precision import precision
 
@@ -43,6 +44,7 @@ class Regression:
     group: Categorical | None
     notices: tuple[Notice, ...]
     zeros_impossible: bool
+    time_scale: TimeScale | None = None
 
     @property
     def sample(self) -> Sample:
@@ -143,9 +145,23 @@ def prepare_regression(
         subjects=clusters,
     )
     exposure = dataset[spec.exposure].title if spec.exposure else ""
+    scale = None
+    if spec.exposure:
+        mean_time = float(weights @ np.exp(sample.offset)) / sample.n
+        scale = time_scale(
+            dataset[spec.exposure], spec.exposure_recorded_in, spec.exposure_unit, mean_time, sample.mean
+        )
     distinct = tuple({notice.in_full: notice for notice in notices}.values())
     return Regression(
-        Fitter(sample), selection, dataset[outcome].title, exposure, variables, group, distinct, spec.zeros_impossible
+        Fitter(sample),
+        selection,
+        dataset[outcome].title,
+        exposure,
+        variables,
+        group,
+        distinct,
+        spec.zeros_impossible,
+        scale,
     )
 
 

@@ -1,11 +1,12 @@
 """What the analyst asks for. The wizard produces only a spec; its JSON form is the analysis file."""
 
 from collections.abc import Container, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from engine.data.steps.registry import AnyStep
+from engine.data.time_units import TimeUnit
 from engine.report.precision import Decimals, Precision
 
 if TYPE_CHECKING:
@@ -21,9 +22,15 @@ FORM_PHRASES: dict[Form, str] = {"log1p": "as log(x + 1)", "bands": "in bands", 
 Plan = Literal["unsaid", "beforehand", "exploratory"]
 PLANS: dict[Plan, str] = {"unsaid": "Not stated", "beforehand": "Fixed beforehand", "exploratory": "Exploratory"}
 # These change how results are told, and none of the numbers that a simulation keeps.
-REPORTING_KEYS = ("confidence", "decimals", "planned", "figure_text", "exposure_unit", "dismissed")
-TimeUnit = Literal["hours", "days", "weeks", "months", "years"]
-TIME_UNITS: tuple[TimeUnit, ...] = get_args(TimeUnit)
+REPORTING_KEYS = (
+    "confidence",
+    "decimals",
+    "planned",
+    "figure_text",
+    "exposure_unit",
+    "exposure_recorded_in",
+    "dismissed",
+)
 
 
 class Spec(BaseModel):
@@ -107,7 +114,8 @@ class RegressionSpec(AdjustedSpec):
     zero_predictors: tuple[str, ...] | None = None
     forms: dict[str, Form] = Field(default_factory=dict)
     exposure: str | None = None
-    exposure_unit: Literal["", TimeUnit] = ""
+    exposure_unit: Literal["", TimeUnit] = ""  # in which rates are told
+    exposure_recorded_in: Literal["", "other", TimeUnit] = ""
     weights: str | None = None
     zeros_impossible: bool = False
     zero_link: Literal["logit", "probit"] = "logit"

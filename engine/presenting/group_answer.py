@@ -41,10 +41,13 @@ def rate_scale(regression: Regression) -> tuple[float, str]:
     """What turns a mean count into a rate of readable size, and that rate's unit. Without exposure, 1 and nothing."""
     if not regression.exposure:
         return 1.0, ""
-    sample = regression.sample
-    exposure = float(sample.weights @ np.exp(sample.offset)) / sample.n
+    sample, scale = regression.sample, regression.time_scale
+    exposure = float(sample.weights @ np.exp(sample.offset)) / sample.n * (scale.factor if scale else 1)
     units = 10.0 ** max(0, math.ceil(-math.log10(sample.mean / exposure) - 1e-9))
-    return units / exposure, f'per {units:,.0f} of "{regression.exposure}"'
+    if scale is None:
+        return units / exposure, f'per {units:,.0f} of "{regression.exposure}"'
+    one = "an hour" if scale.reported == "hours" else f"a {scale.reported[:-1]}"
+    return units / exposure, one if units == 1 else f"per {units:,.0f} {scale.reported} at risk"
 
 
 @dataclass(frozen=True)

@@ -82,6 +82,14 @@ def _sentence(step: Step, table: StepTable) -> str:
         case CountEvents() if step.key in table.others:
             events = StepTable(table.others[step.key])
             return step.model_copy(update={"where": [_discreet(rule, events) for rule in step.where]}).sentence
+        case Collapse():
+            totals = [
+                total.model_copy(update={"value": _WITHHELD})
+                if total.of and total.value and not _common(table, total.of, [total.value])
+                else total
+                for total in step.columns
+            ]
+            return step.model_copy(update={"columns": totals}).sentence
         case DeclareMissing():
             common = _common(table, step.column, step.values)
             rare = len(step.values) - len(common)

@@ -5,13 +5,13 @@ from functools import partial
 
 from engine.analyses.registry import KINDS, reads_data
 from engine.jobs import Job
-from engine.messages import CopyText
-from engine.modelling.spec import PLANS, TIME_UNITS, Spec, TrialSpec
+from engine.messages import CopyText, Notice
+from engine.modelling.spec import PLANS, Spec
 from engine.project.flow import flow, flow_sentences, flow_table
 from engine.project.history import history
 from engine.project.project import Project
 from engine.report.controls import Control, Controls, Picker
-from engine.report.precision import DECIMALS, LEVELS
+from engine.report.precision import DECIMALS, LEVELS, using
 from engine.report.tree import Deferred, Node, Result, Section, Text, walk
 
 PAGE = "report"
@@ -30,7 +30,8 @@ def written_sections(project: Project, spec: Spec, result: Result, job: Job) -> 
     project = project.seen_with(spec.steps, job)
     steps = history(project, job) if reads_data(spec) else []
     stages = flow(project, spec, result, job) if steps else []
-    preparation = Section("preparation", "Preparation of the data", (flow_table(stages), *steps) if steps else ())
+    with using(spec.precision):
+        preparation = Section("preparation", "Preparation of the data", (flow_table(stages), *steps) if steps else ())
     if result.manuscript is None:
         return [], [preparation]
     account = result.manuscript(job)
@@ -54,7 +55,11 @@ def _on_screen(project: Project, spec: Spec, result: Result, job: Job) -> tuple[
     opening, closing = written_sections(project, spec, result, job)
     sections = [section for section in (*opening, *closing) if section.children]
     nodes = (node for section in sections for node in walk(section))
-    everything = "\n\n".join(node.title if isinstance(node, Section) else getattr(node, "text", "") for node in nodes)
+    everything = "\n\n".join(
+        node.title if isinstance(node, Section) else node.text
+        for node in nodes
+        if isinstance(node, Section | Text | Notice)
+    )
     lead = "Written from what was run. Export gives it as a document, with the tables and figures."
     return Text(lead, "note", (CopyText("Copy the text", everything),)), *sections
 
@@ -69,7 +74,4 @@ def _settings(spec: Spec) -> list[Controls]:
     if not KINDS[spec.kind].waits:
         controls.insert(0, Picker("confidence", "Confidence level", spec.confidence, level_options(spec)))
         controls.append(Picker("planned", "This analysis was", spec.planned, tuple(PLANS.items())))
-    if isinstance(spec, TrialSpec) and spec.exposure:
-        units = (("", "As recorded"), *((unit, unit.capitalize()) for unit in TIME_UNITS))
-        controls.append(Picker("exposure_unit", "Unit of the time at risk", spec.exposure_unit, units))
     return [Controls("settings", tuple(controls))]

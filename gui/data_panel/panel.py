@@ -37,7 +37,7 @@ from gui.data_panel.variables import VariableList
 from gui.document import Document
 from gui.job_bridge import JobBridge
 from gui.views import fetch_view
-from gui.widgets import ElidedLabel, Label, button, column, frame, literal, row, tell
+from gui.widgets import ElidedLabel, Flow, Label, button, column, frame, literal, row, tell
 
 _MOST_EXCLUDED_AT_ONCE = 100
 _DIALOGS: dict[str, Callable[[StepContext], StepDialog]] = {
@@ -166,17 +166,21 @@ class DataPanel(QStackedWidget):
         for recipe in RECIPES:
             menu.addAction(f"{recipe.title}...", partial(self._open, partial(NewVariableDialog, recipe=recipe)))
         self.new_variable.setMenu(menu)
-        self.filter = button("Filter rows...", partial(self._open, FilterDialog), icon="ph.funnel")
-        self.total = button("Total by...", partial(self._open, TotalDialog), icon="ph.list-numbers")
-        self.reshape = button("Reshape...", partial(self._open, ReshapeDialog), icon="ph.rows")
-        self.combine = button("Combine", icon="ph.intersect")
+        self.filter = button("Filter rows...", partial(self._open, FilterDialog))
+        self.total = button("Total by...", partial(self._open, TotalDialog))
+        self.reshape = button("Reshape...", partial(self._open, ReshapeDialog))
+        self.combine = button("Combine")
         menu = QMenu(self.combine)
         menu.addAction("Count events from another table...", partial(self._open, CountEventsDialog))
         menu.addAction("Join columns from another table...", partial(self._open, JoinDialog))
         menu.addAction("Append rows from another table...", partial(self._open, AppendDialog))
         self.combine.setMenu(menu)
         self.table.finder.setMaximumWidth(220)
-        return row(self.new_variable, self.filter, self.total, self.reshape, self.combine, None, self.table.finder)
+        self.table.finder.setMinimumWidth(150)
+        tools = row()
+        tools.addWidget(Flow([self.new_variable, self.filter, self.total, self.reshape, self.combine]), 1)
+        tools.addWidget(self.table.finder, 0, Qt.AlignmentFlag.AlignTop)
+        return tools
 
     def _connect(self) -> None:
         self._document.replaced.connect(self._forget)

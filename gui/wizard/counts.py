@@ -13,6 +13,7 @@ from gui.wizard.column_fields import (
 from gui.wizard.fields import ChoiceField, MoreOptions, SeedField, SentencesField, SwitchField
 from gui.wizard.form import Field, State, Step, column_summary, predictors_summary
 from gui.wizard.model_fields import FormsField, ModelsField, TruncationField, lacks_zeros, says_no_zeros, usual_models
+from gui.wizard.time_unit import TimeUnitField
 from gui.wizard.trial import trial_step
 
 _ZEROS = {
@@ -46,6 +47,7 @@ def row_fields() -> list[Field]:
             rivals=("outcome", "weights", "subject"),
             nothing="Yes, the same for all",
         ),
+        TimeUnitField(),
         ColumnField(
             "subject",
             "Does a person appear in more than one row?",

@@ -11,6 +11,7 @@ from gui.wizard.column_fields import ColumnField, LevelField
 from gui.wizard.fields import ChoiceField, MoreOptions, SeedField, SentencesField, SwitchField
 from gui.wizard.form import Field, State, Step
 from gui.wizard.model_fields import ModelsField
+from gui.wizard.time_unit import TimeUnitField
 
 _CORRELATIONS = {
     "exchangeable": ("Exchangeable", "Any two rows of a subject are equally alike."),
@@ -45,6 +46,7 @@ def _outcome() -> list[Field]:
             "exposure",
             "Yes, the same for all",
         ),
+        TimeUnitField(),
         MoreOptions(
             SwitchField(
                 "by_visit", "The effect may differ between visits", "This gives the test of group by time."

@@ -18,9 +18,11 @@ from engine.project.archive import open_project, save_project
 from engine.report.tree import Table, walk
 from gui.data_panel.dialogs.base import StepDialog
 from gui.data_panel.fields import Choice
+from gui.results.table_view import TableView
 from tests.gui.driving import (
     click,
     click_index,
+    click_tab,
     export_to,
     field,
     newest_spec,
@@ -139,6 +141,9 @@ def test_a_per_protocol_analysis_leaves_the_other_alone_and_accounts_for_everyon
     page = export_to(window, idle, tmp_path / "report.html", "html", dialog).read_text(encoding="utf-8")
     assert "20 (8 in Control and 12 in Drug)" in page and "Per protocol" in page
 
+    click_tab(window.analysis_page.results.tabs, "Report")
+    idle()
+    assert [view.table.key for view in visible(window, TableView)] == ["flow"]
     press(window.status, "Show")
     assert window.data_panel.table.model.rowCount() == 1 and window.data_panel.table.model.index(0, 0).data() == "601"
     show(window, idle, 1)
@@ -336,3 +341,28 @@ def test_dated_events_are_totalled_by_month_and_give_their_month(window, idle, c
     data = window.document.project.data
     assert data["events"].values.tolist() == [2, 0, 0, 1]
     assert [data["month_2"].text(row) for row in range(4)] == ["January", "February", "March", "April"]
+
+
+def test_choosing_years_converts_the_rates(window, start, idle, trial):
+    def rates():
+        nodes = walk(window.analysis_page.results.result.section(""))
+        (table,) = (node for node in nodes if isinstance(node, Table) and node.key == "headline")
+        return table.rows[0].cells[-3], table.notes[1], window.analysis_page.results.result.manuscript(Job()).methods
+
+    trial["futime"] = trial["days_followed"]
+    start(outcome="drinks", group="arm", exposure="futime", models=["poisson"])
+    step(window, "Outcome")
+    units = field(window, "exposure_unit")
+    assert not units.reported.isEnabled()
+    control, advice = (trial["drinks"][at::2].sum() / trial["futime"][at::2].sum() for at in (0, 1))
+    units.recorded.setCurrentText("days")
+    for unit, days, words in (("year", 365.25, "a year"), ("day", 100, "per 100 days at risk")):
+        units.reported.setCurrentText(unit)
+        idle()
+        difference, note, methods = rates()
+        assert difference == pytest.approx((control - advice) * days) and note.endswith(f"{words}.")
+        assert '"futime", in days' in methods[0] and ("converted to years" in methods[0]) == (unit == "year")
+    pick(field(window, "exposure").picker, "age")
+    assert (spec_in(window).exposure_unit, spec_in(window).exposure_recorded_in) == ("", "")
+    start(outcome="drinks", group="arm", exposure="days_followed", exposure_unit="years", models=["poisson"])
+    assert rates()[0] == pytest.approx((control - advice) * 365.25)

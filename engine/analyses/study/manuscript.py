@@ -47,7 +47,7 @@ def write(dataset: Dataset, study: Study, job: Job) -> Manuscript:
     methods = [
         [
             *_outcomes(study),
-            *shared.roles(dataset, spec, group),
+            *shared.roles(dataset, spec, regression),
             *_study_predictors(dataset, study, shared.predictors(regression.sample.count_design.terms, group, cite)),
             shared.complete_cases(any(cell.values["n_dropped"] for cell, _ in study.fitted)),
         ],

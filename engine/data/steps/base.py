@@ -61,7 +61,7 @@ class StepTable:
         if not (text := f"{self.note} {self.remark}".strip()):
             return None
         notice = Notice("step_remark", text, "caution") if self.remark else Notice("step_note", text)
-        return replace(notice, quoting=f"{text} {self.quoting}") if self.quoting else notice
+        return replace(notice, quoting=f"{text}\n{self.quoting}") if self.quoting else notice
 
     def take(self, rows: Integers) -> "StepTable":
         occasions, origins = (column.take(rows) if column else None for column in (self.occasions, self.origins))

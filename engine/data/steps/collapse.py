@@ -1,6 +1,8 @@
 """From a row for each event or interval to a row for each person, or for each week, month or year."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import ClassVar, Literal, Self
 
 import numpy as np
@@ -10,7 +12,7 @@ from engine.arrays import Flags, Floats, Integers
 from engine.data.dataset import Column, Dataset, Kind
 from engine.data.limits import check_shape
 from engine.data.steps.base import Name, RowEffect, Step, StepPart, StepTable, cells_at, quoted
-from engine.data.steps.cells import calendar_days, interval_ends
+from engine.data.steps.cells import calendar_days, holding, interval_ends
 from engine.data.steps.dates import Period, first_days, period_numbers
 from engine.data.steps.keys import cell_codes, combined, key_column
 from engine.data.suspicious import suspicious_codes
@@ -54,28 +56,40 @@ class _Groups:
 
 
 class Total(StepPart):
-    """A count without `of` counts rows; with it, filled cells. A sum is missing if a part is, unless `skip_missing`."""
+    """A count is of rows, of the filled cells of `of`, or of those that hold `value`.
+
+    A sum is missing if a part is, unless `skip_missing`.
+    """
 
     column_fields = ("of",)
+    level_fields = ("value",)
+    level_column: ClassVar[str] = "of"
 
     name: Name
     of: str | None = None
     how: How
+    value: str | None = None
     skip_missing: bool = False
 
     @model_validator(mode="after")
     def _has_column(self) -> Self:
         if self.of is None and self.how != "count":
             raise ValueError(f'Say which column "{self.name}" is the {HOW_NAMES[self.how]} of')
+        if self.value is not None and (self.of is None or self.how != "count"):
+            raise ValueError("Only a count of a column's cells can have a value")
         return self
 
     @property
     def phrase(self) -> str:
+        if self.value is not None:
+            return f'the number of rows where "{self.of}" is {self.value}'
         if self.how == "count":
             return "the number of rows" + (f' with a value in "{self.of}"' if self.of else "")
         return f'the {HOW_NAMES[self.how]} of "{self.of}"' + " skipping missing values" * self.skip_missing
 
     def compute(self, data: Dataset, groups: _Groups, order: Integers) -> Column:
+        if self.of and self.value is not None:
+            return Column(self.name, Kind.NUMBER, groups.add(holding(data.usable(self.of), [self.value])))
         if self.of is None or self.how == "count":
             filled = np.ones(len(data)) if self.of is None else cell_codes(data[self.of]) >= 0
             return Column(self.name, Kind.NUMBER, groups.add(filled))
@@ -213,18 +227,7 @@ class Collapse(Step):
         if self.intervals:
             time, remark = self.intervals.covered(data, groups)
             made, remarks = [*made, time], [*remarks, remark]
-        added = {total.name for total in self.columns if total.how == "sum"} | {getattr(self.intervals, "name", "")}
-        remarks += [
-            f'"{column.name}" is missing for {column.missing.sum():,} of the {groups.size:,}, because a part of it is.'
-            for column in made
-            if column.name in added and column.missing.any()
-        ]
-        remarks += [
-            f'"{total.of}" may hold a code for a missing answer, such as 999, which went into "{total.name}". '
-            'If so, set it under "Missing codes".'
-            for total in self.columns
-            if total.of and total.how in ("sum", "mean") and suspicious_codes(data[total.of])
-        ]
+        remarks += self._doubts(data, made)
         carried, varying = self._carried(data, owners, groups, owner)
         result = replace(table, data=replace(data, columns=())).take(firsts[owner])
         columns = (*carried, *([starts] if starts else []), *made)
@@ -235,6 +238,18 @@ class Collapse(Step):
             remark=" ".join(filter(None, remarks)),
             note=f"Left behind, as they vary within {self.unit}: {quoted(varying, 12)}." if varying else "",
         )
+
+    def _doubts(self, data: Dataset, made: list[Column]) -> Iterator[str]:
+        for total, column in zip_longest(self.columns, made):
+            if (total is None or total.how == "sum") and (gaps := column.missing.sum()):
+                yield f'"{column.name}" is missing for {gaps:,} of the {len(column.values):,}, because a part of it is.'
+            if total and total.how in ("sum", "mean") and suspicious_codes(data[total.of]):
+                yield (
+                    f'"{total.of}" may hold a code for a missing answer, such as 999, which went into "{total.name}". '
+                    'If so, set it under "Missing codes".'
+                )
+            if total and total.value is not None and not column.values.any():
+                yield f'No cell of "{total.of}" has the value that "{total.name}" counts.'
 
     @property
     def _placing(self) -> tuple[str, ...]:

@@ -71,7 +71,7 @@ class _Side:
 
     def unmatched(self, where: str) -> str:
         rows = np.flatnonzero(~self.matched)
-        return f"No match for these {where}: {named_keys(self.columns, self.codes, rows)}." if len(rows) else ""
+        return f"With no match, {where}: {named_keys(self.columns, self.codes, rows)}." if len(rows) else ""
 
     @property
     def repeats(self) -> Integers:
@@ -144,7 +144,7 @@ class Join(KeyedStep):
             data=replace(table.data, columns=(*table.data.columns, *brought)),
             note=" ".join(notes),
             remark=f"The new columns are missing in the {counted(absent, 'row')} with no match." if absent else "",
-            quoting=" ".join(filter(None, [here.unmatched("here"), there.unmatched("there")])),
+            quoting="\n".join(filter(None, [here.unmatched("here"), there.unmatched("there")])),
         )
 
     def _refuse_repeats(self, other: Dataset, there: _Side, repeats: Integers) -> None:
@@ -217,7 +217,7 @@ class CountEvents(KeyedStep):
         )
         result = table.with_column(self.name, Column(self.name, Kind.NUMBER, counts), " ".join(filter(None, remarks)))
         return replace(
-            result, note=note, quoting=" ".join(filter(None, [there.unmatched("there"), here.unmatched("here")]))
+            result, note=note, quoting="\n".join(filter(None, [there.unmatched("there"), here.unmatched("here")]))
         )
 
     def _count(self, table: StepTable, here: _Side, there: _Side, events: Integers) -> tuple[np.ndarray, int, int]:

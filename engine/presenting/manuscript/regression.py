@@ -25,8 +25,9 @@ from engine.report.references import Citations, Reference
 _MOST_GROUPS_NAMED = 8
 
 
-def roles(dataset: Dataset, spec: RegressionSpec, group: Categorical | None) -> Sentences:
+def roles(dataset: Dataset, spec: RegressionSpec, regression: Regression) -> Sentences:
     """The groups, the exposure and the weights."""
+    group, scale = regression.group, regression.time_scale
     if group:
         kind = "randomised groups" if spec.randomised else "groups"
         yield (
@@ -36,7 +37,9 @@ def roles(dataset: Dataset, spec: RegressionSpec, group: Categorical | None) -> 
         if not spec.randomised:
             yield "They are not stated to have been randomised, so differences are reported as associations."
     if spec.exposure:
-        unit = f"in {spec.exposure_unit}" if spec.exposure_unit else "in the unit in which it was recorded"
+        unit = f"in {scale.recorded}" if scale else "in the unit in which it was recorded"
+        if scale and scale.reported != scale.recorded:
+            unit += f" (converted to {scale.reported} for rates)"
         yield (
             f'The exposure was "{dataset[spec.exposure].title}", {unit}; its logarithm was the offset of the count, '
             "so ratios compare rates."
@@ -83,7 +86,7 @@ def form_of(variable: Variable, cite: Citations) -> str:
 def design(dataset: Dataset, spec: RegressionSpec, regression: Regression, cite: Citations) -> Sentences:
     """The outcome, and what it was related to."""
     yield f'The outcome was the count "{regression.outcome}".'
-    yield from roles(dataset, spec, regression.group)
+    yield from roles(dataset, spec, regression)
     yield from predictors(regression.sample.count_design.terms, regression.group, cite)
     yield from _terms_left_out(regression.notices)
 

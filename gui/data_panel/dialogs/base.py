@@ -96,7 +96,7 @@ class StepDialog(QDialog):
             view.setModel(self._preview)
             view.verticalHeader().setDefaultSectionSize(24)
             view.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-            view.horizontalHeader().setMinimumSectionSize(100)
+            view.horizontalHeader().setMinimumSectionSize(120)
             view.setFixedHeight(140)
             layout.addWidget(view)
         layout.addWidget(self.notices)

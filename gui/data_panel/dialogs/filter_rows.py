@@ -55,7 +55,7 @@ class ConditionRow(QWidget):
 
 class FilterDialog(StepDialog):
     def __init__(self, context: StepContext) -> None:
-        help_text = 'An empty cell meets no condition but "is missing". The report accounts for those who are left out.'
+        help_text = 'An empty cell meets no condition but "is missing". Reports count who is left out.'
         super().__init__(context, "Who is analysed?" if context.spec else "Filter rows", help_text, "Filter")
         self.action = Choice("Keep or leave out", [("keep", "Keep"), ("drop", "Leave out")])
         self.match = Choice("All or any", [("all", "all"), ("any", "any")])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLayout, QSizePolicy, QWidget
 
 from engine.advice.tables import suggested_key
 from engine.data.dataset import Dataset, Kind, unused_name
@@ -22,6 +22,8 @@ from gui.widgets import Label, clear, column, row, scrolling
 class OtherTableDialog(StepDialog):
     """Its questions are built afresh for each table that is chosen."""
 
+    usual_height = 640
+
     def __init__(self, context: StepContext, title: str, help_text: str, verb: str) -> None:
         super().__init__(context, title, help_text, verb)
         self.project = context.project
@@ -31,7 +33,7 @@ class OtherTableDialog(StepDialog):
         self._questions = column()
         body = column(self.chooser, spacing=14)
         body.addWidget(scrolling(self._questions), 1)
-        self.lay_out(body, 800, 620, preview=True)
+        self.lay_out(body, 820, self.usual_height, preview=True)
 
     def questions(self, other: Dataset) -> QLayout:
         raise NotImplementedError
@@ -55,7 +57,9 @@ class OtherTableDialog(StepDialog):
         self.tables = {}
         if source := self.chooser.source:
             self.tables = {self.project.key_for(source): source}
-            self._questions.addLayout(self.questions(source.dataset))
+            page = QWidget()
+            page.setLayout(self.questions(source.dataset))
+            self._questions.addWidget(page)
         self.edited()
 
 
@@ -104,6 +108,7 @@ class JoinDialog(KeyedDialog):
         keys = self.key_questions(other)
         self.columns = Checklist("Columns to bring", described(other.columns))
         self.columns.tick([c.name for c in other.columns if c.name not in self.data and c.name not in self.on.values()])
+        self.columns.list.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.columns.changed.connect(self.edited)
         body = row(spacing=18)
         body.addLayout(column(keys, None), 3)
@@ -141,8 +146,10 @@ class CountEventsDialog(KeyedDialog):
             dates.addWidget(choice, 1)
             dates.addWidget(Label(words, "muted", wrap=False))
         which = column(Label("Which events", "strong"), dates, self.conditions, spacing=6)
-        name = row(Label("Call the count", "strong", wrap=False), self.name, None)
-        return column(self.key_questions(other), which, name, None, spacing=10)
+        top = row(spacing=18)
+        top.addLayout(self.key_questions(other), 3)
+        top.addLayout(column(Label("Call the count", "strong"), self.name, None, spacing=6), 1)
+        return column(top, which, None, spacing=10)
 
     def answers(self) -> StepForm:
         between = {"date": self.date.key(), "start": self.start.key(), "stop": self.stop.key()}
@@ -161,6 +168,8 @@ def _times(data: Dataset) -> list[tuple[str, str]]:
 
 
 class AppendDialog(OtherTableDialog):
+    usual_height = 520
+
     def __init__(self, context: StepContext) -> None:
         help_text = "Add the rows of a table with the same columns, such as another site's or another year's."
         super().__init__(context, "Append rows", help_text, "Append")
@@ -173,6 +182,7 @@ class AppendDialog(OtherTableDialog):
         self.here = text_box("Origin of the rows here", here)
         self.there = text_box("Origin of the new rows", unused_name(there, [here]))
         form = QFormLayout(horizontalSpacing=12, verticalSpacing=8)
+        form.setContentsMargins(0, 0, 0, 0)
         for box in (self.origin, self.here, self.there):
             box.textEdited.connect(self.edited)
             form.addRow(box.accessibleName(), box)

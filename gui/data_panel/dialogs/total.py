@@ -14,6 +14,7 @@ from gui.data_panel.dialogs.base import StepContext, StepDialog, StepForm
 from gui.data_panel.fields import Checklist, Choice, Lines, described, text_box
 from gui.widgets import Label, column, row, scrolling
 
+_MOST_VALUES = 19
 _TIMING = (
     ("", "Not used"),
     ("intervals", "Add up the time at risk"),
@@ -29,18 +30,27 @@ class TotalLine(QWidget):
         self._data = data
         self.how = Choice("Kind of total", [(how, f"{name.capitalize()} of") for how, name in HOW_NAMES.items()])
         self.of, self.name = Choice("Variable to total"), text_box("Name of the total")
+        self.value = Choice("Value to count")
+        self.of.currentTextChanged.connect(self._offer_values)
+        self.setLayout(row(self.how, self.of, self.value, Label("as", "muted", wrap=False), self.name, spacing=6))
         self.how.choose(total.how)
         self._offer()
         self.of.choose(total.of)
-        self.setLayout(row(self.how, self.of, Label("as", "muted", wrap=False), self.name, spacing=6))
+        self.value.choose(total.value)
         self.how.currentTextChanged.connect(self._offer)
-        for signal in (self.how.currentTextChanged, self.of.currentTextChanged, self.name.textEdited):
+        for signal in (
+            self.how.currentTextChanged,
+            self.of.currentTextChanged,
+            self.value.currentTextChanged,
+            self.name.textEdited,
+        ):
             signal.connect(self.changed)
 
     def form(self, taken: set[str]) -> StepForm:
         """A sum takes the place of its column, and so keeps its name and label."""
         how, of = self.how.key(), self.of.key()
-        stem = "events" if of is None else f"{of}_{HOW_NAMES[how]}"
+        value = self.value.key() if self.value.count() else None
+        stem = "events" if of is None or value else f"{of}_{HOW_NAMES[how]}"
         usual = (
             of
             if how == "sum" and of not in taken
@@ -48,7 +58,16 @@ class TotalLine(QWidget):
         )
         self.name.setPlaceholderText(usual)
         taken.add(name := self.name.text().strip() or usual)
-        return {"name": name, "of": of, "how": how}
+        return {"name": name, "of": of, "how": how, "value": value}
+
+    def _offer_values(self) -> None:
+        name = self.of.key()
+        levels = self._data[name].as_category().levels if self.how.key() == "count" and name in self._data else ()
+        is_offered = 0 < len(levels) <= _MOST_VALUES
+        self.value.set_options(
+            [(None, "any value"), *((level, f"= {level}") for level in levels)] if is_offered else []
+        )
+        self.value.setVisible(is_offered)
 
     def _offer(self) -> None:
         how, chosen = self.how.key(), self.of.key()
@@ -89,12 +108,12 @@ class TotalDialog(StepDialog):
         for choice in (self.timing, self.start, self.stop, self.date, self.order):
             choice.currentTextChanged.connect(self.edited)
         self.timing.setMinimumContentsLength(17)
-        time = column(Label("Time", "strong"), row(self.timing, self._interval_line, self._date_line, None), spacing=6)
+        time = column(Label("Time", "strong"), row(self.timing, None), self._interval_line, self._date_line, spacing=6)
         made = column(Label("Work out", "strong"), self.totals, self.skip_missing, self._order_line, spacing=6)
         body = row(spacing=18)
         body.addLayout(column(Label("One row for each", "strong"), self.by, spacing=6), 1)
         body.addWidget(scrolling(column(made, time, None, spacing=14)), 2)
-        self.lay_out(body, 840, 600, preview=True)
+        self.lay_out(body, 900, 620, preview=True)
 
     def forms(self) -> list[StepForm]:
         by, timing = self.by.ticked(), self.timing.key()

@@ -50,7 +50,7 @@ def test_rates_show_their_unit_and_the_crude_ones_use_the_exposure(trial):
     result = run_analysis(dataset_from(trial), CountsSpec(outcome="y", group="arm", exposure="days"), Job())
     table = next(node for node in walk(result.section("")) if isinstance(node, Table) and node.key == "groups")
     control = trial["arm"] == "A"
-    assert 'per 100 of "days"' in table.notes[-1]
+    assert "a year" in table.notes[-1]
     assert table.rows[0].cells[-2:] == pytest.approx(
         [100 * trial["y"][control].sum() / trial["days"][control].sum()] * 2
     )

@@ -8,6 +8,7 @@ import pytest
 from numpy import nan
 from numpy.testing import assert_allclose, assert_array_equal
 
+from engine.advice.tables import suggested_total
 from engine.data.construct import dataset_from
 from engine.data.dataset import Kind
 from engine.data.identifiers import identifier
@@ -144,7 +145,7 @@ def test_keys_match_whatever_their_spaces_case_and_type_and_empty_ones_never(her
     result = run(JOIN, {"id": here}, {"code": there, "age": [80, 70, 10, 0]})
     assert texts(result, "age") == ["70", "80", "", ""]
     assert result.note == "Matched: 2 of 4 rows here, and 2 of 4 there."
-    assert result.quoting.count("No match") == 2 and "(empty)" not in result.outcome.text
+    assert result.quoting.count("With no match") == 2 and "(empty)" not in result.outcome.text
 
 
 def test_a_join_never_multiplies_rows_or_replaces_a_column():
@@ -230,3 +231,17 @@ def test_the_identifier_is_found_by_its_cells_and_then_its_name():
     assert identifier(table_of(columns)) == "Nr"
     assert identifier(table_of(columns | {"patient_id": ["x", "y", "z"]})) == "patient_id"
     assert identifier(table_of(columns), other_than=["Nr"]) is None
+
+
+@pytest.mark.parametrize("ending", [[1, 0, 1, 1, 0], ["Ja", "Nein", "Ja", "Ja", "Nein"], [1, 2, 1, 1, 0]])
+def test_intervals_are_recognised_and_their_events_counted_however_they_are_coded(ending):
+    rows = {
+        "Nr": [7, 7, 9, 9, 9],
+        "Arm": list("aabbb"),
+        "bis": [5, 9, 2, 4, 20],
+        "von": [0, 5, 0, 2, 4],
+        "Status": ending,
+    }
+    rows = {name: [*cells, *(np.add(cells, 10) if name == "Nr" else cells)] for name, cells in rows.items()}
+    result = run(step_form(guess := suggested_total(table_of(rows))), rows)
+    assert [texts(result, name) for name in guess.creates] == [["1", "2"] * 2, ["9", "20"] * 2]
