@@ -69,7 +69,7 @@ def _tying(columns: Sequence[Column]) -> Column | None:
         person = cell_codes(column)
         # Among very few repeats, columns stay the same by chance.
         repeats = (person >= 0).sum() - len(np.unique(person[person >= 0]))
-        constant = sum(not _varies(other, person) for other in columns) if repeats >= min(5, len(person) // 4) else 0
+        constant = sum(not _varies(other, person) for other in columns) if repeats >= min(5, len(person) // 2) else 0
         return constant, named_like_id(column), person.max()
 
     repeating = [column for column in columns if _is_code(column) and not never_repeats(column)]
@@ -94,8 +94,9 @@ def _events(varying: Sequence[Column], name: str) -> Total | None:
         if len(column.levels) == 2 and (yes := [level for level in column.levels if folded(level) in _YES]):
             return Total(name=name, of=column.name, how="count", value=yes[0])
     counts = [c for c in varying if c.kind is Kind.NUMBER and _is_code(c) and np.nanmin(c.values) == 0]
-    if (column := min(counts, key=lambda column: np.nanmax(column.values), default=None)) is None:
+    if not counts:
         return None
+    column = min(counts, key=lambda count: np.nanmax(count.values))
     if np.nanmax(column.values) > 1 and (column.code_labels or "stat" in column.name.casefold()):
         # Such as 1 for a recurrence and 2 for a death, which is not two events.
         return Total(name=name, of=column.name, how="count", value="1")

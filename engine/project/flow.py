@@ -127,7 +127,7 @@ def _merged(first: Stage, second: Stage) -> Stage:
 def _reason(step: Step, table: StepTable) -> str:
     if isinstance(step, FilterRows):
         rule = discreet_filter(step, table).rule
-        return f"Excluded, unless {rule}" if step.action == "keep" else f"Excluded, as {rule}"
+        return f"Excluded (kept only if {rule})" if step.action == "keep" else f"Excluded, as {rule}"
     return f"Excluded, with no {step.unit}" if isinstance(step, Collapse) else "Excluded one by one"
 
 

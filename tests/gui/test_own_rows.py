@@ -134,7 +134,7 @@ def test_a_per_protocol_analysis_leaves_the_other_alone_and_accounts_for_everyon
     assert [header.title for header in flow.headers] == ["", "Control", "Drug", "All"]
     assert [row.cells for row in flow.rows] == [
         ("In the file", 59, 59, 118),
-        ('Excluded, unless "adhered" is yes', 8, 12, 20),
+        ('Excluded (kept only if "adhered" is yes)', 8, 12, 20),
         ("Left out for a missing or unusable value", 1, 0, 1),
         ("Analysed", 50, 47, 97),
     ]

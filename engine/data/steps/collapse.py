@@ -243,7 +243,7 @@ class Collapse(Step):
         for total, column in zip_longest(self.columns, made):
             if (total is None or total.how == "sum") and (gaps := column.missing.sum()):
                 yield f'"{column.name}" is missing for {gaps:,} of the {len(column.values):,}, because a part of it is.'
-            if total and total.how in ("sum", "mean") and suspicious_codes(data[total.of]):
+            if total and total.of and total.how in ("sum", "mean") and suspicious_codes(data[total.of]):
                 yield (
                     f'"{total.of}" may hold a code for a missing answer, such as 999, which went into "{total.name}". '
                     'If so, set it under "Missing codes".'

@@ -112,7 +112,9 @@ class JoinDialog(KeyedDialog):
         self.columns.changed.connect(self.edited)
         body = row(spacing=18)
         body.addLayout(column(keys, None), 3)
-        body.addLayout(column(Label("Bring", "strong"), self.columns, spacing=6), 2)
+        bring = column(Label("Bring", "strong"), spacing=6)
+        bring.addWidget(self.columns, 1)
+        body.addLayout(bring, 2)
         return body
 
     def answers(self) -> StepForm:

@@ -52,7 +52,7 @@ def test_rates_show_their_unit_and_the_crude_ones_use_the_exposure(trial):
     control = trial["arm"] == "A"
     assert "a year" in table.notes[-1]
     assert table.rows[0].cells[-2:] == pytest.approx(
-        [100 * trial["y"][control].sum() / trial["days"][control].sum()] * 2
+        [365.25 * trial["y"][control].sum() / trial["days"][control].sum()] * 2
     )
 
 

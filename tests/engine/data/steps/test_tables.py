@@ -242,6 +242,7 @@ def test_intervals_are_recognised_and_their_events_counted_however_they_are_code
         "von": [0, 5, 0, 2, 4],
         "Status": ending,
     }
-    rows = {name: [*cells, *(np.add(cells, 10) if name == "Nr" else cells)] for name, cells in rows.items()}
+    moved = {name: np.add(rows[name], 31).tolist() for name in ("Nr", "von", "bis")}
+    rows = {name: cells + moved.get(name, cells) for name, cells in rows.items()}
     result = run(step_form(guess := suggested_total(table_of(rows))), rows)
     assert [texts(result, name) for name in guess.creates] == [["1", "2"] * 2, ["9", "20"] * 2]
