@@ -5,9 +5,9 @@ import sys
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.error_rates import ordinary
+from benchmarks.error_rates import coefficients, ordinary
 
-SCENARIOS = [*ordinary.SCENARIOS, *ordinary.BEYOND_ANY_METHOD]
+SCENARIOS = [*ordinary.SCENARIOS, *coefficients.SCENARIOS, *coefficients.CLASSICAL, *ordinary.BEYOND_ANY_METHOD]
 
 
 def main() -> None:

@@ -20,7 +20,7 @@ from engine.arrays import Floats, Integers, all_whole, totals_by
 from engine.fitting.fit import Fit
 from engine.fitting.fitter import FitError
 from engine.inference.covariance import Covariance
-from engine.inference.leave_one_out import EXACT_FIT
+from engine.inference.leave_one_out import LeaveOneOut, Vectors, cluster_deletions
 from engine.jobs import Job
 
 # A moment estimate can leave the range in which a correlation matrix exists; it is held to this share of that range.
@@ -62,6 +62,10 @@ class Independent(CovStruct):
         """The inverse of the correlation matrix times each row of `values`, shape (k, rows)."""
         return values * self.weights
 
+    def whiten(self, values: Floats) -> Floats:
+        """Rows whose products, summed over a cluster, are those of `values` with `solve(values)`."""
+        return values * np.sqrt(self.weights)
+
 
 class Exchangeable(Independent):
     def estimate(self, residuals: Floats) -> float:
@@ -73,6 +77,12 @@ class Exchangeable(Independent):
         rho, sizes = self.dep_params, totals_by(self.clusters, self.weights)
         shared = np.add.reduceat(values * self.weights, self.firsts, axis=1) * rho / (1 + (sizes - 1) * rho)
         return (values - shared[:, self.clusters]) * self.weights / (1 - rho)
+
+    def whiten(self, values: Floats) -> Floats:
+        rho, sizes = self.dep_params, totals_by(self.clusters, self.weights)
+        means = np.add.reduceat(values * self.weights, self.firsts, axis=1) / sizes
+        shared = means * (1 - np.sqrt((1 - rho) / (1 + (sizes - 1) * rho)))
+        return (values - shared[:, self.clusters]) * np.sqrt(self.weights / (1 - rho))
 
 
 class Autoregressive(Independent):
@@ -107,6 +117,10 @@ class Autoregressive(Independent):
         news[:, :-1] -= links * news[:, 1:]
         return news
 
+    def whiten(self, values: Floats) -> Floats:
+        links = self.dep_params**self.gaps
+        return np.hstack([values[:, :1], (values[:, 1:] - links * values[:, :-1]) / np.sqrt(1 - links**2)])
+
 
 STRUCTURES = {"independent": Independent, "exchangeable": Exchangeable, "ar1": Autoregressive}
 
@@ -115,16 +129,42 @@ STRUCTURES = {"independent": Independent, "exchangeable": Exchangeable, "ar1": A
 class GeeFit:
     """`fit` is a Poisson fit moved to the GEE's estimates, so its likelihood means nothing.
 
-    `robust` is the plain sandwich. `corrected`, if asked for, is Mancl and DeRouen's (2001), with t on G - 1.
+    `order` sorts the sample's rows as `working` has them. `scores` has shape (parameters, clusters).
     """
 
     fit: Fit
-    correlation: float
-    robust: Covariance
-    corrected: Covariance | None
+    working: Independent
+    order: Integers
+    inverse: Floats
+    scores: Floats
+
+    @property
+    def correlation(self) -> float:
+        return float(self.working.dep_params)
+
+    @property
+    def sandwich(self) -> Covariance:
+        shifts = self.inverse @ self.scores
+        return Covariance(shifts @ shifts.T, method="sandwich")
+
+    def corrected(self, job: Job) -> Covariance:
+        """Mancl and DeRouen's (2001), with t on G - 1."""
+        found = self.leave_one_out(job)
+        return Covariance(found.matrix, found.df, "sandwich")
+
+    def leave_one_out(self, job: Job) -> LeaveOneOut:
+        sample, working, place = self.fit.sample, self.working, slice(None)
+        deviations = np.sqrt(self.fit.means()[self.order])
+        slopes = sample.count_design.basis[:, self.order] * deviations
+        whitened = Vectors(place, working.whiten(slopes), np.ones(len(sample)), working.clusters)
+        spread = np.sqrt(sample.outcome[self.order] * sample.whole / working.weights) / deviations
+        noise = Vectors(place, working.solve(slopes), spread, working.clusters)
+        clusters = self.scores.shape[1]
+        deletions = cluster_deletions(whitened, self.inverse, self.scores, noise, job)
+        return LeaveOneOut.of(self.inverse, [deletions], np.ones(clusters), clusters - 1)
 
 
-def fit_gee(poisson: Fit, clusters: Integers, times: Floats, structure: str, correct: bool, job: Job) -> GeeFit:
+def fit_gee(poisson: Fit, clusters: Integers, times: Floats, structure: str, job: Job) -> GeeFit:
     sample = poisson.sample
     order = np.lexsort((times, clusters))
     working = STRUCTURES[structure](clusters[order], sample.weights[order], times[order], job)
@@ -140,22 +180,9 @@ def fit_gee(poisson: Fit, clusters: Integers, times: Floats, structure: str, cor
     slopes = design * means
     weighted = working.solve(slopes / np.sqrt(means)) / np.sqrt(means)
     variances, directions = np.linalg.eigh(weighted @ slopes.T)
-    root = directions / np.sqrt(variances)
-    slopes, weighted = root.T @ slopes, root.T @ weighted
-    scores = np.add.reduceat(weighted * (outcome - means), working.firsts, axis=1)
-
-    def covariance(shifts: Floats, df: float) -> Covariance:
-        moved = free @ root @ shifts
-        return Covariance(moved @ moved.T, df, "sandwich")
-
-    corrected = None
-    if correct:
-        pieces = zip(*(np.split(each, working.firsts[1:], axis=1) for each in (weighted, slopes)), strict=True)
-        rest = np.eye(len(scores)) - np.array([left @ right.T for left, right in pieces])
-        shifts = np.linalg.pinv(rest, EXACT_FIT) @ scores.T[..., np.newaxis]
-        corrected = covariance(shifts[..., 0].T, len(rest) - 1)
-    fit = replace(poisson, parameters=held + free @ estimates)
-    return GeeFit(fit, working.dep_params, covariance(scores, np.inf), corrected)
+    root = free @ directions / np.sqrt(variances)
+    scores = free @ np.add.reduceat(weighted * (outcome - means), working.firsts, axis=1)
+    return GeeFit(replace(poisson, parameters=held + free @ estimates), working, order, root @ root.T, scores)
 
 
 def _solve(outcome: Floats, design: Floats, offset: Floats, working: Independent, start: Floats) -> Floats:

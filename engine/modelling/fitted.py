@@ -1,6 +1,8 @@
 """Fits one model of the menu and gives its numbers, or the reason that it failed."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -13,23 +15,28 @@ from engine.fitting.fitter import BREAKDOWNS, FitError
 from engine.fitting.frequencies import Bins, binned_frequencies, expected_frequencies
 from engine.fitting.likelihood import Likelihood
 from engine.inference.coefficients import Coefficient, coefficients, log_alpha, log_subject_sd
-from engine.inference.covariance import model_covariance
+from engine.inference.covariance import Covariance, model_covariance
 from engine.inference.effects import GroupEffects, group_effects
 from engine.inference.estimates import Estimate
 from engine.inference.inference import Inference
+from engine.inference.robust import robust_covariance
 from engine.jobs import Job
 from engine.messages import Notice
 from engine.modelling.boundaries import boundary_notices
 from engine.modelling.menu import Dispersion, Model
 from engine.modelling.regression import Regression
 from engine.modelling.spec import RegressionSpec
+from engine.report.precision import Precision, precision
 
 FEWEST_FREQUENCIES = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """`frequencies` are the expected numbers of 0, 1, 2 ... and `bars` those in the plot's bins, both by group."""
+    """`frequencies` are the expected numbers of 0, 1, 2 ... and `bars` those in the plot's bins, both by group.
+
+    `inference` and all that follows from it have the model's own, classical errors.
+    """
 
     key: str
     model: Model
@@ -40,6 +47,14 @@ class Fitted:
     frequencies: Floats
     bars: Floats
     notices: tuple[Notice, ...]
+    robust_covariance: Callable[[Job], Covariance]
+    _robust: dict[Precision, list[Coefficient]] = field(default_factory=dict, init=False)
+
+    def robust_coefficients(self, job: Job) -> list[Coefficient]:
+        """With leave-one-out errors, which are not worked out until they are asked for."""
+        if precision() not in self._robust:
+            self._robust[precision()] = coefficients(replace(self.inference, covariance=self.robust_covariance(job)))
+        return self._robust[precision()]
 
     @property
     def fit(self) -> Fit:
@@ -110,12 +125,21 @@ def fit_model(key: str, spec: RegressionSpec, regression: Regression, bins: Bins
     try:
         check_suits(family, regression)
         fit = regression.fitter.fit(family, job)
-        return described(key, model, Inference(fit, model_covariance(fit, model.errors)), regression, bins, job)
+        inference = Inference(fit, model_covariance(fit, model.errors))
+        return described(key, model, inference, partial(robust_covariance, fit), regression, bins, job)
     except BREAKDOWNS as error:
         return Failed.of(key, model, error)
 
 
-def described(key: str, model: Model, inference: Inference, regression: Regression, bins: Bins, job: Job) -> Fitted:
+def described(
+    key: str,
+    model: Model,
+    inference: Inference,
+    robust: Callable[[Job], Covariance],
+    regression: Regression,
+    bins: Bins,
+    job: Job,
+) -> Fitted:
     fit, found, groups = inference.fit, coefficients(inference), group_numbers(regression)
     largest = max(FEWEST_FREQUENCIES, bins.count - 2 if bins.width == 1 else 0)
     frequencies = expected_frequencies(fit, largest, groups, job)
@@ -129,6 +153,7 @@ def described(key: str, model: Model, inference: Inference, regression: Regressi
         frequencies,
         binned_frequencies(fit, bins, frequencies, groups, job),
         tuple(boundary_notices(model, fit, found)),
+        robust,
     )
 
 

@@ -1,26 +1,48 @@
-"""One model's estimates: as ratios, with the raw coefficients a click away."""
+"""One model's estimates: as ratios with robust intervals, with the raw coefficients and classical ones a click away."""
 
 from collections.abc import Sequence
 
-from engine.families.base import COUNT, ZERO, Family
+from engine.families.base import COUNT, ZERO
 from engine.families.links import Logit
 from engine.families.two_part import TwoPart
 from engine.inference.coefficients import Coefficient
+from engine.jobs import Job
+from engine.modelling.fitted import Fitted
 from engine.modelling.menu import Dispersion
 from engine.presenting.wording import P_HEADER, interval_cells, interval_headers, ratio_cells, ratio_headers
 from engine.report.formats import Format
-from engine.report.tree import Cell, Header, Layout, Node, Row, Section, Table
+from engine.report.tree import Cell, Deferred, Header, Layout, Node, Row, Section, Table
+
+ROBUST_NOTE = "Intervals and p-values are robust (leave-one-out): they do not assume that the model's spread is right."
+CLASSICAL_NOTE = "Intervals and p-values are the model's own, as other software prints them, and are often too narrow."
 
 
-def estimate_nodes(
-    key: str,
-    label: str,
-    family: Family,
-    coefficients: Sequence[Coefficient],
-    exposure: str,
-    extras: Sequence[tuple[str, Dispersion]] = (),
-) -> list[Node]:
-    """`extras` are the parameters of spread, such as alpha."""
+def estimate_nodes(fitted: Fitted, exposure: str) -> list[Node]:
+    def robust(job: Job) -> tuple[Node, ...]:
+        *ratios, raw = _tables(fitted, fitted.key, fitted.robust_coefficients(job), exposure, ROBUST_NOTE)
+        return (*ratios, Section("coefficients", "Raw coefficients", (raw,), Layout.FOLDED, reported=True))
+
+    classical = _tables(
+        fitted, f"{fitted.key}_classical", fitted.coefficients, exposure, CLASSICAL_NOTE, " (classical)"
+    )
+    return [
+        Deferred("robust", robust),
+        Section("classical", "Classical intervals", tuple(classical), Layout.FOLDED, reported=False),
+    ]
+
+
+def _spreads(fitted: Fitted) -> list[tuple[str, Dispersion]]:
+    spreads = [("Alpha", fitted.dispersion)] if fitted.dispersion else []
+    if (log_sd := fitted.log_subject_sd) and fitted.subject_sd:
+        spreads.append(("Subject SD", Dispersion(*log_sd.exponentiated, fitted.subject_sd * log_sd.se)))
+    return spreads
+
+
+def _tables(
+    fitted: Fitted, key: str, coefficients: Sequence[Coefficient], exposure: str, errors: str, suffix: str = ""
+) -> list[Table]:
+    """The ratios of each part, and then the raw coefficients. `errors` says which intervals they have."""
+    family, label, spreads = fitted.fit.requested, fitted.model.label + suffix, _spreads(fitted)
     count, zero = ([coefficient for coefficient in coefficients if coefficient.part is part] for part in (COUNT, ZERO))
     among = f", {family.count_meaning}" if isinstance(family, TwoPart) else ""
     baseline = f'rate per 1 of "{exposure}"' if exposure else "mean"
@@ -33,9 +55,7 @@ def estimate_nodes(
             " These describe the underlying counts, before their zeros were cut away. The means that are seen are "
             "higher and differ less; the answer and Predictions give those."
         )
-    nodes: list[Node] = [
-        _ratios(f"{key}_count", f"{label}: rate ratios{among}", "Rate ratio", "rate_ratio", count, note)
-    ]
+    nodes = [_ratios(f"{key}_count", f"{label}: rate ratios{among}", "Rate ratio", "rate_ratio", count, note, errors)]
     raw = [Row(("Count part",), "heading", term="count_part"), *map(_raw_row, count)]
     if isinstance(family, TwoPart):
         raw += [Row((f"Zero part: {family.zero_meaning}",), "heading", term="zero_part"), *map(_raw_row, zero)]
@@ -43,29 +63,34 @@ def estimate_nodes(
             note = f"Above 1 means higher odds of {family.zero_meaning}. The intercept is the odds themselves."
             nodes.append(
                 _ratios(
-                    f"{key}_zero", f"{label}: odds of {family.zero_meaning}", "Odds ratio", "odds_ratio", zero, note
+                    f"{key}_zero",
+                    f"{label}: odds of {family.zero_meaning}",
+                    "Odds ratio",
+                    "odds_ratio",
+                    zero,
+                    note,
+                    errors,
                 )
             )
         else:
             title = f"{label}: chance of {family.zero_meaning} (probit coefficients)"
-            nodes.append(Table(f"{key}_zero", title, _raw_headers(), tuple(map(_raw_row, zero))))
-    if extras:
-        raw.append(Row(("Spread",), "heading", term="alpha"))
-    raw += [Row((title, *spread, "", "")) for title, spread in extras]
-    table = Table(f"{key}_coefficients", f"{label}: coefficients", _raw_headers(), tuple(raw))
-    return [*nodes, Section("coefficients", "Raw coefficients", (table,), Layout.FOLDED, reported=True)]
+            nodes.append(Table(f"{key}_zero", title, _raw_headers(), tuple(map(_raw_row, zero)), (errors,)))
+    if spreads:
+        raw.append(Row(("Spread, with model-based limits",), "heading", term="alpha"))
+    raw += [Row((title, *spread, "", "")) for title, spread in spreads]
+    return [*nodes, Table(f"{key}_coefficients", f"{label}: coefficients", _raw_headers(), tuple(raw), (errors,))]
 
 
 def _title(coefficient: Coefficient) -> str:
     return f"{coefficient.name.title} (left out)" if coefficient.aliased else coefficient.name.title
 
 
-def _ratios(key: str, title: str, measure: str, term: str, coefficients: Sequence[Coefficient], note: str) -> Table:
+def _ratios(key: str, title: str, measure: str, term: str, coefficients: Sequence[Coefficient], *notes: str) -> Table:
     rows = []
     for coefficient in coefficients:
         cells = ratio_cells(coefficient.estimate)
         rows.append(Row((_title(coefficient), *(cells if coefficient.term else (*cells[:3], "", "")))))
-    return Table(key, title, (Header("Term"), *ratio_headers(measure, term)), tuple(rows), (note,))
+    return Table(key, title, (Header("Term"), *ratio_headers(measure, term)), tuple(rows), notes)
 
 
 def _raw_row(coefficient: Coefficient) -> Row:

@@ -18,12 +18,17 @@ from engine.report.tree import Section, Text, walk
 FOLDER = Path(__file__).parent / "snapshots"
 # Curves and frequencies, which follow from the coefficients that are kept.
 LONGEST_LIST_OF_NUMBERS = 8
+# Of a robust coefficient, these repeat the model's own or follow from the rest.
+_REPEATED = ("estimate", "ratio", "p")
 
 
 def numbers_in(node, path=""):
     if isinstance(node, dict):
         for key, child in node.items():
-            if not key.startswith(("ci_", "ratio_ci_", "percent_")) or "coefficients" not in path:
+            if (
+                not key.startswith(("ci_", "ratio_ci_", "percent_", *_REPEATED * ("robust_" in path)))
+                or "coefficients" not in path
+            ):
                 yield from numbers_in(child, f"{path}/{key}")
     elif isinstance(node, list) and (len(node) <= LONGEST_LIST_OF_NUMBERS or isinstance(node[0], dict)):
         for place, child in enumerate(node):

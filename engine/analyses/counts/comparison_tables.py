@@ -5,12 +5,14 @@ from collections.abc import Callable
 from engine.analyses.counts.analysis import CountsAnalysis
 from engine.analyses.counts.choice import Comparison, ranked
 from engine.families.base import COUNT, DISPERSION, ZERO, Boundary, Part
+from engine.inference.coefficients import Coefficient
 from engine.inference.comparison import SIGNIFICANT
 from engine.inference.estimates import Estimate
+from engine.jobs import Job
 from engine.modelling.fitted import Fitted
 from engine.presenting.wording import P_HEADER, ratio_cells, ratio_headers
 from engine.report.formats import Format
-from engine.report.tree import Cell, Formatted, Header, Layout, Row, Section, Table
+from engine.report.tree import Cell, Deferred, Formatted, Header, Layout, Row, Section, Table
 
 # Each one's title, and its entry in the glossary.
 _TESTS = {
@@ -134,31 +136,48 @@ def effects_table(analysis: CountsAnalysis) -> Table | None:
                     )
                 )
     headers = (Header("Model"), *ratio_headers(), Header("Difference in means", Format.ESTIMATE, term="difference"))
-    note = "Each model's ratio of overall means, zeros included. Its interval can be trusted only if that model fits."
+    note = "Each model's ratio of overall means, zeros included. Its classical interval holds only if it fits."
     return Table("effects", "Overall effect in each model", headers, tuple(rows), (note,))
 
 
 def side_by_side(analysis: CountsAnalysis) -> Section:
-    """Xia's Table 2, on three scales."""
+    """Xia's Table 2, on several scales."""
 
     def ratio(estimate: Estimate, part: Part) -> Cell:
         if part is ZERO and analysis.spec.zero_link == "probit":
             return Formatted(estimate.value, Format.ESTIMATE)
         return Formatted(estimate.exponentiated[0], Format.RATIO)
 
-    scales: dict[str, Callable[[Estimate, Part], Cell]] = {
-        "Ratios": ratio,
-        "Coefficients": lambda estimate, _: estimate.value,
-        "Standard errors": lambda estimate, _: estimate.se,
+    errors: dict[str, Callable[[Estimate, Part], Cell]] = {
+        "standard errors": lambda estimate, _: estimate.se,
         "p-values": lambda estimate, _: Formatted(estimate.p, Format.P),
     }
-    choices = (Section(title.lower(), title, (_side_by_side(analysis, title, cell),)) for title, cell in scales.items())
-    return Section("side_by_side", "Show", tuple(choices), Layout.CHOICE)
+
+    def classical(title: str, cell: Callable[[Estimate, Part], Cell]) -> Section:
+        coefficients = [fitted.coefficients for fitted in analysis.fitted.values()]
+        return Section(title.lower(), title, (_side_by_side(analysis, coefficients, title, cell),))
+
+    def robust(title: str, cell: Callable[[Estimate, Part], Cell]) -> Section:
+        def table(job: Job) -> tuple[Table]:
+            coefficients = [fitted.robust_coefficients(job) for fitted in analysis.fitted.values()]
+            return (_side_by_side(analysis, coefficients, title, cell),)
+
+        return Section(title.lower(), title, (Deferred("robust", table),))
+
+    choices = (
+        classical("Ratios", ratio),
+        classical("Coefficients", lambda estimate, _: estimate.value),
+        *(robust(f"Robust {name}", cell) for name, cell in errors.items()),
+        *(classical(f"Classical {name}", cell) for name, cell in errors.items()),
+    )
+    return Section("side_by_side", "Show", choices, Layout.CHOICE)
 
 
-def _side_by_side(analysis: CountsAnalysis, scale: str, cell: Callable[[Estimate, Part], Cell]) -> Table:
+def _side_by_side(
+    analysis: CountsAnalysis, coefficients: list[list[Coefficient]], scale: str, cell: Callable[[Estimate, Part], Cell]
+) -> Table:
     models = list(analysis.fitted.values())
-    lookups = [{(c.part, c.name): c.estimate for c in fitted.coefficients} for fitted in models]
+    lookups = [{(c.part, c.name): c.estimate for c in own} for own in coefficients]
     zero_heading = "Zero part" + (" (probit coefficients)" if analysis.spec.zero_link == "probit" else "")
     rows = []
     for part, heading, term in ((COUNT, "Count part", "count_part"), (ZERO, zero_heading, "zero_part")):

@@ -7,7 +7,6 @@ from engine.analyses.counts.analysis import CountsAnalysis
 from engine.analyses.counts.reasons import xia_procedure
 from engine.fitting.variables import level_name
 from engine.modelling.fitted import Failed, Fitted
-from engine.modelling.menu import Dispersion
 from engine.presenting.estimate_tables import estimate_nodes
 from engine.presenting.frequency_plots import distribution_plot, fit_plot, gap_plot
 from engine.report.plot import Series
@@ -65,12 +64,6 @@ def estimates_page(analysis: CountsAnalysis, overall: Sequence[Node]) -> Section
 def _model_section(analysis: CountsAnalysis, fitted: Fitted | Failed) -> Section:
     if isinstance(fitted, Failed):
         return Section(fitted.key, fitted.model.label, fitted.notices)
-    extras = [("Alpha", fitted.dispersion)] if fitted.dispersion else []
-    if (log_sd := fitted.log_subject_sd) and fitted.subject_sd:
-        extras.append(("Subject SD", Dispersion(*log_sd.exponentiated, fitted.subject_sd * log_sd.se)))
-    exposure = analysis.regression.exposure
-    estimates = estimate_nodes(
-        fitted.key, fitted.model.label, fitted.fit.requested, fitted.coefficients, exposure, extras
-    )
+    estimates = estimate_nodes(fitted, analysis.regression.exposure)
     title = fitted.model.label + (" (recommended)" if fitted is analysis.recommended else "")
     return Section(fitted.key, title, (Text(fitted.model.guidance, "note"), *fitted.notices, *estimates))

@@ -7,13 +7,12 @@ from typing import TypeVar
 from engine.analyses.counts import manuscript, r_script
 from engine.analyses.counts.analysis import CountsAnalysis, stages
 from engine.analyses.counts.answer import answer_tables, statements_of
-from engine.analyses.counts.checker import checks_values
 from engine.analyses.counts.checks_page import checks_page
 from engine.analyses.counts.pages import compare_page, estimates_page, fit_page
 from engine.analyses.counts.predictions import predictions
 from engine.analyses.counts.reasons import recommendation
 from engine.analyses.counts.spec import CountsSpec
-from engine.analyses.counts.values import counts_values
+from engine.analyses.counts.values import counts_values, slow_values
 from engine.data.dataset import Dataset
 from engine.jobs import Job, Pacer
 from engine.messages import Notice, Statement
@@ -46,7 +45,7 @@ def present(analysis: CountsAnalysis, job: Job) -> Result:
         (*pages, *closing_pages(analysis)),
         counts_values(analysis),
         rows_used(analysis.regression.selection),
-        partial(checks_values, analysis),
+        partial(slow_values, analysis),
         partial(manuscript.write, analysis),
         partial(r_script.write, analysis),
     )

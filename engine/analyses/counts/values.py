@@ -1,7 +1,9 @@
 """results.json for a `counts` analysis."""
 
 from engine.analyses.counts.analysis import CountsAnalysis
+from engine.analyses.counts.checker import checks_values
 from engine.families.base import COUNT
+from engine.jobs import Job
 from engine.modelling.fitted import Failed, Fitted
 from engine.presenting.values import (
     Values,
@@ -36,6 +38,19 @@ def counts_values(analysis: CountsAnalysis) -> Values:
         ],
         "notices": notice_values([*analysis.notices, *of_models]),
     }
+
+
+def slow_values(analysis: CountsAnalysis, job: Job) -> Values:
+    """What is not worked out until a page shows it, or results.json is written."""
+    is_logit = analysis.spec.zero_link == "logit"
+    robust = {
+        key: [
+            coefficient_values(c, c.part is COUNT or is_logit) | {"df": c.estimate and c.estimate.df}
+            for c in fitted.robust_coefficients(job)
+        ]
+        for key, fitted in analysis.fitted.items()
+    }
+    return checks_values(analysis, job) | {"robust_coefficients": robust}
 
 
 def _model(fitted: Fitted | Failed, zero_link: str) -> Values:

@@ -82,8 +82,8 @@ def p_value(key: str, study: OwnStudy, spec: OwnDataSpec, job: Job) -> float:
             from engine.inference.gee import fit_gee  # statsmodels is slow to import
 
             with np.errstate(divide="raise", invalid="raise"):
-                gee = fit_gee(fit, sample.clusters, study.clock, spec.correlation, False, job)
-            return _p_of(group_effects(Inference(gee.fit, gee.robust), group, job))
+                gee = fit_gee(fit, sample.clusters, study.clock, spec.correlation, job)
+            return _p_of(group_effects(Inference(gee.fit, gee.sandwich), group, job))
         covariance = model_covariance(fit, "likelihood" if key == "aic" else OWN_MODELS[key].errors)
         return _p_of(group_effects(Inference(fit, covariance), group, job))
     except BREAKDOWNS:

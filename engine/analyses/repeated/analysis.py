@@ -176,12 +176,15 @@ def _fit_gee(analysis: RepeatedAnalysis, correct: bool, job: Job) -> tuple[Seque
     clock = layout.visits.clock if layout.visits else np.zeros(len(layout.subjects))
     try:
         with np.errstate(divide="raise", invalid="raise"):
-            gee = fit_gee(regression.poisson(job), layout.subjects, clock, analysis.spec.correlation, correct, job)
+            gee = fit_gee(regression.poisson(job), layout.subjects, clock, analysis.spec.correlation, job)
+            covariances = [gee.sandwich, *([gee.corrected(job)] if correct else [])]
     except BREAKDOWNS as error:
         return [Failed.of(key, REPEATED_MODELS[key], error) for key in keys], None
     models = [
-        described(key, REPEATED_MODELS[key], Inference(gee.fit, covariance), regression, analysis.bins, job)
-        for key, covariance in zip(keys, filter(None, [gee.robust, gee.corrected]), strict=True)
+        described(
+            key, REPEATED_MODELS[key], Inference(gee.fit, covariance), gee.leave_one_out, regression, analysis.bins, job
+        )
+        for key, covariance in zip(keys, covariances, strict=True)
     ]
     if regression.sample.cluster_count < FEW_FOR_GEE:
         text = (

@@ -3,9 +3,9 @@
 from functools import partial
 
 from engine.analyses.counts.answer import answer_tables
-from engine.analyses.counts.checker import checks_values
 from engine.analyses.counts.pages import compare_page, estimates_page, fit_page
 from engine.analyses.counts.run import answer_nodes, closing_pages, shown_in_stages
+from engine.analyses.counts.values import slow_values
 from engine.analyses.repeated import manuscript, r_script
 from engine.analyses.repeated.analysis import HEADLINE, RepeatedAnalysis, stages
 from engine.analyses.repeated.answer import repeated_statements
@@ -41,7 +41,7 @@ def present(analysis: RepeatedAnalysis, job: Job) -> Result:
         (*filter(None, opening), compare_page(analysis, "Compare"), estimates, *closing_pages(analysis)),
         repeated_values(analysis),
         rows_used(analysis.regression.selection),
-        partial(checks_values, analysis),
+        partial(slow_values, analysis),
         partial(manuscript.write, analysis),
         partial(r_script.write, analysis),
     )

@@ -10,7 +10,7 @@ from engine.analyses.study.grid import measure_of
 from engine.analyses.study.spec import Outcome, StudySpec
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
-from engine.families.base import Part
+from engine.families.base import ZERO, Part
 from engine.fitting.frequencies import Bins
 from engine.inference.estimates import Estimate, holm
 from engine.jobs import Job
@@ -24,7 +24,10 @@ from engine.presenting.values import Values, notice_values, text_values
 
 @dataclass(frozen=True, eq=False)
 class ModelGist:
-    """`effects` has the group's coefficients, by part and level. `bars` are the plot's fitted counts."""
+    """`effects` has a two-part model's coefficients for the group, with robust errors, by part and level.
+
+    `bars` are the plot's fitted counts.
+    """
 
     zero_share: float
     bars: Floats
@@ -84,7 +87,7 @@ def fit_cell(dataset: Dataset, spec: StudySpec, cell: Cell, job: Job) -> Cell:
         notice for fitted in analysis.models.values() if isinstance(fitted, Failed) for notice in fitted.notices
     ]
     found = tuple(map(_for_study, [*analysis.notices, *failures]))
-    return Cell(cell.outcome, cell.measure, cell.opening, _findings(analysis), found, counts_values(analysis))
+    return Cell(cell.outcome, cell.measure, cell.opening, _findings(analysis, job), found, counts_values(analysis))
 
 
 def _for_study(notice: Notice) -> Notice:
@@ -96,13 +99,14 @@ def _for_study(notice: Notice) -> Notice:
     return replace(notice, actions=kept, topic="")
 
 
-def _findings(analysis: CountsAnalysis) -> CellFindings:
+def _findings(analysis: CountsAnalysis, job: Job) -> CellFindings:
     sample, group = analysis.regression.sample, analysis.regression.group
     levels = group.levels if group else ()
 
     def gist(fitted: Fitted) -> ModelGist:
         by_key = dict(zip((name.key for name in group.names), levels[1:], strict=True)) if group else {}
-        effects = {(c.part, by_key[c.name.key]): c.estimate for c in fitted.coefficients if c.term == (group,)}
+        found = fitted.robust_coefficients(job) if group and ZERO in fitted.fit.requested.parts else []
+        effects = {(c.part, by_key[c.name.key]): c.estimate for c in found if c.term == (group,)}
         comparable = {contrast.level for contrast in headline if contrast.log_ratio}
         effects = {place: estimate if place[1] in comparable else None for place, estimate in effects.items()}
         return ModelGist(fitted.zero_share, fitted.bars.sum(axis=0), effects)

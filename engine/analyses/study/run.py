@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from engine.analyses.counts.analysis import analyse
-from engine.analyses.counts.checker import checks_values
+from engine.analyses.counts.values import slow_values
 from engine.analyses.study import manuscript, r_script
 from engine.analyses.study.answer import statements_of
 from engine.analyses.study.cells import Cell, Study, fit_cell, waiting_cell
@@ -62,7 +62,7 @@ def _with_slow_values(dataset: Dataset, study: Study, job: Job) -> Values:
     """Each cell with all that it gives when run alone, its checks too. The window shows those once a cell is opened."""
     return {
         "analyses": [
-            cell.values | checks_values(analyse(dataset, study.spec.alone(cell.outcome), job.quiet()), job.quiet())
+            cell.values | slow_values(analyse(dataset, study.spec.alone(cell.outcome), job.quiet()), job.quiet())
             if cell.findings
             else cell.values
             for cell in study.cells

@@ -165,7 +165,7 @@ def _part_table(study: Study, key: str, family: TwoPart, part: Part) -> Table:
         title, ratios = f"zero part, {family.zero_meaning}", interval_headers("Odds ratio", Format.RATIO, "odds_ratio")
         ratios = ratios if study.spec.zero_link == "logit" else ()
         notes = [f"A coefficient above 0 means a greater chance of {family.zero_meaning}. A dash: no finite estimate."]
-    notes[0] += f" Holm's p allows for this table's rows. The p-values hold only if {MODELS[key].short} fits."
+    notes[0] += " Errors are robust (leave-one-out), and Holm's p allows for this table's rows."
     if any(":" in term and (study.spec.group or "") in term.split(":") for term in study.spec.predictors):
         notes.append(
             "The group is in an interaction, so this is its effect where the other term is 0 or the reference."

@@ -26,7 +26,8 @@ def key_numbers(values):
     yield values.get("n")
     models = values.get("models", {})
     yield from (model.get("aic") for key, model in models.items() if not key.endswith("firth"))
-    for coefficient in models.get(headline.get("model", values.get("recommended")), {}).get("coefficients", []):
+    shown = headline.get("model", values.get("recommended"))
+    for coefficient in values.get("robust_coefficients", {}).get(shown, models.get(shown, {}).get("coefficients", [])):
         yield from (coefficient["estimate"], coefficient["se"])
     yield from (each["p"] for each in values.get("comparisons", {}).values() if each["p"] >= 0.001)
     yield from (error for snapshot in values.get("snapshots", []) for error in snapshot["rmse"].values())
@@ -43,7 +44,7 @@ def test_reports_hold_the_numbers_and_cautions_of_the_results(example, write, te
     project = example.project()
     part = chapter_of(project, project.analyses[0], "Example", Job(), may_run=True)
     draft = analysis_draft(project, part, Job())
-    wanted = [each for each in key_numbers(part.outcome.values) if each is not None]
+    wanted = [each for each in key_numbers(part.outcome.all_values(Job())) if each is not None]
     on_screen = walk(part.outcome.section(""), Job())
     cautions = {node.text for node in on_screen if isinstance(node, Notice) and node.level in ("caution", "problem")}
     assert len(wanted) > 5

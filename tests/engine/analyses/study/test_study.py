@@ -53,7 +53,8 @@ def test_the_tables_hold_each_cells_numbers(data):
     y = data["steady_12m"].values[~data["steady_12m"].missing]
     assert shown["counts"][1:5] == pytest.approx([len(y), np.mean(y == 0), y.mean(), y.var(ddof=1)])
     assert shown["zeros"][2:] == pytest.approx([last["models"][key]["fitted_zero_share"] for key in KEYS["models"]])
-    count, zero = (each for each in last["models"]["zip"]["coefficients"] if each["term"] == "arm[Intervention]")
+    robust = result.all_values(Job())["analyses"][-1]["robust_coefficients"]["zip"]
+    count, zero = (each for each in robust if each["term"] == "arm[Intervention]")
     assert shown["zip_count"][1:4] == pytest.approx([count["estimate"], count["se"], count["ratio"]])
     assert 100 * shown["zip_count"][6] == pytest.approx(count["percent_change"])
     assert shown["zip_zero"][3] == pytest.approx(zero["ratio"])
