@@ -20,13 +20,14 @@ LARGEST_LOG_MEAN = 250.0
 class Part(IntEnum):
     """The linear predictors that a family may have, in the order of their parameters."""
 
-    COUNT = 0  # log of the count part's mean
+    COUNT = 0  # log of the count part's mean or, under a ceiling, the logit of its share
     DISPERSION = 1  # log(alpha - least_alpha)
     SUBJECT = 2  # the SD of a random intercept in the count part, the same for every row
     ZERO = 3  # logit or probit of a zero
+    CEILING = 4  # the most that the count could be; it is known, and so is in no family's `parts`
 
 
-COUNT, DISPERSION, SUBJECT, ZERO = Part
+COUNT, DISPERSION, SUBJECT, ZERO, CEILING = Part
 Linear = dict[Part, Floats]
 
 
@@ -101,6 +102,21 @@ class Family(ABC):
     def allows_fractions(self) -> bool:
         """Whether the formula, with gamma functions for factorials, still gives sensible means."""
         return True
+
+    @property
+    def has_ceiling(self) -> bool:
+        """Whether it counts out of a maximum, whose logarithm is then the sample's offset."""
+        return False
+
+    @property
+    def largest_count(self) -> float:
+        """The most that its arithmetic is made for."""
+        return np.inf
+
+    def with_offset(self, linear: Linear, offset: Floats) -> Linear:
+        if self.has_ceiling:
+            return {**linear, CEILING: np.rint(np.exp(offset))}
+        return {**linear, COUNT: linear[COUNT] + offset}
 
     @abstractmethod
     def derivatives(self, counts: Counts, linear: Linear) -> Derivatives:

@@ -12,7 +12,18 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from engine.arrays import Floats
-from engine.families.base import COUNT, SUBJECT, Boundary, Counts, Derivatives, Distribution, Family, Linear, Part
+from engine.families.base import (
+    CEILING,
+    COUNT,
+    SUBJECT,
+    Boundary,
+    Counts,
+    Derivatives,
+    Distribution,
+    Family,
+    Linear,
+    Part,
+)
 from engine.families.two_part import TwoPart
 
 # Averages use the trapezoid rule, whose error falls exponentially, on z within this many SDs.
@@ -50,6 +61,10 @@ class Mixed(Family):
     @property
     def allows_fractions(self) -> bool:
         return self.base.allows_fractions
+
+    @property
+    def has_ceiling(self) -> bool:
+        return self.base.has_ceiling
 
     def derivatives(self, counts: Counts, linear: Linear) -> Derivatives:
         pairs = list(combinations_with_replacement(self.parts, 2))
@@ -110,9 +125,9 @@ class Mixed(Family):
 
     def _widths(self, values: Floats | float, linear: Linear) -> Floats:
         """How far the log mean must move to change the chance of each value much."""
-        level = np.log1p(np.atleast_1d(values))
-        there = {**linear, COUNT: np.broadcast_arrays(level, linear[SUBJECT])[0]}
-        return np.minimum(np.sqrt(self.base.variance(there)) / self.base.mean(there), LONGEST_LOG_STEP)
+        there = {**linear, COUNT: np.broadcast_arrays(_level(np.atleast_1d(values), linear), linear[SUBJECT])[0]}
+        rise = self.base.mean(there) * (self.base.log_mean(there).first[COUNT] if self.has_ceiling else 1)
+        return np.minimum(np.sqrt(self.base.variance(there)) / rise, LONGEST_LOG_STEP)
 
     def _nodes(self, values: Floats | float, linear: Linear) -> Iterator[tuple[Floats, Floats]]:
         """Values of z, with their weights, that resolve both the normal curve and the chance of `values`."""
@@ -121,7 +136,7 @@ class Mixed(Family):
         if 2 * REACH / widths.min() <= MOST_EVEN_NODES:
             yield from _even_nodes(REACH, float(widths.min()))
             return
-        centre = np.clip((np.log1p(values) - linear[COUNT]) / sigma, -REACH, REACH)
+        centre = np.clip((_level(values, linear) - linear[COUNT]) / sigma, -REACH, REACH)
         scale = np.minimum(4 * widths, 1)
         steps = int(np.arcsinh(2 * REACH / scale.min()) / CROWDED_STEP)
         for t in CROWDED_STEP * np.arange(-steps, steps + 1):
@@ -130,7 +145,7 @@ class Mixed(Family):
 
     def _tabulated(self, function: Function, values: Floats | float, linear: Linear) -> Floats:
         """Where every row is asked about the same values, rows differ in one number, and a cubic in it will do."""
-        constants = [linear[part] for part in self.parts if part is not COUNT]
+        constants = [linear[part] for part in (*self.parts, CEILING) if part in linear and part is not COUNT]
         if linear[COUNT].ndim != 1 or np.shape(values)[-1:] not in ((), (1,)) or any(c.size > 1 for c in constants):
             return function(values, linear)
         smooth_over = np.clip(np.abs(linear[SUBJECT]).item(), self._widths(values, linear).min(), 1)
@@ -163,6 +178,11 @@ def with_subject(given: Derivatives, z: Floats) -> Derivatives:
 
 def _given(linear: Linear, z: Floats) -> Linear:
     return {**linear, COUNT: linear[COUNT] + linear[SUBJECT] * z}
+
+
+def _level(values: Floats | float, linear: Linear) -> Floats:
+    """The count predictor at which these values are about the likeliest."""
+    return np.log1p(values) - (np.log1p(np.maximum(linear[CEILING] - values, 0)) if CEILING in linear else 0)
 
 
 def _normal(z: Floats) -> Floats:

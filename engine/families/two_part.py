@@ -31,6 +31,10 @@ class TwoPart(Family):
     def allows_fractions(self) -> bool:
         return self.base.allows_fractions
 
+    @property
+    def has_ceiling(self) -> bool:
+        return self.base.has_ceiling
+
     def log_probability(self, values: Floats | float, linear: Linear) -> Floats:
         from_base = self.link.log_chance(-linear[ZERO])[0] + self.base.log_probability(values, linear)
         is_zero = np.asarray(values) == 0

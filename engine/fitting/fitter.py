@@ -151,7 +151,7 @@ class _Search:
         dispersion, subject = (fit.likelihood.places.get(part) for part in (DISPERSION, SUBJECT))
         if is_spike(fit, fit.loglik - self.without_inflation):
             self.spike = fit if self._beats(fit.loglik, self.spike) else self.spike
-        elif dispersion and fit.family.limits and fit.log_alpha_place is None and fit.parameters[dispersion] < -10:
+        elif dispersion and fit.family.limits and fit.log_alpha_place is None and fit.linear()[DISPERSION].max() < -10:
             # Alpha ran to 0, at a peak of the zero part that the simpler family's own search had not found.
             self._maximise_at(fit, Boundary.NO_OVERDISPERSION)
         elif subject and abs(fit.parameters[subject]) < NO_SUBJECT_SD:

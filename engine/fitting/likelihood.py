@@ -29,6 +29,10 @@ class Likelihood:
     @property
     def noise(self) -> float:
         """Roughly the error in a value."""
+        if self.family.has_ceiling:
+            # The terms are as large as N log N, whatever the counts.
+            sample = self.sample
+            return sample.noise + 1e-15 * float(sample.weights @ (np.exp(sample.offset) * sample.offset))
         return self.sample.noise
 
     @property
@@ -45,15 +49,16 @@ class Likelihood:
         ones = of_design[self.designs[COUNT]][:1]
         return {part: of_design[self.designs[part]] if part in self.designs else ones for part in self.places}
 
-    def linear(self, parameters: Floats, rows: Rows, bases: dict[Part, Floats] | None = None) -> Linear:
-        """The linear predictors of these rows. A constant keeps a last axis of length 1."""
+    def linear(
+        self, parameters: Floats, rows: Rows, bases: dict[Part, Floats] | None = None, offset: Floats | None = None
+    ) -> Linear:
+        """The linear predictors of these rows, at their own `offset` or another. A constant has a last axis of 1."""
         bases = bases or self.bases(rows)
         linear = {
             part: parameters[..., place] @ bases[part] if part in self.designs else parameters[..., place]
             for part, place in self.places.items()
         }
-        linear[COUNT] += self.sample.offset[rows]
-        return linear
+        return self.family.with_offset(linear, self.sample.offset[rows] if offset is None else offset)
 
     def carried_over(self, source: "Likelihood", parameters: Floats, rest: Floats | None = None) -> Floats:
         """Another family's parameters in this layout. The parts that it lacks come from `rest`, or are 0."""

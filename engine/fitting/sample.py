@@ -35,8 +35,9 @@ class Sampling:
 class Sample:
     """Arrays have one entry a row, in ascending order of `outcome`, so that the zeros are a slice.
 
-    `rows` are positions in the Dataset, and `offset` is log exposure (0 without one). A part of a family that has no
-    entry in `designs` is a constant. `subjects` share a mixed model's random intercept, and lie within the clusters.
+    `rows` are positions in the Dataset, and `offset` is the log of the exposure or of the ceiling (0 without).
+    A part of a family that has no entry in `designs` is a constant. `subjects` share a mixed model's random intercept,
+    and lie within the clusters.
     """
 
     rows: Integers

@@ -27,6 +27,9 @@ def first_start(likelihood: Likelihood, limits: dict[Boundary, Fit]) -> Floats:
     else:
         start, known = np.zeros(likelihood.size), {COUNT}
         start[places[COUNT]] = _count_start(sample, positive_only=not family.allows_zeros or ZERO in places)
+        if family.has_ceiling:
+            # From the log of the share to its logit.
+            start[0] -= np.log1p(-min(np.exp(start[0]), 0.99))
     if isinstance(family, TwoPart) and ZERO not in known:
         start[places[ZERO]] = _zero_start(likelihood, family, sample.zero_share)
     if DISPERSION in places and DISPERSION not in known:

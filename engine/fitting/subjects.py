@@ -93,7 +93,7 @@ class Batch:
         if isinstance(family, Inflated):
             explained.append(positive)
         events = self.totals(self.counts.values) + 0.5
-        means = np.exp(capped_log_mean(linear))
+        means = family.mean(linear) if family.has_ceiling else np.exp(capped_log_mean(linear))
         expected = np.array([self.totals(means * rows) for rows in explained]) + 0.5
         sigma = linear[SUBJECT]
         return sigma * events * np.log(events / expected) / (1 + sigma**2 * events)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import linalg, special
 
 from engine.arrays import Flags, Floats
-from engine.families.base import COUNT, Linear, Part
+from engine.families.base import Linear, Part
 from engine.fitting.design import Settings, blocks
 from engine.fitting.fit import Fit
 from engine.fitting.information import LOADING_NOISE
@@ -69,9 +69,7 @@ class Inference:
         """The linear predictors and bases of a row that has `settings` for every variable."""
         row, likelihood = slice(0, 1), self.fit.likelihood
         bases = likelihood.bases(row, {**settings, LogExposure.NAME: offset})
-        linear = likelihood.linear(self.fit.parameters, row, bases)
-        linear[COUNT] += offset - self.fit.sample.offset[0]
-        return linear, bases
+        return likelihood.linear(self.fit.parameters, row, bases, np.array([offset])), bases
 
     def at(self, settings: Settings, offset: float, measure: Measure | None = None) -> Quantity:
         return self._nothing(settings) + self._weighted(

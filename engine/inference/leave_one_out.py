@@ -230,5 +230,8 @@ def _inverse_information(basis: Floats, curves: Floats) -> Floats:
 
 def _poisson_noise(fit: Fit) -> Floats:
     """The count, damped as the family damps its residual. Fractions need not vary as much as Poisson's counts."""
+    if fit.family.has_ceiling:
+        outcome, most = fit.sample.outcome, np.rint(np.exp(fit.sample.offset))
+        return outcome * (most - outcome) / np.maximum(most - 1, 1) * fit.sample.whole
     damping = np.minimum(fit.means() / np.maximum(fit.family.variance(fit.linear()), SMALLEST_VARIANCE), 1)
     return fit.sample.outcome * damping**2 * fit.sample.whole

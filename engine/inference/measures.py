@@ -47,7 +47,7 @@ class Chance:
     def of(self, family: Family, linear: Linear) -> tuple[Floats, dict[Part, Floats]]:
         below = self._below(family, linear)
         slopes: dict[Part, Floats] = {
-            part: (self._below(family, {**linear, part: at + STEP}) - below) / STEP for part, at in linear.items()
+            part: (self._below(family, {**linear, part: linear[part] + STEP}) - below) / STEP for part in family.parts
         }
         if self.least is None:
             return below, slopes

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Integers, totals_by
-from engine.families.base import COUNT, Family
+from engine.families.base import Family
 from engine.families.two_part import Inflated
 from engine.fitting.design import blocks
 from engine.fitting.fit import Fit
@@ -114,7 +114,7 @@ def _log_scores(fit: Fit, whole: Sample, positions: Integers, job: Job) -> Float
                 found = fit.likelihood.designs[part].to_coefficients @ linear[part]
                 # A fold in which every exposure is the same has no coefficient for it.
                 linear[part] = found @ designs[part].columns(rows)[: len(found)]
-        linear[COUNT] += whole.offset[rows]
+        linear = fit.family.with_offset(linear, whole.offset[rows])
         scores[block] = fit.family.log_probability(whole.outcome[rows], linear)
     return np.fmax(scores, LEAST_LOG_CHANCE)
 
