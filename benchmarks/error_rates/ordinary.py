@@ -9,7 +9,6 @@ from benchmarks.error_rates.scenario import Answer, Columns, Scenario, negative_
 from engine.analyses.counts.analysis import analyse, stages
 from engine.data.dataset import Dataset
 from engine.jobs import Job
-from engine.modelling.findings import findings_of
 from engine.modelling.trial.subgroups import subgroups_of
 
 Counts = Callable[[np.random.Generator, np.ndarray], np.ndarray]
@@ -82,8 +81,7 @@ def interaction_test(dataset: Dataset, spec: Any) -> Answer:
 
 
 def first_term(dataset: Dataset, spec: Any) -> Answer:
-    analysis = next(stages(dataset, spec, Job()))
-    finding = findings_of(analysis.regression, analysis.headline, Job())[0]
+    finding = next(stages(dataset, spec, Job())).findings[0]
     return finding.p, next(iter(finding.log_ratios.values()))
 
 

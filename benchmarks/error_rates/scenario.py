@@ -24,8 +24,7 @@ Answer = tuple[float | None, Estimate | None]
 def group_answer(dataset: Dataset, spec: Any) -> Answer:
     headline = next(stages(dataset, spec, Job())).headline
     assert headline.comparison is not None
-    (effect, *others), joint = headline.comparison.effects, headline.comparison.joint
-    return (joint.p if joint else None) if others else headline.p(effect), effect.log_ratio
+    return headline.overall_p, headline.comparison.effects[0].log_ratio
 
 
 @dataclass(frozen=True)

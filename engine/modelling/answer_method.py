@@ -9,15 +9,20 @@ from engine.inference.inference import Inference
 from engine.inference.leave_one_out import leave_one_out
 from engine.inference.measures import UnderlyingMean
 from engine.jobs import Job
+from engine.modelling.menu import Description
 from engine.modelling.regression import Regression
 
 
 @dataclass(frozen=True, eq=False)
 class AnswerMethod:
-    """`phrase` names it inside a sentence. `infer` serves for any terms on any of the study's rows."""
+    """`phrase` names it inside a sentence. `infer` serves for any terms on any of the study's rows.
+
+    `description` completes "It was estimated by" in the Methods, which fill in any leave-one-out `{errors}`.
+    """
 
     key: str
     phrase: str
+    description: Description
     infer: Callable[[Regression, Job], Inference]
     is_protocol: bool = False
 
@@ -32,10 +37,29 @@ def _truncated(regression: Regression, job: Job) -> Inference:
     return Inference(fit, leave_one_out(fit, job), UnderlyingMean())
 
 
-ROBUST_POISSON = AnswerMethod("robust_poisson", "Poisson regression with robust errors", _poisson)
-ROBUST_TRUNCATED = AnswerMethod(
-    "robust_truncated_nb", "zero-truncated negative binomial regression with robust errors", _truncated
+ROBUST_POISSON = AnswerMethod(
+    "robust_poisson",
+    "Poisson regression with robust errors",
+    Description(
+        "Poisson regression with {errors}, which does not assume that the counts are Poisson and does not depend on "
+        "any choice among models"
+    ),
+    _poisson,
 )
+ROBUST_TRUNCATED = AnswerMethod(
+    "robust_truncated_nb",
+    "zero-truncated negative binomial regression with robust errors",
+    Description(
+        "zero-truncated negative binomial regression with {errors}, because a count could not be 0 and the exposures "
+        "differed; rates are those that underlie the counts seen"
+    ),
+    _truncated,
+)
+
+
+def protocol_method(key: str, phrase: str, infer: Callable[[Regression, Job], Inference]) -> AnswerMethod:
+    described = Description(f"the {phrase} model, with its own standard errors")
+    return AnswerMethod(key, f"the {phrase} model", described, infer, is_protocol=True)
 
 
 def default_method(regression: Regression) -> AnswerMethod:

@@ -85,7 +85,8 @@ def _outermost(inference: Inference, term: Term) -> Finding | None:
 
     if len(term) == 1 and not isinstance(term[0], Categorical | Banded):
         quantities = along(_steps(term[0], inference.fit.sample))
-    log_ratios, test = _estimated(inference, quantities), inference.test_estimable(gradients[kept])
+    log_ratios = _estimated(inference, quantities)
+    test = next(iter(log_ratios.values())) if len(own) == 1 else inference.test_estimable(gradients[kept])
     if test and len(term) == 1 and kept == own and not any(log_ratios.values()) and (levels := term[0].categories):
         commonest = int(totals_by(levels.values, inference.fit.sample.weights).argmax())
         quantities = along(_steps(term[0], inference.fit.sample, commonest))

@@ -22,6 +22,7 @@ from engine.inference.inference import Inference
 from engine.inference.robust import robust_covariance
 from engine.jobs import Job
 from engine.messages import Notice
+from engine.modelling.answer_method import AnswerMethod, protocol_method
 from engine.modelling.boundaries import boundary_notices
 from engine.modelling.menu import Dispersion, Model
 from engine.modelling.regression import Regression
@@ -119,14 +120,24 @@ def group_numbers(regression: Regression) -> Integers:
     return regression.group.values if regression.group else np.zeros(len(regression.sample), np.int32)
 
 
+def model_inference(key: str, spec: RegressionSpec, regression: Regression, job: Job) -> Inference:
+    family = family_of(key, spec)
+    check_suits(family, regression)
+    fit = regression.fitter.fit(family, job)
+    return Inference(fit, model_covariance(fit, spec.menu[key].errors))
+
+
+def model_method(key: str, spec: RegressionSpec) -> AnswerMethod:
+    """A model of the menu, as a protocol names it."""
+    return protocol_method(key, spec.menu[key].phrase, partial(model_inference, key, spec))
+
+
 def fit_model(key: str, spec: RegressionSpec, regression: Regression, bins: Bins, job: Job) -> Fitted | Failed:
     """One model's failure leaves the others standing."""
-    model, family = spec.menu[key], family_of(key, spec)
+    model = spec.menu[key]
     try:
-        check_suits(family, regression)
-        fit = regression.fitter.fit(family, job)
-        inference = Inference(fit, model_covariance(fit, model.errors))
-        return described(key, model, inference, partial(robust_covariance, fit), regression, bins, job)
+        inference = model_inference(key, spec, regression, job)
+        return described(key, model, inference, partial(robust_covariance, inference.fit), regression, bins, job)
     except BREAKDOWNS as error:
         return Failed.of(key, model, error)
 

@@ -66,6 +66,13 @@ class Headline:
     def fit(self) -> Fit:
         return self.inference.fit
 
+    @property
+    def overall_p(self) -> float | None:
+        """That no group differs from another."""
+        if self.comparison is None or len(self.comparison.effects) == 1:
+            return self.p(self.comparison.effects[0]) if self.comparison else None
+        return self.comparison.joint.p if self.comparison.joint else None
+
     def p(self, effect: Effect) -> float | None:
         if effect.level in self.no_events:
             return self.no_events[effect.level].p

@@ -1,6 +1,7 @@
 """The answer in words when groups are compared, and the tables behind it."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from engine.fitting.variables import Categorical, level_name
 from engine.inference.effects import Effect, GroupEffects
 from engine.messages import Statement
+from engine.modelling.findings import Finding
 from engine.modelling.headline import GroupTotals, Headline
 from engine.modelling.regression import Regression
 from engine.presenting.wording import (
@@ -30,11 +32,14 @@ MOST_SENTENCES = MOST_NAMED = 4
 
 
 def headline_method(headline: Headline) -> str:
-    errors = "HC3" if headline.fit.sample.clusters is None else "leaving out one cluster at a time"
-    return (
-        f"From Poisson regression with robust errors ({errors}) and t on "
-        f"{headline.inference.covariance.df:,.0f} degrees of freedom, which hold whichever model describes the counts."
-    )
+    if headline.method.is_protocol:
+        return f"By {headline.method.phrase}, as the protocol fixed."
+    return f"By {headline.method.phrase}."
+
+
+def method_note(headline: Headline) -> Statement:
+    """For the screen alone, since a manuscript has its Methods."""
+    return Statement("", brief=headline_method(headline), style="note")
 
 
 def rate_scale(regression: Regression) -> tuple[float, str]:
@@ -72,7 +77,18 @@ class GroupAnswer:
     def _subject(self) -> str:
         return f"the rate of {self.regression.outcome}" if self.regression.exposure else self.regression.outcome
 
-    def statements(self, randomised: bool) -> list[Statement]:
+    def statements(self, randomised: bool, modifiers: Iterable[Finding]) -> list[Statement]:
+        """`modifiers` are interactions with the group."""
+        return [*self._overall(randomised), *map(self._variation, modifiers)]
+
+    def _variation(self, finding: Finding) -> Statement:
+        others = listed([variable.title for variable in finding.term if variable is not self.group])
+        if finding.p is None:
+            return Statement(f"That is an average over {others}; the data cannot say whether it varies with that.")
+        verb = "varies" if finding.p < clear_below() else "does not clearly vary"
+        return Statement(f"That is an average over {others}. The effect {verb} with {others} ({p_phrase(finding.p)}).")
+
+    def _overall(self, randomised: bool) -> list[Statement]:
         others, effects, joint = self.regression.adjusted_for, self.comparison.effects, self.comparison.joint
         n = f"n = {self.regression.selection.n:,}"
         context = [n, f"adjusted for {listed(others, MOST_NAMED)}"] if others else [n]
@@ -154,8 +170,7 @@ class GroupAnswer:
         if unit:
             notes.append(f"Differences are in events {unit}.")
         if joint := self.comparison.joint:
-            statistic = format_value(joint.statistic / joint.df, Format.STATISTIC)
-            notes.append(f"All groups together: F on {joint.df} degrees of freedom = {statistic}, {p_phrase(joint.p)}.")
+            notes.append(f"All groups together: {p_phrase(joint.p)}.")
         headers = (
             Header(self.group.title),
             *ratio_headers(),

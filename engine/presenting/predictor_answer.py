@@ -30,23 +30,23 @@ def predictor_statements(
     n = f"n = {regression.selection.n:,}"
     if not findings:
         return _average(regression, headline, n, job)
-    tested = [finding for finding in findings if not finding.in_interaction]
     clear = sorted(
-        (finding for finding in tested if finding.p is not None and finding.p < clear_below()),
+        (finding for finding in findings if finding.p is not None and finding.p < clear_below()),
         key=lambda finding: finding.p or 0,
     )
-    titles = listed([term_title(finding.term) for finding in clear or tested], MOST_SENTENCES)
+    titles = listed([term_title(finding.term) for finding in clear or findings], MOST_SENTENCES)
     outcome = regression.outcome
     first = (
         lead(f"{outcome} is associated with {titles}")
         if clear
         else no_clear(f"association between {outcome} and {titles}")
     )
-    shown = (clear or tested)[: MOST_SENTENCES - 1]
-    rest = (
-        f"; {counted(len(tested) - len(shown), 'more predictor')} under Estimates" if len(tested) > len(shown) else ""
-    )
-    adjusted = "; each is adjusted for the others" if len(tested) > 1 else ""
+    # An interaction that was asked for is answered, clear or not.
+    shown = (clear or findings)[: MOST_SENTENCES - 1]
+    shown += [finding for finding in findings if len(finding.term) > 1 and finding not in shown][:1]
+    noun = "more term" if any(finding.in_interaction for finding in findings) else "more predictor"
+    rest = f"; {counted(len(findings) - len(shown), noun)} under Estimates" if len(findings) > len(shown) else ""
+    adjusted = "; each is adjusted for the others" if len(findings) > 1 else ""
     note = Statement("", brief=f"{n}{adjusted}{rest}.", style="note")
     return [first, *(bullet(_line(finding)) for finding in shown), note]
 
@@ -63,6 +63,7 @@ def _line(finding: Finding) -> str:
     among = f" (the clearest of {len(finite)} comparisons)" if len(finite) > 1 else ""
     if isinstance(finding.term[0], Spline):
         among = f" (the clearest of {len(finite)} steps along a curve)"
+    among += ", on average" * finding.in_interaction
     return f"{title}{among}: {change_phrase(clearest.exponentiated[0])}; {ratio_phrase(clearest)}"
 
 
@@ -82,8 +83,6 @@ def predictor_table(headline: Headline, findings: list[Finding]) -> Table:
         rows += [Row((title, *ratio_cells(log_ratio))) for title, log_ratio in finding.log_ratios.items()]
     notes = [headline_method(headline)]
     if any(finding.in_interaction for finding in findings):
-        notes.append(
-            "A predictor that is in an interaction has its ratio where the other is at 0 or its reference level."
-        )
+        notes.append("A predictor that is in an interaction is averaged over whatever it interacts with.")
     headers = (Header("Predictor"), *ratio_headers())
     return Table("predictors", "Overall effect of each predictor", headers, tuple(rows), tuple(notes))

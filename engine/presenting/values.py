@@ -8,7 +8,9 @@ from engine.inference.coefficients import Coefficient
 from engine.inference.effects import Effect, GroupEffects
 from engine.inference.estimates import Estimate, exponentiated
 from engine.messages import Notice
+from engine.modelling.findings import Finding
 from engine.modelling.headline import Headline
+from engine.modelling.regression import Regression
 from engine.modelling.rows import Selection
 from engine.report.tree import ROW_LEVEL
 
@@ -90,3 +92,11 @@ def headline_values(headline: Headline) -> Values | None:
                 values["ratio_ci_low"] = 1 / no_events.limit
         levels.append(values)
     return _gathered(headline.comparison, levels)
+
+
+def term_values(regression: Regression, headline: Headline, findings: Iterable[Finding]) -> Values:
+    """The answer's test of each term, spelt as in the analysis file."""
+    tests = {":".join(variable.name for variable in finding.term): finding.p for finding in findings}
+    if regression.group:
+        tests = {regression.group.name: headline.overall_p, **tests}
+    return {term: {"p": p} for term, p in tests.items()}

@@ -41,6 +41,11 @@ class Reference(Enum):
         "the nonlinear mixed-effects model. J Comput Graph Stat 1995;4:12–35.")
     REN = ("Ren et al. 2014", "Ren J, Ning Z, Kirkness CS, et al. Risk of using logistic regression to illustrate "
         "exposure-response relationship of infectious diseases. BMC Infect Dis 2014;14:540.")
+    SATTERTHWAITE = (
+        "Satterthwaite 1946",
+        "Satterthwaite FE. An approximate distribution of estimates of variance components. "
+        "Biometrics Bull 1946;2:110–114.",
+    )
     SELF = ("Self and Liang 1987", "Self SG, Liang KY. Asymptotic properties of maximum likelihood estimators and "
         "likelihood ratio tests under nonstandard conditions. J Am Stat Assoc 1987;82:605–610.")
     VUONG = ("Vuong 1989", "Vuong QH. Likelihood ratio tests for model selection and non-nested hypotheses. "

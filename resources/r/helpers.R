@@ -89,14 +89,13 @@ degrees_of_freedom <- function(fit, d, contrast) {
 
 # The same errors for a zero-truncated negative binomial, with leverages for the mean and the dispersion apart.
 truncated_leave_one_out <- function(fit, d) {
-  at <- cbind(predict(fit, type = "link"), log(sigma(fit)))
+  is_poisson <- family(fit)$family == "truncated_poisson"
+  at <- cbind(predict(fit, type = "link"), if (is_poisson) Inf else log(sigma(fit)))
   loglik <- function(at) {
     chance <- function(y) dnbinom(y, mu = exp(at[, 1]), size = exp(at[, 2]), log = TRUE)
     chance(d$y) - log(-expm1(chance(0)))
   }
-  is_poisson <- sigma(fit) > 1e4
   parts <- list(model.matrix(fit), matrix(1, nrow(d)))[if (is_poisson) 1 else 1:2]
-  if (is_poisson) at[, 2] <- Inf
   scores <- lapply(seq_along(parts), function(part) {
     x <- parts[[part]]
     moved <- function(step) loglik(at + outer(rep(step, nrow(d)), 1:2 == part))

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from engine.advice.dismissing import still_open
 from engine.analyses.counts.choice import Comparison, XiaChoice, compare, recommend, xia_choice
 from engine.analyses.counts.extra_models import dispersion_of, special_notices, with_called_for
-from engine.analyses.counts.models import chosen_models, protocol_of
+from engine.analyses.counts.models import chosen_models
 from engine.analyses.counts.spec import CountsSpec
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
@@ -15,13 +15,16 @@ from engine.fitting.fitter import FitError
 from engine.fitting.frequencies import Bins, choose_bins, observed_frequencies
 from engine.jobs import Job
 from engine.messages import Notice
+from engine.modelling.answer_method import AnswerMethod
 from engine.modelling.cache import cached_regression
-from engine.modelling.fitted import Failed, Fitted, fit_model, group_numbers
+from engine.modelling.findings import Finding, findings_of
+from engine.modelling.fitted import Failed, Fitted, fit_model, group_numbers, model_method
 from engine.modelling.headline import Headline, headline_of
 from engine.modelling.prediction_spec import PREDICTION_KEYS
 from engine.modelling.regression import Regression
+from engine.modelling.trial.protocol import Protocol, follow_protocol
 from engine.presenting.trial.extras import Extras, extras_of
-from engine.presenting.trial.protocol import Protocol
+from engine.presenting.trial.protocol import protocol_notices
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +39,7 @@ class CountsAnalysis:
     observed: Floats
     dispersion: float
     keys: list[str]
+    findings: list[Finding]
     models: dict[str, Fitted | Failed] = field(default_factory=dict)
     extras: Extras = field(default_factory=Extras)
     protocol: Protocol | None = None
@@ -72,16 +76,19 @@ class CountsAnalysis:
     def xia(self) -> XiaChoice | None:
         return xia_choice(self.fitted, self.comparisons)
 
-    def found_protocol(self, job: Job) -> Protocol | None:
-        """Once the model that the protocol names is in."""
-        named = self.models.get(self.spec.protocol_model or "")
-        if self.protocol or named is None or self.regression.group is None:
-            return self.protocol
-        return protocol_of(named, self.regression, self.headline, job)
+    @property
+    def usual(self) -> Headline:
+        """By the default method. `headline` is by the protocol's, if that leads."""
+        return self.protocol.usual if self.protocol else self.headline
+
+    @property
+    def modifiers(self) -> list[Finding]:
+        """The interactions with the group that the answer speaks of."""
+        return [finding for finding in self.findings if self.regression.group in finding.term]
 
     @property
     def trial_notices(self) -> list[Notice]:
-        return [*(self.protocol.notices if self.protocol else ()), *self.extras.notices]
+        return [*(protocol_notices(self.protocol) if self.protocol else ()), *self.extras.notices]
 
     @cached_property
     def notices(self) -> list[Notice]:
@@ -107,25 +114,34 @@ class CountsAnalysis:
 
 
 def with_headline(
-    dataset: Dataset, spec: CountsSpec, regression: Regression, keys: list[str], job: Job
+    dataset: Dataset, spec: CountsSpec, regression: Regression, keys: list[str], job: Job, named: AnswerMethod | None
 ) -> CountsAnalysis:
-    """The analysis before any of its models."""
-    sample = regression.sample
+    """The analysis before any of its models. `named` is the protocol's method."""
+    sample, protocol = regression.sample, None
     try:
         headline = regression.remember("headline", partial(headline_of, regression, job))
+        if named and regression.group:
+            key = ("protocol", spec.model_dump_json(include={"protocol_model", "zero_link", "correlation"}))
+            protocol = regression.remember(key, partial(follow_protocol, named, regression, headline, job))
+            headline = protocol.led or headline
+        findings = findings_of(regression, headline, job)
     except FitError as error:
         raise regression.refusal(error) from error
     bins = regression.remember("bins", partial(choose_bins, sample.outcome, sample.weights))
     observed = observed_frequencies(sample, bins, group_numbers(regression))
     dispersion = regression.remember("dispersion", partial(dispersion_of, regression.poisson(job)))
-    return CountsAnalysis(dataset, spec, regression, headline, bins, observed, dispersion, keys)
+    return CountsAnalysis(
+        dataset, spec, regression, headline, bins, observed, dispersion, keys, findings, protocol=protocol
+    )
 
 
 def stages(dataset: Dataset, spec: CountsSpec, job: Job) -> Iterator[CountsAnalysis]:
     """The analysis with its headline alone, and then with one more model each time."""
     job.progress("Preparing the data", 0, 0)
     regression = cached_regression(dataset, spec.outcome, spec, job)
-    analysis = with_headline(dataset, spec, regression, chosen_models(spec, regression), job)
+    keys = chosen_models(spec, regression)
+    named = model_method(spec.protocol_model, spec) if spec.protocol_model else None
+    analysis = with_headline(dataset, spec, regression, keys, job, named)
     headline, bins = analysis.headline, analysis.bins
     keys = with_called_for(analysis.keys, spec, regression.poisson(job), analysis.dispersion)
     analysis = replace(analysis, keys=keys)
@@ -138,7 +154,6 @@ def stages(dataset: Dataset, spec: CountsSpec, job: Job) -> Iterator[CountsAnaly
         job.progress(f"Fitting {done + 1} of {len(keys)}", done, len(keys))
         fitted = regression.remember((key, spec.zero_link), partial(fit_model, key, spec, regression, bins, job))
         analysis = replace(analysis, models={**analysis.models, key: fitted})
-        analysis = replace(analysis, protocol=analysis.found_protocol(job))
         yield analysis
 
 

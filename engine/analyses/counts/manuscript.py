@@ -52,10 +52,8 @@ def manuscript_of(
             shared.complete_cases(bool(regression.selection.n_dropped)),
         ],
         [
-            *plan(spec, f"the {analysis.protocol.phrase} model" if analysis.protocol else ""),
-            *shared.headline_method(
-                group is not None, subject_title(analysis), cite, analysis.headline.inference.covariance.df
-            ),
+            *plan(spec, analysis.protocol.method.phrase if analysis.protocol else ""),
+            *shared.headline_method(analysis.headline.method, group is not None, subject_title(analysis), cite),
             *shared.no_events_method(analysis.headline),
             *shared.extras_methods([analysis.extras], cite),
         ],
@@ -148,8 +146,15 @@ def _choice(analysis: CountsAnalysis) -> Sentences:
         yield f"{'Its' if len(order) > 1 else 'The'} dispersion, alpha, was {alpha}."
     effects = best.comparison.effects if best and best.comparison else ()
     usual = analysis.headline.comparison
-    if best and len(effects) == 1 and effects[0].log_ratio and usual and usual.effects[0].log_ratio:
-        yield f"The overall effect under the {best.model.phrase} model: {ratio_phrase(effects[0].log_ratio)}."
+    if (
+        best
+        and len(effects) == 1
+        and effects[0].log_ratio
+        and usual
+        and usual.effects[0].log_ratio
+        and best.key != analysis.headline.method.key
+    ):
+        yield f"As a check, the {best.model.phrase} model gave {ratio_phrase(effects[0].log_ratio)}."
     if edge := [fitted.model.phrase for fitted in order if fitted.status == "boundary"]:
         yield f"The fit lay on a boundary for {every(edge)}."
     if failed := [fitted.model.phrase for fitted in analysis.models.values() if isinstance(fitted, Failed)]:

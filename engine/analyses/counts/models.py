@@ -1,14 +1,11 @@
-"""Which models an analysis of counts fits, and what it says of the protocol's."""
+"""Which models an analysis of counts fits."""
 
-from engine.jobs import Job
 from engine.messages import ChangeSpec, IncompleteError, UserError
-from engine.modelling.fitted import Failed, Fitted, family_of
-from engine.modelling.headline import Headline
+from engine.modelling.fitted import family_of
 from engine.modelling.menu import MODELS
 from engine.modelling.regression import Regression
 from engine.modelling.spec import RegressionSpec, TrialSpec
-from engine.modelling.trial.protocol import check_protocol, false_alarms_of
-from engine.presenting.trial.protocol import Protocol
+from engine.modelling.trial.protocol import check_protocol
 
 # What is recommended when likelihoods cannot be compared.
 WITHOUT_LIKELIHOOD = "poisson_robust"
@@ -34,11 +31,3 @@ def _asked_for(spec: RegressionSpec, regression: Regression) -> list[str]:
             text = f'"{key}" is not a model. Use any of: {", ".join(MODELS)}.'
             raise UserError("unknown_model", text, ChangeSpec("Use the usual models", {"models": None}))
     return [key for key in MODELS if key in spec.models or (key == WITHOUT_LIKELIHOOD and not whole)]
-
-
-def protocol_of(fitted: Fitted | Failed, regression: Regression, headline: Headline, job: Job) -> Protocol:
-    if isinstance(fitted, Failed) or fitted.comparison is None or regression.group is None:
-        return Protocol(fitted.key, fitted.model.phrase, None)
-    robust = fitted.fit.ignores_clusters
-    false_alarms = None if robust else false_alarms_of(fitted.fit, fitted.comparison, regression.group, job)
-    return Protocol.of(fitted.key, fitted.model.phrase, headline, fitted.comparison, false_alarms)

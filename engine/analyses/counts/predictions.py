@@ -11,6 +11,7 @@ from engine.report.tree import Section, Text
 
 def predictions(analysis: CountsAnalysis) -> Section:
     spec, best = analysis.spec, analysis.recommended
+    best = best and analysis.fitted.get(spec.protocol_model or "", best)
     if best is None or spec.outcome is None:
         text = "There is no model to predict from." if analysis.finished else "Waiting for the models…"
         return Section("predictions", "Predictions", (Text(text, "note"),), reported=False)

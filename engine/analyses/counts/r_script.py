@@ -14,6 +14,6 @@ def write(analysis: CountsAnalysis, job: Job) -> str:
 
 
 def fits_code(analysis: CountsAnalysis, frame: RFrame, working: str) -> Iterator[str]:
-    yield headline_code(frame, analysis.regression, analysis.headline)
+    yield headline_code(frame, analysis.regression, analysis.usual)
     for fitted in analysis.fitted.values():
         yield model_code(frame, fitted, fitted.model.label, analysis.spec, working)

@@ -5,6 +5,7 @@ from engine.analyses.counts.checker import checks_values
 from engine.families.base import COUNT
 from engine.jobs import Job
 from engine.modelling.fitted import Failed, Fitted
+from engine.presenting.trial.protocol import protocol_values
 from engine.presenting.values import (
     Values,
     coefficient_values,
@@ -12,11 +13,12 @@ from engine.presenting.values import (
     headline_values,
     notice_values,
     row_values,
+    term_values,
 )
 
 
 def counts_values(analysis: CountsAnalysis) -> Values:
-    headline = headline_values(analysis.headline)
+    headline = headline_values(analysis.usual)
     of_models = [notice for fitted in analysis.models.values() for notice in fitted.notices]
     return {
         **row_values(analysis.regression.selection),
@@ -24,7 +26,8 @@ def counts_values(analysis: CountsAnalysis) -> Values:
         "recommended": analysis.recommended and analysis.recommended.key,
         "xia_procedure": analysis.xia and analysis.xia.key,
         **({"headline": headline} if headline else {}),
-        **({"protocol": analysis.protocol.values} if analysis.protocol else {}),
+        **({"protocol": protocol_values(analysis.protocol)} if analysis.protocol else {}),
+        "terms": term_values(analysis.regression, analysis.headline, analysis.findings),
         **analysis.extras.values,
         "models": {key: _model(fitted, analysis.spec.zero_link) for key, fitted in analysis.models.items()},
         "tests": [

@@ -74,9 +74,8 @@ def p_value(key: str, study: OwnStudy, spec: OwnDataSpec, job: Job) -> float:
         )
     try:
         if key == "headline":
-            headline = headline_of(regression, job)
-            exact = next(iter(headline.no_events.values()), None) if len(group.levels) == 2 else None
-            return exact.p if exact else _p_of(headline.comparison)
+            p = headline_of(regression, job).overall_p
+            return np.nan if p is None else p
         fit = lowest_aic(regression, spec, job) if key == "aic" else _fit(key, regression, spec, job)
         if key == GEE and sample.clusters is not None:
             from engine.inference.gee import fit_gee  # statsmodels is slow to import

@@ -20,9 +20,11 @@ from engine.inference.comparison import Evidence, likelihood_ratio
 from engine.inference.inference import Inference
 from engine.jobs import Job
 from engine.messages import ChangeSpec, IncompleteError, Notice, UserError
-from engine.modelling.answer_method import ROBUST_POISSON
-from engine.modelling.fitted import Failed, Fitted, described, fit_model
+from engine.modelling.answer_method import ROBUST_POISSON, AnswerMethod, protocol_method
+from engine.modelling.findings import Finding
+from engine.modelling.fitted import Failed, Fitted, described, fit_model, model_method
 from engine.modelling.menu import models_for
+from engine.modelling.regression import Regression
 from engine.modelling.trial.protocol import check_protocol
 from engine.presenting.trial.extras import Extras, extras_of
 from engine.report.formats import counted
@@ -65,6 +67,12 @@ class RepeatedAnalysis(CountsAnalysis):
     def described_by(self) -> Fitted | None:
         """The mixed model that plots of subjects and zeros draw on."""
         return self.recommended if self.recommended in self.mixed else None
+
+    @property
+    def modifiers(self) -> list[Finding]:
+        """Group by time has a test and a sentence of its own."""
+        time = self.layout.visits and self.layout.visits.variable
+        return [finding for finding in super().modifiers if set(finding.term) != {self.regression.group, time}]
 
     def variance_test(self, fitted: Fitted) -> Evidence | None:
         """Against the same family without the random intercept, which was fitted on the way."""
@@ -118,7 +126,6 @@ def stages(dataset: Dataset, spec: RepeatedSpec, job: Job) -> Iterator[RepeatedA
         else:
             work = partial(fit_model, key, spec, analysis.regression, analysis.bins, job)
             analysis = _with_model(analysis, analysis.regression.remember((key, spec.zero_link), work), job)
-        analysis = replace(analysis, protocol=analysis.found_protocol(job))
         yield _with_every_test(analysis, job) if analysis.finished else analysis
 
 
@@ -129,12 +136,35 @@ def analyse(dataset: Dataset, spec: RepeatedSpec, job: Job) -> RepeatedAnalysis:
 
 def _with_headline(dataset: Dataset, spec: RepeatedSpec, job: Job) -> RepeatedAnalysis:
     layout = lay_out(dataset, spec, job)
-    start = with_headline(dataset, spec, layout.regression, chosen_models(spec, layout), job)
+    keys = chosen_models(spec, layout)
+    start = with_headline(dataset, spec, layout.regression, keys, job, _protocol_method(spec, layout))
     courses = _course(HEADLINE, start.headline.inference, layout, job)
     if (visits := layout.visits) and start.headline.method is ROBUST_POISSON:
         work = partial(with_score_test, courses[HEADLINE], start.headline.fit, layout, visits, job)
         courses[HEADLINE] = layout.regression.remember((HEADLINE, visits.key), work)
     return RepeatedAnalysis(**vars(start), layout=layout, courses=courses)
+
+
+def _protocol_method(spec: RepeatedSpec, layout: Panel) -> AnswerMethod | None:
+    key = spec.protocol_model
+    if key not in (GEE, CORRECTED_GEE):
+        return model_method(key, spec) if key else None
+    rows = layout.regression.sample.rows
+    clock = np.zeros(len(layout.dataset))
+    clock[rows] = layout.visits.clock if layout.visits else 0
+
+    def infer(regression: Regression, job: Job) -> Inference:
+        from engine.inference.gee import fit_gee  # statsmodels is slow to import
+
+        sample = regression.sample
+        assert sample.clusters is not None
+        with np.errstate(divide="raise", invalid="raise"):
+            gee = fit_gee(
+                regression.poisson(job), sample.clusters, clock[sample.rows], spec.correlation, key != GEE, job
+            )
+        return Inference(gee.fit, gee.corrected or gee.robust)
+
+    return protocol_method(key, REPEATED_MODELS[key].phrase, infer)
 
 
 def _extras(analysis: RepeatedAnalysis, job: Job) -> Extras:

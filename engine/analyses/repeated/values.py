@@ -28,6 +28,8 @@ def repeated_values(analysis: RepeatedAnalysis) -> Values:
     if visits:
         for key, course in analysis.courses.items():
             (values if key == HEADLINE else models[key])["over_time"] = _over_time(analysis, visits, course)
+        if by_time := analysis.courses[HEADLINE].tests.get("count"):
+            values["terms"][analysis.spec.time_terms[-1]] = {"p": by_time.p}
     if GEE in analysis.fitted:
         models[GEE] |= {"working_correlation": analysis.spec.correlation, "correlation": analysis.correlation}
     return values

@@ -15,6 +15,7 @@ from engine.fitting.frequencies import Bins
 from engine.inference.estimates import Estimate, holm
 from engine.jobs import Job
 from engine.messages import ChangeSpec, Notice, OpenAnalysis, UserError
+from engine.modelling.answer_method import AnswerMethod
 from engine.modelling.describing import Summary, summary_of
 from engine.modelling.fitted import Failed, Fitted
 from engine.modelling.trial.contrasts import Contrast, contrasts_of
@@ -46,6 +47,7 @@ class CellFindings:
     models: dict[str, ModelGist]
     headline: tuple[Contrast, ...]
     lead: tuple[Contrast, ...]
+    method: AnswerMethod
     extras: Extras
 
 
@@ -111,7 +113,7 @@ def _findings(analysis: CountsAnalysis, job: Job) -> CellFindings:
         effects = {place: estimate if place[1] in comparable else None for place, estimate in effects.items()}
         return ModelGist(fitted.zero_share, fitted.bars.sum(axis=0), effects)
 
-    headline, led = contrasts_of(analysis.headline), analysis.protocol.led if analysis.protocol else None
+    headline = contrasts_of(analysis.usual)
     return CellFindings(
         summary_of(sample.outcome, sample.weights),
         levels,
@@ -120,7 +122,8 @@ def _findings(analysis: CountsAnalysis, job: Job) -> CellFindings:
         analysis.recommended.key if analysis.recommended else None,
         {fitted.key: gist(fitted) for fitted in analysis.distributions},
         headline,
-        contrasts_of(led) if led else headline,
+        contrasts_of(analysis.headline),
+        analysis.headline.method,
         analysis.extras,
     )
 

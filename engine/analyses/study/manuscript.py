@@ -44,6 +44,7 @@ def write(dataset: Dataset, study: Study, job: Job) -> Manuscript:
         [model for key, model in MODELS.items() if any(key in cell.values["models"] for cell, _ in study.fitted)],
     )
     codes = {notice.code for cell in study.cells for notice in cell.notices}
+    methods_used = {found.method.key: found.method for _, found in study.fitted}.values()
     methods = [
         [
             *_outcomes(study),
@@ -53,7 +54,12 @@ def write(dataset: Dataset, study: Study, job: Job) -> Manuscript:
         ],
         [
             *plan(spec, f"the {MODELS[spec.protocol_model].phrase} model" if spec.protocol_model and group else ""),
-            *(shared.headline_method(True, subject, cite) if group else ()),
+            *(
+                sentence
+                for method in methods_used
+                for sentence in shared.headline_method(method, True, subject, cite)
+                if group
+            ),
             *_holm(study, cite),
             *shared.extras_methods([study.whole, *(found.extras for _, found in study.fitted)], cite),
         ],

@@ -67,7 +67,8 @@ def overview_table(study: Study) -> Table:
             yield found.summary.n, _best(found), *_level(study, found, contrast.level), *contrast_cells(contrast), holm
 
     protocol = study.spec.protocol_model
-    source = f"the protocol's model, {MODELS[protocol].phrase}" if protocol else "Poisson regression with robust errors"
+    usual = listed(list(dict.fromkeys(found.method.phrase for _, found in study.fitted)))
+    source = f"the protocol's model, {MODELS[protocol].phrase}" if protocol else usual
     tests = sum(contrast.p is not None for _, contrast, _ in study.leads())
     baselines = [cell.outcome.baseline for cell in study.cells]
     adjusted_for = ["the predictors"] if study.spec.predictors else []

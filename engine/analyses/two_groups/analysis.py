@@ -1,10 +1,11 @@
 """All the numbers of a `two_groups` analysis."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from engine.analyses.two_groups.methods import METHODS
+from engine.analyses.two_groups.methods import METHODS, Method
 from engine.analyses.two_groups.pair import prepare_pair
 from engine.analyses.two_groups.spec import TwoGroupsSpec
 from engine.arrays import Floats
@@ -16,14 +17,17 @@ from engine.fitting.frequencies import Bins, choose_bins, observed_frequencies
 from engine.fitting.variables import Categorical, level_name
 from engine.inference import distribution_free
 from engine.inference.estimates import Estimate
+from engine.inference.inference import Inference
 from engine.inference.permutation import Permuted
 from engine.jobs import Job
 from engine.messages import UserError
+from engine.modelling.answer_method import protocol_method
 from engine.modelling.describing import Summary, heaps_in, summary_of
-from engine.modelling.fitted import Failed, Fitted, fit_model
+from engine.modelling.findings import Finding, findings_of
+from engine.modelling.fitted import Failed, Fitted, fit_model, model_inference
 from engine.modelling.headline import Headline, headline_of
 from engine.modelling.regression import Regression
-from engine.modelling.trial.protocol import check_protocol, false_alarm_rate, false_alarms_of
+from engine.modelling.trial.protocol import check_protocol, false_alarm_rate, false_alarms_of, follow_protocol
 from engine.modelling.units import Units, units_of
 from engine.presenting.trial.extras import Extras, extras_of
 
@@ -49,12 +53,17 @@ class Tested:
 
 @dataclass(frozen=True, eq=False)
 class TwoGroups:
-    """`summaries`, `missing` and `observed` are by group, the reference first."""
+    """`summaries`, `missing` and `observed` are by group, the reference first.
+
+    `headline` is by the protocol's model if that leads, and `usual` by the default method.
+    """
 
     spec: TwoGroupsSpec
     regression: Regression
     group: Categorical
     headline: Headline
+    usual: Headline
+    findings: list[Finding]
     summaries: tuple[Summary, ...]
     missing: tuple[float, ...]
     heaps: list[int]
@@ -75,6 +84,10 @@ def analyse(dataset: Dataset, spec: TwoGroupsSpec, job: Job) -> TwoGroups:
     except FitError as error:
         raise regression.refusal(error) from error
     _check_sizes(group, headline, spec)
+    lead = headline
+    if (key := spec.protocol_model) and METHODS[key].model:
+        method = protocol_method(key, METHODS[key].label, partial(_inference, METHODS[key], spec))
+        lead = follow_protocol(method, regression, headline, job).led or headline
     bins = choose_bins(sample.outcome, sample.weights)
     tested = _by_models(spec, regression, headline, bins, job)
     job.progress("Shuffling", len(tested), len(METHODS))
@@ -86,14 +99,16 @@ def analyse(dataset: Dataset, spec: TwoGroupsSpec, job: Job) -> TwoGroups:
         spec,
         regression,
         group,
+        lead,
         headline,
+        findings_of(regression, lead, job),
         summaries,
         tuple((allocation.totals() - [summary.n for summary in summaries]).tolist()),
         heaps_in(sample.outcome, sample.weights),
         bins,
         observed_frequencies(sample, bins, group.values),
         {key: tested[key] for key in METHODS},
-        extras_of(dataset, spec, regression, headline, job, permuted),
+        extras_of(dataset, spec, regression, lead, job, permuted),
     )
 
 
@@ -108,11 +123,19 @@ def _check_sizes(group: Categorical, headline: Headline, spec: TwoGroupsSpec) ->
         )
 
 
+def _with_shared_zeros(regression: Regression, job: Job) -> Regression:
+    return regression.on(regression.sample.redesigned({ZERO: Design((), regression.sample.weights, job)}))
+
+
+def _inference(method: Method, spec: TwoGroupsSpec, regression: Regression, job: Job) -> Inference:
+    source = _with_shared_zeros(regression, job) if method.zero_part == "shared" else regression
+    return model_inference(method.model or "", spec, source, job)
+
+
 def _by_models(
     spec: TwoGroupsSpec, regression: Regression, headline: Headline, bins: Bins, job: Job
 ) -> dict[str, Tested]:
-    sample = regression.sample
-    shared = regression.on(sample.redesigned({ZERO: Design((), sample.weights, job)}))
+    shared = _with_shared_zeros(regression, job)
     tested: dict[str, Tested] = {}
     for key, method in METHODS.items():
         if method.model:

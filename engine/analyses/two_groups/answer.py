@@ -5,8 +5,8 @@ from engine.analyses.two_groups.methods import METHODS
 from engine.analyses.two_groups.verdicts import verdict_of
 from engine.fitting.variables import level_name
 from engine.messages import Notice, Statement
-from engine.presenting.group_answer import GroupAnswer
-from engine.presenting.trial.protocol import Protocol, sensitivity
+from engine.presenting.group_answer import GroupAnswer, method_note
+from engine.presenting.trial.protocol import failure_notice, sensitivity
 from engine.presenting.wording import lead, no_clear
 from engine.report.formats import p_phrase
 from engine.report.precision import clear_below
@@ -15,23 +15,24 @@ from engine.report.precision import clear_below
 def answer_of(analysis: TwoGroups) -> tuple[list[Statement], tuple[Notice, ...]]:
     """With any notices about the protocol's method."""
     key, randomised = analysis.spec.protocol_model, analysis.spec.randomised
-    usual = GroupAnswer.of(analysis.regression, analysis.headline)
-    assert usual is not None
+    groups = GroupAnswer.of(analysis.regression, analysis.headline)
+    assert groups is not None
+    modifiers = (finding for finding in analysis.findings if analysis.group in finding.term)
+    said = [*groups.statements(randomised, modifiers), method_note(analysis.headline)]
     if key is None:
-        return usual.statements(randomised), ()
+        return said, ()
     tested, label, verdict = analysis.tested[key], METHODS[key].label, verdict_of(analysis, key)
     if tested.p is None:
-        return usual.statements(randomised), Protocol(key, label, None).notices
+        return said, (failure_notice(label),)
     text = f"The protocol's method cannot be trusted here. {verdict.reason} Report the sensitivity analysis too."
     notices = (Notice("protocol_unsafe", text, "caution"),) if verdict.trust == "no" else ()
     if tested.fitted:
-        protocol = Protocol.of(key, label, analysis.headline, tested.fitted.comparison)
-        return protocol.statements(usual, randomised), notices
+        return [*said, *sensitivity(analysis.usual)], notices
     unadjusted = "; not adjusted" if analysis.regression.adjusted_for else ""
     figures = (
         f"{label}, as the protocol fixed: {p_phrase(tested.p)}; n = {analysis.regression.selection.n:,}{unadjusted}."
     )
-    return [_finding(analysis, tested), Statement(figures), Statement(sensitivity(analysis.headline))], notices
+    return [_finding(analysis, tested), Statement(figures), *sensitivity(analysis.usual)], notices
 
 
 def _finding(analysis: TwoGroups, tested: Tested) -> Statement:

@@ -32,7 +32,7 @@ def write(dataset: Dataset, analysis: TwoGroups, job: Job) -> Manuscript:
         ],
         [
             *plan(spec, f'the method "{METHODS[spec.protocol_model].label}"' if spec.protocol_model else ""),
-            *shared.headline_method(True, subject, cite, analysis.headline.inference.covariance.df),
+            *shared.headline_method(analysis.headline.method, True, subject, cite),
             *shared.no_events_method(analysis.headline),
             *shared.extras_methods([analysis.extras], cite),
         ],

@@ -21,7 +21,7 @@ _THIN = "With care. With small or sparse groups its p may be a little too small.
 
 
 def methods_page(analysis: TwoGroups) -> Section:
-    (headline,) = contrasts_of(analysis.headline)
+    (headline,) = contrasts_of(analysis.usual)
     branches = [Branch("Headline", headline.log_ratio, Series())] + [
         Branch(method.label, analysis.tested[key].log_ratio, Series(style=method.style))
         for key, method in METHODS.items()
@@ -43,14 +43,14 @@ def _methods_table(analysis: TwoGroups) -> Table:
         cells = (method.label, method.tests, *ratio, tested.p, verdict_of(analysis, key).text)
         return Row(cells, "strong" if key == protocol else "body", term=method.term)
 
-    (headline,) = contrasts_of(analysis.headline)
+    (headline,) = contrasts_of(analysis.usual)
     if headline.log_ratio is None:
         trust = "Yes" if headline.p is not None else "Not available."
     else:
-        trust = _THIN if is_thin(analysis.headline) else "Yes"
+        trust = _THIN if is_thin(analysis.usual) else "Yes"
     usual = (
         "Headline",
-        "Any event" if analysis.headline.no_events else "Means",
+        "Any event" if analysis.usual.no_events else "Means",
         *contrast_cells(headline)[:3],
         headline.p,
         trust,
@@ -92,9 +92,9 @@ def _method_notes(analysis: TwoGroups) -> tuple[str, ...]:
 
 
 def _differences_table(analysis: TwoGroups) -> Table:
-    assert analysis.headline.comparison is not None
+    assert analysis.usual.comparison is not None
     scale, unit = rate_scale(analysis.regression)
-    found = {"Headline": None if analysis.headline.no_events else analysis.headline.comparison.effects[0].difference}
+    found = {"Headline": None if analysis.usual.no_events else analysis.usual.comparison.effects[0].difference}
     found |= {METHODS[key].label: analysis.tested[key].difference for key in ("welch", "linear")}
     rows = tuple(
         Row((label, *interval_cells(difference and difference.scaled(scale)))) for label, difference in found.items()
@@ -123,7 +123,7 @@ def summary_table(analysis: TwoGroups) -> Table:
         row("Zeros", "zero_share", Format.PERCENT),
     ]
     scale, unit = rate_scale(analysis.regression)
-    if unit and (totals := analysis.headline.totals):
+    if unit and (totals := analysis.usual.totals):
         rates = scale * totals.observed_means
         rows.append(Row((f"Rate {unit}", *rates.tolist())))
     headers = (

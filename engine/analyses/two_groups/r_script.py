@@ -16,7 +16,7 @@ _TESTS = {
 
 def write(dataset: Dataset, analysis: TwoGroups, job: Job) -> str:
     frame = frame_of(analysis.regression)
-    parts = [frame.code(), headline_code(frame, analysis.regression, analysis.headline)]
+    parts = [frame.code(), headline_code(frame, analysis.regression, analysis.usual)]
     for key, tested in analysis.tested.items():
         if tested.fitted:
             parts.append(model_code(frame, tested.fitted, METHODS[key].label, analysis.spec))

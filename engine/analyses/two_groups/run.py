@@ -15,7 +15,7 @@ from engine.data.dataset import Dataset
 from engine.jobs import Job
 from engine.messages import ChangeSpec, Notice, OpenAnalysis
 from engine.presenting.trial.extras import permutation_values
-from engine.presenting.values import Values, effect_values, headline_values, notice_values, row_values
+from engine.presenting.values import Values, effect_values, headline_values, notice_values, row_values, term_values
 from engine.presenting.wording import notes_pages, rows_used, texts
 from engine.report.formats import listed
 from engine.report.tree import ROW_LEVEL, Result
@@ -89,7 +89,8 @@ def _values(analysis: TwoGroups, notices: list[Notice]) -> Values:
             }
             for level, missing, summary in zip(analysis.group.levels, analysis.missing, analysis.summaries, strict=True)
         ],
-        "headline": headline_values(analysis.headline),
+        "headline": headline_values(analysis.usual),
+        "terms": term_values(analysis.regression, analysis.headline, analysis.findings),
         **({"protocol": {"model": protocol, **comparisons[protocol]}} if protocol else {}),
         "comparisons": comparisons,
         "digit_preference": analysis.heaps,

@@ -87,10 +87,9 @@ def answer_without(
     leaving[rows] = True
     if spec.weights and not spec.subject:
         weights = replace(dataset[spec.weights], values=dataset.numbers(spec.weights) - leaving)
-        rest = replace(dataset, columns=tuple(weights if c.name == spec.weights else c for c in dataset.columns))
-    else:
-        rest = dataset.take(np.flatnonzero(~leaving))
-    regression = prepare_regression(rest, outcome, spec, job)
+        dataset = replace(dataset, columns=tuple(weights if c.name == spec.weights else c for c in dataset.columns))
+        leaving[:] = False
+    regression = prepare_regression(dataset, outcome, spec, job, ~leaving)
     try:
         return answer_estimates(regression, headline_of(regression, job, method), job)
     except FitError as error:

@@ -19,7 +19,6 @@ from engine.presenting.checks.verdicts import Verdict
 from engine.presenting.wording import P_HEADER
 from engine.report.formats import Format
 from engine.report.plot import Plot
-from engine.report.precision import level_text
 from engine.report.tree import Cell, Header, Node, Row, Table, Text
 
 # A unit's squared move is its share of an estimate's variance. In simulations from the right model the largest share
@@ -146,5 +145,5 @@ class InfluenceNodes:
             (Header(""), *headers("With it"), *headers("Without it")),
             tuple(Row((title, *cells(before.get(title)), *cells(after.get(title)))) for title in before | after),
         )
-        note = f"Robust Poisson, with {level_text()} intervals. Your data, and every other result, still include it."
+        note = f"By {self.headline.method.phrase}. Your data, and every other result, still include it."
         return table, Text(note, "note", (show_rows(np.sort(rows)), close))

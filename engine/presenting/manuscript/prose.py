@@ -43,10 +43,7 @@ def plan(spec: Spec, protocol: str = "") -> Sentences:
     """What was fixed beforehand. `protocol` names the model that a protocol fixed, if one did."""
     yield _PLANS[spec.planned]
     if protocol:
-        yield (
-            f"The protocol fixed {protocol} for the main comparison, and the main result is from it wherever it gave "
-            "an estimate. The other models, and the robust Poisson estimate described next, are sensitivity analyses."
-        )
+        yield f"The protocol fixed {protocol} for the main comparison; any other is a sensitivity analysis."
     elif spec.planned == "unsaid":
         yield "It was not recorded whether this analysis was fixed beforehand, so it should be read as exploratory."
 

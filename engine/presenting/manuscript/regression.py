@@ -9,6 +9,7 @@ from engine.fitting.forms import Banded, Logged, Spline
 from engine.fitting.sample import Sample
 from engine.fitting.variables import Categorical, Term, Variable, level_name, term_title
 from engine.messages import Notice
+from engine.modelling.answer_method import AnswerMethod
 from engine.modelling.describing import summary_of
 from engine.modelling.headline import Headline
 from engine.modelling.menu import Description, Model
@@ -101,23 +102,26 @@ def complete_cases(dropped: bool) -> str:
     return "No row lacked a value needed for the analysis."
 
 
-def headline_method(has_group: bool, subject: str, cite: Citations, df: float | None = None) -> Sentences:
+def headline_method(method: AnswerMethod, has_group: bool, subject: str, cite: Citations) -> Sentences:
     """`subject` is the title of the column that ties rows together, if there is one."""
     if has_group:
         yield (
             "The overall effect is the ratio, and the difference, of the mean counts predicted with everyone in one "
             "group and with everyone in the reference group, at their observed predictors."
         )
-    errors = f"robust (HC3) standard errors ({cite(Reference.MACKINNON)})"
-    freedom = "as many degrees of freedom as observations less parameters"
-    if subject:
-        errors = f'leave-one-cluster-out standard errors for the clusters of "{subject}" ({cite(Reference.MACKINNON)})'
-        freedom = "one degree of freedom fewer than there are clusters"
-    freedom = freedom if df is None else counted(df, "degree of freedom", "degrees of freedom")
+    lead = f"{'It was' if has_group else 'The main results were'} estimated by"
+    if method.is_protocol:
+        yield f"{lead} {method.description.written(cite)}."
+        return
+    errors = (
+        f'leave-one-cluster-out standard errors for the clusters of "{subject}"'
+        if subject
+        else "robust (HC3) standard errors"
+    )
+    yield f"{lead} {method.description.written(cite, errors=f'{errors} ({cite(Reference.MACKINNON)})')}."
     yield (
-        f"{'It was' if has_group else 'The main results were'} estimated by Poisson regression with {errors} and the "
-        f"t distribution on {freedom}, which does not assume that the counts are Poisson and does not depend on any "
-        "choice among models."
+        "Each contrast had its own degrees of freedom, by a variant of Satterthwaite's approximation "
+        f"({cite(Reference.SATTERTHWAITE)})."
     )
 
 
@@ -175,8 +179,8 @@ def extras_methods(extras: Iterable[Extras], cite: Citations) -> Sentences:
         )
     if subgroups := next((added.subgroups for added in found if added.subgroups), None):
         yield (
-            f'Effects within the subgroups of "{subgroups.title}" came from one Poisson model with the interaction '
-            "and robust errors, and are exploratory."
+            f'Effects within the subgroups of "{subgroups.title}" were estimated in the same way, from one model '
+            "with the interaction, and are exploratory."
         )
 
 

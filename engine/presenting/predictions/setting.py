@@ -45,7 +45,7 @@ class Predicted:
 
 @dataclass(frozen=True, eq=False)
 class Predicting:
-    """`sources` has the recommended model first."""
+    """`sources` has the protocol's model first, or else the recommended one."""
 
     regression: Regression
     spec: PredictionSpec
@@ -86,7 +86,8 @@ class Predicting:
     def model_controls(self) -> list[Control]:
         """The first choice follows the recommendation, should that change."""
         first, *others = self.sources
-        options = (("", f"{first.label} (recommended)"), *((each.key, each.label) for each in others))
+        role = "protocol" if first.key == dict(self.spec).get("protocol_model") else "recommended"
+        options = (("", f"{first.label} ({role})"), *((each.key, each.label) for each in others))
         chosen = "" if self.source is first else self.source.key
         return [Picker("predict_model", "Model", chosen, options)] if others else []
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
-from engine.families.base import COUNT, ZERO
+from engine.families.base import COUNT, DISPERSION, ZERO
 from engine.inference.coefficients import coefficients
 from engine.inference.estimates import Estimate
+from engine.modelling.answer_method import ROBUST_TRUNCATED
 from engine.modelling.fitted import Fitted
 from engine.modelling.headline import Headline
+from engine.modelling.menu import glmm_tmb
 from engine.modelling.regression import Regression
 from engine.modelling.spec import RegressionSpec
 from engine.presenting.r.frame import RFrame, in_r_order
@@ -31,13 +33,24 @@ def headline_code(frame: RFrame, regression: Regression, headline: Headline) -> 
     fit = f"glm(y ~ {frame.formula(design)}, quasipoisson, d, control = exact)"
     found = in_r_order(design, coefficients(headline.inference))
     own = ours([coefficient.name.title for coefficient in found], [coefficient.estimate for coefficient in found])
+    if headline.method is ROBUST_TRUNCATED:
+        family = "nbinom2" if DISPERSION in headline.fit.family.parts else "poisson"
+        fit = glmm_tmb(f"glmmTMB::truncated_{family}").template.format(count=frame.formula(design))
+        title = "Headline: zero-truncated, with leave-one-out errors"
+        return f'compare("{title}",\n  {fit},\n{own},\n  errors = truncated_leave_one_out)'
     code = f'compare("Headline: Poisson with leave-one-out errors",\n  {fit},\n{own},\n  errors = leave_one_out)'
     if regression.group is None or headline.comparison is None:
         return code
     effects, reference = headline.comparison.effects, regression.group.levels[0]
     own = ours([f"{effect.level} vs {reference}" for effect in effects], [effect.log_ratio for effect in effects])
     group = string(frame.names[regression.group.name])
-    return f'{code}\n\ncompare("Headline: log ratio of overall means",\n  overall_effect({fit}, d, {group}),\n{own})'
+    overall = f"effect <- overall_effect({fit}, d, {group})"
+    lines = [f'{code}\n\ncompare("Headline: log ratio of overall means",\n  {overall},\n{own})']
+    for place, effect in enumerate(effects, 1):
+        if effect.log_ratio:
+            title = string(f"Headline: p of {effect.level}, on its own degrees of freedom")
+            lines.append(f"compare_p({title}, effect$p[{place}], {number(effect.log_ratio.p, DIGITS)})")
+    return "\n".join(lines)
 
 
 def model_code(frame: RFrame, fitted: Fitted, label: str, spec: RegressionSpec, working: str = "") -> str:

@@ -20,7 +20,7 @@ def crude_table(regression: Regression, crude: Sequence[Contrast], adjusted: Seq
             Row(("Adjusted", *contrast_cells(after)), term="headline"),
         ]
     note = (
-        f"Both use the headline's method and the same rows. Adjusted for {listed(regression.adjusted_for)}. "
+        f"Both use the answer's method and the same rows. Adjusted for {listed(regression.adjusted_for)}. "
         "A large gap between them means that the groups differ in something that matters for the count."
     )
     return Table("crude", "Crude and adjusted effects", (Header("Effect"), *ratio_headers()), tuple(rows), (note,))

@@ -54,7 +54,7 @@ def _verdict(found: Subgroups) -> str:
 
 def _notes(found: Subgroups) -> tuple[str, ...]:
     notes = [
-        "By the headline's method, with the same adjustment. Judge by the interaction test, not by which levels have "
+        "By the answer's method, with the same adjustment. Judge by the interaction test, not by which levels have "
         "a small p. Unless the protocol named this variable, the finding is exploratory."
     ]
     if lost := [subgroup.level for subgroup in found.levels if not all(c.log_ratio for c in subgroup.contrasts)]:

@@ -206,6 +206,7 @@ def test_a_trials_extras_allow_for_visits(visits):
     assert values["protocol"]["ratio"] == values["models"]["mixed_poisson"]["effect"]["ratio"]
     assert "month" not in str(values["baseline"]) and "age" in str(values["baseline"])
     peer = smf.glm("y ~ arm * sex + C(month) + age", visits, family=sm.families.Poisson()).fit().params
+    values = values_of(visits, models=["gee_poisson"], subgroup="sex", by_visit=False)
     assert pytest.approx(np.exp(peer["arm[T.B]"])) in numbers(values["subgroups"])
 
 

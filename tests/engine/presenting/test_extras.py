@@ -134,5 +134,6 @@ def test_repeated_visits_have_the_same_extras(results, trial):
     )
     assert found["protocol"]["p"] == found["models"]["mixed_poisson"]["effect"]["p"]
     assert sum(found["baseline"][0]["n"]) == found["screen"][0]["n"] == 200
+    found = results(columns, kind="repeated", time="visit", models=["gee_poisson"], **keys)
     keys |= {"predictors": ["age", "visit", "arm:visit"], "models": ["poisson"]}
     assert found["subgroups"]["interaction"] == pytest.approx(results(columns, **keys)["subgroups"]["interaction"])

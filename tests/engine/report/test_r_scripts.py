@@ -44,7 +44,7 @@ def check(models, count):
 def test_r_reaches_our_estimates_of_the_counts_examples(example, draft_of, in_r):
     project = example.project()
     keys = project.analyses[0].spec.model_dump(include={"outcome", "group", "predictors", "reference", "exposure"})
-    check(in_r(draft_of(project, **keys)), 9 + bool(keys["group"]))
+    check(in_r(draft_of(project, **keys)), 9 + 2 * bool(keys["group"]))
 
 
 @pytest.fixture
@@ -73,13 +73,20 @@ Y, ARM, SITE, AGE, DOSE, COPY, TIME = NAMES
 def test_r_agrees_whatever_the_names_terms_weights_and_clusters(awkward, draft_of, in_r, keys):
     draft = draft_of(awkward, outcome=Y, group=ARM, exposure=TIME, zero_predictors=[ARM], **keys)
     assert not any(each in draft.script(Job()) for each in ("Secret", "98765"))
-    check(in_r(draft), 10)
+    check(in_r(draft), 12)
 
 
 def test_r_agrees_on_risk_curves_and_tests_of_two_groups(awkward, draft_of, in_r):
     risk = draft_of(awkward, kind="exposure_response", outcome="ill", count=DOSE, predictors=[SITE], zero_step=True)
     check(in_r(risk), 4)
-    check(in_r(draft_of(awkward, kind="two_groups", outcome=Y, group="two", exposure=TIME)), 12)
+    check(in_r(draft_of(awkward, kind="two_groups", outcome=Y, group="two", exposure=TIME)), 13)
+
+
+@pytest.mark.parametrize("keys", [{}, {"subject": "id"}])
+def test_r_repeats_an_answer_that_allows_for_truncation(awkward, draft_of, in_r, keys):
+    seen = awkward.take(np.flatnonzero(awkward.numbers(Y) > 0))
+    keys = {"group": ARM, "exposure": TIME, "zeros_impossible": True, "models": ["poisson"], **keys}
+    check(in_r(draft_of(seen, outcome=Y, **keys)), 2)
 
 
 def test_r_repeats_an_analysis_of_visits(draft_of, in_r):
@@ -87,6 +94,6 @@ def test_r_repeats_an_analysis_of_visits(draft_of, in_r):
     keys = {"outcome": "episodes", "group": "arm", "subject": "id", "time": "month"}
     models = in_r(draft_of(visits, kind="repeated", models=["mixed_poisson", "gee_poisson"], **keys))
     mixed = models.pop("Mixed Poisson")
-    check(models, 3)
+    check(models, 4)
     # glmmTMB uses Laplace's approximation.
     assert mixed["verdict"].startswith(("agrees", "close"))
