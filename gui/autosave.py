@@ -82,6 +82,7 @@ class Autosave(QObject):
         if self._thread is not None:
             self._thread.join()
         self._claim.delete()
+        self._use(self._claim)
 
     def adopt(self, claim: Claim) -> None:
         """Carry on in the folder that work was recovered from, so that there is never a moment without a copy."""

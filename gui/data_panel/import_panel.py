@@ -211,7 +211,10 @@ class ImportPanel(QWidget):
         if self._shown:
             self.accepted.emit(self._shown[0])
 
-    def _leave(self) -> None:
+    def stop(self) -> None:
         self._bridge.drop(_LANE)
         self._forget()
+
+    def _leave(self) -> None:
+        self.stop()
         self.cancelled.emit()

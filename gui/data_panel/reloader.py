@@ -16,6 +16,7 @@ from engine.project import Source
 from gui.data_panel.import_panel import ImportPanel
 from gui.document import Document
 from gui.job_bridge import JobBridge
+from gui.widgets import discard
 
 _LANE = "reload"
 
@@ -114,7 +115,7 @@ class Reloader(QObject):
         self.import_panel.open_file(path, _options(source))
 
     def _accept(self, reading: Reading) -> None:
-        self._pages.setCurrentIndex(0)
+        self._close_panel()
         self._readings[self._waiting.pop(0)[0]] = reading
         if self._waiting:
             self._read_next()
@@ -125,7 +126,15 @@ class Reloader(QObject):
     def _abandon(self) -> None:
         self._waiting, self._readings = [], {}
         self._bridge.drop(_LANE)
+        self._close_panel()
+
+    def _close_panel(self) -> None:
+        """Its preview holds a whole table."""
         self._pages.setCurrentIndex(0)
+        if panel := self.import_panel:
+            self.import_panel = None
+            panel.stop()
+            discard(panel)
 
 
 def _options(source: Source) -> ReadOptions:

@@ -113,7 +113,7 @@ class TableChooser(QWidget):
         panel.accepted.connect(self._accept)
         panel.accepted.connect(dialog.accept)
         panel.cancelled.connect(dialog.reject)
-        dialog.rejected.connect(panel.cancel.click)
+        dialog.rejected.connect(panel.stop)
         panel.open_file(self._path, self._options)
         dialog.open()
 

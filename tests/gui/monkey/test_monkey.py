@@ -7,13 +7,14 @@ import sys
 import threading
 from collections import Counter
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from random import Random
 
 import pytest
 from pydantic_core import to_json
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLabel, QMenu, QMessageBox
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QLabel, QMenu, QMessageBox
 
 from engine.analyses.registry import KINDS, run_analysis
 from engine.data.dataset import Dataset
@@ -22,12 +23,14 @@ from engine.modelling import cache
 from engine.project import Project
 from engine.project.archive import save_project
 from engine.report.tree import Result, Table, Text, walk
+from gui.data_panel.dialogs.base import StepDialog
 from gui.results.context import NodeView
 from gui.results.sections import DeferredView
 from gui.results.table_view import TableView
 from gui.sidebar import DATA
 from gui.wizard.form import Field
-from tests.gui.driving import visible
+from tests.gui.driving import press, spec_in, visible
+from tests.gui.driving import step as go_to_step
 from tests.gui.every_kind import columns, project_starting_with
 from tests.gui.monkey.hands import within_reach
 from tests.gui.monkey.pace import Pace, deliver
@@ -235,3 +238,55 @@ def test_random_actions_leave_no_crash_hang_stale_result_or_leak(window, kind, t
     monkey.pace.advance(3)
     assert window.close()
     assert not monkey.pace.waiting()
+
+
+@pytest.mark.no_qt_log
+@pytest.mark.parametrize(
+    ("step", "own"),
+    [
+        *product(("Total", "Count events", "Join"), (False, True)),
+        ("Append", False),
+        ("Only some", True),
+    ],
+)
+def test_random_actions_in_and_after_the_steps_that_total_and_join(window, step, own, tmp_path, monkeypatch, qtbot):
+    monkey = Monkey(window, "counts", tmp_path, monkeypatch)
+    monkey.random.seed(f"{SEED} {step} {own}")
+    other = tmp_path / "saved people.csv"
+    other.write_text("person,score\n" + "".join(f"{number},{number % 5}\n" for number in range(102, 165)))
+
+    def open_dialog():
+        monkey.open_afresh()
+        if own:
+            go_to_step(window, "Who is analysed")
+        else:
+            window.go_to(DATA)
+        page = window.pages.currentWidget()
+        offers = [*visible(page, QAbstractButton), *(a for menu in page.findChildren(QMenu) for a in menu.actions())]
+        offer = next(offer for offer in offers if offer.text().startswith(step))
+        offer.click() if isinstance(offer, QAbstractButton) else offer.trigger()
+        (dialog,) = visible(window, StepDialog)
+        if step == "Only some":
+            dialog.conditions.lines[0].value.setCurrentText("2")
+            dialog.action.choose("drop")
+        elif step != "Total":
+            with monkeypatch.context() as patch:
+                patch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(other), ""))
+                dialog.chooser.browse.click()
+        qtbot.waitUntil(lambda: monkey.settle() or dialog.confirm.isEnabled(), timeout=30_000)
+        return dialog
+
+    assert window.data_panel and window.import_panel
+    monkey.open_afresh()
+    before = monkey.census()
+    open_dialog()
+    monkey.roam(DETOUR)
+    open_dialog().confirm.click()
+    if visible(window, QMessageBox):
+        press(window, "Apply to all")
+    monkey.settle()
+    assert len(spec_in(window).steps if own else window.document.project.steps) == 1
+    monkey.roam(DETOUR)
+    monkey.open_afresh()
+    growth = {name: count - before[name] for name, count in monkey.census().items()}
+    assert all(count <= KEPT.get(name, 0) for name, count in growth.items()), growth
