@@ -27,11 +27,13 @@ def title_of(analysis: Analysis, project: Project) -> str:
 
 
 def _plain_title(analysis: Analysis, project: Project) -> str:
-    outcome = analysis.spec.outcome_name
+    """It starts with what the analyst calls those who are analysed, so that a copy cannot pass for its original."""
+    outcome, who = analysis.spec.outcome_name, population(analysis.spec.steps)
     if analysis.name or not outcome or KINDS[analysis.spec.kind].waits:
-        return analysis.name or KINDS[analysis.spec.kind].title
-    title = project.data[outcome].title if project.data and outcome in project.data else outcome
-    return ": ".join(filter(None, [population(analysis.spec.steps), title]))
+        title = analysis.name or KINDS[analysis.spec.kind].title
+    else:
+        title = project.data[outcome].title if project.data and outcome in project.data else outcome
+    return title if who.casefold() in title.casefold() else f"{who}: {title}"
 
 
 class Sidebar(QFrame):

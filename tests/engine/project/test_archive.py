@@ -109,6 +109,17 @@ def test_a_project_needs_no_data(tmp_path):
     assert (opened.data, opened.analyses) == (None, project.analyses)
 
 
+def test_a_reshaping_of_format_1_gives_the_very_table_that_it_did(tmp_path):
+    def label_everything(manifest):
+        for column in manifest["source"]["columns"]:
+            column["label"] = f"Drinks at {column['name']}"
+
+    project = open_project(edited_sample(tmp_path / "labelled.countwise", label_everything), Job())
+    assert (project.data["drinks"].label, project.others, project.starting_steps) == ("", {}, ())
+    steps = [parse_step(json.loads(step.model_dump_json().replace(',"label":""}', "}"))) for step in project.steps]
+    assert replace(project, steps=tuple(steps)).replayed(Job()).data["drinks"].label == "Drinks"
+
+
 def test_the_sample_of_format_1_opens():
     project = open_project(SAMPLE, Job())
     assert not project.notices
