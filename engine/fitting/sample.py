@@ -106,6 +106,17 @@ class Sample:
         return {variable.name: variable for design in self.designs.values() for variable in design.variables}
 
     @cached_property
+    def fixed_order(self) -> Integers:
+        """The rows by outcome and then by a hash of their values, so that nothing drawn depends on the file's order."""
+        clusters = () if self.clusters is None else (self.clusters,)
+        hashes = np.zeros(len(self), np.uint64)
+        for values in (self.offset, *(variable.values for variable in self.variables.values()), *clusters):
+            hashes = (hashes ^ (values.astype(float) + 0.0).view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+            hashes ^= hashes >> np.uint64(32)
+        ranks = np.concatenate([[0], np.cumsum(np.diff(self.outcome) > 0)]).astype(np.uint64)
+        return np.argsort(ranks << np.uint64(40) | hashes >> np.uint64(24))
+
+    @cached_property
     def exposure_varies(self) -> bool:
         return bool(np.ptp(self.offset) > 1e-9)
 

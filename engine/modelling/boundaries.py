@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from engine.families.base import COUNT, ZERO, Boundary, Part
-from engine.families.two_part import Inflated
+from engine.families.mixed import given_subject
+from engine.families.two_part import Hurdle, Inflated
 from engine.fitting.fit import Fit
+from engine.fitting.spikes import zero_blocks
 from engine.fitting.variables import Variable
 from engine.inference.coefficients import Coefficient
 from engine.messages import Notice
@@ -92,7 +94,11 @@ def _separation(model: Model, fit: Fit, coefficients: Sequence[Coefficient]) -> 
 def _causes(fit: Fit, part: Part, variable: Variable) -> Iterator[str]:
     """The categories of a variable whose counts give this part nothing to estimate."""
     if (categories := variable.categories) is None:
+        yield from (
+            f'every count is 0 where "{variable.title}" is {end:g}' for end in zero_blocks(fit.sample, variable)
+        )
         return
+    is_truncated = not fit.family.allows_zeros or isinstance(given_subject(fit.family), Hurdle)
     for position in np.unique(categories.values):
         counts = fit.sample.outcome[categories.values == position]
         where = f'where "{variable.title}" is {categories.levels[position]}'
@@ -100,5 +106,5 @@ def _causes(fit: Fit, part: Part, variable: Variable) -> Iterator[str]:
             yield f"every count is 0 {where}"
         elif part is ZERO and counts[0] > 0:
             yield f"no count is 0 {where}"
-        elif part is COUNT and counts[-1] == 1:
+        elif part is COUNT and is_truncated and counts[-1] == 1:
             yield f"no count is above 1 {where}"

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import special
 
-from engine.arrays import Floats, totals_by
+from engine.arrays import Flags, Floats, totals_by
 from engine.fitting.fit import Fit
 from engine.fitting.sample import Sample
 from engine.fitting.variables import Categorical, level_name, term_title
@@ -21,6 +21,7 @@ from engine.report.precision import precision
 
 # In simulations the test rejects about 6% or more of true nulls once a group's effective events fall below this.
 FEW_EFFECTIVE_EVENTS = 15
+UNEVEN = 0.4
 FEW_CLUSTERS = 12
 
 
@@ -44,6 +45,11 @@ class GroupTotals:
     units: Floats
     units_with_events: Floats
     effective_events: Floats
+
+    @property
+    def concentrated(self) -> Flags:
+        """Whether a level's events come mostly from a few units. Even counts have as many effective events as units."""
+        return self.effective_events < np.minimum(FEW_EFFECTIVE_EVENTS, UNEVEN * self.units)
 
     @property
     def observed_means(self) -> Floats:
@@ -186,11 +192,7 @@ def no_events_p(empty: int, other: int, cases: int, exposure_odds: float | None 
 
 
 def _sparse(group: Categorical, totals: GroupTotals) -> list[Notice]:
-    thin = [
-        level_name(group, level)
-        for level, events in zip(group.levels, totals.effective_events, strict=True)
-        if events < FEW_EFFECTIVE_EVENTS
-    ]
+    thin = [level_name(group, group.levels[position]) for position in np.flatnonzero(totals.concentrated)]
     text = (
         f"The events in {listed(thin)} come mostly from a few people, so the p-value may be a little too small and "
         "the interval a little too narrow."

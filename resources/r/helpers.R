@@ -8,7 +8,7 @@
 # - Hurdle models: pscl models the chance of a count above zero, and Countwise that of a zero. The signs of pscl's
 #   zero part are turned below.
 # - Negative binomial errors: glm.nb uses the expected information and holds theta fixed, while Countwise uses the
-#   observed information of all parameters, as Stata does. The estimates agree; the errors differ a little.
+#   observed information of all parameters, as Stata does. Those errors are worked out below from R's fit.
 # - Robust errors are HC0 times n / (n - 1), and clustered ones the sandwich times G / (G - 1), as in Stata.
 # - Boundaries: where a parameter has no finite estimate Countwise gives none (NA here), and the errors of the limiting
 #   model. R stops at some large value. R may also stop at a lower peak of the likelihood: compare the two.
@@ -200,7 +200,20 @@ estimates_of <- function(fit) {
   coef(fit)
 }
 
+# The coefficients' covariance from the observed information of a negative binomial fit, allowing for theta.
+observed_errors <- function(fit) {
+  x <- model.matrix(fit)
+  y <- fit$y
+  mu <- fitted(fit)
+  theta <- fit$theta
+  own <- crossprod(x, theta * mu * (theta + y) / (theta + mu)^2 * x)
+  cross <- crossprod(x, (y - mu) * mu / (theta + mu)^2)
+  of_theta <- sum(trigamma(theta) - trigamma(y + theta) - 1 / theta + 2 / (theta + mu) - (y + theta) / (theta + mu)^2)
+  if (theta > 1e3 * mean(mu)) vcov(fit) else solve(own - tcrossprod(cross) / of_theta, tol = 0)
+}
+
 own_errors <- function(fit, d) {
+  if (inherits(fit, "negbin")) return(observed_errors(fit))
   if (inherits(fit, "effect")) fit$vcov else if (inherits(fit, "glmmTMB")) fit$sdr$cov.fixed else vcov(fit)
 }
 
@@ -241,10 +254,16 @@ compare <- function(model, fit, term, estimate, se, loglik = NA, errors = own_er
   largest <- function(gaps) if (any(is.finite(gaps))) max(abs(gaps[is.finite(gaps)])) else NA
   gap <- largest((theirs - estimate) / se)
   is_approximate <- inherits(fit, "geeglm") || (inherits(fit, "glmmTMB") && length(fit$modelInfo$reTrms$cond$cnms))
+  se_gap <- largest(pmax(their_se / se, se / their_se) - 1)
+  # sandwich holds glm.nb's theta fixed, and at a boundary Countwise gives the errors of the limiting model.
+  is_loose <- is_approximate || anyNA(se) || (inherits(fit, "negbin") && !identical(errors, own_errors))
+  errors_differ <- isTRUE(se_gap > if (is_loose) 0.3 else 0.03)
   verdict <- if (is.na(gap)) {
     "no finite estimate to compare"
+  } else if (errors_differ && gap < if (is_approximate) 0.5 else 0.01) {
+    "STANDARD ERRORS DIFFER"
   } else if (gap < 0.01) {
-    "agrees"
+    if (is.na(se_gap)) "estimates agree; R gives no standard errors" else "agrees"
   } else if (inherits(fit, "glmmTMB") && !isTRUE(fit$sdr$pdHess)) {
     "glmmTMB did not converge"
   } else if (is_approximate) {
@@ -256,7 +275,7 @@ compare <- function(model, fit, term, estimate, se, loglik = NA, errors = own_er
   } else {
     "DIFFERS"
   }
-  record(model, verdict, gap, largest(their_se / se - 1), loglik_gap)
+  record(model, verdict, gap, se_gap, loglik_gap)
 }
 
 compare_p <- function(model, theirs, p) {

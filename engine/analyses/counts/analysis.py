@@ -23,13 +23,17 @@ from engine.modelling.headline import Headline, headline_of
 from engine.modelling.prediction_spec import PREDICTION_KEYS
 from engine.modelling.regression import Regression
 from engine.modelling.trial.protocol import Protocol, follow_protocol
+from engine.presenting.checks.cautions import AnswerChecks, joined
 from engine.presenting.trial.extras import Extras, extras_of
 from engine.presenting.trial.protocol import protocol_notices
 
 
 @dataclass(frozen=True, eq=False)
 class CountsAnalysis:
-    """`keys` are the models to fit and `models` those done so far. `observed` has the plot's bars, by group."""
+    """`keys` are the models to fit and `models` those done so far. `observed` has the plot's bars, by group.
+
+    `cautions` are about the answer, and come last of all.
+    """
 
     dataset: Dataset
     spec: CountsSpec
@@ -43,6 +47,7 @@ class CountsAnalysis:
     models: dict[str, Fitted | Failed] = field(default_factory=dict)
     extras: Extras = field(default_factory=Extras)
     protocol: Protocol | None = None
+    cautions: tuple[Notice, ...] = ()
 
     @property
     def finished(self) -> bool:
@@ -52,6 +57,20 @@ class CountsAnalysis:
     def as_modelled(self) -> tuple[Dataset, CountsSpec]:
         """The data and the spec from which `regression` can be prepared again."""
         return self.dataset, self.spec
+
+    @property
+    def answer_checks(self) -> AnswerChecks:
+        return AnswerChecks(*self.as_modelled, self.regression, self.headline)
+
+    @property
+    def visits_due(self) -> int:
+        """How many rows each subject should have, where the design says."""
+        return 0
+
+    def notices_of(self, fitted: Fitted | Failed) -> tuple[Notice, ...]:
+        """Trouble in a model that is neither recommended nor the protocol's is only a note."""
+        is_used = fitted is self.recommended or fitted.key == self.spec.protocol_model
+        return tuple(notice if is_used else replace(notice, level="info") for notice in fitted.notices)
 
     @cached_property
     def fitted(self) -> dict[str, Fitted]:
@@ -108,7 +127,7 @@ class CountsAnalysis:
             )
             notices.append(Notice("clustered", text))
         return [
-            *notices,
+            *joined(notices, self.cautions),
             *special_notices(self.keys, self.spec, self.regression, self.regression.poisson(Job()), self.dispersion),
         ]
 

@@ -1,19 +1,18 @@
 """The checks of a `counts` analysis. Each is worked out when first wanted, and kept for as long as the sample is."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from engine.analyses.counts.analysis import CountsAnalysis
 from engine.analyses.counts.choice import ranked
 from engine.families.two_part import Inflated
 from engine.fitting.fitter import FitError
-from engine.fitting.variables import Variable
 from engine.jobs import Job
 from engine.modelling.checks import refitting
 from engine.modelling.checks.collinearity import Overlap, overlaps
-from engine.modelling.checks.curves import Bend, Curves
-from engine.modelling.checks.influence import Influence, influence_on
+from engine.modelling.checks.curves import Bends
+from engine.modelling.checks.influence import Influence
 from engine.modelling.checks.largest import Largest, largest_count
 from engine.modelling.checks.observations import Observations
 from engine.modelling.checks.residuals import Residuals, check_residuals
@@ -21,16 +20,16 @@ from engine.modelling.checks.simulated import Simulated, simulate_checks
 from engine.modelling.fitted import Fitted, family_of
 from engine.presenting.checks.influence import InfluenceNodes
 from engine.presenting.checks.term_verdicts import (
+    bend_verdicts,
     collinearity_verdict,
-    curvature_verdict,
     events_verdict,
-    exposure_verdict,
 )
 from engine.presenting.checks.verdicts import Verdict, distribution_verdicts, worst_level
 from engine.presenting.values import Values
 from engine.report.tree import Node
 
 Value = TypeVar("Value")
+Staged = TypeVar("Staged", bound=CountsAnalysis)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,25 +61,14 @@ class Checker:
     def residuals(self, job: Job) -> Residuals:
         return self._once("residuals", lambda: check_residuals(self.single(), self.analysis.spec.seed, job))
 
-    def bends(self, job: Job) -> tuple[dict[Variable, Bend], Bend | None]:
-        """For each numeric predictor that can be tested, and for the exposure."""
-
-        def compute() -> tuple[dict[Variable, Bend], Bend | None]:
-            curves, found = Curves(self.model.fit, self.single()), {}
-            for variable in self.analysis.regression.variables.values():
-                job.check()
-                if not variable.is_categorical and (bend := curves.of_predictor(variable)):
-                    found[variable] = bend
-            return found, curves.of_exposure()
-
-        return self._once("bends", compute)
+    def bends(self, job: Job) -> Bends:
+        return self.analysis.answer_checks.bends(self.model, job)
 
     def overlaps(self, job: Job) -> list[Overlap]:
         return self._once("overlaps", lambda: overlaps(self.analysis.regression.sample, job), of_model=False)
 
     def influence(self, job: Job) -> Influence | None:
-        regression, headline = self.analysis.regression, self.analysis.headline
-        return self._once("influence", lambda: influence_on(regression, headline, job), of_model=False)
+        return self.analysis.answer_checks.influence(job)
 
     @property
     def influence_nodes(self) -> InfluenceNodes:
@@ -99,10 +87,9 @@ class Checker:
         return distribution_verdicts(*found, self.model.fit.sample.n)
 
     def term_verdicts(self, job: Job) -> list[Verdict]:
-        spec, (bends, exposure), found = self.analysis.spec, self.bends(job), self.overlaps(job)
+        spec, found = self.analysis.spec, self.overlaps(job)
         return [
-            *([curvature_verdict(bends, spec)] if bends else []),
-            *([exposure_verdict(exposure, self.analysis.regression.exposure)] if exposure else []),
+            *bend_verdicts(self.bends(job), spec.forms, self.analysis.regression.exposure),
             *([collinearity_verdict(found, spec, self.analysis.dataset)] if found else []),
             events_verdict(self.model.fit),
         ]
@@ -183,6 +170,12 @@ def usual_model(analysis: CountsAnalysis) -> Fitted | None:
     """The protocol's model or else the recommended one. None until the analysis is finished, or if all failed."""
     named = analysis.fitted.get(analysis.spec.protocol_model or "")
     return named if named and named.is_ranked and analysis.finished else analysis.recommended
+
+
+def with_cautions(analysis: Staged, job: Job) -> Staged:
+    """Of a finished analysis."""
+    found = analysis.answer_checks.cautions(usual_model(analysis), analysis.recommended, job, analysis.visits_due)
+    return replace(analysis, cautions=found)
 
 
 def chosen_checker(analysis: CountsAnalysis) -> Checker | None:

@@ -9,12 +9,12 @@ from engine.analyses.counts.analysis import CountsAnalysis
 from engine.analyses.counts.checker import Checker, chosen_checker, usual_model
 from engine.analyses.counts.choice import ranked
 from engine.analyses.counts.further_checks import cross_validation_nodes, excess_zeros_nodes
+from engine.analyses.counts.models import suits_zeros
 from engine.arrays import Floats
 from engine.fitting.variables import Categorical, Variable
 from engine.jobs import Job
 from engine.messages import Action, ChangeSpec, Notice
 from engine.modelling.checks.simulated import DATA_SETS
-from engine.modelling.fitted import family_of
 from engine.presenting.checks import plots
 from engine.presenting.checks.term_verdicts import bend_verdict, form_actions
 from engine.presenting.checks.verdicts import ALARM, fit_notice, verdict_table
@@ -94,9 +94,7 @@ def _other_models(checker: Checker) -> tuple[Action, ...]:
     untried = [
         key
         for key, model in analysis.spec.menu.items()
-        if model.has_likelihood
-        and key not in analysis.keys
-        and (family_of(key, analysis.spec).allows_zeros or not sample.zero_rows)
+        if model.has_likelihood and key not in analysis.keys and suits_zeros(key, analysis.spec, sample)
     ]
     return (ChangeSpec("Try more models", {"models": [*analysis.keys, *untried]}),) if untried else ()
 
@@ -175,7 +173,7 @@ def _spread(checker: Checker, job: Job) -> Iterable[Node]:
 
 
 def _predictors(checker: Checker, job: Job) -> Iterable[Node]:
-    bends = checker.bends(job)[0]
+    bends = checker.bends(job).predictors
     variables = sorted(
         checker.analysis.regression.variables.values(),
         key=lambda variable: bends[variable].p if variable in bends else 2 + isinstance(variable, Categorical),
@@ -199,12 +197,12 @@ def _predictors(checker: Checker, job: Job) -> Iterable[Node]:
 
 
 def _predictor(checker: Checker, variable: Variable, job: Job) -> Iterable[Node]:
-    spec, single, bends = checker.analysis.spec, checker.single(), checker.bends(job)[0]
+    spec, single, bends = checker.analysis.spec, checker.single(), checker.bends(job).predictors
     style, (axis, values), key = checker.model.model.style, _residual_values(checker, job), f"against_{variable.name}"
     if variable in bends:
-        yield bend_verdict(variable, bends[variable], len(bends), spec).notice
+        yield bend_verdict(variable, bends[variable], len(bends), spec.forms).notice
     elif not variable.is_categorical or (variable.name in spec.forms and variable.categories is not variable):
-        yield Text(f'"{variable.title}" can be entered in other ways.', "note", form_actions(variable, spec))
+        yield Text(f'"{variable.title}" can be entered in other ways.', "note", form_actions(variable, spec.forms))
     if categories := variable.categories:
         plot = plots.level_plot(key, categories, axis, categories.values[single.positions], values, single.rows, style)
     else:

@@ -27,6 +27,9 @@ from engine.report.formats import Format, format_value, sentence_case
 from engine.report.manuscript import Manuscript
 from engine.report.references import Citations, Reference
 
+# The paragraph on the checks gives the other cautions.
+_BEYOND_CHECKS = ("models_disagree", "unequal_loss")
+
 
 def write(analysis: CountsAnalysis, job: Job) -> Manuscript:
     cite, models = Citations(), [fitted.model for fitted in analysis.models.values()]
@@ -72,7 +75,7 @@ def manuscript_of(
     results = [
         [*shared.numbers_analysed(dataset, spec, regression), shared.distribution(regression)],
         [*findings(answer), *shared.extras_results(analysis.extras)],
-        [*_choice(analysis), *more],
+        [*_choice(analysis), *more, *(notice.finding for notice in analysis.cautions if notice.code in _BEYOND_CHECKS)],
         _checks(checker, job) if checker else (),
     ]
     return assembled(methods, results, cite)

@@ -1,5 +1,7 @@
 """Which models an analysis of counts fits."""
 
+from engine.families.base import ZERO
+from engine.fitting.sample import Sample
 from engine.messages import ChangeSpec, IncompleteError, UserError
 from engine.modelling.fitted import family_of
 from engine.modelling.menu import MODELS
@@ -18,12 +20,17 @@ def chosen_models(spec: TrialSpec, regression: Regression) -> list[str]:
     return [key for key in MODELS if key in keys or key == spec.protocol_model]
 
 
+def suits_zeros(key: str, spec: RegressionSpec, sample: Sample) -> bool:
+    """Without zeros a zero part has nothing to describe, and with them a truncated model is impossible."""
+    family = family_of(key, spec)
+    return family.allows_zeros if sample.zero_rows else ZERO not in family.parts
+
+
 def _asked_for(spec: RegressionSpec, regression: Regression) -> list[str]:
     whole = regression.sample.whole
     if spec.models is None:
-        return [
-            key for key, model in MODELS.items() if model.default and (whole or family_of(key, spec).allows_fractions)
-        ]
+        usual = (key for key, model in MODELS.items() if model.default and suits_zeros(key, spec, regression.sample))
+        return [key for key in usual if whole or family_of(key, spec).allows_fractions]
     if not spec.models:
         raise IncompleteError("Choose at least one model.")
     for key in spec.models:

@@ -63,7 +63,7 @@ def estimates_page(analysis: CountsAnalysis, overall: Sequence[Node]) -> Section
 
 def _model_section(analysis: CountsAnalysis, fitted: Fitted | Failed) -> Section:
     if isinstance(fitted, Failed):
-        return Section(fitted.key, fitted.model.label, fitted.notices)
+        return Section(fitted.key, fitted.model.label, analysis.notices_of(fitted))
     estimates = estimate_nodes(fitted, analysis.regression.exposure)
     title = fitted.model.label + (" (recommended)" if fitted is analysis.recommended else "")
-    return Section(fitted.key, title, (Text(fitted.model.guidance, "note"), *fitted.notices, *estimates))
+    return Section(fitted.key, title, (Text(fitted.model.guidance, "note"), *analysis.notices_of(fitted), *estimates))

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import TypeVar
 
 from engine.analyses.counts import manuscript, r_script
 from engine.analyses.counts.analysis import CountsAnalysis, stages
 from engine.analyses.counts.answer import answer_tables, statements_of
+from engine.analyses.counts.checker import Staged, with_cautions
 from engine.analyses.counts.checks_page import checks_page
 from engine.analyses.counts.pages import compare_page, estimates_page, fit_page
 from engine.analyses.counts.predictions import predictions
@@ -23,8 +23,6 @@ from engine.report.tree import Node, Result, Section
 # Seconds between unfinished results.
 REDRAW_EVERY = 0.08
 
-Staged = TypeVar("Staged", bound=CountsAnalysis)
-
 
 def run(dataset: Dataset, spec: CountsSpec, job: Job) -> Result:
     return shown_in_stages(stages(dataset, spec, job), present, job)
@@ -35,7 +33,7 @@ def shown_in_stages(steps: Iterable[Staged], present: Callable[[Staged, Job], Re
     for analysis in steps:
         if not analysis.finished:
             pacer.publish(partial(present, analysis, job))
-    return present(analysis, job)
+    return present(with_cautions(analysis, job), job)
 
 
 def present(analysis: CountsAnalysis, job: Job) -> Result:
@@ -59,7 +57,10 @@ def closing_pages(analysis: CountsAnalysis) -> list[Section]:
     urgent = _urgent(analysis)
     with_likelihood = (fitted for fitted in analysis.models.values() if fitted.model.has_likelihood)
     of_models = (
-        (fitted.model, notice) for fitted in with_likelihood for notice in fitted.notices if notice not in urgent
+        (fitted.model, notice)
+        for fitted in with_likelihood
+        for notice in analysis.notices_of(fitted)
+        if notice not in urgent
     )
     notes = (*(notice for notice in analysis.notices if notice not in urgent), *said_once(of_models))
     return [checks_page(analysis), predictions(analysis), *analysis.extras.pages, *notes_pages(notes)]
@@ -68,8 +69,7 @@ def closing_pages(analysis: CountsAnalysis) -> list[Section]:
 def _urgent(analysis: CountsAnalysis) -> list[Notice]:
     """The cautions that stand beside the answer. Those that it has in other words already stay under Notes."""
     of_best = analysis.recommended.notices if analysis.recommended else ()
-    said = {
-        "sparse_sample": bool(analysis.extras.aside),
-        "separation": any(notice.code == "no_zeros" for notice in analysis.notices),
-    }
-    return [notice for notice in (*analysis.notices, *of_best) if notice.level != "info" and not said.get(notice.code)]
+    is_said = {"sparse_sample": bool(analysis.extras.aside)}
+    return [
+        notice for notice in (*analysis.notices, *of_best) if notice.level != "info" and not is_said.get(notice.code)
+    ]

@@ -19,7 +19,7 @@ from engine.presenting.values import (
 
 def counts_values(analysis: CountsAnalysis) -> Values:
     headline = headline_values(analysis.usual)
-    of_models = [notice for fitted in analysis.models.values() for notice in fitted.notices]
+    of_models = [notice for fitted in analysis.models.values() for notice in analysis.notices_of(fitted)]
     return {
         **row_values(analysis.regression.selection),
         "observed_zero_share": analysis.regression.sample.zero_share,

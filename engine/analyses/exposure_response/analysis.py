@@ -14,7 +14,7 @@ from engine.data.dataset import Dataset
 from engine.inference.comparison import CLOSE
 from engine.inference.validation import Validation
 from engine.jobs import Job
-from engine.messages import UserError
+from engine.messages import Notice, UserError
 from engine.modelling.cache import MOST_ROWS
 
 # The paper gives no number for a large sample, and names 30% as a prevalence that is too high.
@@ -26,7 +26,7 @@ _latest: dict[tuple[str, str], Modeller] = {}
 
 @dataclass(frozen=True, eq=False)
 class RiskAnalysis:
-    """`chosen` has each estimation's risks at `at`, which holds `target` and `versus`. Validations arrive last."""
+    """`chosen` has each estimation's risks at `at`, which holds `target` and `versus`. The last two arrive late."""
 
     spec: ExposureResponseSpec
     cohort: Cohort
@@ -38,6 +38,7 @@ class RiskAnalysis:
     versus: float
     chosen: Mapping[Estimation, Risks]
     validations: Mapping[str, Validation] = field(default_factory=dict)
+    cautions: tuple[Notice, ...] = ()
 
     @property
     def lowest(self) -> RiskModel:

@@ -47,7 +47,16 @@ def write(analysis: RiskAnalysis, job: Job) -> Manuscript:
         f"({format_value(analysis.prevalence, Format.PERCENT)}) had the event.",
         *(notice.text for notice in cohort.selection.notices),
     ]
-    return assembled(methods, [numbers, findings(statements_of(analysis)), _comparison(analysis)], cite)
+    return assembled(
+        methods,
+        [
+            numbers,
+            findings(statements_of(analysis)),
+            _comparison(analysis),
+            [notice.finding for notice in analysis.cautions],
+        ],
+        cite,
+    )
 
 
 def _shapes(analysis: RiskAnalysis, cite: Citations) -> Sentences:

@@ -1,9 +1,11 @@
 """Runs an `exposure_response` analysis, and lays out its pages."""
 
+from dataclasses import replace
 from functools import partial
 
 from engine.analyses.exposure_response import answer, manuscript, plots, r_script, tables
 from engine.analyses.exposure_response.analysis import RiskAnalysis, stages
+from engine.analyses.exposure_response.cautions import cautions_of
 from engine.analyses.exposure_response.models import RiskModel
 from engine.analyses.exposure_response.spec import ExposureResponseSpec
 from engine.analyses.exposure_response.values import risk_values
@@ -11,6 +13,7 @@ from engine.arrays import all_whole
 from engine.data.dataset import Dataset
 from engine.jobs import Job, Pacer
 from engine.messages import Notice
+from engine.presenting.checks.cautions import joined
 from engine.presenting.wording import notes_pages, rows_used, texts
 from engine.report.controls import Controls, Dial
 from engine.report.tree import Layout, Node, Result, Section, Text
@@ -24,11 +27,11 @@ def run(dataset: Dataset, spec: ExposureResponseSpec, job: Job) -> Result:
     for analysis in stages(dataset, spec, job):
         if not analysis.validations:
             pacer.publish(partial(present, analysis, job))
-    return present(analysis, job)
+    return present(replace(analysis, cautions=cautions_of(dataset, analysis, job)), job)
 
 
 def present(analysis: RiskAnalysis, job: Job) -> Result:
-    cohort, notices = analysis.cohort, answer.notices_of(analysis)
+    cohort, notices = analysis.cohort, joined(answer.notices_of(analysis), analysis.cautions)
     separations = {
         key: answer.separation_text(answer.separation_cause(cohort, model), [model])
         for key, model in analysis.models.items()

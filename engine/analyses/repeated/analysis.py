@@ -9,6 +9,7 @@ import numpy as np
 from engine.advice.dismissing import still_open
 from engine.analyses.counts.analysis import CountsAnalysis, with_headline
 from engine.analyses.counts.choice import recommend
+from engine.analyses.counts.models import suits_zeros
 from engine.analyses.repeated.layout import Panel, lay_out
 from engine.analyses.repeated.models import CORRECTED_GEE, FEW_FOR_GEE, GEE, REPEATED_MODELS
 from engine.analyses.repeated.over_time import OverTime, over_time, with_likelihood_tests, with_score_test
@@ -26,6 +27,7 @@ from engine.modelling.fitted import Failed, Fitted, described, fit_model, model_
 from engine.modelling.menu import models_for
 from engine.modelling.regression import Regression
 from engine.modelling.trial.protocol import check_protocol
+from engine.presenting.checks.cautions import joined
 from engine.presenting.trial.extras import Extras, extras_of
 from engine.report.formats import counted
 
@@ -45,6 +47,11 @@ class RepeatedAnalysis(CountsAnalysis):
     @property
     def as_modelled(self) -> tuple[Dataset, RepeatedSpec]:
         return self.layout.dataset, self.layout.spec
+
+    @property
+    def visits_due(self) -> int:
+        visits = self.layout.visits
+        return 0 if visits is None or visits.is_trend or self.spec.shared_visits else len(visits.labels)
 
     @cached_property
     def mixed(self) -> list[Fitted]:
@@ -90,13 +97,17 @@ class RepeatedAnalysis(CountsAnalysis):
                 "the mixed models are only rough, and are not ranked. Plots round the values up."
             )
             notices.append(Notice("non_integer", text))
-        return notices
+        return joined(notices, self.cautions)
 
 
 def chosen_models(spec: RepeatedSpec, layout: Panel) -> list[str]:
     sample = layout.regression.sample
     called = models_for("no_zeros", REPEATED_MODELS) if spec.zeros_impossible else []
-    usual = [key for key, model in REPEATED_MODELS.items() if model.default or key in called]
+    usual = [
+        key
+        for key, model in REPEATED_MODELS.items()
+        if (model.default and suits_zeros(key, spec, sample)) or key in called
+    ]
     asked = usual if spec.models is None else spec.models
     if not asked:
         raise IncompleteError("Choose at least one model.")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from engine.analyses.counts.analysis import CountsAnalysis, analyse
+from engine.analyses.counts.checker import with_cautions
 from engine.analyses.counts.values import counts_values
 from engine.analyses.study.grid import measure_of
 from engine.analyses.study.spec import Outcome, StudySpec
@@ -80,13 +81,16 @@ def waiting_cell(dataset: Dataset, spec: StudySpec, outcome: Outcome) -> Cell:
 
 def fit_cell(dataset: Dataset, spec: StudySpec, cell: Cell, job: Job) -> Cell:
     try:
-        analysis = analyse(dataset, spec.alone(cell.outcome), job)
+        analysis = with_cautions(analyse(dataset, spec.alone(cell.outcome), job), job)
     except UserError as error:
         notices = (_for_study(error.reported),)
         values = {"status": "failed", **text_values(notices[0], "message"), "notices": notice_values(notices)}
         return Cell(cell.outcome, cell.measure, cell.opening, None, notices, values)
     failures = [
-        notice for fitted in analysis.models.values() if isinstance(fitted, Failed) for notice in fitted.notices
+        notice
+        for fitted in analysis.models.values()
+        if isinstance(fitted, Failed)
+        for notice in analysis.notices_of(fitted)
     ]
     found = tuple(map(_for_study, [*analysis.notices, *failures]))
     return Cell(cell.outcome, cell.measure, cell.opening, _findings(analysis, job), found, counts_values(analysis))

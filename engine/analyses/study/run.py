@@ -22,13 +22,12 @@ from engine.presenting.trial.contrasts import contrast_values
 from engine.presenting.trial.extras import Extras, describe_baseline, without_group
 from engine.presenting.values import Values, notice_values
 from engine.presenting.wording import notes_pages, texts
-from engine.report.formats import ranged
+from engine.report.formats import counted, ranged
 from engine.report.tree import Result, Text
 
 # More cells than this are shown a few at a time, so that drawing never outweighs fitting.
 MOST_REDRAWS = 24
-# Nearly every study has these cautions, so they stay under Notes.
-_ROUTINE = ("rows_dropped", "sparse_sample")
+MOST_CAUTIONS = 3
 
 
 def run(dataset: Dataset, spec: StudySpec, job: Job) -> Result:
@@ -86,15 +85,22 @@ def _whole(dataset: Dataset, spec: StudySpec, cells: list[Cell], job: Job) -> Ex
 
 def present(study: Study) -> Result:
     notices = _notices(study)
-    problems = [notice for notice in notices if notice.level != "info" and notice.code not in _ROUTINE]
     pages = [*study_pages(study), *notes_pages(notices)]
-    if len(problems) > 1:
-        text = f"{len(problems)} matters need your attention before you report this: see Notes."
-        problems = [Notice("several_problems", text, problems[0].level)]
     sizes = [int(found.summary.n) for _, found in study.fitted]
     span = ranged(sizes) if sizes else "No"
     rows = Text(f"{span} {'observations' if study.spec.weights else 'rows'} used for each outcome", "note")
-    return Result((*texts(statements_of(study)), *problems), tuple(pages), _values(study, notices), rows)
+    return Result((*texts(statements_of(study)), *_beside_answer(notices)), tuple(pages), _values(study, notices), rows)
+
+
+def _beside_answer(notices: list[Notice]) -> list[Notice]:
+    """The first caution of each kind, gravest first. Nearly every study has some sparse outcome."""
+    cautions = [notice for notice in notices if notice.level != "info" and notice.code != "sparse_sample"]
+    firsts = [
+        next(notice for notice in cautions if notice.code == code) for code in dict.fromkeys(n.code for n in cautions)
+    ]
+    shown = cautions if len(cautions) <= MOST_CAUTIONS else firsts
+    rest = Notice("more_cautions", f"Notes has {counted(len(cautions) - len(shown), 'more caution')} of these kinds.")
+    return [*shown, *[rest] * (len(shown) < len(cautions))]
 
 
 def _notices(study: Study) -> list[Notice]:
@@ -102,7 +108,7 @@ def _notices(study: Study) -> list[Notice]:
     cells_by_notice: dict[tuple[str, str], tuple[Notice, list[Cell]]] = {}
     for cell in study.cells:
         for notice in cell.notices:
-            if notice.code not in ("rows_dropped", "needs_group"):
+            if notice.code not in ("rows_dropped", "much_loss", "needs_group"):
                 cells_by_notice.setdefault((notice.code, notice.in_full), (notice, []))[1].append(cell)
     notices = []
     for notice, cells in cells_by_notice.values():

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from engine.analyses.counts.models import suits_zeros
 from engine.analyses.two_groups.methods import METHODS, Method
 from engine.analyses.two_groups.pair import prepare_pair
 from engine.analyses.two_groups.spec import TwoGroupsSpec
@@ -20,7 +21,7 @@ from engine.inference.estimates import Estimate
 from engine.inference.inference import Inference
 from engine.inference.permutation import Permuted
 from engine.jobs import Job
-from engine.messages import UserError
+from engine.messages import Notice, UserError
 from engine.modelling.answer_method import protocol_method
 from engine.modelling.describing import Summary, heaps_in, summary_of
 from engine.modelling.findings import Finding, findings_of
@@ -29,6 +30,7 @@ from engine.modelling.headline import Headline, headline_of
 from engine.modelling.regression import Regression
 from engine.modelling.trial.protocol import check_protocol, false_alarm_rate, false_alarms_of, follow_protocol
 from engine.modelling.units import Units, units_of
+from engine.presenting.checks.cautions import AnswerChecks
 from engine.presenting.trial.extras import Extras, extras_of
 
 
@@ -71,6 +73,7 @@ class TwoGroups:
     observed: Floats
     tested: dict[str, Tested]
     extras: Extras
+    cautions: tuple[Notice, ...]
 
 
 def analyse(dataset: Dataset, spec: TwoGroupsSpec, job: Job) -> TwoGroups:
@@ -95,6 +98,8 @@ def analyse(dataset: Dataset, spec: TwoGroupsSpec, job: Job) -> TwoGroups:
     permuted = units.permuted(spec.seed, job) if units else None
     tested |= _without_models(units, permuted)
     summaries = tuple(summary_of(sample.outcome[group.values == g], sample.weights[group.values == g]) for g in (0, 1))
+    fits = (method.fitted for method in tested.values() if method.fitted and method.fitted.is_ranked)
+    best = min(fits, key=lambda fitted: round(fitted.fit.aic, 5), default=None)
     return TwoGroups(
         spec,
         regression,
@@ -109,6 +114,7 @@ def analyse(dataset: Dataset, spec: TwoGroupsSpec, job: Job) -> TwoGroups:
         observed_frequencies(sample, bins, group.values),
         {key: tested[key] for key in METHODS},
         extras_of(dataset, spec, regression, lead, job, permuted),
+        AnswerChecks(dataset, spec, regression, lead).cautions(None, best, job),
     )
 
 
@@ -138,7 +144,9 @@ def _by_models(
     shared = _with_shared_zeros(regression, job)
     tested: dict[str, Tested] = {}
     for key, method in METHODS.items():
-        if method.model:
+        if method.model and key != spec.protocol_model and not suits_zeros(method.model, spec, regression.sample):
+            tested[key] = Tested(None, obstacle="There are no zeros for its zero part to describe.")
+        elif method.model:
             job.progress(f"Fitting {method.short}", len(tested), len(METHODS))
             source = shared if method.zero_part == "shared" else regression
             tested[key] = _wald(fit_model(method.model, spec, source, bins, job), source, headline, job)

@@ -43,6 +43,7 @@ def write(dataset: Dataset, analysis: TwoGroups, job: Job) -> Manuscript:
         [*shared.numbers_analysed(dataset, spec, regression), *_group_summaries(analysis)],
         [*findings([*answer_of(analysis)[0], *analysis.extras.aside]), *shared.extras_results(analysis.extras)],
         _method_results(analysis),
+        [notice.finding for notice in analysis.cautions],
     ]
     return assembled(methods, results, cite)
 

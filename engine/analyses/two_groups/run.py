@@ -14,6 +14,7 @@ from engine.analyses.two_groups.verdicts import poisson_notices, verdict_of
 from engine.data.dataset import Dataset
 from engine.jobs import Job
 from engine.messages import ChangeSpec, Notice, OpenAnalysis
+from engine.presenting.checks.cautions import joined
 from engine.presenting.trial.extras import permutation_values
 from engine.presenting.values import Values, effect_values, headline_values, notice_values, row_values, term_values
 from engine.presenting.wording import notes_pages, rows_used, texts
@@ -26,7 +27,7 @@ _HEAPS = {2: "even numbers", 5: "multiples of 5", 7: "multiples of 7", 10: "mult
 def run(dataset: Dataset, spec: TwoGroupsSpec, job: Job) -> Result:
     analysis = analyse(dataset, spec, job)
     statements, of_protocol = answer_of(analysis)
-    notices = [*of_protocol, *_notices(analysis)]
+    notices = [*of_protocol, *joined(_notices(analysis), analysis.cautions)]
     urgent = [notice for notice in notices if notice.level != "info"]
     groups = analysis.extras.groups_page(summary_table(analysis))
     notes = notes_pages([notice for notice in notices if notice not in urgent])

@@ -118,4 +118,4 @@ def poisson_notices(analysis: TwoGroups) -> list[Notice]:
         f"the mean, but here it is {times:,.1f} times that, so it would find one in "
         f"{poisson.false_alarms:.0%} of studies with identical groups."
     )
-    return [Notice("poisson_alone", text, "caution")]
+    return [Notice("poisson_alone", text, "caution" if analysis.spec.protocol_model in clear else "info")]

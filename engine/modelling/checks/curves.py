@@ -1,11 +1,11 @@
 """Score tests of whether a relation bends away from the form that the model gives it.
 
-Their variance is the larger of the model's and a sandwich, so they hold when the spread is misjudged, when rows come
-in clusters and when the outcome has fractions.
+Their variance is the larger of a sandwich and the model's own, widened by Pearson's dispersion. So they hold when the
+spread is misjudged, when rows come in clusters and when the outcome has fractions.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -14,6 +14,7 @@ from engine.arrays import Floats, totals_by
 from engine.families.base import COUNT, ZERO, Counts, Part
 from engine.fitting.fit import Fit
 from engine.fitting.variables import Variable
+from engine.jobs import Job
 from engine.modelling.checks.observations import Observations, inverse_information
 from engine.modelling.checks.residuals import mid_ranks
 
@@ -27,12 +28,49 @@ class Bend:
     step: float
 
 
+@dataclass(frozen=True, eq=False)
+class Bends:
+    """For each numeric predictor that can be tested, and for the exposure."""
+
+    predictors: Mapping[Variable, Bend]
+    exposure: Bend | None
+
+    def or_clearer(self, other: "Bends") -> "Bends":
+        """For each, the smaller p of two fits, doubled for the two looks."""
+
+        def clearer(*bends: Bend | None) -> Bend:
+            first, *others = sorted(filter(None, bends), key=lambda bend: bend.p)
+            return replace(first, p=min(1.0, first.p * (1 + len(others))))
+
+        predictors = {
+            v: clearer(self.predictors.get(v), other.predictors.get(v)) for v in {**self.predictors, **other.predictors}
+        }
+        return Bends(predictors, (self.exposure or other.exposure) and clearer(self.exposure, other.exposure))
+
+
+def bends_of(fit: Fit, seed: int, job: Job, skip: str = "") -> Bends:
+    """`skip` names a predictor that is not to be tested."""
+    numeric = [v for name, v in fit.sample.variables.items() if name != skip and not v.is_categorical]
+    if not (numeric or fit.sample.exposure_varies):
+        return Bends({}, None)
+    curves, found = Curves(fit, Observations.of(fit).singly(seed), job), {}
+    for variable in numeric:
+        job.check()
+        if bend := curves.of_predictor(variable):
+            found[variable] = bend
+    return Bends(found, curves.of_exposure())
+
+
 class Curves:
-    def __init__(self, fit: Fit, single: Observations) -> None:
+    def __init__(self, fit: Fit, single: Observations, job: Job) -> None:
         self._fit, self._single = fit, single
         _, self._slopes, self._curves = fit.family.derivatives(Counts(single.outcome), single.linear)
         self._scores = np.concatenate([basis * self._slopes[part] for part, basis in single.bases.items()])
         self._covariance = inverse_information(self._information(single.bases, single.bases))
+        means, variances = single.moments(job)
+        self._dispersion = max(
+            float(fit.sample.whole), float(np.mean((single.outcome - means) ** 2 / variances)), 1e-12
+        )
 
     def of_predictor(self, variable: Variable) -> Bend | None:
         """Adds a parabola in its ranks, on which no outlying value has much pull, to each part that has it."""
@@ -72,7 +110,6 @@ class Curves:
             shares = np.array([totals_by(single.clusters, share) for share in shares])
         score = shares.sum(axis=1)
         statistic = float(score @ np.linalg.pinv(shares @ shares.T) @ score)
-        if self._fit.sample.whole:
-            statistic = min(statistic, float(score @ score))
+        statistic = min(statistic, float(score @ score) / self._dispersion)
         positive = max(1, int((single.outcome > 0).sum()))
         return Bend(float(special.chdtrc(len(score), statistic)), statistic / positive, float(whitening[0] @ score))

@@ -22,7 +22,7 @@ class Observations:
     """Arrays have one entry a row, in ascending order of `outcome`; a `linear` predictor may have one for all.
 
     `bases` has the design, shape (parameters, rows), of each linear predictor that was estimated from these data.
-    `positions` are the rows' places in the Sample, and `rows` those in the Dataset.
+    `positions` are the rows' places in the Sample, and `rows` those in the Dataset. Subsets are drawn in `order`.
     """
 
     family: Family
@@ -33,13 +33,22 @@ class Observations:
     rows: Integers
     clusters: Integers | None = None
     bases: Mapping[Part, Floats] = field(default_factory=dict)
+    order: Integers | None = None
 
     @classmethod
     def of(cls, fit: Fit) -> "Observations":
         sample, bases = fit.sample, fit.likelihood.bases(slice(None))
         positions = np.arange(len(sample))
         return cls(
-            fit.family, fit.linear(), sample.outcome, sample.weights, positions, sample.rows, sample.clusters, bases
+            fit.family,
+            fit.linear(),
+            sample.outcome,
+            sample.weights,
+            positions,
+            sample.rows,
+            sample.clusters,
+            bases,
+            sample.fixed_order,
         )
 
     def __len__(self) -> int:
@@ -72,8 +81,9 @@ class Observations:
         positive_share = float(self.weights @ (self.outcome > 0)) / total
         size = int(min(total, np.clip(FEWEST_POSITIVE / positive_share, USUAL_SUBSET, LARGEST_SUBSET)))
         within = 0.5 if size == total else generator(seed, "subset").random(size)
-        picked = np.searchsorted(np.cumsum(self.weights), (np.arange(size) + within) * (total / size))
-        picked = np.minimum(picked, len(self) - 1)
+        order = np.arange(len(self)) if self.order is None else self.order
+        places = np.searchsorted(np.cumsum(self.weights[order]), (np.arange(size) + within) * (total / size))
+        picked = order[np.minimum(places, len(self) - 1)]
         return replace(
             self,
             linear=self.linear_at(picked),
@@ -83,6 +93,7 @@ class Observations:
             rows=self.rows[picked],
             clusters=None if self.clusters is None else np.unique(self.clusters[picked], return_inverse=True)[1],
             bases={part: basis[:, picked] for part, basis in self.bases.items()},
+            order=None,
         )
 
 

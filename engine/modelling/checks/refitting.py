@@ -49,7 +49,8 @@ def bootstrap_excess_zeros(fitter: Fitter, inflated: Inflated, seed: int, job: J
     sample, statistic, plain = fitter.sample, ratio(fitter), fitter.fit(inflated.base, job)
     if statistic < TIE:
         return Bootstrap(0.0, 1.0, 0)
-    random, positions = generator(seed, "bootstrap"), np.repeat(np.arange(len(sample)), sample.weights.astype(int))
+    random = generator(seed, "bootstrap")
+    positions = np.repeat(sample.fixed_order, sample.weights[sample.fixed_order].astype(int))
     linear, as_large = plain.linear(positions), 0
     for done in range(1, MOST_BOOTSTRAPS + 1):
         job.progress("Testing for excess zeros", done, MOST_BOOTSTRAPS)
@@ -77,7 +78,7 @@ def held_out_weights(sample: Sample, seed: int) -> list[Floats]:
         of_row = (random.permutation(sample.cluster_count) % folds)[sample.clusters]
         return [sample.weights * (of_row == fold) for fold in range(folds)]
     # Observations are dealt out in turn, with the rows in a random order.
-    order, ends = random.permutation(len(sample)), np.empty(len(sample))
+    order, ends = random.permutation(sample.fixed_order), np.empty(len(sample))
     ends[order] = np.cumsum(sample.weights[order])
     return [(ends + fold) // folds - (ends - sample.weights + fold) // folds for fold in range(folds)]
 

@@ -12,7 +12,7 @@ from engine.inference.estimates import Estimate, JointTest
 from engine.jobs import Job
 from engine.messages import UserError
 from engine.modelling.answer_method import AnswerMethod
-from engine.modelling.headline import FEW_EFFECTIVE_EVENTS, group_totals
+from engine.modelling.headline import group_totals
 from engine.modelling.regression import Regression, prepare_regression
 from engine.modelling.spec import TrialSpec
 from engine.modelling.trial.contrasts import Contrast
@@ -25,7 +25,7 @@ MOST_CODES = 6
 
 @dataclass(frozen=True)
 class Subgroup:
-    """`sparse` means that some group has few events in it."""
+    """`sparse` means that some group's events in it come mostly from a few people."""
 
     level: str
     n: float
@@ -92,7 +92,7 @@ def _banded(column: Column, weights: Floats, as_codes: bool) -> Column:
 
 
 def _support(regression: Regression, group: Categorical, codes: Integers) -> tuple[np.ndarray, np.ndarray]:
-    """By level: whether every group has two units and an event in it, and whether some group has few events."""
+    """By level: whether every group has two units and an event in it, and whether a few hold most of some group's."""
     size = len(group.levels)
     totals = group_totals(regression.sample, replace(group, values=(codes + 1) * size + group.values))
 
@@ -100,9 +100,7 @@ def _support(regression: Regression, group: Categorical, codes: Integers) -> tup
         fewest: Floats = np.pad(by_cell, (0, -len(by_cell) % size)).reshape(-1, size)[1:].min(axis=1)
         return fewest
 
-    return (least(totals.units) >= 2) & (least(totals.events) > 0), least(
-        totals.effective_events
-    ) < FEW_EFFECTIVE_EVENTS
+    return (least(totals.units) >= 2) & (least(totals.events) > 0), least(1.0 - totals.concentrated) == 0
 
 
 def _fit_within(

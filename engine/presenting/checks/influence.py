@@ -14,6 +14,7 @@ from engine.modelling.checks.spec import CheckedSpec
 from engine.modelling.headline import Headline
 from engine.modelling.regression import Regression
 from engine.modelling.rows import show_rows
+from engine.modelling.spec import RegressionSpec
 from engine.presenting.checks.plots import influence_plot
 from engine.presenting.checks.verdicts import Verdict
 from engine.presenting.wording import P_HEADER
@@ -26,6 +27,25 @@ from engine.report.tree import Cell, Header, Node, Row, Table, Text
 DOMINANT_SHARE = 0.55
 DOMINANT_SHARE_OF_PREDICTOR = 0.75
 LISTED = 8
+KEEP_IT = "Check that it is right; if it is, keep it, and report the answer with and without it."
+
+
+def dominant_move(regression: Regression) -> float:
+    of_predictors = regression.group is None and regression.sample.count_design.terms
+    return math.sqrt(DOMINANT_SHARE_OF_PREDICTOR if of_predictors else DOMINANT_SHARE)
+
+
+def _unit_of(spec: RegressionSpec) -> str:
+    return "cluster" if spec.subject else "observation" if spec.weights else "row"
+
+
+def _target(influence: Influence) -> str:
+    return f'"{influence.titles[influence.targets[0]]}"' if len(influence.titles) > 1 else "the answer"
+
+
+def dominance(influence: Influence, spec: RegressionSpec) -> Statement:
+    share = influence.moves[0] ** 2
+    return Statement(f"One {_unit_of(spec)} causes {share:.0%} of the uncertainty in {_target(influence)}.", KEEP_IT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,18 +56,9 @@ class InfluenceNodes:
     regression: Regression
     headline: Headline
 
-    @property
-    def _unit(self) -> str:
-        return "cluster" if self.spec.subject else "observation" if self.spec.weights else "row"
-
-    @property
-    def _limit(self) -> float:
-        of_predictors = self.regression.group is None and self.regression.sample.count_design.terms
-        return math.sqrt(DOMINANT_SHARE_OF_PREDICTOR if of_predictors else DOMINANT_SHARE)
-
     def _leave_out(self, position: int) -> ChangeSpec:
         line = int(self.dataset.lines[self.regression.sample.rows[position]])
-        return ChangeSpec(f"Without this {self._unit}", {"without_line": line}, shows_at_top=True)
+        return ChangeSpec(f"Without this {_unit_of(self.spec)}", {"without_line": line}, shows_at_top=True)
 
     def _offers(self, row: int) -> tuple[Action, ...]:
         position = int(np.argmax(self.regression.sample.rows == row))
@@ -61,19 +72,14 @@ class InfluenceNodes:
 
     def verdict(self, influence: Influence) -> Verdict:
         move, position = float(influence.moves[0]), int(influence.positions[0])
-        target = f'"{influence.titles[influence.targets[0]]}"' if len(influence.titles) > 1 else "the answer"
         actions = (self._leave_out(position), show_rows(unit_rows(self.regression, position)))
-        if abs(move) < self._limit:
+        if abs(move) < dominant_move(self.regression):
             text = (
-                f"The {self._unit} with most pull moves {target} by about {abs(move):.2f} of its standard error, "
-                "which is not unusual."
+                f"The {_unit_of(self.spec)} with most pull moves {_target(influence)} by about {abs(move):.2f} of its "
+                "standard error, which is not unusual."
             )
             return Verdict("influence", "good", Statement(text), None, actions)
-        said = Statement(
-            f"One {self._unit} causes {move**2:.0%} of the uncertainty in {target}.",
-            "Check that it is right; if it is, keep it, and report the answer with and without it.",
-        )
-        return Verdict("influence", "caution", said, None, actions)
+        return Verdict("influence", "caution", dominance(influence, self.spec), None, actions)
 
     def details(self, influence: Influence) -> tuple[Node, ...]:
         sample, several = self.regression.sample, len(influence.titles) > 1
@@ -85,7 +91,7 @@ class InfluenceNodes:
             target = [influence.titles[influence.targets[rank]]] if several else []
             rows.append(Row((f"Without {name}", *figures, *target), action=self._leave_out(position)))
         headers = (
-            Header(self.dataset[self.spec.subject].title if self.spec.subject else self._unit.capitalize()),
+            Header(self.dataset[self.spec.subject].title if self.spec.subject else _unit_of(self.spec).capitalize()),
             Header("Observed", Format.WHOLE if sample.whole else Format.STATISTIC),
             Header("Expected", Format.STATISTIC),
             Header("Change (SE)", Format.STATISTIC, term="check_influence"),
@@ -94,7 +100,7 @@ class InfluenceNodes:
         note = "Changes are approximate."
         table = Table("influential", "What moves the answer most", headers, tuple(rows), (note,), row_level=True)
         outcome = self.regression.outcome + (", total of the cluster" if self.spec.subject else "")
-        plot = influence_plot(influence, sample.rows[influence.positions], outcome, self._limit)
+        plot = influence_plot(influence, sample.rows[influence.positions], outcome, dominant_move(self.regression))
         hint = "Click a line or a point for the exact answer without it; your data stay as they are."
         return table, Text(hint, "note", screen_only=True), self.clickable(plot)
 

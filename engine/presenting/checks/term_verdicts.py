@@ -8,8 +8,8 @@ from engine.fitting.fit import Fit
 from engine.fitting.variables import Variable
 from engine.messages import Action, ChangeSpec, Statement
 from engine.modelling.checks.collinearity import Overlap
-from engine.modelling.checks.curves import Bend
-from engine.modelling.spec import FORM_PHRASES, RegressionSpec, split_term
+from engine.modelling.checks.curves import Bend, Bends
+from engine.modelling.spec import FORM_PHRASES, Form, RegressionSpec, split_term
 from engine.presenting.checks.verdicts import Verdict, level_of
 from engine.report.formats import counted, listed
 
@@ -19,31 +19,31 @@ HIGH_INFLATION = 10
 FEW_EVENTS, FAR_TOO_FEW_EVENTS = 5, 2
 
 
-def form_actions(variable: Variable, spec: RegressionSpec) -> tuple[Action, ...]:
+def form_actions(variable: Variable, forms: Mapping[str, Form]) -> tuple[Action, ...]:
     """Every other way to enter a numeric predictor."""
-    current = spec.forms.get(variable.name)
+    current = forms.get(variable.name)
     offered = [
-        ChangeSpec(f"Enter {phrase}", {"forms": {**spec.forms, variable.name: form}})
+        ChangeSpec(f"Enter {phrase}", {"forms": {**forms, variable.name: form}})
         for form, phrase in FORM_PHRASES.items()
         if form != current and (form != "log1p" or variable.values.min() >= 0)
     ]
-    others = {name: form for name, form in spec.forms.items() if name != variable.name}
+    others = {name: form for name, form in forms.items() if name != variable.name}
     return (*offered, *([ChangeSpec("Enter as a straight line", {"forms": others})] if current else []))
 
 
-def bend_verdict(variable: Variable, bend: Bend, tests: int, spec: RegressionSpec) -> Verdict:
-    """p is multiplied by the number of predictors that were tested."""
-    p, form = min(1.0, bend.p * tests), spec.forms.get(variable.name)
+def bend_verdict(variable: Variable, bend: Bend, tests: int, forms: Mapping[str, Form] | None) -> Verdict:
+    """p is multiplied by the number of predictors that were tested. Without `forms`, the kind offers none."""
+    p, form = min(1.0, bend.p * tests), (forms or {}).get(variable.name)
     level = level_of(p, bend.size, LEAST_BEND, GRAVE_BEND)
     entered = f'"{variable.title}" entered {FORM_PHRASES[form] if form else "as a straight line"}'
     said = Statement(f"There is no clear sign of a curve that is missed with {entered}.")
     if level != "good":
         said = Statement(f"With {entered}, the model misses a curve in the relation.", "That can bias the answer.")
-    return Verdict("curvature", level, said, p, form_actions(variable, spec))
+    return Verdict("curvature", level, said, p, () if forms is None else form_actions(variable, forms))
 
 
-def curvature_verdict(bends: Mapping[Variable, Bend], spec: RegressionSpec) -> Verdict:
-    verdicts = {variable: bend_verdict(variable, bend, len(bends), spec) for variable, bend in bends.items()}
+def curvature_verdict(bends: Mapping[Variable, Bend], forms: Mapping[str, Form] | None) -> Verdict:
+    verdicts = {variable: bend_verdict(variable, bend, len(bends), forms) for variable, bend in bends.items()}
     curved = sorted(
         (variable for variable in bends if verdicts[variable].level != "good"), key=lambda variable: bends[variable].p
     )
@@ -66,6 +66,11 @@ def exposure_verdict(bend: Bend, title: str) -> Verdict:
             "If groups differ in that, add it as a predictor too.",
         )
     return Verdict("exposure", level, said, bend.p)
+
+
+def bend_verdicts(bends: Bends, forms: Mapping[str, Form] | None, exposure: str) -> list[Verdict]:
+    of_predictors = [curvature_verdict(bends.predictors, forms)] if bends.predictors else []
+    return [*of_predictors, *([exposure_verdict(bends.exposure, exposure)] if bends.exposure else [])]
 
 
 def collinearity_verdict(overlaps: Sequence[Overlap], spec: RegressionSpec, columns: Container[str]) -> Verdict:

@@ -7,8 +7,10 @@ from scipy import optimize, stats
 from engine.analyses.counts.analysis import analyse
 from engine.examples import xia
 from engine.jobs import Job
+from engine.modelling.menu import MODELS
 from tests.notices import codes
 
+USUAL = [key for key, model in MODELS.items() if model.default]
 NESTED = [("nb", "poisson"), ("zip", "poisson"), ("zinb", "zip"), ("zinb", "nb"), ("hurdle_nb", "hurdle_poisson")]
 
 
@@ -42,7 +44,7 @@ def test_separation_is_found_among_huge_counts(trial, results):
 
 
 def test_no_zeros_leaves_the_zero_part_without_estimates(trial, results):
-    models = results({**trial, "y": trial["y"] + 1}, predictors=["arm"])["models"]
+    models = results({**trial, "y": trial["y"] + 1}, predictors=["arm"], models=USUAL)["models"]
     for key in ("zip", "zinb", "hurdle_poisson"):
         assert models[key]["status"] == "boundary"
         assert lost(models[key]) == {("zero", "Intercept"), ("zero", "arm[B]")}
@@ -104,7 +106,7 @@ def test_awkward_data_always_give_an_orderly_result(seed, results):
         "arm": np.resize(["A", "B"], n),
         "site": random.choice(list("abc"), n, p=[0.6, 0.3, 0.1]),
     }
-    models = results(columns, group="arm", predictors=["x", "site"])["models"]
+    models = results(columns, group="arm", predictors=["x", "site"], models=USUAL)["models"]
     assert {model["status"] for model in models.values()} <= {"ok", "boundary"}
     for larger, smaller in NESTED:
         assert models[larger]["loglik"] >= models[smaller]["loglik"] - 1e-4

@@ -4,6 +4,7 @@ import csv
 import os
 import shutil
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -33,7 +34,7 @@ def in_r(tmp_path):
 
 
 def check(models, count):
-    """glm.nb's errors follow another convention, and pscl's come from a numerical Hessian."""
+    """glm.nb's clustered errors follow another convention, and pscl's come from a numerical Hessian."""
     assert len(models) == count and {row["verdict"] for row in models.values()} == {"agrees"}
     for name, row in models.items():
         assert row["loglik_gap"] == "NA" or abs(float(row["loglik_gap"])) < 1e-4
@@ -97,3 +98,12 @@ def test_r_repeats_an_analysis_of_visits(draft_of, in_r):
     check(models, 4)
     # glmmTMB uses Laplace's approximation.
     assert mixed["verdict"].startswith(("agrees", "close"))
+
+
+def test_r_notices_standard_errors_that_are_wrong(draft_of, in_r):
+    project = horton.project()
+    keys = project.analyses[0].spec.model_dump(include={"outcome", "group", "reference"})
+    draft = draft_of(project, **keys)
+    script = draft.script(Job()).replace("  se = c(", "  se = 0.1 * c(")
+    verdicts = {row["verdict"] for row in in_r(replace(draft, script=lambda _: script)).values()}
+    assert verdicts == {"STANDARD ERRORS DIFFER"}

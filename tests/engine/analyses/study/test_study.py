@@ -87,7 +87,8 @@ def test_a_likely_missing_code_in_one_cell_is_shown_with_the_answer(data):
     columns = {column.name: column.values.copy() for column in data.columns}
     columns["steady_3m"][:3] = 999
     shown = [node for node in run(dataset_from(columns), models=["poisson"]).answer if isinstance(node, Notice)]
-    assert [notice.level for notice in shown] == ["caution"] and shown[0].actions
+    (coded,) = (notice for notice in shown if notice.code == "suspicious_code")
+    assert coded.level == "caution" and coded.actions
 
 
 def test_cells_are_shown_as_they_finish(data):
