@@ -86,7 +86,7 @@ def main() -> None:
     print("| Cautions, % |", " | ".join([*CODES.values(), "Any"]), "|\n" + "| --- " * (len(CODES) + 2) + "|")
     with threadpool_limits(1):
         for name, study in STUDIES.items():
-            rates = caution_rates(study, int(sys.argv[1]) if sys.argv[1:] else 300)
+            rates = caution_rates(study, int(sys.argv[1]) if sys.argv[1:] else 200)
             print(f"| {name} |", " | ".join(f"{100 * rate:.1f}" for rate in rates.values()), "|", flush=True)
 
 

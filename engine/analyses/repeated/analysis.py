@@ -170,10 +170,8 @@ def _protocol_method(spec: RepeatedSpec, layout: Panel) -> AnswerMethod | None:
         sample = regression.sample
         assert sample.clusters is not None
         with np.errstate(divide="raise", invalid="raise"):
-            gee = fit_gee(
-                regression.poisson(job), sample.clusters, clock[sample.rows], spec.correlation, key != GEE, job
-            )
-        return Inference(gee.fit, gee.corrected or gee.robust)
+            gee = fit_gee(regression.poisson(job), sample.clusters, clock[sample.rows], spec.correlation, job)
+            return Inference(gee.fit, gee.sandwich if key == GEE else gee.corrected(job))
 
     return protocol_method(key, REPEATED_MODELS[key].phrase, infer)
 
