@@ -59,13 +59,17 @@ def _run(arguments: list[str]) -> int:
     )
     parser.add_argument("--all-sections", action="store_true", help="put every model and plot in the reports")
     parser.add_argument("--row-level", action="store_true", help="put tables and points of single rows in the reports")
+    parser.add_argument(
+        "--as-written", action="store_true", help="take the analysis as complete: open questions become cautions"
+    )
     options = parser.parse_args(arguments)
     from engine.batch import run_file
     from engine.messages import UserError
 
     formats = [name.strip().lower() for name in options.export.split(",") if name.strip()]
     try:
-        for caution in run_file(options.file, options.out, formats, options.all_sections, options.row_level):
+        switches = options.all_sections, options.row_level, options.as_written
+        for caution in run_file(options.file, options.out, formats, *switches):
             print(caution, file=sys.stderr)
     except UserError as error:
         print(error.notice.in_full, file=sys.stderr)

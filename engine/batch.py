@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from threadpoolctl import threadpool_limits
 
 from engine import VERSION
+from engine.advice.question import HeldError
 from engine.analyses.registry import parse_spec, reads_data, refusal, run_analysis
 from engine.atomic import write_bytes
 from engine.data.dataset import Kind, LabelledAmountsError
@@ -39,7 +40,12 @@ _JSON = TypeAdapter(Any, config={"ser_json_inf_nan": "null"})
 
 
 def run_file(
-    path: Path, folder: Path, formats: Sequence[str], all_sections: bool = False, row_level: bool = False
+    path: Path,
+    folder: Path,
+    formats: Sequence[str],
+    all_sections: bool = False,
+    row_level: bool = False,
+    as_written: bool = False,
 ) -> list[str]:
     """Write the results into `folder`. Returns the cautions that someone at a terminal should see."""
     job, is_project = Job(), path.suffix.lower() == SUFFIX
@@ -47,7 +53,9 @@ def run_file(
     exporters = {name: exporter_for(name, "project" if is_project else "analysis") for name in names}
     with threadpool_limits(1):
         values, make_draft = (
-            _run_project(path, row_level, job) if is_project else _run_analysis_file(path, folder, row_level, job)
+            _run_project(path, row_level, as_written, job)
+            if is_project
+            else _run_analysis_file(path, folder, row_level, as_written, job)
         )
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -64,13 +72,18 @@ def run_file(
     return [notice["text"] for notice in values["notices"] if notice["level"] == "problem"]
 
 
-def _run_analysis_file(path: Path, folder: Path, row_level: bool, job: Job) -> tuple[Values, Callable[[], Draft]]:
+def _run_analysis_file(
+    path: Path, folder: Path, row_level: bool, as_written: bool, job: Job
+) -> tuple[Values, Callable[[], Draft]]:
     document = _load(path)
     source = {key: document.pop(key, None) for key in ("data", "sheet", "read")}
     spec = parse_spec(document)
     project = _read_data(path.parent, source["data"], source["sheet"], source["read"], spec, job)
     project = _with_other_tables(project, path.parent, spec, job)
-    project, result = _run_on_codes(project, spec, job)
+    try:
+        project, result = _run_on_codes(project, spec, as_written, job)
+    except HeldError as held:
+        raise UserError(held.code, held.for_terminal) from held
     values = _values(project, spec, result, row_level, job)
     values["notices"] = [*_data_notices(project, row_level), *values.get("notices", [])]
 
@@ -88,14 +101,15 @@ def _run_analysis_file(path: Path, folder: Path, row_level: bool, job: Job) -> t
     return values, draft
 
 
-def _run_on_codes(project: Project, spec: Spec, job: Job) -> tuple[Project, Result]:
+def _run_on_codes(project: Project, spec: Spec, as_written: bool, job: Job) -> tuple[Project, Result]:
     """An analysis file cannot press "Use the numbers", so that is done for it where they are plainly amounts."""
     try:
-        return project, run_analysis(project.rows_for(spec, job), spec, job)
+        return project, run_analysis(project.rows_for(spec, job), spec, job, as_written)
     except LabelledAmountsError as error:
         if error.column not in project.table.data or any(error.column in step.creates for step in spec.steps):
             raise
-        return _run_on_codes(add_steps(project, [SetType(column=error.column, kind=Kind.NUMBER)], job), spec, job)
+        as_numbers = add_steps(project, [SetType(column=error.column, kind=Kind.NUMBER)], job)
+        return _run_on_codes(as_numbers, spec, as_written, job)
 
 
 def _seen_from(folder: Path, path: Path) -> str:
@@ -150,13 +164,18 @@ def _with_other_tables(project: Project, folder: Path, spec: Spec, job: Job) -> 
     return replace(project, others=others)
 
 
-def _run_project(path: Path, row_level: bool, job: Job) -> tuple[Values, Callable[[], Draft]]:
-    """An analysis that cannot be run says why, and the rest go on."""
+def _run_project(path: Path, row_level: bool, as_written: bool, job: Job) -> tuple[Values, Callable[[], Draft]]:
+    """An analysis that cannot be run says why, and the rest go on. An open question stops them all."""
     project = open_project(path, job)
     entries, parts, problems = [], [], []
     for number, analysis in enumerate(project.analyses, 1):
-        part = chapter_of(project, analysis, analysis.name or f"Analysis {number}", job, may_run=True)
+        part = chapter_of(
+            project, analysis, analysis.name or f"Analysis {number}", job, may_run=True, as_written=as_written
+        )
         parts.append(part)
+        if isinstance(part.outcome, Notice) and part.outcome.code == "question_open":
+            remedy = "Reply to it in the window, or use --as-written to take the project as complete."
+            raise UserError(part.outcome.code, f"{part.title}: {part.outcome.in_full}\n\n{remedy}")
         if isinstance(part.outcome, Notice):
             problems.append(replace(part.outcome.prefixed(f"{part.title}: "), level="problem"))
             entries.append({"name": part.title, "status": "failed", "message": part.outcome.for_export(row_level).text})

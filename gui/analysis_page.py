@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
+from engine.advice.question import HeldError
 from engine.advice.roles import Advice
 from engine.analyses.registry import KINDS, advise, changed_spec, run_analysis
 from engine.data.dataset import Dataset
@@ -28,7 +29,7 @@ from gui.runs import RunBar, Runs
 from gui.views import fetch_view
 from gui.widgets import column, row
 from gui.wizard.form import State
-from gui.wizard.registry import steps_of
+from gui.wizard.registry import past_question, steps_of
 from gui.wizard.wizard import Wizard
 
 # Unfinished results are drawn no more often than this, so that a quick fit redraws once.
@@ -136,7 +137,7 @@ class AnalysisPage(QWidget):
             self._bridge.drop(lane)
         self._stop_pacing()
         # An analysis that has its outcome is past the choice of a question.
-        bookmark = _Bookmark(1 if analysis and analysis.spec.outcome_name else 0)
+        bookmark = _Bookmark(past_question(analysis.spec.kind) if analysis and analysis.spec.outcome_name else 0)
         bookmark = self._bookmarks.setdefault(analysis.id, bookmark) if analysis else bookmark
         self.run_bar.hide()
         self.results.switch_to(bookmark.memory)
@@ -278,7 +279,9 @@ class AnalysisPage(QWidget):
         self._stop_pacing()
         if KINDS[self._analysis().spec.kind].waits:
             self.run_bar.offer("This cannot be run yet.", can_run=False)
-        if isinstance(error, IncompleteError):
+        if isinstance(error, HeldError):
+            self.results.show_question(error)
+        elif isinstance(error, IncompleteError):
             self.results.show_prompt(error.notice.text)
         else:
             self.results.show_notice(error.notice)

@@ -134,7 +134,7 @@ class Tile(Button):
 
     def set_slim(self, explained: bool) -> None:
         """For a long list. Unless it is `explained`, the explanation becomes a tooltip."""
-        self._layout.setContentsMargins(10, 6, 6, 6)
+        self._layout.setContentsMargins(10, 4, 6, 4)
         self._layout.setSpacing(0)
         self._text.setVisible(explained)
         self.setToolTip("" if explained else self._text.text())

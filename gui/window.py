@@ -178,12 +178,12 @@ class MainWindow(QMainWindow):
     def _show_example(self, project: Project) -> None:
         self.document.reset(project)
         if KINDS[project.analyses[0].spec.kind].waits:
-            self.analysis_page.wizard.go_to(1)
+            self.analysis_page.wizard.go_past_question()
             self.analysis_page.start_run()
 
     def start_without_data(self, kind: str) -> None:
         self.document.reset(Project(analyses=(Analysis(parse_spec({"kind": kind})),)))
-        self.analysis_page.wizard.go_to(1)
+        self.analysis_page.wizard.go_past_question()
 
     def close_project(self) -> None:
         if self.files.confirm_discard():
@@ -258,7 +258,7 @@ class MainWindow(QMainWindow):
             else:
                 self.document.apply("new analysis", project.with_analysis(analysis))
             if KINDS[analysis.spec.kind].waits:
-                self.analysis_page.wizard.go_to(1)
+                self.analysis_page.wizard.go_past_question()
             if action.run and not (same and same.results):
                 self.analysis_page.start_run()
         elif isinstance(action, OpenData):

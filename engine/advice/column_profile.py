@@ -1,21 +1,16 @@
 """A few facts about a column, worked out once, from which the wizard's advice is drawn."""
 
-import re
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from engine.advice.names import is_control
 from engine.arrays import Floats, all_whole
 from engine.data.dataset import Column, Dataset, Kind
 from engine.modelling.limits import MOST_GROUPS
 
 _GLIMPSE = 1_000
-_CONTROL = re.compile(
-    r"(controls?|ctrl|placebo|sham|vehicle|untreated|unexposed|comparison|reference|none|tau|soc|wait(ing)?[ -]?list"
-    r"|(usual|standard|routine)( of)? care|(care|treatment) as usual|no (treatment|intervention))( group| arm)?",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -42,7 +37,7 @@ def profile(column: Column) -> Profile:
 def likely_control(column: Column) -> str | None:
     """The level that is named like a control group, if just one is."""
     levels = profile(column).levels if column.kind is Kind.CATEGORY else ()
-    named = [level for level in levels if _CONTROL.fullmatch(level.replace("_", " "))]
+    named = [level for level in levels if is_control(level)]
     return named[0] if len(named) == 1 else None
 
 

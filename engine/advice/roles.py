@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from engine.advice.column_profile import Profile, present_values
+from engine.advice.row_meaning import Proposal
 from engine.data.dataset import Column, Kind
 from engine.messages import Notice
 from engine.modelling.limits import MOST_GROUPS
@@ -22,6 +23,7 @@ class Advice:
     profiles: Mapping[str, Profile] = field(default_factory=dict)
     summaries: Mapping[str, str] = field(default_factory=dict)
     notices: Mapping[str, tuple[Notice, ...]] = field(default_factory=dict)
+    proposal: Proposal | None = None
     cuts: tuple[float, ...] = ()  # to start from, for bands of the spec's `count`
 
     def levels(self, name: str) -> tuple[str, ...]:

@@ -6,8 +6,10 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import ValidationError
 
-from engine.advice.column_profile import profile
+from engine.advice.column_profile import likely_control, profile
+from engine.advice.question import HeldError, Question
 from engine.advice.roles import Advice
+from engine.advice.row_meaning import refuse_unanswerable
 from engine.analyses.counts.spec import CountsSpec
 from engine.analyses.epidemic.spec import EpidemicSpec
 from engine.analyses.exposure_response.spec import ExposureResponseSpec
@@ -31,13 +33,15 @@ Asked = TypeVar("Asked", bound=Spec)
 class Work(Generic[Asked]):
     """A kind's functions. Each is first given the Dataset, or None if the kind reads no data.
 
-    `advise` gives the wizard what it should say or ask about the answers so far. `present` shows the values of a
-    stored run again or, given None, what comes before a run.
+    `advise` gives the wizard what it should say about the answers so far. `present` shows the values of a
+    stored run again or, given None, what comes before a run. `ask` finds the questions about the table, for a kind
+    that has something other than one count as its outcome.
     """
 
     run: Callable[[Any, Asked, Job], Result]
     advise: Callable[[Dataset, Asked, Job], Advice] | None = None
     present: Callable[[Any, Asked, Any, Job], Result] | None = None
+    ask: Callable[[Dataset, Asked, Job], tuple[Question, ...]] | None = None
 
 
 @dataclass(frozen=True)
@@ -57,23 +61,23 @@ class AnalysisKind(Generic[Asked]):
 
 
 def _counts() -> Work[CountsSpec]:
-    from engine.advice import questions
+    from engine.advice import summaries
     from engine.analyses.counts import run
 
-    return Work(run.run, questions.advice)
+    return Work(run.run, summaries.advice)
 
 
 def _two_groups() -> Work[TwoGroupsSpec]:
-    from engine.advice import questions
+    from engine.advice import summaries
     from engine.analyses.two_groups import run
 
-    return Work(run.run, questions.advice)
+    return Work(run.run, summaries.advice)
 
 
 def _study() -> Work[StudySpec]:
     from engine.analyses.study import questions, run
 
-    return Work(run.run, questions.advice)
+    return Work(run.run, questions.advice, ask=questions.ask)
 
 
 def _repeated() -> Work[RepeatedSpec]:
@@ -85,7 +89,7 @@ def _repeated() -> Work[RepeatedSpec]:
 def _exposure_response() -> Work[ExposureResponseSpec]:
     from engine.analyses.exposure_response import questions, run
 
-    return Work(run.run, questions.advice)
+    return Work(run.run, questions.advice, ask=questions.ask)
 
 
 def _simulation() -> Work[SimulationSpec]:
@@ -95,10 +99,10 @@ def _simulation() -> Work[SimulationSpec]:
 
 
 def _own_data() -> Work[OwnDataSpec]:
-    from engine.advice import questions
+    from engine.advice import summaries
     from engine.analyses.own_data import pages, run
 
-    return Work(run.run, questions.advice, present=pages.present)
+    return Work(run.run, summaries.advice, present=pages.present)
 
 
 def _power() -> Work[PowerSpec]:
@@ -234,16 +238,54 @@ def data_for(dataset: Dataset | None, spec: Spec) -> Dataset | None:
     return dataset
 
 
-def run_analysis(dataset: Dataset | None, spec: Spec, job: Job) -> Result:
+def run_analysis(dataset: Dataset | None, spec: Spec, job: Job, as_written: bool = False) -> Result:
+    return answered(KINDS[spec.kind].work().run, dataset, spec, job, as_written)
+
+
+def answered(
+    work: Callable[[Any, Any, Job], Result], dataset: Dataset | None, spec: Spec, job: Job, as_written: bool = False
+) -> Result:
+    """Every result comes through here. Raises HeldError while a question is open, unless it is taken `as_written`."""
+    from engine.presenting.replies import with_replies
+
+    data = data_for(dataset, spec)
+    questions: tuple[Question, ...] = ()
+    if data is not None:
+        refuse_unanswerable(spec)
+        questions = questions_of(data, spec, job)
+    holding = [question for question in questions if question.holds and not question.reply_in(spec)]
+    if holding and not as_written:
+        raise HeldError(holding, spec)
     with using(spec.precision):
-        return KINDS[spec.kind].work().run(data_for(dataset, spec), spec, job)
+        return with_replies(work(data, _with_control(data, spec), job), questions, spec, data)
+
+
+def questions_of(dataset: Dataset, spec: Spec, job: Job) -> tuple[Question, ...]:
+    """With those that have had a reply, and those too weak to hold the answer."""
+    from engine.advice.asking import questions_about
+
+    return (KINDS[spec.kind].work().ask or questions_about)(dataset, spec, job)
+
+
+def _with_control(dataset: Dataset | None, spec: Spec) -> Spec:
+    """Unless the spec names one, the control is the group that is called so."""
+    group, reference = getattr(spec, "group", None), getattr(spec, "reference", {})
+    if dataset is None or group not in dataset or group in reference:
+        return spec
+    control = likely_control(dataset[str(group)])
+    return spec.model_copy(update={"reference": {**reference, group: control}}) if control else spec
 
 
 def advise(dataset: Dataset, spec: Spec, job: Job) -> Advice:
+    from engine.advice.proposing import propose
+
     profiles = {}
     for column in dataset.columns:
         job.check()
         profiles[column.name] = profile(column)
     adviser = KINDS[spec.kind].work().advise
     advice = adviser(dataset, spec, job) if adviser else Advice()
-    return replace(advice, profiles={**profiles, **advice.profiles})
+    for question in questions_of(dataset, spec, job) if reads_data(spec) else ():
+        if not question.holds and not question.reply_in(spec):
+            advice = advice.with_notices(question.at, (*advice.notices.get(question.at, ()), question.notice(spec)))
+    return replace(advice, profiles={**profiles, **advice.profiles}, proposal=propose(dataset, job))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, all_whole
 from engine.data.dataset import Column, Kind, number_text
 from engine.messages import AddStep, Notice, ShowRows
 from engine.report.formats import counted
@@ -11,23 +11,50 @@ _SHORT_CODES = (77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 7777, 8888, 9997, 9
 _HIGH_CODES = (*_SHORT_CODES, *(10**digits - 1 for digits in range(5, 10)))
 _LOW_CODES = (-1, -2, -3, -7, -8, -9, -66, *(-code for code in _HIGH_CODES))
 _CODES = np.array([*_HIGH_CODES, *_LOW_CODES], float)
+_MOST_ANSWERS = 12
 
 
-def suspicious_codes(column: Column) -> tuple[Notice, ...]:
-    """One notice for each customary code (99, 999, -9 ...) that stands well apart from the column's other values."""
-    if column.kind is not Kind.NUMBER:
-        return ()
-    values = column.values
+def codes_apart(column: Column) -> list[str]:
+    """The customary codes (99, 999, -9 ...) that stand well apart from the column's other values."""
+    if column.kind is Kind.CATEGORY and len(column.levels) <= _MOST_ANSWERS and all(map(_is_whole, column.levels)):
+        values = np.append(np.array(column.levels, float), np.nan)[column.values]
+    elif column.kind is Kind.NUMBER:
+        values = column.values
+    else:
+        return []
     extremes = (np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf))
+    if extremes[0] in (0, 1) and extremes[1] == 9:
+        return _after_short_scale(values[~np.isnan(values)])
     if not np.isin(extremes, _CODES).any():
-        return ()
+        return []
     present = values[~np.isnan(values)]
     coded = np.isin(present, _CODES)
     if coded.all():
-        return ()
-    others = present[~coded]
-    found = np.unique(present[coded])
-    return tuple(_notice(column, code, others) for code in found if _stands_apart(code, others, found))
+        return []
+    others, found = present[~coded], np.unique(present[coded])
+    return [number_text(code) for code in found if _stands_apart(code, others, found)]
+
+
+def _is_whole(text: str) -> bool:
+    return text.isascii() and text.removeprefix("-").isdigit()
+
+
+def _after_short_scale(present: Floats) -> list[str]:
+    """A 9, with any 7 or 8, after answers such as 1 and 2. After a longer run, one or two may be a count's tail."""
+    if not all_whole(present):
+        return []
+    sizes = np.bincount(present.astype(np.intp))
+    answers = np.flatnonzero(sizes[:7])
+    unbroken = len(answers) == answers[-1] - answers[0] + 1 >= 2
+    frequent = sizes[9] >= 3 and sizes[9] > sizes[7:9].max() and answers[-1] <= 5
+    return [str(code) for code in (7, 8, 9) if sizes[code]] if unbroken and (answers[-1] <= 2 or frequent) else []
+
+
+def suspicious_codes(column: Column) -> tuple[Notice, ...]:
+    """For the Data page, where they are pointed out before any analysis uses the column."""
+    codes = [float(code) for code in codes_apart(column)] if column.kind is Kind.NUMBER else []
+    others = column.values[~column.missing & ~np.isin(column.values, codes)] if codes else column.values
+    return tuple(_notice(column, code, others) for code in codes)
 
 
 def _stands_apart(code: float, others: Floats, found: Floats) -> bool:

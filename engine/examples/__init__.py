@@ -42,7 +42,7 @@ EXAMPLES = (
     ),
     Example(
         "Doctor visits",
-        "20,190 person-years from the RAND Health Insurance Experiment. Real, public-domain data.",
+        "20,190 person-years, with no ID, from the RAND Health Insurance Experiment. Real, public-domain data.",
         "engine.examples.rand:project",
     ),
     Example(

@@ -2,6 +2,7 @@
 
 from statsmodels.datasets import randhie
 
+from engine.advice.detectors.ties import NO_TIE
 from engine.analyses.counts.spec import CountsSpec
 from engine.data.construct import dataset_from
 from engine.data.dataset import Dataset
@@ -20,7 +21,8 @@ LABELS = {
     "hlthp": "Poor health",
 }
 
-SPEC = CountsSpec(outcome="mdvis", predictors=tuple(LABELS)[1:])
+# Each person is there for up to five years, but the extract has no ID.
+SPEC = CountsSpec(outcome="mdvis", predictors=tuple(LABELS)[1:], row="member", unit="person-years", dismissed=(NO_TIE,))
 
 
 def doctor_visits() -> Dataset:

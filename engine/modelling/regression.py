@@ -10,7 +10,6 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Integers
 from engine.data.dataset import Dataset
-from engine.data.suspicious import suspicious_codes
 from engine.families.base import COUNT, ZERO
 from engine.families.poisson import Poisson
 from engine.fitting.design import Design
@@ -107,9 +106,6 @@ def prepare_regression(
     needed = [outcome, *names, *filter(None, [spec.exposure, spec.subject])]
     selection = select_rows(dataset, needed, spec.weights, unwatched, among)
     notices += [*more, *selection.notices, *_unwatched_notices(dataset, spec.exposure, unwatched)]
-    for name in dict.fromkeys(filter(None, [outcome, *names, spec.exposure])):
-        job.check()
-        notices += suspicious_codes(dataset[name])
     rows = selection.used[np.argsort(counts[selection.used], kind="stable")]
     _check_varies(dataset[outcome].title, counts[rows], spec.exposure is not None, selection.n)
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from engine.modelling.menu import Model
 
 DEFAULT_SEED = 2012
+LONGEST_UNIT = 40
 
 # How a numeric predictor enters, if not as a straight line.
 Form = Literal["log1p", "bands", "spline"]
@@ -30,7 +31,10 @@ REPORTING_KEYS = (
     "exposure_unit",
     "exposure_recorded_in",
     "dismissed",
+    "unit",
 )
+# What one row of the table is. engine/advice/row_meaning.py explains each.
+Row = Literal["person", "member", "event", "total", "tally", "period", "respondent"]
 
 
 class Spec(BaseModel):
@@ -53,7 +57,10 @@ class Spec(BaseModel):
     planned: Plan = "unsaid"
     # The analyst's own words for any title or axis label of an exported figure, by its usual words.
     figure_text: dict[str, str] = Field(default_factory=dict)
-    # The topics of the wizard's questions that were answered with "no".
+    row: Row | None = None
+    # What was studied, in the plural: "patients", "nests".
+    unit: str = Field("", max_length=LONGEST_UNIT)
+    # The topics of the replies that left the table and the other keys as they were.
     dismissed: tuple[str, ...] = ()
 
     @property

@@ -58,14 +58,16 @@ class Draft:
         return replace(self, tree=relabelled(self.tree, wording))
 
 
-def chapter_of(project: Project, analysis: Analysis, title: str, job: Job, may_run: bool = False) -> Chapter:
+def chapter_of(
+    project: Project, analysis: Analysis, title: str, job: Job, may_run: bool = False, as_written: bool = False
+) -> Chapter:
     """An analysis that waits for Run is run here only if it `may_run`."""
     try:
         data = project.rows_for(analysis.spec, job)
-        result = recall(data, analysis.spec, analysis.results, job)
+        result = recall(data, analysis.spec, analysis.results, job, as_written)
         if result is None and KINDS[analysis.spec.kind].waits and not may_run:
             raise UserError("not_run", "This has not been run with its present settings. Open it and press Run.")
-        return Chapter(title, analysis, result or run_analysis(data, analysis.spec, job))
+        return Chapter(title, analysis, result or run_analysis(data, analysis.spec, job, as_written))
     except UserError as error:
         return Chapter(title, analysis, error.reported)
 

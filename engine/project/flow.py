@@ -16,7 +16,7 @@ from engine.data.steps.keys import cell_codes
 from engine.data.steps.other_tables import Append, Join
 from engine.data.steps.registry import passed_over, replay
 from engine.data.steps.reshape import ReshapeLong
-from engine.data.steps.rows import CorrectCell, FilterRows
+from engine.data.steps.rows import CorrectCell, DropHidden, FilterRows
 from engine.jobs import Job
 from engine.modelling.limits import MOST_GROUPS
 from engine.modelling.spec import Spec
@@ -128,6 +128,8 @@ def _reason(step: Step, table: StepTable) -> str:
     if isinstance(step, FilterRows):
         rule = discreet_filter(step, table).rule
         return f"Excluded (kept only if {rule})" if step.action == "keep" else f"Excluded, as {rule}"
+    if isinstance(step, DropHidden):
+        return "Excluded, as hidden in the spreadsheet"
     return f"Excluded, with no {step.unit}" if isinstance(step, Collapse) else "Excluded one by one"
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from engine.advice.names import is_control
+
 Document = dict[str, Any]
 
 
@@ -25,12 +27,31 @@ def _leave_reshaped_columns_unlabelled(document: Document) -> None:
             measure["label"] = ""
 
 
+def _keep_the_control(document: Document) -> None:
+    """With none named, the control was the first group, even if another was called "Control"."""
+    columns = document["source"]["columns"] if document["source"] else ()
+    levels = {column["name"]: column["levels"] for column in columns}
+    altered = {step.get("column") for step in document["work"]["steps"]}
+    for analysis in document["work"]["analyses"]:
+        spec = analysis["spec"]
+        group = spec.get("group")
+        # A stored simulation is stamped with its spec.
+        if (
+            group in levels
+            and group not in altered
+            and not analysis["results"]
+            and any(map(is_control, levels[group][1:]))
+        ):
+            spec["reference"] = {group: levels[group][0], **spec.get("reference", {})}
+
+
 # By the version that they lead to.
 _EDITS: dict[int, list[Callable[[Document], None]]] = {
     2: [
         _add_what_the_file_declared,
         _add_other_tables,
         _leave_reshaped_columns_unlabelled,
+        _keep_the_control,
     ],
 }
 FORMAT_VERSION = max(_EDITS)

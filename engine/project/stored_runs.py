@@ -8,11 +8,10 @@ from typing import Any
 from pydantic_core import to_json
 
 from engine import VERSION
-from engine.analyses.registry import KINDS, data_for, reads_data, run_analysis
+from engine.analyses.registry import KINDS, answered, reads_data, run_analysis
 from engine.data.dataset import Dataset
 from engine.jobs import Job
 from engine.modelling.spec import REPORTING_KEYS, Spec
-from engine.report.precision import using
 from engine.report.tree import Result
 
 Kept = Mapping[str, Any]
@@ -24,11 +23,11 @@ def run_and_keep(dataset: Dataset | None, spec: Spec, job: Job) -> Kept:
     return {"version": VERSION, "stamp": _stamp(dataset, spec, values), "values": values}
 
 
-def recall(dataset: Dataset | None, spec: Spec, kept: Kept | None, job: Job) -> Result | None:
+def recall(dataset: Dataset | None, spec: Spec, kept: Kept | None, job: Job, as_written: bool = False) -> Result | None:
     """The kept result, provided that it came from this very spec and these data."""
     if not kept or not KINDS[spec.kind].waits or kept.get("stamp") != _stamp(dataset, spec, kept.get("values")):
         return None
-    return _present(dataset, spec, kept["values"], job)
+    return _present(dataset, spec, kept["values"], job, as_written)
 
 
 def preview(dataset: Dataset | None, spec: Spec, job: Job) -> Result:
@@ -36,11 +35,10 @@ def preview(dataset: Dataset | None, spec: Spec, job: Job) -> Result:
     return _present(dataset, spec, None, job)
 
 
-def _present(dataset: Dataset | None, spec: Spec, values: Kept | None, job: Job) -> Result:
+def _present(dataset: Dataset | None, spec: Spec, values: Kept | None, job: Job, as_written: bool = False) -> Result:
     present = KINDS[spec.kind].work().present
     assert present is not None
-    with using(spec.precision):
-        return present(data_for(dataset, spec), spec, values, job)
+    return answered(lambda data, asked, _: present(data, asked, values, job), dataset, spec, job, as_written)
 
 
 def _stamp(dataset: Dataset | None, spec: Spec, values: object) -> str:

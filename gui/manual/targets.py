@@ -8,6 +8,7 @@ TUTORIAL, GLOSSARY = "tutorial.md", "glossary.md"
 
 # By a step's title and by a tab's key. These mean the same in every kind that does not say otherwise.
 _STEPS = {
+    "The table": "questions.md#the-table",
     "Question": "questions.md#question",
     "Outcome": "questions.md#outcome",
     "Groups": "questions.md#groups",

@@ -6,11 +6,13 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
+from engine.advice.question import HeldError
 from engine.messages import Action, ChangeSpec, Notice
 from engine.report.tree import Result, Section
 from gui import theme
 from gui.job_bridge import JobBridge
 from gui.results.context import Context, Place
+from gui.results.question_card import QuestionCard
 from gui.results.sections import NodeList, untitled
 from gui.results.tabs import Tabs
 from gui.widgets import Fold, IconLabel, Label, button, column, frame, row, scrolling
@@ -59,7 +61,9 @@ class ResultsView(QFrame):
         tabs = row(self.tabs, margins=(_SIDE, 0, _SIDE, 0))
         self._body.setLayout(column(self._answer_area, tabs, frame("rule"), self._page_area, spacing=0))
         self._build_prompt()
-        self.setLayout(column(self._body, self._prompt, spacing=0))
+        self.card = QuestionCard()
+        self.card.triggered.connect(self.context.triggered)
+        self.setLayout(column(self._body, self._prompt, self.card, spacing=0))
         self._veil = _Veil(self)
         self._dimmer = QTimer(self, singleShot=True, interval=_DIM_AFTER_MS)
         self._dimmer.timeout.connect(self._veil.show)
@@ -104,6 +108,11 @@ class ResultsView(QFrame):
         self.prompt.setText(text)
         self.retry_button.setVisible(can_retry)
 
+    def show_question(self, held: HeldError) -> None:
+        self.show_prompt("")
+        self._prompt.hide()
+        self.card.show_question(held)
+
     def mark_stale(self) -> None:
         """What is shown is being replaced."""
         self.result = None
@@ -118,6 +127,7 @@ class ResultsView(QFrame):
         self.context.set_exportable(result is not None)
         self._dimmer.stop()
         self._veil.hide()
+        self.card.show_question(None)
         self._prompt.setVisible(not has_body)
         self._body.setVisible(has_body)
 

@@ -17,7 +17,7 @@ _ROLE_WORDS = {
     "outcome": "is the outcome",
     "count": "is the count",
     "group": "is the group",
-    "exposure": "is the time watched",
+    "exposure": "is the exposure",
     "weights": "is the weight",
     "subject": "ties rows together",
     "time": "is the time",
@@ -115,7 +115,9 @@ class LevelField(ListField):
 
     def show_state(self, state: State) -> None:
         levels = state.advice.levels(state[self._of])
-        self.offer_levels(levels, state["reference"].get(state[self._of], next(iter(levels), None)))
+        name = state[self._of]
+        named = likely_control(state.data[name]) if self._of == "group" and state.data and levels else None
+        self.offer_levels(levels, state["reference"].get(name, named or next(iter(levels), None)))
 
     def choose(self, value: str) -> None:
         self.change({**self.state["reference"], self.state[self._of]: value})

@@ -8,7 +8,6 @@ from gui.wizard.column_fields import (
     LevelField,
     ReferencesField,
     TermsField,
-    VisitsField,
 )
 from gui.wizard.fields import ChoiceField, MoreOptions, SeedField, SentencesField, SwitchField
 from gui.wizard.form import Field, State, Step, column_summary, predictors_summary
@@ -32,43 +31,20 @@ def _outcome() -> list[Field]:
             "count",
             rivals=("group", "exposure", "weights", "subject", "predictors", "zero_predictors"),
         ),
-        *row_fields(),
+        *exposure_fields(),
     ]
 
 
-def row_fields() -> list[Field]:
-    """What a row stands for."""
-    return [
-        ColumnField(
-            "exposure",
-            "Was everyone watched for the same time?",
-            "If not, choose the column with each row's time.",
-            "exposure",
-            rivals=("outcome", "weights", "subject"),
-            nothing="Yes, the same for all",
-        ),
-        TimeUnitField(),
-        ColumnField(
-            "subject",
-            "Does a person appear in more than one row?",
-            "If so, choose the person, clinic or site column.",
-            "subject",
-            rivals=("outcome", "group", "exposure", "weights"),
-            nothing="No, each row stands alone",
-        ),
-        VisitsField(),
-        MoreOptions(
-            ColumnField(
-                "weights",
-                "Does a row stand for several people?",
-                "If so, choose the column that says how many.",
-                "weights",
-                rivals=("outcome", "group", "exposure", "subject"),
-                nothing="No, one each",
-            ),
-            in_use=lambda state: state["weights"],
-        ),
-    ]
+def exposure_fields() -> list[Field]:
+    exposure = ColumnField(
+        "exposure",
+        "Did each row have the same time, population, area or effort?",
+        "If not, choose the column that says how much. Rates are then compared.",
+        "exposure",
+        rivals=("outcome", "weights", "subject"),
+        nothing="Yes, the same for all",
+    )
+    return [exposure, TimeUnitField()]
 
 
 def _groups() -> list[Field]:
@@ -196,8 +172,8 @@ def _zeros_summary(state: State) -> str:
 
 
 STEPS = (
-    Step("Outcome", _outcome, column_summary("outcome"), advised=("outcome", "exposure", "subject")),
-    Step("Groups", _groups, column_summary("group", "None")),
+    Step("Outcome", _outcome, column_summary("outcome"), advised=("outcome", "exposure")),
+    Step("Groups", _groups, column_summary("group", "None"), advised=("group",)),
     Step(
         "Predictors",
         _predictors,

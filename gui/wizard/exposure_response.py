@@ -60,14 +60,6 @@ def _outcome() -> list[Field]:
 
 
 def _count() -> list[Field]:
-    weights = ColumnField(
-        "weights",
-        "Does a row stand for several people?",
-        "If so, choose the column that says how many.",
-        "weights",
-        rivals=("outcome", "count", "predictors"),
-        nothing="No, one each",
-    )
     return [
         ColumnField(
             "count",
@@ -76,7 +68,6 @@ def _count() -> list[Field]:
             "count",
             rivals=("outcome", "weights", "predictors"),
         ),
-        MoreOptions(weights, in_use=lambda state: state["weights"]),
     ]
 
 

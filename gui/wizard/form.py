@@ -114,13 +114,15 @@ class Field(QWidget):
 class Step:
     """`build` makes its fields when it is first shown. `summary` is its answer in a few words, for the list of steps.
 
-    `advised` names the keys whose notices it shows, so that the list can point to them.
+    `advised` names the keys whose notices it shows, so that the list can point to them. `proposed` gives the keys that
+    it shows before they are set, which Next confirms.
     """
 
     title: str
     build: Callable[[], list[Field]]
     summary: Callable[[State], str] = lambda _: ""
     advised: tuple[str, ...] = ()
+    proposed: Callable[[State], Mapping[str, object]] = lambda _: {}
 
 
 def column_summary(key: str, otherwise: str = "Not chosen") -> Callable[[State], str]:

@@ -5,6 +5,7 @@ from gui.wizard import counts, epidemic, exposure_response, repeated, simulation
 from gui.wizard.fields import KindField
 from gui.wizard.form import Step
 from gui.wizard.population import POPULATION
+from gui.wizard.table import TABLE
 
 _QUESTION = Step("Question", lambda: [KindField()], lambda state: KINDS[state.spec.kind].question)
 STEPS = {
@@ -22,4 +23,11 @@ STEPS = {
 
 def steps_of(kind: str) -> tuple[Step, ...]:
     *steps, last = STEPS[kind]
-    return (_QUESTION, *steps, *[POPULATION] * KINDS[kind].needs_data, last)
+    if KINDS[kind].needs_data:
+        return (TABLE, _QUESTION, *steps, POPULATION, last)
+    return (_QUESTION, *steps, last)
+
+
+def past_question(kind: str) -> int:
+    """The position of the kind's first step of its own."""
+    return steps_of(kind).index(_QUESTION) + 1

@@ -11,7 +11,6 @@ from gui.wizard.column_fields import ColumnField, LevelField
 from gui.wizard.fields import ChoiceField, MoreOptions, SeedField, SentencesField, SwitchField
 from gui.wizard.form import Field, State, Step
 from gui.wizard.model_fields import ModelsField
-from gui.wizard.time_unit import TimeUnitField
 
 _CORRELATIONS = {
     "exchangeable": ("Exchangeable", "Any two rows of a subject are equally alike."),
@@ -39,14 +38,7 @@ def _outcome() -> list[Field]:
         _column_field("subject", "Which column ties rows together?", "The person, clinic or site.", "subject"),
         _column_field("time", "Which column, if any, is time?", "Such as the visit or the month.", "time", "None"),
         LevelField("time", "Which visit is the first?", "Change is measured from it.").only_when(_has_named_visits),
-        _column_field(
-            "exposure",
-            "Was every row watched for the same time?",
-            "If not, choose the column that says how long.",
-            "exposure",
-            "Yes, the same for all",
-        ),
-        TimeUnitField(),
+        *counts.exposure_fields(),
         MoreOptions(
             SwitchField(
                 "by_visit", "The effect may differ between visits", "This gives the test of group by time."

@@ -130,7 +130,7 @@ def _control() -> list[Field]:
         from_pilot(
             ColumnField(
                 "exposure",
-                "Was everyone watched for the same time?",
+                "Did each row have the same time, population, area or effort?",
                 "",
                 "exposure",
                 ("outcome", "weights"),
@@ -224,9 +224,9 @@ POWER_STEPS = (
 
 
 def _own_outcome() -> list[Field]:
-    *usual, more = counts.step_called("Outcome").build()
+    usual = counts.step_called("Outcome").build()
     time = ColumnField("time", "Which column, if any, is time?", "", "time", ("outcome", "group", "subject"), "None")
-    return [*usual, time.only_when(lambda state: bool(state["subject"] or state["time"])), more]
+    return [*usual, time.only_when(lambda state: bool(state["subject"] or state["time"]))]
 
 
 _OWN_TRUTHS = {

@@ -50,7 +50,7 @@ def _grid_summary(state: State) -> str:
 
 
 STEPS = (
-    Step("Outcomes", lambda: [GridField(), *counts.row_fields()], _grid_summary, ("outcomes", "exposure", "subject")),
+    Step("Outcomes", lambda: [GridField(), *counts.exposure_fields()], _grid_summary, ("outcomes", "exposure")),
     *map(counts.step_called, ("Groups", "Predictors", "Zeros", "Trial")),
     replace(counts.step_called("Review"), title="Models", build=counts.model_fields),
 )

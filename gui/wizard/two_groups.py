@@ -64,7 +64,7 @@ STEPS = (
         counts.step_called("Groups"),
         build=_groups,
         summary=column_summary("group"),
-        advised=("predictors",),
+        advised=("group", "predictors"),
     ),
     trial_step(lambda _: {key: method.label for key, method in METHODS.items()}),
 )

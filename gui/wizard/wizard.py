@@ -10,7 +10,7 @@ from engine.analyses.registry import changed_spec
 from gui.tab_order import stops_in
 from gui.widgets import Button, ElidedLabel, IconLabel, Label, button, clear, column, discard, frame, row, scrolling
 from gui.wizard.form import Field, State, Step
-from gui.wizard.registry import steps_of
+from gui.wizard.registry import past_question, steps_of
 
 
 class _StepButton(Button):
@@ -30,7 +30,7 @@ class _StepButton(Button):
         self.setLayout(line)
 
     def sizeHint(self) -> QSize:
-        return QSize(200, 26)
+        return QSize(200, 24)
 
     def refresh(self, state: State) -> None:
         self._summary.setText(self._step.summary(state))
@@ -54,10 +54,10 @@ class Wizard(QFrame):
         self._redrawing = False
         self._steps: tuple[Step, ...] = ()
         self._pages: dict[int, tuple[QScrollArea, list[Field]]] = {}
-        self._list = column(spacing=0, margins=(8, 8, 8, 8))
+        self._list = column(spacing=0, margins=(8, 6, 8, 6))
         self._stack = QStackedWidget()
         self.back_button = button("Back", lambda: self._turn_to(self.position - 1))
-        self.next_button = button("Next", lambda: self._turn_to(self.position + 1), "primary")
+        self.next_button = button("Next", self._confirm, "primary")
         buttons = row(None, self.back_button, self.next_button, margins=(18, 8, 16, 8))
         self.setLayout(column(self._list, frame("rule"), self._stack, frame("rule"), buttons, spacing=0))
 
@@ -87,6 +87,16 @@ class Wizard(QFrame):
             step_button.setChecked(number == position)
         self.back_button.setEnabled(position > 0)
         self.next_button.setEnabled(position < len(self._steps) - 1)
+
+    def go_past_question(self) -> None:
+        self.go_to(past_question(self._state.spec.kind))
+
+    def _confirm(self) -> None:
+        if not self.next_button.hasFocus():
+            self.commit()
+        if proposed := self._steps[self.position].proposed(self._state):
+            self._change("change of what a row is", proposed)
+        self._turn_to(self.position + 1)
 
     def _turn_to(self, position: int) -> None:
         """These buttons have the focus only from the keyboard, whose user then wants the first question."""
@@ -128,4 +138,4 @@ class Wizard(QFrame):
         changed = changed_spec(spec, changes)
         if changed != spec:
             self.edited.emit(label, changed)
-        self.go_to(self.position + (set(changes) == {"kind"}))
+        self.go_to(past_question(changed.kind) if set(changes) == {"kind"} else self.position)

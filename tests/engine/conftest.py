@@ -28,6 +28,6 @@ def results():
     """results.json's values for a dict of columns and the keys of an analysis."""
 
     def run(columns, **keys):
-        return run_analysis(dataset_from(columns), parse_spec({"outcome": "y", **keys}), Job()).values
+        return run_analysis(dataset_from(columns), parse_spec({"outcome": "y", **keys}), Job(), as_written=True).values
 
     return run

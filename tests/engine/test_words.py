@@ -53,7 +53,7 @@ class Told:
     def __init__(self, kind, columns=None, **keys):
         self.columns = study() if columns is None else columns
         self.spec = parse_spec({"kind": kind, **SPECS[kind], **keys})
-        result = run_analysis(dataset_from(self.columns), self.spec, Job())
+        result = run_analysis(dataset_from(self.columns), self.spec, Job(), as_written=True)
         self.values, manuscript = result.all_values(Job()), result.manuscript(Job())
         self.lines = [node.text for node in result.answer if isinstance(node, Text)]
         self.methods, self.results = " ".join(manuscript.methods), " ".join(manuscript.results)

@@ -97,4 +97,6 @@ def newest_spec(window):
 
 
 def values_shown(window):
-    return window.analysis_page.results.result.values
+    results = window.analysis_page.results
+    assert results.card.held is None, results.card.held.for_terminal
+    return results.result.values

@@ -50,7 +50,7 @@ def test_without_this_row_compares_and_is_undone(window, idle, start, trial):
     idle()
     cells = tables(results)["without"].rows[0].cells
     rest, control = np.arange(240) != 5, trial["arm"] == "Control"
-    assert np.isclose(cells[5], trial["drinks"][control].mean() / trial["drinks"][~control & rest].mean())
+    assert np.isclose(cells[5], trial["drinks"][~control & rest].mean() / trial["drinks"][control].mean())
     assert cells[1] == results.result.values["headline"]["ratio"] and window.document.project.data is data
     window.document.history.undo()
     idle()
@@ -82,7 +82,7 @@ def test_any_point_gives_the_answer_without_its_row(window, idle, start, trial):
     start(outcome="drinks", group="arm", models=["nb"])
     results = open_checks(window, idle, "Residuals")
     rest, control = np.arange(240) != choose_for_point(results, idle, 0, 1), trial["arm"] == "Control"
-    ratio = trial["drinks"][control & rest].mean() / trial["drinks"][~control & rest].mean()
+    ratio = trial["drinks"][~control & rest].mean() / trial["drinks"][control & rest].mean()
     assert np.isclose(tables(results)["without"].rows[0].cells[5], ratio)
 
 

@@ -73,9 +73,9 @@ def test_a_drag_redraws_as_it_goes_and_is_undone_in_one_step(window, show, idle)
         zeros.append(plot_in(window).marks[0].top[0])
     QTest.mouseRelease(slider, LEFT, pos=middle + QPoint(200, 0))
     assert dial.box.value() == 69 and zeros == sorted(set(zeros), reverse=True)
-    control(window, "arm").list.setCurrentText("Control")
+    control(window, "arm").list.setCurrentText("Advice")
     idle()
-    assert spec_in(window).what_if == {"age": 69, "arm": "Control"}
+    assert spec_in(window).what_if == {"age": 69, "arm": "Advice"}
     for _ in range(2):
         window.menus.undo.trigger()
     idle()

@@ -34,6 +34,8 @@ def test_naming_the_time_leads_from_counts_to_one_model_of_all_visits(window, id
         "id": np.tile(np.arange(50), 3),
     }
     open_on(window, idle, long, outcome="drinks", group="arm", models=["nb"], zero_predictors=[])
+    step(window, "The table")
+    click(field(window, "row").buttons["member"])
     pick(field(window, "subject").picker, "id")
     pick(field(window, "time").picker, "month")
     step(window, "Review")

@@ -49,7 +49,7 @@ def test_from_the_question_to_a_workbook(window, idle, tmp_path, monkeypatch):
     press(window, "Next")
     tick(field(window, "predictors").list, "age")
     press(window, "More options")
-    press(window, "Next")
+    step(window, "Curves")
     press(window, "The bands of Ren 2014")
     press(window, "Let the spline step at zero")
     idle()
@@ -111,14 +111,14 @@ def test_a_dragged_cut_refits_live_and_is_undone_in_one_step(window, idle, tmp_p
 
 
 def test_coded_covariates_are_asked_about(window, idle, start):
-    start(kind="exposure_response", outcome="sex", count="drinks", predictors=["site", "person"])
+    start(kind="exposure_response", outcome="sex", event="Male", count="drinks", predictors=["site", "person"])
     step(window, "Covariates")
     for answer in ("Treat as categories", "Leave it out"):
         press(window, answer)
         idle()
     assert newest_spec(window).predictors == ("site",) and values_shown(window)["models"]["raw"]["n_params"] == 4
-    step(window, "Outcome")
-    assert [notice.code for notice in field(window, "outcome").state.notices("outcome")] == ["id_repeats"]
+    step(window, "The table")
+    assert [notice.code for notice in field(window, "row").state.notices("row")] == ["id_repeats"]
 
 
 def test_cuts_never_cross_or_empty_a_band():

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
-from engine.advice.dismissing import still_open
 from engine.analyses.counts.choice import Comparison, XiaChoice, compare, recommend, xia_choice
 from engine.analyses.counts.extra_models import dispersion_of, special_notices, with_called_for
 from engine.analyses.counts.models import chosen_models
@@ -113,7 +112,7 @@ class CountsAnalysis:
     def notices(self) -> list[Notice]:
         """Those about the analysis as a whole; each model has its own."""
         sample, outcome = self.regression.sample, self.regression.outcome
-        notices = [*self.trial_notices, *self.headline.notices, *still_open(self.regression.notices, self.spec)]
+        notices = [*self.trial_notices, *self.headline.notices, *self.regression.notices]
         if not sample.whole:
             text = (
                 f'"{outcome}" has fractions. The estimates hold, but likelihoods do not, so the models are not ranked '

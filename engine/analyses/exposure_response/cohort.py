@@ -6,10 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.analyses.exposure_response.spec import ExposureResponseSpec, sounds_like_event
+from engine.analyses.exposure_response.spec import ExposureResponseSpec
 from engine.arrays import Flags, Floats, Integers, totals_by, weighted_quantiles
 from engine.data.dataset import Dataset
-from engine.data.suspicious import suspicious_codes
 from engine.families.base import COUNT
 from engine.fitting.design import Design
 from engine.fitting.sample import Sample, Sampling
@@ -102,14 +101,13 @@ def prepare_cohort(dataset: Dataset, spec: ExposureResponseSpec, job: Job) -> Co
     counts = count_values(dataset, spec.count)
     selection = select_rows(dataset, [spec.outcome, spec.count, *names], spec.weights)
     used, title = selection.used, dataset[spec.count].title
-    event, happened, about_event = _events(dataset, spec.outcome, used, spec)
+    event, happened = _events(dataset, spec.outcome, used, spec)
     if counts[used].min() == counts[used].max():
         text = (
             f'"{title}" is {counts[used[0]]:g} in every row used, so there is no curve to draw. Choose another count.'
         )
         raise UserError("constant_count", text)
 
-    notices += [notice for name in (spec.count, *names) for notice in suspicious_codes(dataset[name])]
     variables = [variable_of(dataset, name, used, spec.reference) for name in names]
     firsts, patterns = _patterns([happened, counts[used], *(variable.values for variable in variables)], job)
     shared = {variable.name: replace(variable, values=variable.values[firsts]) for variable in variables}
@@ -122,7 +120,7 @@ def prepare_cohort(dataset: Dataset, spec: ExposureResponseSpec, job: Job) -> Co
         tuple(tuple(shared[name] for name in term) for term in term_names),
         event,
         f"{dataset[spec.outcome].title} = {event}",
-        (*about_event, *notices, *selection.notices),
+        (*notices, *selection.notices),
     )
 
 
@@ -136,8 +134,8 @@ def _check_roles(dataset: Dataset, names: list[str]) -> None:
             )
 
 
-def _events(dataset: Dataset, name: str, rows: Integers, spec: ExposureResponseSpec) -> tuple[str, Flags, list[Notice]]:
-    """The level that is the event, which of the rows have it, and a question if that was a guess."""
+def _events(dataset: Dataset, name: str, rows: Integers, spec: ExposureResponseSpec) -> tuple[str, Flags]:
+    """The level that is the event, and which of the rows have it."""
     column = dataset.usable(name).take(rows)
     values, firsts, sizes = np.unique(column.values, return_index=True, return_counts=True)
     levels = [column.text(first) for first in firsts[:20]]
@@ -162,13 +160,7 @@ def _events(dataset: Dataset, name: str, rows: Integers, spec: ExposureResponseS
             f'The event is given as "{spec.event}", but "{column.title}" has {listed(levels)}. Choose one of those.',
             *(ChangeSpec(f"Use {level}", {"event": level}) for level in levels),
         )
-    event, other = levels[position], levels[1 - position]
-    notices = []
-    if spec.event is None and name not in spec.reference and sounds_like_event(event) == sounds_like_event(other):
-        text = f'"{event}" is taken to be the event in "{column.title}". Is that right?'
-        answers = ChangeSpec("Yes", {"event": event}), ChangeSpec(f"No, it is {other}", {"event": other})
-        notices.append(Notice("event_guessed", text, "caution", answers))
-    return event, column.values == values[position], notices
+    return levels[position], column.values == values[position]
 
 
 def _patterns(columns: list[np.ndarray], job: Job) -> tuple[Integers, Integers]:

@@ -1,33 +1,44 @@
-"""What the wizard says and asks about a risk curve's answers."""
+"""What the wizard says about a risk curve's answers, and what may hold the curve."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
-from engine.advice.column_profile import number_column
-from engine.advice.dismissing import still_open
-from engine.advice.questions import about_predictor, repeating_id
+from engine.advice.asking import questions_in
+from engine.advice.column_profile import number_column, profile
+from engine.advice.inspection import Inspection
+from engine.advice.question import Question, Reply
 from engine.advice.roles import Advice, describe_counts
-from engine.analyses.exposure_response.spec import ExposureResponseSpec
+from engine.analyses.exposure_response.spec import ExposureResponseSpec, sounds_like_event
 from engine.data.dataset import Dataset
-from engine.data.suspicious import suspicious_codes
 from engine.fitting.forms import quantile_cuts
 from engine.jobs import Job
 
 
 def advice(dataset: Dataset, spec: ExposureResponseSpec, job: Job) -> Advice:
-    names = [name for name in spec.predictor_columns(dataset) if name in dataset]
-    spare = [column for column in dataset.columns if column.name not in {*names, spec.count, spec.weights}]
-    count = number_column(dataset, spec.count)
-    about_predictors = (notice for name in names for notice in about_predictor(dataset, spec, dataset[name]))
-    notices = {
-        "outcome": still_open(repeating_id(spare, job, can_be_tied=False), spec)[:1],
-        "count": still_open(suspicious_codes(count), spec) if count else (),
-        "predictors": still_open(about_predictors, spec),
-    }
-    if count is None:
-        return Advice(notices=notices)
+    if (count := number_column(dataset, spec.count)) is None:
+        return Advice()
     values = count.values[np.isfinite(count.values)]
     return Advice(
         summaries={"count": describe_counts(count, number_column(dataset, spec.weights))},
-        notices=notices,
         cuts=quantile_cuts(values, np.ones(len(values))) if len(values) else (),
     )
+
+
+def ask(dataset: Dataset, spec: ExposureResponseSpec, job: Job) -> tuple[Question, ...]:
+    if spec.outcome is None or spec.outcome not in dataset or spec.count not in dataset:
+        return ()
+    return questions_in([Inspection(dataset, spec, dataset[spec.outcome], job, binary=True)], [_which_is_event])
+
+
+def _which_is_event(table: Inspection) -> Iterator[Question]:
+    column, levels = table.outcome, profile(table.outcome).levels
+    unsaid = table.key("event") is None and column.name not in table.key("reference")
+    if unsaid and len(levels) == 2 and sounds_like_event(levels[0]) == sounds_like_event(levels[1]):
+        yield Question(
+            "event_guessed",
+            "event",
+            f'Which value of "{column.title}" is the event?',
+            f"It holds {levels[0]} and {levels[1]}, and either could mean yes. The other would turn the curve over.",
+            tuple(Reply(f"{level} is the event", {"event": level}) for level in levels),
+        )

@@ -6,7 +6,6 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from engine.advice.dismissing import still_open
 from engine.analyses.counts.analysis import CountsAnalysis, with_headline
 from engine.analyses.counts.choice import recommend
 from engine.analyses.counts.models import suits_zeros
@@ -90,7 +89,7 @@ class RepeatedAnalysis(CountsAnalysis):
     @cached_property
     def notices(self) -> list[Notice]:
         notices = [*self.trial_notices, *self.headline.notices, *self.layout.notices]
-        notices += still_open(self.regression.notices, self.spec)
+        notices += self.regression.notices
         if not self.regression.sample.whole:
             text = (
                 f'"{self.regression.outcome}" has fractions. The answer and the GEE hold, but likelihoods do not, so '

@@ -1,10 +1,9 @@
 """What the wizard asks about subjects and visits."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from engine.advice import questions
+from engine.advice import names, summaries
 from engine.advice.column_profile import profile
 from engine.advice.roles import Advice
 from engine.analyses.repeated.spec import RepeatedSpec
@@ -14,12 +13,11 @@ from engine.jobs import Job
 from engine.messages import ChangeSpec, Notice
 from engine.report.formats import listed
 
-_TIME_NAME = re.compile(r"(visit|time|period|wave|occasion|session|day|week|month|year)s?[_. ]?(point|no|number)?")
 _MOST_SUGGESTED_VISITS = 12
 
 
 def advice(dataset: Dataset, spec: RepeatedSpec, job: Job) -> Advice:
-    found = questions.advice(dataset, spec, job)
+    found = summaries.advice(dataset, spec, job)
     if not spec.time:
         return found.with_notices("time", _time_column(dataset, spec) if spec.subject else ())
     if spec.time not in dataset or dataset[spec.time].kind is not Kind.CATEGORY:
@@ -42,7 +40,7 @@ def _unknown_order(time: Column) -> Iterator[Notice]:
 def _time_column(dataset: Dataset, spec: RepeatedSpec) -> Iterator[Notice]:
     taken = {spec.outcome, spec.subject, spec.group, spec.exposure, spec.weights}
     for column in dataset.columns:
-        named = any(_TIME_NAME.fullmatch(text.lower()) for text in (column.name, column.label))
+        named = names.VISIT.is_all_of(column)
         if named and column.name not in taken and 1 < len(levels := profile(column).levels) <= _MOST_SUGGESTED_VISITS:
             text = f'"{column.title}" has {listed(visit_levels(levels), 4)}. Are these the visits?'
             yield Notice("looks_like_time", text, "info", (ChangeSpec("Yes, use it as time", {"time": column.name}),))

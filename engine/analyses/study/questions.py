@@ -1,6 +1,9 @@
-"""What the wizard offers for a study."""
+"""What the wizard offers for a study, and what may hold its answer."""
 
-from engine.advice import questions
+from engine.advice import summaries
+from engine.advice.asking import questions_in
+from engine.advice.inspection import Inspection
+from engine.advice.question import Question
 from engine.advice.roles import Advice
 from engine.analyses.study.grid import lay_out, suggest_outcomes
 from engine.analyses.study.spec import StudySpec
@@ -11,7 +14,15 @@ from engine.report.formats import listed
 
 
 def advice(dataset: Dataset, spec: StudySpec, job: Job) -> Advice:
-    return questions.advice(dataset, spec, job).with_notices("outcomes", _suggestion(dataset, spec))
+    return summaries.advice(dataset, spec, job).with_notices("outcomes", _suggestion(dataset, spec))
+
+
+def ask(dataset: Dataset, spec: StudySpec, job: Job) -> tuple[Question, ...]:
+    in_grid = frozenset(name for cell in spec.outcomes for name in (cell.outcome, cell.baseline) if name)
+    cells = [cell for cell in spec.outcomes if cell.outcome in dataset]
+    return questions_in(
+        [Inspection(dataset, spec, dataset[cell.outcome], job, cell.baseline, in_grid) for cell in cells]
+    )
 
 
 def _suggestion(dataset: Dataset, spec: StudySpec) -> tuple[Notice, ...]:

@@ -3,7 +3,6 @@
 from dataclasses import asdict, replace
 from functools import partial
 
-from engine.advice.dismissing import still_open
 from engine.analyses.two_groups import manuscript, r_script
 from engine.analyses.two_groups.analysis import TwoGroups, analyse
 from engine.analyses.two_groups.answer import answer_of
@@ -51,7 +50,7 @@ def _notices(analysis: TwoGroups) -> list[Notice]:
     notices = [
         *of_headline,
         *poisson_notices(analysis),
-        *still_open(regression.notices, analysis.spec),
+        *regression.notices,
         *analysis.extras.notices,
     ]
     if analysis.heaps:

@@ -112,6 +112,23 @@ class DeclareMissing(ColumnStep):
         return "" if holding(column, self.values).any() else f'No cell of "{column.name}" matches.'
 
 
+class FillEmpty(ColumnStep):
+    """For a tally sheet, where nothing is written if there was nothing to count."""
+
+    step: Literal["fill_empty"] = "fill_empty"
+
+    @property
+    def sentence(self) -> str:
+        return f'Count empty cells in "{self.column}" as 0'
+
+    def alter(self, column: Column) -> Column:
+        if column.kind is not Kind.NUMBER:
+            raise UserError("wrong_type", f'"{column.name}" does not hold numbers. Change its type first.')
+        empty = column.missing
+        empty[list(column.strays)] = False
+        return replace(column, values=np.where(empty, 0.0, column.values))
+
+
 class RenameLevels(ColumnStep):
     """All of `names` take effect at once. Levels that end up with the same name are merged."""
 

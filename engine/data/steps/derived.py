@@ -154,6 +154,36 @@ class LogPlusOne(FromOne):
         return np.log1p(data.numbers(self.column))
 
 
+class UndoLog(FromOne):
+    step: Literal["undo_log"] = "undo_log"
+    base: Literal["e", "10"] = "e"
+
+    @property
+    def meaning(self) -> str:
+        return f'{self.base} to the power of "{self.column}"'
+
+    def compute(self, data: Dataset) -> Floats:
+        return np.power(np.e if self.base == "e" else 10.0, data.numbers(self.column))
+
+
+class Combine(FromTwo):
+    """For IDs that start again in each group."""
+
+    step: Literal["combine"] = "combine"
+
+    @property
+    def meaning(self) -> str:
+        return f'a number for each combination of "{self.first}" and "{self.second}"'
+
+    def compute(self, data: Dataset) -> Floats:
+        first, second = (data.usable(name).as_category() for name in self.draws_on)
+        known = ~first.missing & ~second.missing
+        pairs = first.values.astype(np.int64) * len(second.levels) + second.values
+        numbers = np.full(len(data), np.nan)
+        numbers[known] = np.unique(pairs[known], return_inverse=True)[1] + 1
+        return numbers
+
+
 class Rescale(FromOne):
     """(x - centre) / unit. The mean and standard deviation (with n - 1) are those of the rows at this step."""
 

@@ -8,12 +8,31 @@ from pydantic import PlainSerializer, PlainValidator, ValidationError
 
 from engine.data.steps.base import Step, StepTable
 from engine.data.steps.collapse import Collapse
-from engine.data.steps.columns import DeclareMissing, LabelColumn, OrderLevels, RenameColumn, RenameLevels, SetType
+from engine.data.steps.columns import (
+    DeclareMissing,
+    FillEmpty,
+    LabelColumn,
+    OrderLevels,
+    RenameColumn,
+    RenameLevels,
+    SetType,
+)
 from engine.data.steps.dates import DatePart, TimeSince
-from engine.data.steps.derived import Bands, DaysBetween, Difference, LogPlusOne, Ratio, Rescale, Sum, Threshold
+from engine.data.steps.derived import (
+    Bands,
+    Combine,
+    DaysBetween,
+    Difference,
+    LogPlusOne,
+    Ratio,
+    Rescale,
+    Sum,
+    Threshold,
+    UndoLog,
+)
 from engine.data.steps.other_tables import Append, CountEvents, Join
 from engine.data.steps.reshape import ReshapeLong
-from engine.data.steps.rows import CorrectCell, ExcludeRow, FilterRows
+from engine.data.steps.rows import CorrectCell, DropHidden, ExcludeRow, FilterRows
 from engine.data.steps.saved import SavedValues
 from engine.jobs import Job
 from engine.messages import Notice, UserError
@@ -23,9 +42,11 @@ _TYPES: tuple[type[Step], ...] = (
     LabelColumn,
     SetType,
     DeclareMissing,
+    FillEmpty,
     RenameLevels,
     OrderLevels,
     FilterRows,
+    DropHidden,
     ExcludeRow,
     CorrectCell,
     Sum,
@@ -35,6 +56,8 @@ _TYPES: tuple[type[Step], ...] = (
     DatePart,
     TimeSince,
     LogPlusOne,
+    UndoLog,
+    Combine,
     Rescale,
     Bands,
     Threshold,

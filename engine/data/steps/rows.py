@@ -102,6 +102,24 @@ class FilterRows(Step):
         return replace(table.keeping(kept), remark=remark)
 
 
+class DropHidden(Step):
+    """The rows that were hidden or filtered out in the sheet."""
+
+    row_effect = "excludes"
+
+    step: Literal["drop_hidden"] = "drop_hidden"
+
+    @property
+    def sentence(self) -> str:
+        return "Leave out the rows that were hidden in the sheet"
+
+    def kept(self, table: StepTable) -> Flags:
+        return ~np.isin(table.data.lines, table.data.hidden_lines)
+
+    def apply(self, table: StepTable) -> StepTable:
+        return table.keeping(self.kept(table))
+
+
 class RowStep(Step):
     """A step about the row that came from `line` of the file, which no sorting or filtering alters.
 

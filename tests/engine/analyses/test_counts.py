@@ -22,7 +22,7 @@ def numbers(node, path=""):
 
 
 def run(columns, **keys):
-    return run_analysis(dataset_from(columns), CountsSpec(outcome="y", **keys), Job())
+    return run_analysis(dataset_from(columns), CountsSpec(outcome="y", **keys), Job(), as_written=True)
 
 
 @pytest.mark.parametrize("subject", [None, "clinic"])

@@ -33,7 +33,7 @@ def alone_and_after(monkeypatch):
     def last_of(*analyses):
         monkeypatch.setattr(cache, "_recent", {})
         for dataset, keys in analyses:
-            result = run_analysis(dataset, parse_spec(keys), Job())
+            result = run_analysis(dataset, parse_spec(keys), Job(), as_written=True)
             values = result.all_values(Job())
         return values
 
@@ -62,5 +62,5 @@ def test_a_workbook_keeps_its_own_word_for_a_row(people):
         return next(n.title for n in walk(result.section(""), Job()) if isinstance(n, Table) and n.key == "without")
 
     workbook = replace(people, line_word="row")
-    title(run_analysis(people, parse_spec(keys), Job()))
-    assert "row 5" in title(run_analysis(workbook, parse_spec(keys), Job()))
+    title(run_analysis(people, parse_spec(keys), Job(), as_written=True))
+    assert "row 5" in title(run_analysis(workbook, parse_spec(keys), Job(), as_written=True))

@@ -99,7 +99,9 @@ def test_the_excluded_are_counted_in_the_groups_that_a_later_step_gives_them():
     rename = {"step": "rename_levels", "column": "given", "names": {"x": "Drug", "y": "Placebo"}}
     project = project_with(KEEP, TOTAL, join, rename, group="given", models=["poisson"]).with_others({arms.key: arms})
     spec = project.analyses[0].spec
-    stages = flow(project.seen_with(spec.steps, JOB), spec, run_analysis(project.rows_for(spec, JOB), spec, JOB), JOB)
+    stages = flow(
+        project.seen_with(spec.steps, JOB), spec, run_analysis(project.rows_for(spec, JOB), spec, JOB, True), JOB
+    )
     assert [(stage.what, stage.n, stage.by_group["Drug"], stage.by_group["Placebo"]) for stage in stages] == [
         ("read", 8, 4, 4),
         ("excluded", 2, 0, 2),

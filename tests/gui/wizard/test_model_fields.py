@@ -46,7 +46,7 @@ def test_the_button_in_the_answer_brings_the_truncated_models_and_the_wizard_fol
 
 
 def test_a_model_that_joins_by_itself_is_ticked_and_can_be_unticked(window, start, idle, trial):
-    trial["eggs"] = [2, 3, 3, 4, 4, 5] * 40
+    trial["eggs"] = [2, 4, 3, 5, 4, 3] * 40
     start(outcome="eggs")
     step(window, "Review")
     boxes, compared = field(window, "models").boxes, list(values_in(window)["models"])

@@ -9,7 +9,7 @@ from engine.report.tree import Result
 from gui import analysis_page
 from gui.wizard.column_fields import TermsField
 from gui.wizard.registry import STEPS
-from tests.gui.driving import click, field, pick, press, spec_in, step, tick, visible
+from tests.gui.driving import click, field, pick, press, spec_in, step, tick, type_into, visible
 
 
 @pytest.fixture(autouse=True)
@@ -25,10 +25,13 @@ def test_every_key_can_be_set_by_mouse_and_undone(window, start, idle):
     start()
     pick(field(window, "outcome").picker, "drinks")
     pick(field(window, "exposure").picker, "days_followed")
+    step(window, "The table")
+    click(field(window, "row").buttons["member"])
     pick(field(window, "subject").picker, "person")
+    type_into(field(window, "unit").box, "drinkers")
     press(window, "More options")
     pick(field(window, "weights").picker, "people")
-    press(window, "Next")
+    step(window, "Groups")
     pick(field(window, "group").picker, "arm")
     field(window, "reference").list.setCurrentText("Control")
     click(field(window, "randomised").box)
@@ -55,6 +58,8 @@ def test_every_key_can_be_set_by_mouse_and_undone(window, start, idle):
         "kind": "counts",
         "outcome": "drinks",
         "exposure": "days_followed",
+        "row": "member",
+        "unit": "drinkers",
         "subject": "person",
         "weights": "people",
         "group": "arm",
@@ -98,14 +103,14 @@ def test_unticking_a_predictor_takes_its_interactions_and_reference(window, star
 
 
 def test_a_notice_asks_and_changes_nothing_until_answered(window, start, idle):
-    start(outcome="drinks", predictors=["site"])
+    start(outcome="drinks", group="arm", predictors=["site"])
     flags = [button.flag.isVisible() for button in window.analysis_page.wizard.step_buttons]
-    assert flags == [False, True, False, True, False, False, False, False] and spec_in(window).reference == {}
+    assert flags == [True, False, True, False, True, False, False, False, False] and spec_in(window).reference == {}
     step(window, "Predictors")
     press(window, "Treat as categories")
     idle()
     assert spec_in(window).reference == {"site": "1"}
-    assert not window.analysis_page.wizard.step_buttons[3].flag.isVisible()
+    assert not window.analysis_page.wizard.step_buttons[4].flag.isVisible()
 
 
 def test_every_control_has_an_accessible_name(window, start):
@@ -119,10 +124,10 @@ def test_every_control_has_an_accessible_name(window, start):
 
 
 def test_a_question_can_be_dismissed_and_brought_back(window, start, idle):
-    start(outcome="drinks", predictors=["site"])
+    start(outcome="drinks", group="arm", predictors=["site"])
     step(window, "Predictors")
-    flag = window.analysis_page.wizard.step_buttons[3].flag
-    press(window, "Dismiss")
+    flag = window.analysis_page.wizard.step_buttons[4].flag
+    press(window, "It is an amount")
     idle()
     assert not flag.isVisible() and spec_in(window).reference == {}
     window.menus.undo.trigger()

@@ -185,7 +185,7 @@ def test_one_enormous_count_is_not_separation(curves, survey):
     assert enormous["models"]["raw"]["brier"] == pytest.approx(large["models"]["raw"]["brier"])
 
 
-@pytest.mark.parametrize(("column", "code"), [("x", 999), ("x", 9_999_999), ("age", -9)])
+@pytest.mark.parametrize(("column", "code"), [("x", 999), ("x", 9_999_999), ("age", 9999)])
 def test_a_likely_code_for_missing_is_pointed_out_with_the_answer(curves, survey, column, code):
     survey.loc[3, column] = code
     assert "suspicious_code" in codes(curves(survey, predictors=["age"]))

@@ -17,7 +17,11 @@ CELLS = [
     for name in ("episodes", "steady")
     for month in (3, 12)
 ]
-KEYS = {"group": "arm", "predictors": ["age"], "models": ["poisson", "nb", "zip", "zinb"]}
+KEYS = {
+    "group": "arm",
+    "predictors": ["age"],
+    "models": ["poisson", "nb", "zip", "zinb"],
+}
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +30,9 @@ def data():
 
 
 def run(data, job=None, **keys):
-    return run_analysis(data, parse_spec({"kind": "study", "outcomes": CELLS, **KEYS, **keys}), job or Job())
+    return run_analysis(
+        data, parse_spec({"kind": "study", "outcomes": CELLS, **KEYS, **keys}), job or Job(), as_written=True
+    )
 
 
 def tables(result):
@@ -44,7 +50,7 @@ def test_each_cell_equals_the_analysis_run_alone(data):
         )
         alone = run_analysis(data, spec, Job())
         assert (shown, values) == (alone.values, alone.all_values(Job()))
-        assert parse_spec(action.spec) == spec
+        assert parse_spec(action.spec) == spec.changed({"reference": {"arm": "Control"}})
 
 
 def test_the_tables_hold_each_cells_numbers(data):

@@ -21,7 +21,7 @@ from engine.report.tree import Table, walk
 
 
 def result_of(columns, **keys):
-    return run_analysis(dataset_from(columns), parse_spec({"outcome": "y", **keys}), Job())
+    return run_analysis(dataset_from(columns), parse_spec({"outcome": "y", **keys}), Job(), as_written=True)
 
 
 def verdicts(columns, **keys):

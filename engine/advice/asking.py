@@ -1,0 +1,96 @@
+"""Puts a table and an analysis before every detector. A new question needs its function and a line here."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from engine.advice.detectors import declared, denominators, events, predictors, series, ties, values, weights
+from engine.advice.inspection import Inspection
+from engine.advice.question import Question
+from engine.data.dataset import Dataset
+from engine.jobs import Job
+from engine.modelling.spec import REPORTING_KEYS, Spec
+
+Detector = Callable[[Inspection], Iterable[Question]]
+
+# In the order of asking. What the cells mean comes first, since the evidence on the design rests on it.
+OF_VALUES: tuple[Detector, ...] = (
+    declared.hidden_rows,
+    declared.unsaved_formulas,
+    declared.weight_switched_on,
+    declared.labelled_codes,
+    values.missing_codes,
+    values.empty_for_zero,
+    values.piled_at_top,
+)
+OF_DESIGN: tuple[Detector, ...] = (
+    events.not_totalled,
+    weights.doubtful_frequencies,
+    weights.unused_tally,
+    values.id_as_outcome,
+    denominators.total_without_population,
+    denominators.logged_exposure,
+    ties.untied_members,
+    ties.restarting_ids,
+    ties.shared_values,
+    series.one_series,
+    denominators.unused_exposure,
+    weights.unused_survey_weight,
+    predictors.codes_as_amounts,
+    predictors.id_as_predictor,
+    predictors.too_many_terms,
+)
+# A study's outcomes share one design, which shows in the first few.
+_OUTCOMES_FOR_DESIGN = 4
+
+
+@dataclass(frozen=True)
+class _Asked:
+    spec: Spec
+    questions: tuple[Question, ...]
+
+
+_latest: WeakKeyDictionary[Dataset, _Asked] = WeakKeyDictionary()
+
+
+def questions_in(tables: Sequence[Inspection], own: Sequence[Detector] = ()) -> tuple[Question, ...]:
+    """Open or not, about the outcomes of one analysis. `own` are its kind's detectors, which come after the values."""
+    if not tables:
+        return ()
+    dataset, spec = tables[0].dataset, tables[0].spec
+    asked = spec.model_copy(update=dict.fromkeys(REPORTING_KEYS))
+    if (known := _latest.get(dataset)) is None or known.spec != asked:
+        known = _latest[dataset] = _Asked(asked, _detect(tables, own))
+    return known.questions
+
+
+def _detect(tables: Sequence[Inspection], own: Sequence[Detector]) -> tuple[Question, ...]:
+    of_values: list[Question] = []
+    of_design: list[Question] = []
+    for position, shared in enumerate(tables):
+        # A copy, so that what is worked out for one outcome is freed before the next.
+        table = shared.afresh()
+        of_values += _run((*OF_VALUES, *own), table)
+        of_design += _run(OF_DESIGN if position < _OUTCOMES_FOR_DESIGN else (), table)
+    distinct: dict[str, Question] = {}
+    for question in (*of_values, *of_design):
+        if question.ask not in distinct or (question.holds and not distinct[question.ask].holds):
+            distinct[question.ask] = question
+    return tuple(distinct.values())
+
+
+def _run(detectors: Iterable[Detector], table: Inspection) -> Iterable[Question]:
+    for detector in detectors:
+        table.job.check()
+        # A degenerate table gives NaN, which is evidence of nothing.
+        with np.errstate(all="ignore"):
+            found = list(detector(table))
+        yield from found
+
+
+def questions_about(dataset: Dataset, spec: Spec, job: Job) -> tuple[Question, ...]:
+    """For any analysis of one count."""
+    name = spec.outcome_name
+    return questions_in([Inspection(dataset, spec, dataset[name], job)] if name and name in dataset else [])

@@ -1,0 +1,1 @@
+"""The detectors, by subject. Each takes an Inspection and yields Questions; `engine.advice.asking` lists them."""

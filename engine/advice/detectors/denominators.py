@@ -1,0 +1,219 @@
+"""What the count grows in proportion to: time, a population, an area or effort."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+
+from engine.advice import names
+from engine.advice.column_profile import profile
+from engine.advice.inspection import Inspection
+from engine.advice.likeness import Partition
+from engine.advice.question import Question, Reply
+from engine.advice.quick_fit import MATTERING_SHIFT, QuickFit
+from engine.arrays import Floats, all_whole, totals_by
+from engine.data.dataset import Column, Kind, unused_name
+
+_MOST_CANDIDATES, _MOST_REFITS, _MOST_DATES = 60, 4, 4
+_LARGEST_LOGARITHM = 25
+_MOST_CELLS = 1_000
+_WHAT = "the time, population, area or effort"
+
+
+@dataclass(frozen=True, eq=False)
+class _Candidate:
+    """A column, or one that `step` would make. `hint` is 2 if its name says denominator, and 1 if it says a span."""
+
+    name: str
+    called: str
+    values: Floats
+    hint: int
+    step: Mapping[str, Any] | None = None
+
+
+def unused_exposure(table: Inspection) -> Iterator[Question]:
+    fit = table.fit
+    if fit is None or table.binary or table.key("exposure") or not table.takes("exposure"):
+        return
+    screened = []
+    for candidate in _candidates(table, fit):
+        table.job.check()
+        slope, error = fit.slope_of(_logs(candidate.values[fit.rows]))
+        if candidate.hint or slope > 2 * error:
+            # Of "pop" and "pop1517", the plainer name is likelier the whole.
+            screened.append(((0, len(candidate.name)) if candidate.hint == 2 else (1, -slope / error), candidate))
+    best = sorted(screened, key=lambda entry: entry[0])[:_MOST_REFITS]
+    questions = filter(None, (_about_candidate(table, fit, candidate) for _, candidate in best))
+    yield from sorted(questions, key=lambda question: not question.holds)[:1]
+
+
+def _logs(values: Floats) -> Floats:
+    """Rows that lack a value are given the usual one."""
+    known = values > 0
+    logs = np.log(values, where=known, out=np.zeros(len(values)))
+    return np.where(known, logs - (logs[known].mean() if known.any() else 0), 0)
+
+
+def _candidates(table: Inspection, fit: QuickFit) -> Iterator[_Candidate]:
+    def is_possible(values: Floats) -> bool:
+        some = values[fit.rows]
+        known, events = (some >= 0).mean() >= 0.9 and (some > 0).mean() >= 0.7, fit.outcome[fit.rows] > 0
+        # A rate that was worked out from the count is 0 just where the count is.
+        derived = (~events).sum() >= 5 and not (some[~events] > 0).any()
+        return bool(known and not derived and not (some[events] <= 0).any())
+
+    numbers = [c for c in table.spare if c.kind is Kind.NUMBER and profile(c).lowest >= 0 and profile(c).highest < 1e15]
+    for column in sorted(numbers, key=lambda column: -_hint(column))[:_MOST_CANDIDATES]:
+        facts, hint = profile(column), _hint(column)
+        numbered = facts.whole and facts.highest - facts.lowest + 1 == facts.present
+        is_other = names.is_unit(column) or (not hint and (numbered or names.EARLIER.names(column)))
+        if not is_other and is_possible(values := table.values(column)):
+            yield _Candidate(column.name, f'"{column.title}"', values, 2 if _sizes_cells(table, fit, values) else hint)
+    dates = [column for column in table.spare if column.kind is Kind.DATE][:_MOST_DATES]
+    for first, second in permutations(dates, 2):
+        if is_possible(days := np.floor(table.values(second)) - np.floor(table.values(first))):
+            name = unused_name(f"days from {first.name} to {second.name}", table.dataset)
+            step = {"step": "days_between", "name": name, "first": first.name, "second": second.name}
+            yield _Candidate(name, f'the time from "{first.title}" to "{second.title}"', days, 0, step)
+
+
+def _sizes_cells(table: Inspection, fit: QuickFit, values: Floats) -> bool:
+    """Large and very unequal numbers beside a table with one row for each combination, as populations are."""
+    if not table.modelled or len(values) > _MOST_CELLS or not (values >= fit.outcome).all() or np.median(values) < 100:
+        return False
+    sets = [table.partition(column) for column in table.modelled]
+    is_grid = len(reduce(Partition.crossed, sets)) == len(values) and all(len(one) < len(values) for one in sets)
+    return is_grid and _logs(values).std() > 0.6
+
+
+def _hint(column: Column) -> int:
+    if names.LOGARITHM.names(column):
+        return 0
+    # A handful of values under a name such as "weeks" is more likely the number of a visit.
+    return 2 if names.DENOMINATOR.names(column) else int(names.SPAN.is_all_of(column) and not _is_visit(column))
+
+
+def _is_visit(column: Column) -> bool:
+    return 0 < len(profile(column).levels) <= 4
+
+
+def is_proportional(slope: float, error: float) -> bool:
+    """For the coefficient of a logarithm: clearly above 0, and about 1."""
+    return slope > 3.3 * error and abs(slope - 1) <= min(max(2.5 * error, 0.2), 0.5)
+
+
+def _about_candidate(table: Inspection, fit: QuickFit, candidate: _Candidate) -> Question | None:
+    logs, fit = _logs(candidate.values), replace(fit, weights=fit.weights * (candidate.values > 0))
+    slope, error = fit.fitted_slope(logs)
+    proportional, spread = is_proportional(slope, error), _spread_by_target(fit, logs)
+    # Groups that were not randomised differ a little in most things.
+    uneven = spread > (0 if candidate.hint else 0.09)
+    if candidate.hint:
+        plausible = slope + 2.5 * error >= 0.7 if candidate.hint == 2 else slope > 2 * error and 0.5 < slope < 1.6
+        believed = plausible and (uneven or slope > 2 * error or logs.std() > 0.6)
+    else:
+        # Age, weight or an earlier count may rise with the count too, but seldom span a factor of ten.
+        wide = logs.std() > 0.6 and slope > 6 * error
+        plausible = believed = proportional and (uneven or wide) and not _is_another_count(fit, candidate, uneven)
+    if not plausible:
+        return None
+    rated = replace(fit, offset=logs)
+    matters = fit.differs_from(rated) if proportional else fit.shift_to(rated) >= MATTERING_SHIFT
+    facts = ["The count grows in proportion to it." if proportional else "It is not the same in every row."]
+    if uneven and (group := table.role("group")):
+        facts.append(f'It differs between the groups of "{group.title}".')
+    return Question(
+        "looks_like_exposure",
+        "exposure",
+        f"Is {candidate.called} {_WHAT} behind each count?",
+        " ".join([*facts, "If so, counts can be compared only as rates."]),
+        (
+            Reply("Yes, compare rates", {"exposure": candidate.name}, candidate.step),
+            Reply("No, compare counts", topic=f"{candidate.name} as exposure"),
+        ),
+        believed and matters and bool(table.modelled),
+    )
+
+
+def _is_another_count(fit: QuickFit, candidate: _Candidate, uneven: bool) -> bool:
+    """Such as the same count at baseline, a person's total of it, or the outcome in another form."""
+    if (
+        fit.clusters is not None
+        and (totals_by(fit.clusters, fit.outcome)[fit.clusters] == candidate.values).mean() > 0.5
+    ):
+        return True
+    values, outcome = candidate.values[fit.rows], fit.outcome[fit.rows]
+    known = values > 0
+    if np.ptp(outcome[known]) == 0 or np.corrcoef(values[known], outcome[known])[0, 1] > 0.9999:
+        return True
+    return not uneven and all_whole(values[known]) and 0.2 < values[known].mean() / outcome.mean() < 5
+
+
+def _spread_by_target(fit: QuickFit, logs: Floats) -> float:
+    """The standard deviation of the part that goes with what is compared; 0 if chance could explain it."""
+    values, spread = logs[fit.rows] - logs[fit.rows].mean(), 0.0
+    for term in (term for term in fit.terms if term.name in fit.targets):
+        own = term.values[fit.rows]
+        if term.levels:
+            explained = (totals_by(own, values) ** 2 / np.maximum(np.bincount(own), 1)).sum()
+        else:
+            explained = (own @ values) ** 2 / (own @ own or 1)
+        if len(values) * explained > (values @ values) * (term.width + 7 * np.sqrt(2 * term.width)):
+            spread = max(spread, float(np.sqrt(explained / len(values))))
+    return spread
+
+
+def logged_exposure(table: Inspection) -> Iterator[Question]:
+    """An exposure's logarithm is the offset, so one that is a logarithm already would be logged twice."""
+    column = table.role("exposure")
+    if column is None or column.kind is not Kind.NUMBER or column.strays:
+        return
+    facts, named = profile(column), names.LOGARITHM.names(column)
+    if facts.whole or max(facts.highest, -facts.lowest) > _LARGEST_LOGARITHM:
+        return
+    evidence = "Its name says so." if named else ""
+    if facts.negatives > 3 and not 0 < len(facts.levels) <= 4:
+        evidence = "It has negative values, which a time, population or area cannot have."
+    elif table.fit is not None:
+        plain, values = replace(table.fit, offset=np.zeros(len(table.rows))), table.values(column)
+        (power, error), (slope, slope_error) = plain.fitted_slope(_logs(values)), plain.fitted_slope(values)
+        steep = power > max(1.8, 1 + 3.3 * error)
+        if steep and any(abs(slope / scale - 1) <= max(3 * slope_error / scale, 0.3) for scale in (1, np.log(10))):
+            evidence = "The count grows far faster than in proportion to it, as it would with a logarithm."
+    if evidence:
+        yield Question(
+            "logged_exposure",
+            "exposure",
+            f'Is "{column.title}" a logarithm?',
+            f"{evidence} Countwise needs {_WHAT} itself.",
+            (
+                _unlogged(table, column, "Yes, a natural logarithm", "e"),
+                _unlogged(table, column, "Yes, to base 10", "10"),
+                Reply("No, use it as it is", topic=f"{column.name} as a logarithm"),
+            ),
+        )
+
+
+def _unlogged(table: Inspection, column: Column, label: str, base: str) -> Reply:
+    name = unused_name(f"{column.name} unlogged", table.dataset)
+    return Reply(label, {"exposure": name}, {"step": "undo_log", "name": name, "column": column.name, "base": base})
+
+
+def total_without_population(table: Inspection) -> Iterator[Question]:
+    if table.spec.row == "total" and table.takes("exposure") and not table.key("exposure"):
+        offered = [column for column in table.spare if column.kind is Kind.NUMBER and _hint(column) == 2][:3]
+        same = Reply(
+            "They are all the same size",
+            topic="populations of one size",
+            methods="The populations were taken to be of equal size.",
+        )
+        yield Question(
+            "population_needed",
+            "row",
+            "Which column is the population or person-time?",
+            "You said that a row holds the cases in a group of people. Choose the column under The table.",
+            (*(Reply(f'"{column.title}"', {"exposure": column.name}) for column in offered), same),
+        )

@@ -1,0 +1,41 @@
+"""One row for each event or interval, which must be totalled before there is a count to analyse."""
+
+from collections.abc import Iterator
+
+from engine.advice.column_profile import profile
+from engine.advice.inspection import Inspection
+from engine.advice.question import Question, Reply
+from engine.advice.tables import suggested_total
+from engine.data.dataset import Dataset, Kind
+from engine.data.steps.collapse import Collapse
+from engine.data.steps.registry import step_form
+
+
+def chained_intervals(dataset: Dataset, outcome: str | None = None) -> Collapse | None:
+    """The total by person, if each of a person's rows starts where the one before it stopped."""
+    total = suggested_total(dataset, outcome=outcome)
+    return total if total and total.intervals else None
+
+
+def not_totalled(table: Inspection) -> Iterator[Question]:
+    facts = profile(table.outcome)
+    if table.spec.row == "event":
+        total = suggested_total(table.dataset, table.key("subject"), table.outcome.name, table.key("exposure"))
+        ask, evidence = "Total the rows by person?", "You said that each row is one event, or one interval."
+        other = Reply("Each row is one person", {"row": "person"})
+    else:
+        yes_or_no = table.outcome.kind is Kind.NUMBER and facts.levels == ("0", "1") and not table.binary
+        unsaid = yes_or_no and not table.key("exposure") and not table.key("subject")
+        if not unsaid or (total := chained_intervals(table.dataset, table.outcome.name)) is None:
+            return
+        ask = "Is each row one interval of a person's follow-up?"
+        evidence = f'Rows with the same "{table.dataset[total.by[0]].title}" each start where the one before stopped.'
+        other = Reply("No, each row stands alone", topic=f"{total.by[0]} in intervals")
+    step = step_form(total) if total else {"step": "collapse"}
+    yield Question(
+        "not_totalled",
+        "row",
+        ask,
+        f"{evidence} Countwise analyses a count for each person, so those rows must be added up.",
+        (Reply("Total it by person...", {"row": "person"}, step, in_dialog=True), other),
+    )

@@ -1,0 +1,121 @@
+"""One row for each month or week. Neighbours are alike, and a trend passes for an effect of before and after."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.advice import names
+from engine.advice.column_profile import profile
+from engine.advice.inspection import Inspection
+from engine.advice.question import Question, Reply
+from engine.advice.quick_fit import MATTERING_WIDTH, QuickFit
+from engine.arrays import Floats, Integers
+from engine.data.dataset import Column, Kind
+
+_FEWEST_PERIODS, _MOST_PERIODS = 10, 50_000
+_YEARS = (1800, 2100)
+_WITH_YEAR = re.compile(r"(.{1,12}\W|\D{1,12})(19|20)\d\d|(19|20)\d\d(\W.{1,12}|[QMW]\d\d?)")
+
+
+@dataclass(frozen=True, eq=False)
+class Clock:
+    """`order` puts the rows in order of time. Unless it is `certain`, the column may only be numbering the rows."""
+
+    column: Column
+    order: Integers
+    certain: bool
+
+
+def clock_of(columns: Iterable[Column]) -> Clock | None:
+    """The column that gives each row a period of its own, at even steps."""
+    columns = [column for column in columns if profile(column).present == len(column.values)]
+    if not columns or not _FEWEST_PERIODS <= len(columns[0].values) <= _MOST_PERIODS:
+        return None
+    clocks = [clock for column in columns if (clock := _clock(column) or _year_and_part(column, columns))]
+    return max(clocks, key=lambda clock: clock.certain, default=None)
+
+
+def _clock(column: Column) -> Clock | None:
+    facts, rows = profile(column), len(column.values)
+    if 0 < len(facts.levels) < rows:
+        return None
+    if column.kind is Kind.CATEGORY:
+        dated = all(_WITH_YEAR.fullmatch(level) and len(re.findall(r"\d", level)) <= 8 for level in facts.levels)
+        return Clock(column, np.arange(rows), names.PERIOD.is_all_of(column)) if dated else None
+    if not _is_regular(column.values):
+        return None
+    certain = column.kind is Kind.DATE or names.PERIOD.is_all_of(column) or (_is_years(column) and not facts.whole)
+    return Clock(column, np.argsort(column.values), certain) if certain or not names.is_unit(column) else None
+
+
+def _is_years(column: Column) -> bool:
+    return column.kind is Kind.NUMBER and _YEARS[0] <= profile(column).lowest < profile(column).highest <= _YEARS[1]
+
+
+def _is_regular(times: Floats) -> bool:
+    gaps = np.diff(np.sort(times))
+    return bool(gaps.min() > 0 and (np.abs(gaps / np.median(gaps) - 1) < 0.12).mean() >= 0.75)
+
+
+def _year_and_part(year: Column, columns: list[Column]) -> Clock | None:
+    """A year beside a quarter, month or week."""
+    if not _is_years(year) or not profile(year).whole:
+        return None
+    for part in columns:
+        facts = profile(part)
+        parts = len(facts.levels) if part.kind is Kind.CATEGORY else facts.highest if facts.lowest == 1 else 0
+        if parts in (4, 12, 52, 53) and _is_regular(times := year.values * parts + part.values):
+            return Clock(year, np.arange(len(times)) if part.kind is Kind.CATEGORY else np.argsort(times), True)
+    return None
+
+
+def clock_in(table: Inspection) -> Clock | None:
+    if table.role("subject") or table.role("weights") or table.binary:
+        return None
+    return clock_of([*table.predictors, *table.spare])
+
+
+def one_series(table: Inspection) -> Iterator[Question]:
+    if table.fit is None or not table.modelled or (clock := clock_in(table)) is None:
+        return
+    order = np.searchsorted(table.rows, clock.order[np.isin(clock.order, table.rows)])
+    step = next((column for column in table.modelled if _changes_once(table.values(column)[order])), None)
+    alike = _neighbours_alike(table.fit, order, 2 if clock.certain else 3.3)
+    # Rows that are only numbered are often sorted by group, so that alone shows nothing.
+    shown = (step or alike) if clock.certain else (step and alike)
+    if not shown:
+        return
+    title = clock.column.title
+    facts = [f'"{title}" gives each row a place of its own, at even steps.']
+    if step:
+        facts.append(f'"{step.title}" divides them into before and after, so any trend would pass for its effect.')
+    if alike:
+        facts.append("Neighbouring rows have similar counts.")
+    yield Question(
+        "one_series",
+        "row",
+        "Is each row one period in a series, such as a month?",
+        " ".join(facts),
+        (
+            Reply("Yes, it is one series", {"row": "period"}),
+            Reply("No, they are separate people or things", topic=f"{clock.column.name} as a series"),
+        ),
+    )
+
+
+def _neighbours_alike(fit: QuickFit, order: Integers, least_z: float) -> bool:
+    """By a trend, or by a serial correlation that would widen the interval of an AR(1) process by a fifth."""
+    steps, residuals = np.diff(fit.outcome[order]), fit.residuals[order]
+    # A table that was sorted by its count has like neighbours too.
+    if min((steps < 0).mean(), (steps > 0).mean()) <= 0.1:
+        return False
+    serial = float(residuals[1:] @ residuals[:-1]) / len(residuals)
+    slope, error = fit.slope_of(np.argsort(order)[fit.rows] / len(order))
+    correlated = serial * np.sqrt(len(order)) > least_z and 1 + serial > MATTERING_WIDTH**2 * (1 - serial)
+    return bool(correlated or abs(slope) > 3.3 * error)
+
+
+def _changes_once(values: np.ndarray) -> bool:
+    return bool(np.count_nonzero(np.diff(values)) == 1)

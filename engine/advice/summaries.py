@@ -1,0 +1,12 @@
+"""What the wizard says beside the answers of any regression of counts."""
+
+from engine.advice.column_profile import number_column
+from engine.advice.roles import Advice, describe_counts
+from engine.data.dataset import Dataset
+from engine.jobs import Job
+from engine.modelling.spec import RegressionSpec
+
+
+def advice(dataset: Dataset, spec: RegressionSpec, job: Job) -> Advice:
+    outcome, weights = number_column(dataset, spec.outcome_name), number_column(dataset, spec.weights)
+    return Advice(summaries={"outcome": describe_counts(outcome, weights)} if outcome else {})
