@@ -114,7 +114,7 @@ class _Table:
             surplus = weighted.sum(axis=1) / total
             variance = np.einsum("ij,ij->i", weighted, self.gaps) / total - surplus**2
             self.theta, self.log_total = theta, top + np.log(total)
-            moving = np.abs(surplus) > 1e-12 * mean * (1 + nu)
+            moving = np.abs(surplus) > 3e-14 * mean * (1 + nu)
             if not moving.any():
                 break
             low, high = np.where(surplus < 0, theta, low), np.where(surplus > 0, theta, high)
@@ -136,9 +136,10 @@ class _Table:
         once = self.chances * self.gaps
         twice = once * self.gaps
         variance, level = np.maximum(twice.sum(axis=1), 1e-100), expected(self.chances, self.log_factorials)
-        rest = self.log_factorials - level[:, np.newaxis]
-        slope = expected(once, rest) / variance
-        rest -= slope[:, np.newaxis] * self.gaps
+        slope = expected(once, self.log_factorials - level[:, np.newaxis]) / variance
+        # A large nu would magnify what rounding leaves of the gap between the mean and mu.
+        level -= slope * once.sum(axis=1)
+        rest = self.log_factorials - level[:, np.newaxis] - slope[:, np.newaxis] * self.gaps
         higher = (twice, self.gaps), (twice, rest), (self.chances, rest**2), (once, rest**2)
         return [self.theta, self.log_total, variance, level, slope, *(expected(*pair) for pair in higher)]
 

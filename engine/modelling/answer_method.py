@@ -27,8 +27,8 @@ class AnswerMethod:
     is_protocol: bool = False
 
 
-def _poisson(regression: Regression, job: Job) -> Inference:
-    fit = regression.poisson(job)
+def _simplest(regression: Regression, job: Job) -> Inference:
+    fit = regression.simplest(job)
     return Inference(fit, leave_one_out(fit, job))
 
 
@@ -44,7 +44,16 @@ ROBUST_POISSON = AnswerMethod(
         "Poisson regression with {errors}, which does not assume that the counts are Poisson and does not depend on "
         "any choice among models"
     ),
-    _poisson,
+    _simplest,
+)
+ROBUST_BINOMIAL = AnswerMethod(
+    "robust_binomial",
+    "binomial regression with robust errors",
+    Description(
+        "logistic regression of each count out of its maximum with {errors}, which does not assume that the counts "
+        "are binomial; a ratio of mean counts is then the ratio of mean shares"
+    ),
+    _simplest,
 )
 ROBUST_TRUNCATED = AnswerMethod(
     "robust_truncated_nb",
@@ -64,6 +73,8 @@ def protocol_method(key: str, phrase: str, infer: Callable[[Regression, Job], In
 
 def default_method(regression: Regression) -> AnswerMethod:
     """With its zeros cut away, a mean count is not in proportion to the time at risk, as Poisson's offset assumes."""
+    if regression.ceiling:
+        return ROBUST_BINOMIAL
     sample = regression.sample
     is_truncated = regression.zeros_impossible and sample.whole and not sample.zero_rows
     return ROBUST_TRUNCATED if is_truncated and sample.exposure_varies else ROBUST_POISSON

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.families.base import COUNT, ZERO, Boundary, Part
+from engine.families.base import CEILING, COUNT, DISPERSION, ZERO, Boundary, Part
 from engine.families.mixed import given_subject
 from engine.families.two_part import Hurdle, Inflated
 from engine.fitting.fit import Fit
@@ -21,7 +21,7 @@ NOTABLE_SPIKE = 1.0
 
 _BOUNDARIES = {
     Boundary.NO_OVERDISPERSION: (
-        "These counts vary no more than Poisson expects, so the extra spread of the {} model adds nothing."
+        "These counts vary no more than {simplest} expects, so the extra spread of the {} model adds nothing."
     ),
     Boundary.NO_EXCESS_ZEROS: (
         "There are no more zeros than its count part expects, so the zero part of the {} model adds nothing."
@@ -37,8 +37,13 @@ _BOUNDARIES = {
 
 def boundary_notices(model: Model, fit: Fit, coefficients: Sequence[Coefficient]) -> list[Notice]:
     """Each has as its finding only what does not depend on the model."""
+    simplest = "the binomial" if fit.family.has_ceiling else "Poisson"
     notices = [
-        Notice(edge.value, _BOUNDARIES[edge].format(model.phrase), finding=_BOUNDARIES[edge].format("fitted"))
+        Notice(
+            edge.value,
+            _BOUNDARIES[edge].format(model.phrase, simplest=simplest),
+            finding=_BOUNDARIES[edge].format("fitted", simplest=simplest),
+        )
         for edge in dict.fromkeys(fit.boundaries)
     ]
     if fit.record.spike_gain > NOTABLE_SPIKE:
@@ -76,6 +81,9 @@ def _separation(model: Model, fit: Fit, coefficients: Sequence[Coefficient]) -> 
                 causes += _causes(fit, part, variable)
     if not fit.sample.zero_rows and ZERO in fit.family.parts:
         causes = ["there are no zeros at all"]
+    if not lost and not causes and DISPERSION in fit.family.parts:
+        where = "in some rows " * (DISPERSION in fit.sample.designs)
+        causes = [f"{where}the spread of the counts is at the edge of what the model allows"]
     if not causes:
         has_inflation = isinstance(fit.family, Inflated)
         causes = [
@@ -104,6 +112,8 @@ def _causes(fit: Fit, part: Part, variable: Variable) -> Iterator[str]:
         where = f'where "{variable.title}" is {categories.levels[position]}'
         if counts[-1] == 0:
             yield f"every count is 0 {where}"
+        elif fit.family.has_ceiling and (counts >= fit.linear()[CEILING][categories.values == position]).all():
+            yield f"every count is at its maximum {where}"
         elif part is ZERO and counts[0] > 0:
             yield f"no count is 0 {where}"
         elif part is COUNT and is_truncated and counts[-1] == 1:

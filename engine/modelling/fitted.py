@@ -174,5 +174,9 @@ def check_suits(family: Family, regression: Regression) -> None:
         raise FitError(f'It needs whole counts, and "{regression.outcome}" has fractions.')
     if sample.zero_rows and not family.allows_zeros:
         raise FitError(f'It is for counts that cannot be 0, and "{regression.outcome}" has zeros.')
+    if family.has_ceiling and not regression.ceiling:
+        raise FitError(f'It is for counts out of a maximum. Say what the most is that "{regression.outcome}" could be.')
+    if sample.outcome[-1] > family.largest_count:
+        raise FitError(f"It is for counts up to {family.largest_count:,.0f}. Generalised Poisson has no such limit.")
     if (size := Likelihood(family, sample).size) >= sample.n:
         raise FitError(f"It has {size} parameters, which is too many for {sample.n:.0f} rows. Try fewer predictors.")

@@ -5,9 +5,13 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from engine.families.base import Family
+from engine.families.beta_binomial import BetaBinomial
+from engine.families.binomial import Binomial
+from engine.families.conway_maxwell import ConwayMaxwellPoisson
 from engine.families.generalised_poisson import GeneralisedPoisson
 from engine.families.linear_negative_binomial import LinearNegativeBinomial
 from engine.families.links import Link
+from engine.families.marginalised import Marginalised
 from engine.families.negative_binomial import NegativeBinomial
 from engine.families.poisson import Poisson
 from engine.families.truncated import Truncated
@@ -15,7 +19,7 @@ from engine.families.two_part import Hurdle, Inflated
 from engine.inference.estimates import Estimate
 from engine.report.references import Citations, Reference
 
-Call = Literal["no_zeros", "underdispersion"]
+Call = Literal["no_zeros", "underdispersion", "ceiling"]
 
 
 @dataclass(frozen=True)
@@ -31,11 +35,15 @@ class Description:
 
 @dataclass(frozen=True)
 class RCall:
-    """The script fills in `{count}`, `{zero}`, `{link}` and `{working}`."""
+    """The script fills in `{count}`, `{zero}`, `{link}`, `{working}` and `{dispersion}`, which is a further argument.
+
+    A call that cannot take that argument names another for when the `dispersion_varies`.
+    """
 
     template: str
     takes_fractions: bool = False
     has_probit: bool = True
+    dispersion_varies: "RCall | None" = None
 
 
 class Dispersion(NamedTuple):
@@ -47,22 +55,43 @@ class Dispersion(NamedTuple):
     se: float
 
 
-def glmm_tmb(family: str, random: str = "", has_zero_part: bool = False) -> RCall:
+def glmm_tmb(family: str, random: str = "", has_zero_part: bool = False, counted: str = "y") -> RCall:
     zero = ", ziformula = ~ {zero}" * has_zero_part
-    return RCall(f"glmmTMB::glmmTMB(y ~ {{count}}{random}, d, {family}{zero})", has_probit=not has_zero_part)
+    return RCall(
+        f"glmmTMB::glmmTMB({counted} ~ {{count}}{random}, d, {family}{zero}{{dispersion}})",
+        has_probit=not has_zero_part,
+    )
 
 
 def _glm(family: str) -> RCall:
     return RCall(f"glm(y ~ {{count}}, {family}, d, control = exact)", takes_fractions=True)
 
 
-def _pscl(function: str, dist: str) -> RCall:
-    return RCall(f'pscl::{function}(y ~ {{count}} | {{zero}}, d, dist = "{dist}", link = "{{link}}", reltol = 1e-14)')
+def _pscl(function: str, dist: str, tmb_family: str = "") -> RCall:
+    return RCall(
+        f'pscl::{function}(y ~ {{count}} | {{zero}}, d, dist = "{dist}", link = "{{link}}", reltol = 1e-14)',
+        dispersion_varies=glmm_tmb(tmb_family, has_zero_part=True) if tmb_family else None,
+    )
+
+
+def _marginalised(dist: str) -> RCall:
+    return RCall(f'marginalised(y ~ {{count}}, ~ {{zero}}, d, "{dist}", "{{link}}"{{dispersion}})')
 
 
 _QUADRATIC = Description("The negative binomial variance was mean + alpha × mean² ({source}).", Reference.CAMERON)
 _INFLATED = Description("being an always-zero in zero-inflated models ({source})", Reference.LAMBERT)
 _HURDLE = Description("having no event in hurdle models ({source})", Reference.MULLAHY)
+_OVERALL = Description(
+    "being an always-zero in marginalised models, whose other coefficients describe the overall mean ({source})",
+    Reference.LONG,
+)
+_BETA = Description(
+    "In the beta-binomial the share varied between observations by a beta distribution, with a correlation of "
+    "alpha/(1 + alpha) within each ({source}).",
+    Reference.WILLIAMS,
+)
+# The response of a model in R whose counts have a ceiling.
+OUT_OF = "cbind(y, most - y)"
 _OBSERVED_INFORMATION = Description(
     "Models with a likelihood took standard errors from the observed information of all their parameters."
 )
@@ -147,7 +176,11 @@ MODELS = {
         "Lets people differ in their rates, so that counts can vary more than Poisson expects.",
         1,
         lambda _: NegativeBinomial(),
-        RCall("MASS::glm.nb(y ~ {count}, d, control = exact)", takes_fractions=True),
+        RCall(
+            "MASS::glm.nb(y ~ {count}, d, control = exact)",
+            takes_fractions=True,
+            dispersion_varies=glmm_tmb("glmmTMB::nbinom2"),
+        ),
         definition=_QUADRATIC,
     ),
     "zip": Model(
@@ -168,7 +201,7 @@ MODELS = {
         "Some people never have the event; the rest have widely spread counts, which may be zero by chance.",
         3,
         lambda link: Inflated(NegativeBinomial(), link),
-        _pscl("zeroinfl", "negbin"),
+        _pscl("zeroinfl", "negbin", "glmmTMB::nbinom2"),
         twin="hurdle_nb",
         definition=_QUADRATIC,
         zero_part=_INFLATED,
@@ -191,7 +224,7 @@ MODELS = {
         "Two questions in turn: any events at all, and if so how many, allowing a wide spread.",
         5,
         lambda link: Hurdle(Truncated(NegativeBinomial()), link),
-        _pscl("hurdle", "negbin"),
+        _pscl("hurdle", "negbin", "glmmTMB::truncated_nbinom2"),
         twin="zinb",
         definition=_QUADRATIC,
         zero_part=_HURDLE,
@@ -221,6 +254,100 @@ MODELS = {
         definition=Description(
             "The variance of the generalised Poisson was mean + alpha × mean ({source}).", Reference.CONSUL
         ),
+    ),
+    "com_poisson": Model(
+        "Conway-Maxwell-Poisson",
+        "Conway-Maxwell-Poisson",
+        "COM-Poisson",
+        "For counts that vary less than Poisson expects, or more. The variance is roughly mean + alpha × mean. It too "
+        "joins the usual models when the counts clearly vary less.",
+        11,
+        lambda _: ConwayMaxwellPoisson(),
+        glmm_tmb("glmmTMB::compois"),
+        default=False,
+        called_by="underdispersion",
+        definition=Description(
+            "The Conway-Maxwell-Poisson was parametrised by its mean, with alpha = 1/ν − 1 ({source}).", Reference.HUANG
+        ),
+    ),
+    "marginal_zip": Model(
+        "Marginalised zero-inflated Poisson",
+        "marginalised zero-inflated Poisson",
+        "Marginal ZIP",
+        "A zero-inflated Poisson whose ratios are of overall means, zeros included.",
+        6,
+        lambda link: Marginalised(Poisson(), link),
+        _marginalised("poisson"),
+        default=False,
+        zero_part=_OVERALL,
+    ),
+    "marginal_zinb": Model(
+        "Marginalised zero-inflated negative binomial",
+        "marginalised zero-inflated negative binomial",
+        "Marginal ZINB",
+        "A zero-inflated negative binomial whose ratios are of overall means, zeros included.",
+        7,
+        lambda link: Marginalised(NegativeBinomial(), link),
+        _marginalised("negbin"),
+        default=False,
+        definition=_QUADRATIC,
+        zero_part=_OVERALL,
+    ),
+    # Weighted as Poisson's moments suggest, its two estimating equations are the ZIP's score equations.
+    "distribution_free_zip": Model(
+        "Distribution-free ZIP",
+        "distribution-free ZIP",
+        "Free ZIP",
+        "The two parts of a zero-inflated Poisson, with errors that hold however the counts above zero vary. It rests "
+        "on one thing: among those who could have the event, zeros are as common as Poisson expects. If they are "
+        "commoner, it finds too many always-zeros.",
+        2,
+        lambda link: Inflated(Poisson(), link),
+        _pscl("zeroinfl", "poisson"),
+        errors="sandwich",
+        default=False,
+        zero_part=_INFLATED,
+        estimation=Description(
+            "The distribution-free ZIP assumed only that the probability of a zero was ω + (1 − ω)exp(−μ) and the mean "
+            "(1 − ω)μ, solved the two estimating equations for these, and had sandwich standard errors."
+        ),
+    ),
+    "binomial": Model(
+        "Binomial",
+        "binomial",
+        "Binomial",
+        "For counts out of a maximum. It assumes that people with the same predictors have the same chance each time.",
+        8,
+        lambda _: Binomial(),
+        RCall(f"glm({OUT_OF} ~ {{count}}, binomial, d, control = exact)"),
+        default=False,
+        called_by="ceiling",
+        definition=Description("Models for counts out of a maximum were linear in the logit of the share."),
+    ),
+    "beta_binomial": Model(
+        "Beta-binomial",
+        "beta-binomial",
+        "Beta-binomial",
+        "For counts out of a maximum. People differ in their chances, so counts can pile up at both ends.",
+        9,
+        lambda _: BetaBinomial(),
+        glmm_tmb("glmmTMB::betabinomial", counted=OUT_OF),
+        default=False,
+        called_by="ceiling",
+        definition=_BETA,
+    ),
+    "zi_beta_binomial": Model(
+        "Zero-inflated beta-binomial",
+        "zero-inflated beta-binomial",
+        "ZI beta-binomial",
+        "Some people never have the event; the rest have beta-binomial counts, which may be zero by chance.",
+        10,
+        lambda link: Inflated(BetaBinomial(), link),
+        glmm_tmb("glmmTMB::betabinomial", has_zero_part=True, counted=OUT_OF),
+        default=False,
+        called_by="ceiling",
+        definition=_BETA,
+        zero_part=_INFLATED,
     ),
     "truncated_poisson": Model(
         "Zero-truncated Poisson",

@@ -10,7 +10,8 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Integers
 from engine.data.dataset import Dataset
-from engine.families.base import COUNT, ZERO
+from engine.families.base import COUNT, DISPERSION, ZERO
+from engine.families.binomial import Binomial
 from engine.families.poisson import Poisson
 from engine.fitting.design import Design
 from engine.fitting.fit import Fit
@@ -19,6 +20,7 @@ from engine.fitting.sample import Sample, Sampling
 from engine.fitting.variables import Categorical, Term, Variable
 from engine.jobs import Job
 from engine.messages import IncompleteError, Notice, UserError
+from engine.modelling.ceilings import Ceiling, ceiling_of, check_room
 from engine.modelling.forms import apply_forms
 from engine.modelling.limits import MOST_GROUPS
 from engine.modelling.rows import Selection, count_values, refuse_values, select_rows, show_rows, weight_values
@@ -44,10 +46,16 @@ class Regression:
     notices: tuple[Notice, ...]
     zeros_impossible: bool
     time_scale: TimeScale | None = None
+    ceiling: Ceiling | None = None
 
     @property
     def sample(self) -> Sample:
         return self.fitter.sample
+
+    @property
+    def counted(self) -> str:
+        """The outcome's title, with any maximum."""
+        return f"{self.outcome} (out of {self.ceiling.title or self.ceiling.phrase})" if self.ceiling else self.outcome
 
     @cached_property
     def _remembered(self) -> dict[Hashable, Any]:
@@ -67,6 +75,10 @@ class Regression:
 
     def poisson(self, job: Job) -> Fit:
         return self.fitter.fit(Poisson(), job)
+
+    def simplest(self, job: Job) -> Fit:
+        """The fit with no extra spread and no extra zeros, against which both are judged."""
+        return self.fitter.fit(Binomial() if self.ceiling else Poisson(), job)
 
     def on(self, sample: Sample) -> "Regression":
         variables = {**self.variables, **sample.variables}
@@ -96,18 +108,27 @@ def prepare_regression(
     predictors = [*([spec.group] if spec.group else []), *spec.predictors]
     count_names, notices = expand_terms(dataset, predictors)
     zero_names, more = expand_terms(dataset, predictors if spec.zero_predictors is None else spec.zero_predictors)
-    names = list(dict.fromkeys(itertools.chain(*count_names, *zero_names)))
+    spread_names, added = expand_terms(dataset, spec.dispersion_predictors)
+    names = list(dict.fromkeys(itertools.chain(*count_names, *zero_names, *spread_names)))
     _check_roles(dataset, outcome, names, spec)
     check_reference(dataset, spec.reference)
 
-    unwatched = _unwatched(dataset, spec.exposure, counts)
+    ceiling = ceiling_of(dataset, outcome, counts, spec)
+    unwatched = ceiling.values == 0 if ceiling else _unwatched(dataset, spec.exposure, counts)
     if among is not None:
         unwatched &= among
-    needed = [outcome, *names, *filter(None, [spec.exposure, spec.subject])]
+    needed = [outcome, *names, *filter(None, [spec.exposure, spec.subject, ceiling.column if ceiling else None])]
     selection = select_rows(dataset, needed, spec.weights, unwatched, among)
-    notices += [*more, *selection.notices, *_unwatched_notices(dataset, spec.exposure, unwatched)]
+    notices += [*more, *added, *selection.notices, *_unwatched_notices(dataset, spec.exposure, unwatched)]
+    notices += ceiling.empty_notices(np.flatnonzero(unwatched)) if ceiling else []
     rows = selection.used[np.argsort(counts[selection.used], kind="stable")]
-    _check_varies(dataset[outcome].title, counts[rows], spec.exposure is not None, selection.n)
+    _check_varies(
+        dataset[outcome].title, counts[rows], bool(spec.exposure or (ceiling and ceiling.column)), selection.n
+    )
+    sizes = dataset.numbers(spec.exposure)[rows] if spec.exposure else np.ones(len(rows))
+    if ceiling:
+        sizes = ceiling.values[rows]
+        check_room(dataset[outcome].title, counts[rows], sizes)
 
     group = _group_of(dataset, spec.group, rows, spec.reference) if spec.group else None
     variables: dict[str, Variable] = {}
@@ -135,9 +156,10 @@ def prepare_regression(
     sample = Sample(
         rows,
         _without_rounding_error(counts[rows]),
-        np.log(dataset.numbers(spec.exposure)[rows]) if spec.exposure else np.zeros(len(rows)),
+        np.log(sizes),
         Sampling(weights, clusters),
-        {COUNT: count_design, ZERO: count_design if zero_names == count_names else design_of(zero_names)},
+        {COUNT: count_design, ZERO: count_design if zero_names == count_names else design_of(zero_names)}
+        | ({DISPERSION: design_of(spread_names)} if spread_names else {}),
         subjects=clusters,
     )
     exposure = dataset[spec.exposure].title if spec.exposure else ""
@@ -158,6 +180,7 @@ def prepare_regression(
         distinct,
         spec.zeros_impossible,
         scale,
+        ceiling=ceiling,
     )
 
 
@@ -168,9 +191,10 @@ def _without_rounding_error(counts: Floats) -> Floats:
 
 
 def _check_roles(dataset: Dataset, outcome: str, predictors: list[str], spec: RegressionSpec) -> None:
-    roles = [
+    roles: list[tuple[object, str]] = [
         *((name, "the group" if name == spec.group else "a predictor") for name in predictors),
         (spec.exposure, "the time at risk"),
+        (spec.out_of, "its own maximum"),
         (spec.weights, "the weights"),
         (spec.subject, "the column that ties rows together"),
     ]

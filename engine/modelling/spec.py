@@ -1,12 +1,13 @@
 """What the analyst asks for. The wizard produces only a spec; its JSON form is the analysis file."""
 
 from collections.abc import Container, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, StrictStr
 
 from engine.data.steps.registry import AnyStep
 from engine.data.time_units import TimeUnit
+from engine.modelling.limits import LARGEST_COUNT
 from engine.report.precision import Decimals, Precision
 
 if TYPE_CHECKING:
@@ -110,6 +111,8 @@ class RegressionSpec(AdjustedSpec):
     column_fields: ClassVar[tuple[str, ...]] = (
         "predictors",
         "zero_predictors",
+        "dispersion_predictors",
+        "out_of",
         "reference",
         "forms",
         "exposure",
@@ -119,6 +122,9 @@ class RegressionSpec(AdjustedSpec):
     )
 
     zero_predictors: tuple[str, ...] | None = None
+    dispersion_predictors: tuple[str, ...] = ()
+    # The most that the count could be: a number, or the column that holds it.
+    out_of: Annotated[int, Field(ge=1, le=int(LARGEST_COUNT))] | StrictStr | None = None
     forms: dict[str, Form] = Field(default_factory=dict)
     exposure: str | None = None
     exposure_unit: Literal["", TimeUnit] = ""  # in which rates are told
@@ -135,7 +141,8 @@ class RegressionSpec(AdjustedSpec):
 
     @property
     def terms_by_key(self) -> dict[str, tuple[str, ...]]:
-        return super().terms_by_key | ({"zero_predictors": self.zero_predictors} if self.zero_predictors else {})
+        own = {"zero_predictors": self.zero_predictors, "dispersion_predictors": self.dispersion_predictors}
+        return super().terms_by_key | {key: terms for key, terms in own.items() if terms}
 
     @property
     def count_terms(self) -> tuple[str, ...]:
@@ -151,7 +158,7 @@ class RegressionSpec(AdjustedSpec):
 
     def adjustments(self) -> tuple[str, ...]:
         """Every term that a model of this analysis may hold, apart from the group."""
-        return (*self.predictors, *(self.zero_predictors or ()))
+        return (*self.predictors, *(self.zero_predictors or ()), *self.dispersion_predictors)
 
 
 class TrialSpec(RegressionSpec):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from engine.families.base import COUNT, ZERO
+from engine.families.base import COUNT, DISPERSION, ZERO
 from engine.families.links import Logit
 from engine.families.two_part import TwoPart
 from engine.inference.coefficients import Coefficient
@@ -43,9 +43,9 @@ def _tables(
 ) -> list[Table]:
     """The ratios of each part, and then the raw coefficients. `errors` says which intervals they have."""
     family, label, spreads = fitted.fit.requested, fitted.model.label + suffix, _spreads(fitted)
-    count, zero = ([coefficient for coefficient in coefficients if coefficient.part is part] for part in (COUNT, ZERO))
+    count, zero, dispersion = ([c for c in coefficients if c.part is part] for part in (COUNT, ZERO, DISPERSION))
     among = f", {family.count_meaning}" if isinstance(family, TwoPart) else ""
-    baseline = f'rate per 1 of "{exposure}"' if exposure else "mean"
+    baseline = f'rate per 1 of "{exposure}"' if exposure else "odds on each occasion" if family.has_ceiling else "mean"
     note = (
         f"The intercept is the {baseline} with numeric predictors at 0 and categories at their reference level. "
         "A numeric predictor's ratio is for a rise of 1."
@@ -55,7 +55,10 @@ def _tables(
             " These describe the underlying counts, before their zeros were cut away. The means that are seen are "
             "higher and differ less; the answer and Predictions give those."
         )
-    nodes = [_ratios(f"{key}_count", f"{label}: rate ratios{among}", "Rate ratio", "rate_ratio", count, note, errors)]
+    measure, term = ("Odds ratio", "odds_ratio") if family.has_ceiling else ("Rate ratio", "rate_ratio")
+    if family.has_ceiling:
+        note += " An odds ratio lies further from 1 than the ratio of shares in the answer."
+    nodes = [_ratios(f"{key}_count", f"{label}: {measure.lower()}s{among}", measure, term, count, note, errors)]
     raw = [Row(("Count part",), "heading", term="count_part"), *map(_raw_row, count)]
     if isinstance(family, TwoPart):
         raw += [Row((f"Zero part: {family.zero_meaning}",), "heading", term="zero_part"), *map(_raw_row, zero)]
@@ -75,6 +78,13 @@ def _tables(
         else:
             title = f"{label}: chance of {family.zero_meaning} (probit coefficients)"
             nodes.append(Table(f"{key}_zero", title, _raw_headers(), tuple(map(_raw_row, zero)), (errors,)))
+    if dispersion:
+        scale = "1 + alpha" if family.least_alpha else "alpha"
+        note = f"Above 1 means a wider spread at the same mean. The intercept is {scale} itself."
+        nodes.append(
+            _ratios(f"{key}_dispersion", f"{label}: spread", f"Ratio of {scale}", "alpha", dispersion, note, errors)
+        )
+        raw += [Row((f"Spread: log({scale})",), "heading", term="alpha"), *map(_raw_row, dispersion)]
     if spreads:
         raw.append(Row(("Spread, with model-based limits",), "heading", term="alpha"))
     raw += [Row((title, *spread, "", "")) for title, spread in spreads]

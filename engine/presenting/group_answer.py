@@ -44,6 +44,9 @@ def method_note(headline: Headline) -> Statement:
 
 def rate_scale(regression: Regression) -> tuple[float, str]:
     """What turns a mean count into a rate of readable size, and that rate's unit. Without exposure, 1 and nothing."""
+    if regression.ceiling and regression.ceiling.column:
+        sample = regression.sample
+        return 100 * sample.n / float(sample.weights @ np.exp(sample.offset)), f"per 100 of {regression.ceiling.phrase}"
     if not regression.exposure:
         return 1.0, ""
     sample, scale = regression.sample, regression.time_scale
@@ -75,7 +78,7 @@ class GroupAnswer:
 
     @property
     def _subject(self) -> str:
-        return f"the rate of {self.regression.outcome}" if self.regression.exposure else self.regression.outcome
+        return f"the rate of {self.regression.outcome}" if self.regression.exposure else self.regression.counted
 
     def statements(self, randomised: bool, modifiers: Iterable[Finding]) -> list[Statement]:
         """`modifiers` are interactions with the group."""
@@ -128,7 +131,7 @@ class GroupAnswer:
         if randomised:
             return lead(f"With {level}, {self._subject} was {against}", f": {figures}")
         way = "higher" if effect.log_ratio.value > 0 else "lower"
-        amount = f"a {way} rate of {outcome}" if self.regression.exposure else f"{way} {outcome}"
+        amount = f"a {way} rate of {outcome}" if self.regression.exposure else f"{way} {self.regression.counted}"
         return lead(f"{level} is associated with {amount}: {against}", f"; {figures}")
 
     def _figures(self, effect: Effect) -> list[str]:

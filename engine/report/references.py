@@ -23,12 +23,16 @@ class Reference(Enum):
     HOLM = ("Holm 1979", "Holm S. A simple sequentially rejective multiple test procedure. Scand J Stat 1979;6:65–70.")
     HORTON = ("Horton et al. 2007", "Horton NJ, Kim E, Saitz R. A cautionary note regarding count models of alcohol "
         "consumption in randomized controlled trials. BMC Med Res Methodol 2007;7:9.")
+    HUANG = ("Huang 2017", "Huang A. Mean-parametrized Conway–Maxwell–Poisson regression models for dispersed counts. "
+        "Stat Model 2017;17:359–380.")
     KLEIBER = ("Kleiber and Zeileis 2016", "Kleiber C, Zeileis A. Visualizing count data regressions using rootograms."
         " Am Stat 2016;70:296–303.")
     LAMBERT = ("Lambert 1992", "Lambert D. Zero-inflated Poisson regression, with an application to defects in "
         "manufacturing. Technometrics 1992;34:1–14.")
     LIANG = ("Liang and Zeger 1986", "Liang KY, Zeger SL. Longitudinal data analysis using generalized linear models. "
         "Biometrika 1986;73:13–22.")
+    LONG = ("Long et al. 2014", "Long DL, Preisser JS, Herring AH, Golin CE. A marginalized zero-inflated Poisson "
+        "regression model with overall exposure effects. Stat Med 2014;33:5151–5165.")
     MACKINNON = ("MacKinnon and White 1985", "MacKinnon JG, White H. Some heteroskedasticity-consistent covariance "
         "matrix estimators with improved finite sample properties. J Econom 1985;29:305–325.")
     MANCL = ("Mancl and DeRouen 2001", "Mancl LA, DeRouen TA. A covariance estimator for GEE with improved "
@@ -55,6 +59,8 @@ class Reference(Enum):
     WELCH = ("Welch 1947", "Welch BL. The generalization of 'Student's' problem when several different population "
         "variances are involved. Biometrika 1947;34:28–35.")
     WILCOXON = ("Wilcoxon 1945", "Wilcoxon F. Individual comparisons by ranking methods. Biometrics Bull 1945;1:80–83.")
+    WILLIAMS = ("Williams 1975", "Williams DA. The analysis of binary responses from toxicological experiments "
+        "involving reproduction and teratogenicity. Biometrics 1975;31:949–952.")
     XIA = ("Xia et al. 2012", "Xia et al. Modeling count outcomes from HIV risk reduction interventions: a comparison "
         "of competing statistical models for count responses. 2012; article 593569, PMC3318204.")
     # fmt: on

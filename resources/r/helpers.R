@@ -17,6 +17,7 @@
 # - Mixed models: glmmTMB uses Laplace's approximation, and Countwise adaptive quadrature. They differ most when
 #   subjects have few rows or small counts.
 # - GEE: geepack estimates the working correlation in another way, most of all for AR(1).
+# - The distribution-free ZIP's two estimating equations are the score equations of pscl's ZIP.
 # - Generalised Poisson: glmmTMB may not reach a variance below the mean.
 
 options(contrasts = c("contr.treatment", "contr.poly"), width = 200)
@@ -45,6 +46,40 @@ columns <- function(..., keep) {
   unname(Reduce(times, lapply(list(...), coded))[, keep, drop = FALSE])
 }
 
+# ---- Marginalised zero inflation (Long and colleagues 2014), which no package here has ----
+
+marginalised <- function(count, zero, d, dist, link, dispformula = ~1, start = NULL) {
+  x <- list(model.matrix(count, d), model.matrix(zero, d), model.matrix(dispformula, d))[1:(2 + (dist == "negbin"))]
+  offset <- model.offset(model.frame(count, d))
+  if (is.null(offset)) offset <- rep(0, nrow(d))
+  part <- rep(seq_along(x), sapply(x, ncol))
+  logliks <- function(at) {
+    omega <- make.link(link)$linkinv(at[, 2])
+    mu <- exp(at[, 1] + offset) / (1 - omega)
+    chance <- if (dist == "negbin") dnbinom(d$y, exp(-at[, 3]), mu = mu, log = TRUE) else dpois(d$y, mu, log = TRUE)
+    ifelse(d$y == 0, log(omega + (1 - omega) * exp(chance)), log1p(-omega) + chance)
+  }
+  linear <- function(b) sapply(seq_along(x), function(j) x[[j]] %*% b[part == j])
+  scores <- function(b) {
+    moved <- function(j, step) logliks(sweep(linear(b), 2, step * (seq_along(x) == j), "+"))
+    do.call(cbind, lapply(seq_along(x), function(j) x[[j]] * (moved(j, 1e-5) - moved(j, -1e-5)) / 2e-5))
+  }
+  if (is.null(start)) start <- c(glm.fit(x[[1]], d$y, offset = offset, family = quasipoisson())$coefficients, -1)
+  scale <- 1 / sqrt(colMeans(do.call(cbind, x)^2))
+  found <- optim(c(start, numeric(length(part) - length(start))), function(b) -sum(logliks(linear(b))),
+    function(b) -colSums(scores(b)),
+    method = "BFGS", hessian = TRUE,
+    control = list(reltol = 1e-15, maxit = 5000, parscale = scale, ndeps = 1e-4 * scale)
+  )
+  fit <- list(coefficients = found$par[part < 3], loglik = -found$value, scores = scores(found$par))
+  structure(c(fit, list(vcov = solve(found$hessian, tol = 0))), class = "marginalised")
+}
+
+logLik.marginalised <- function(object, ...) object$loglik
+vcov.marginalised <- function(object, ...) object$vcov
+estfun.marginalised <- function(x, ...) x$scores
+bread.marginalised <- function(x, ...) x$vcov * nrow(x$scores)
+
 # ---- Standard errors, for the data in `d` ----
 
 robust <- function(fit, d) sandwich::sandwich(fit) * nrow(d) / (nrow(d) - 1)
@@ -53,23 +88,25 @@ clustered <- function(fit, d) sandwich::vcovCL(fit, cluster = d$cluster, type = 
 
 units_in <- function(d) split(seq_len(nrow(d)), if (is.null(d[["cluster"]])) seq_len(nrow(d)) else d$cluster)
 
-# For each row or cluster of a Poisson fit: the one-step shift of the coefficients without it, what the inverse
-# information gains without it, and the part of the shift's square that Poisson's own variation explains.
+# For each row or cluster of a Poisson or binomial fit: the one-step shift of the coefficients without it, what the inverse
+# information gains without it, and the part of the shift's square that the model's own variation explains.
 deletions <- function(fit, d, contrast) {
   x <- model.matrix(fit)
-  mu <- fitted(fit)
+  residual <- d$y - fitted(fit) * fit$prior.weights
+  mu <- fit$family$variance(fitted(fit)) * fit$prior.weights
   information <- crossprod(x, mu * x)
   reach <- drop(x %*% MASS::ginv(information, tol = 1e-14) %*% contrast)
   noise <- reach^2 * d$y * all(d$y == round(d$y))
+  if (fit$family$link == "logit") noise <- noise * (d$most - d$y) / pmax(d$most - 1, 1)
   if (is.null(d[["cluster"]])) {
     rest <- 1 - hatvalues(fit)
     inflation <- ifelse(rest > 1e-6, 1 / rest, 0)
-    return(cbind(shift = reach * (d$y - mu) * inflation, gain = reach^2 * mu * inflation, noise))
+    return(cbind(shift = reach * residual * inflation, gain = reach^2 * mu * inflation, noise))
   }
   t(sapply(units_in(d), function(rows) {
     own <- x[rows, , drop = FALSE]
     without <- drop(own %*% MASS::ginv(information - crossprod(own, mu[rows] * own), tol = 1e-14) %*% contrast)
-    c(shift = sum(without * (d$y - mu)[rows]), gain = sum(without * (mu * reach)[rows]), noise = sum(noise[rows]))
+    c(shift = sum(without * residual[rows]), gain = sum(without * (mu * reach)[rows]), noise = sum(noise[rows]))
   }))
 }
 
@@ -116,8 +153,10 @@ overall_effect <- function(fit, d, group, errors = leave_one_out) {
   average <- function(level) {
     d[[group]][] <- level
     x <- model.matrix(formula(fit), d)
-    mu <- drop(exp(x %*% coef(fit))) * if (is.null(d[["exposure"]])) 1 else d$exposure
-    c(log(mean(mu)), colSums(mu * x) / sum(mu))
+    rate <- drop(x %*% coef(fit))
+    rate <- if (identical(family(fit)$link, "logit")) plogis(rate) else exp(rate)
+    mu <- rate * if (is.null(d[["exposure"]])) 1 else d$exposure
+    c(log(mean(mu)), colSums(mu * (1 - rate * identical(family(fit)$link, "logit")) * x) / sum(mu))
   }
   means <- sapply(levels(d[[group]]), average)
   contrasts <- means[, -1, drop = FALSE] - means[, 1]
@@ -229,6 +268,7 @@ restarted <- function(call, fit, term, estimate) {
     "glmmTMB::glmmTMB" = list(beta = estimate[!is_zero], betazi = estimate[is_zero]),
     "pscl::zeroinfl" = list(count = estimate[!is_zero], zero = estimate[is_zero], theta = if (is.list(fit)) fit$theta),
     "MASS::glm.nb" = estimate,
+    "marginalised" = estimate,
     stop("It takes no start")
   )
   eval(call, globalenv())
@@ -238,7 +278,7 @@ compare <- function(model, fit, term, estimate, se, loglik = NA, errors = own_er
   cat("\n--", model, "\n")
   call <- substitute(fit)
   fit <- attempt(fit)
-  fell_short <- is.character(fit) || (inherits(fit, "zeroinfl") && isTRUE(as.numeric(logLik(fit)) < loglik - 1e-3))
+  fell_short <- is.character(fit) || (inherits(fit, c("zeroinfl", "marginalised")) && isTRUE(as.numeric(logLik(fit)) < loglik - 1e-3))
   if (fell_short && !is.character(again <- attempt(restarted(call, fit, term, estimate)))) {
     cat("From its own start R failed or stopped short, so it was started from Countwise's estimates.\n")
     fit <- again

@@ -127,7 +127,7 @@ class CountsAnalysis:
             notices.append(Notice("clustered", text))
         return [
             *joined(notices, self.cautions),
-            *special_notices(self.keys, self.spec, self.regression, self.regression.poisson(Job()), self.dispersion),
+            *special_notices(self.keys, self.spec, self.regression, self.regression.simplest(Job()), self.dispersion),
         ]
 
 
@@ -147,7 +147,7 @@ def with_headline(
         raise regression.refusal(error) from error
     bins = regression.remember("bins", partial(choose_bins, sample.outcome, sample.weights))
     observed = observed_frequencies(sample, bins, group_numbers(regression))
-    dispersion = regression.remember("dispersion", partial(dispersion_of, regression.poisson(job)))
+    dispersion = regression.remember("dispersion", partial(dispersion_of, regression.simplest(job)))
     return CountsAnalysis(
         dataset, spec, regression, headline, bins, observed, dispersion, keys, findings, protocol=protocol
     )
@@ -161,7 +161,7 @@ def stages(dataset: Dataset, spec: CountsSpec, job: Job) -> Iterator[CountsAnaly
     named = model_method(spec.protocol_model, spec) if spec.protocol_model else None
     analysis = with_headline(dataset, spec, regression, keys, job, named)
     headline, bins = analysis.headline, analysis.bins
-    keys = with_called_for(analysis.keys, spec, regression.poisson(job), analysis.dispersion)
+    keys = with_called_for(analysis.keys, spec, regression.simplest(job), analysis.dispersion)
     analysis = replace(analysis, keys=keys)
     yield analysis
     # The controls of the Predictions page rerun the analysis at every move, and bear on nothing else.

@@ -9,7 +9,7 @@ from engine.analyses.counts.analysis import CountsAnalysis
 from engine.analyses.counts.checker import Checker, chosen_checker, usual_model
 from engine.analyses.counts.choice import ranked
 from engine.analyses.counts.further_checks import cross_validation_nodes, excess_zeros_nodes
-from engine.analyses.counts.models import suits_zeros
+from engine.analyses.counts.models import suits_counts
 from engine.arrays import Floats
 from engine.fitting.variables import Categorical, Variable
 from engine.jobs import Job
@@ -94,7 +94,7 @@ def _other_models(checker: Checker) -> tuple[Action, ...]:
     untried = [
         key
         for key, model in analysis.spec.menu.items()
-        if model.has_likelihood and key not in analysis.keys and suits_zeros(key, analysis.spec, sample)
+        if model.has_likelihood and key not in analysis.keys and suits_counts(key, analysis.spec, sample)
     ]
     return (ChangeSpec("Try more models", {"models": [*analysis.keys, *untried]}),) if untried else ()
 

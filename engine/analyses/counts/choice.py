@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from engine.analyses.counts.models import WITHOUT_LIKELIHOOD
-from engine.families.base import Boundary
+from engine.families.base import DISPERSION, Boundary
 from engine.families.two_part import Inflated
 from engine.inference.comparison import CLOSE, Evidence, lagrange_multiplier, likelihood_ratio, vuong
 from engine.modelling.fitted import Fitted
@@ -78,7 +78,7 @@ def xia_choice(fitted: Mapping[str, Fitted], comparisons: list[Comparison]) -> X
         for comparison in comparisons
         if comparison.models == ("zinb", "nb")
     }
-    if not between:
+    if not between or DISPERSION in fitted["nb"].fit.sample.designs:
         return None
     statistic = between.get("vuong")
     inflated = statistic is not None and statistic > XIA_CRITICAL

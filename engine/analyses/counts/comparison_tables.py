@@ -86,7 +86,10 @@ def tests_table(analysis: CountsAnalysis) -> Table | None:
         return None
     rows: list[Row] = []
     for boundary, question in (
-        (Boundary.NO_OVERDISPERSION, "Is the spread other than Poisson's?"),
+        (
+            Boundary.NO_OVERDISPERSION,
+            f"Is the spread other than {'the binomial' if analysis.regression.ceiling else 'Poisson'}'s?",
+        ),
         (Boundary.NO_EXCESS_ZEROS, "Are there extra zeros?"),
     ):
         found = [
@@ -180,7 +183,8 @@ def _side_by_side(
     lookups = [{(c.part, c.name): c.estimate for c in own} for own in coefficients]
     zero_heading = "Zero part" + (" (probit coefficients)" if analysis.spec.zero_link == "probit" else "")
     rows = []
-    for part, heading, term in ((COUNT, "Count part", "count_part"), (ZERO, zero_heading, "zero_part")):
+    parts = (COUNT, "Count part", "count_part"), (ZERO, zero_heading, "zero_part"), (DISPERSION, "Spread", "alpha")
+    for part, heading, term in parts:
         keys = [key for key in dict.fromkeys(key for lookup in lookups for key in lookup) if key[0] is part]
         rows += [Row((heading,), "heading", term=term)] if keys else []
         for key in keys:
@@ -190,7 +194,7 @@ def _side_by_side(
             rows.append(Row((key[1].title, *cells)))
     rows.append(Row(("Fit",), "heading"))
     summaries: dict[tuple[str, str], Callable[[Fitted], Cell]] = {
-        ("Alpha", "alpha"): lambda fitted: fitted.alpha if DISPERSION in fitted.fit.requested.parts else "",
+        ("Alpha", "alpha"): _alpha,
         **(
             {("Subject SD", "subject_sd"): _subject_sd}
             if any(fitted.subject_sd is not None for fitted in models)
@@ -205,9 +209,16 @@ def _side_by_side(
     rows += [Row((title, *map(summary, models)), term=term) for (title, term), summary in summaries.items()]
     headers = (Header("Term"), *(Header(fitted.model.short, Format.ESTIMATE) for fitted in models))
     note = "The zero part always models the chance of a zero. A dash marks a term with no finite estimate."
+    if any(fitted.fit.requested.has_ceiling for fitted in models):
+        note += " The ratios of the binomial models are odds ratios."
     return Table(
         f"side_by_side_{scale.lower()}", f"Models side by side: {scale.lower()}", headers, tuple(rows), (note,)
     )
+
+
+def _alpha(fitted: Fitted) -> Cell:
+    is_one_number = DISPERSION in fitted.fit.requested.parts and DISPERSION not in fitted.fit.sample.designs
+    return fitted.alpha if is_one_number else ""
 
 
 def _subject_sd(fitted: Fitted) -> Cell:

@@ -9,6 +9,7 @@ from engine.analyses.counts.spec import CountsSpec
 from engine.fitting.fit import Fit
 from engine.inference.covariance import pearson_dispersion
 from engine.messages import Action, ChangeSpec, Notice
+from engine.modelling.fitted import family_of
 from engine.modelling.menu import MODELS, Call, models_for
 from engine.modelling.regression import Regression
 
@@ -44,24 +45,31 @@ def _is_narrow(spec: CountsSpec, poisson: Fit, dispersion: float, share: float, 
 def with_called_for(keys: Sequence[str], spec: CountsSpec, poisson: Fit, dispersion: float) -> list[str]:
     """A list of models that the analyst chose is left as it is."""
     calls: list[Call] = []
-    if spec.models is None:
+    if spec.models is None and spec.out_of is None:
         calls += ["no_zeros"] if spec.zeros_impossible and poisson.sample.whole else []
         # Counts of 0 and 1 alone are narrow by nature, and a rare event makes Pearson's statistic erratic.
         if _is_narrow(spec, poisson, dispersion, *CLEARLY_NARROW) and poisson.sample.mean > 1:
             calls.append("underdispersion")
-    return [key for key, model in MODELS.items() if key in keys or model.called_by in calls]
+    called = [key for call in calls for key in _within_reach(call, spec, poisson)]
+    return [key for key in MODELS if key in keys or key in called]
+
+
+def _within_reach(call: Call, spec: CountsSpec, poisson: Fit) -> list[str]:
+    return [key for key in models_for(call) if family_of(key, spec).largest_count >= poisson.sample.outcome[-1]]
 
 
 def special_notices(
     keys: Sequence[str], spec: CountsSpec, regression: Regression, poisson: Fit, dispersion: float
 ) -> Iterator[Notice]:
     sample = regression.sample
+    if regression.ceiling:
+        return
     if _is_narrow(spec, poisson, dispersion, *NOTABLY_NARROW):
         text = (
             f"The counts are underdispersed: their variance is only {dispersion:.2g} times what Poisson expects. "
             "Poisson's own intervals are then too wide; those in the answer allow for it."
         )
-        absent = [key for key in models_for("underdispersion") if key not in keys]
+        absent = [key for key in _within_reach("underdispersion", spec, poisson) if key not in keys]
         adding = (ChangeSpec(f"Add {MODELS[key].phrase}", {"models": [*keys, key]}) for key in absent)
         yield Notice("underdispersed", text, "info", tuple(adding))
     if spec.zeros_impossible and sample.zero_rows:

@@ -4,7 +4,7 @@ from engine.families.base import ZERO
 from engine.fitting.sample import Sample
 from engine.messages import ChangeSpec, IncompleteError, UserError
 from engine.modelling.fitted import family_of
-from engine.modelling.menu import MODELS
+from engine.modelling.menu import MODELS, models_for
 from engine.modelling.regression import Regression
 from engine.modelling.spec import RegressionSpec, TrialSpec
 from engine.modelling.trial.protocol import check_protocol
@@ -26,10 +26,19 @@ def suits_zeros(key: str, spec: RegressionSpec, sample: Sample) -> bool:
     return family.allows_zeros if sample.zero_rows else ZERO not in family.parts
 
 
+def suits_counts(key: str, spec: RegressionSpec, sample: Sample) -> bool:
+    family = family_of(key, spec)
+    is_in_range = family.has_ceiling == (spec.out_of is not None) and sample.outcome[-1] <= family.largest_count
+    return bool(is_in_range) and suits_zeros(key, spec, sample)
+
+
 def _asked_for(spec: RegressionSpec, regression: Regression) -> list[str]:
     whole = regression.sample.whole
+    if spec.models is None and regression.ceiling:
+        usual_ones = [key for key in models_for("ceiling") if suits_counts(key, spec, regression.sample)]
+        return usual_ones if whole else [*usual_ones, WITHOUT_LIKELIHOOD]
     if spec.models is None:
-        usual = (key for key, model in MODELS.items() if model.default and suits_zeros(key, spec, regression.sample))
+        usual = (key for key, model in MODELS.items() if model.default and suits_counts(key, spec, regression.sample))
         return [key for key in usual if whole or family_of(key, spec).allows_fractions]
     if not spec.models:
         raise IncompleteError("Choose at least one model.")

@@ -88,7 +88,7 @@ def _support(analysis: CountsAnalysis, best: Fitted, boundary: Boundary, what: s
 
 
 def _spread(analysis: CountsAnalysis, best: Fitted) -> str:
-    dispersion, yardstick = analysis.dispersion, "Poisson"
+    dispersion, yardstick = analysis.dispersion, "the binomial" if analysis.regression.ceiling else "Poisson"
     if not best.fit.requested.allows_zeros and (truncated := analysis.fitted.get("truncated_poisson")):
         dispersion = analysis.regression.remember("truncated dispersion", lambda: pearson_dispersion(truncated.fit))
         yardstick = truncated.model.phrase

@@ -67,7 +67,8 @@ class RepeatedAnalysis(CountsAnalysis):
             return None
         if any(fitted.is_ranked for fitted in self.mixed):
             return self.fitted[recommend(self.fitted, self.spec.always_zeros) or ""]
-        return self.fitted.get(GEE)
+        without_likelihood = (fitted for fitted in self.fitted.values() if fitted not in self.mixed)
+        return self.fitted.get(GEE) or next(without_likelihood, None)
 
     @cached_property
     def described_by(self) -> Fitted | None:

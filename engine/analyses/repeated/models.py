@@ -76,6 +76,10 @@ REPEATED_MODELS = {
     "mixed_truncated_nb": _mixed(
         "truncated_nb", "glmmTMB::truncated_nbinom2", "As mixed negative binomial, for counts that cannot be zero."
     ),
+    "distribution_free_zip": replace(
+        MODELS["distribution_free_zip"],
+        guidance=f"{MODELS['distribution_free_zip'].guidance} A subject's rows may be correlated in any way.",
+    ),
     # Last, because statsmodels is slow to import.
     GEE: _GEE,
     CORRECTED_GEE: replace(

@@ -81,6 +81,8 @@ class Curves:
 
     def of_exposure(self) -> Bend | None:
         """Frees the coefficient of log exposure, which the model holds at 1."""
+        if self._fit.family.has_ceiling:
+            return None
         offset = self._fit.sample.offset[self._single.positions]
         return self._test({COUNT: (offset - offset.mean())[np.newaxis]}) if np.ptp(offset) > 1e-6 else None
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 
 from engine.data.dataset import Dataset
+from engine.families.base import DISPERSION
 from engine.fitting.forms import Banded, Logged, Spline
 from engine.fitting.sample import Sample
 from engine.fitting.variables import Categorical, Term, Variable, level_name, term_title
@@ -45,6 +46,8 @@ def roles(dataset: Dataset, spec: RegressionSpec, regression: Regression) -> Sen
             f'The exposure was "{dataset[spec.exposure].title}", {unit}; its logarithm was the offset of the count, '
             "so ratios compare rates."
         )
+    if regression.ceiling:
+        yield f"The outcome was counted out of a maximum of {regression.ceiling.phrase}."
     if spec.weights:
         yield f'Each row stood for the number of observations given by "{dataset[spec.weights].title}".'
 
@@ -140,6 +143,9 @@ def _once(descriptions: Iterable[Description | None], cite: Citations, **fields:
 def definitions(models: Collection[Model], spec: RegressionSpec, sample: Sample | None, cite: Citations) -> Sentences:
     """What the models mean. Without a `sample`, the caller describes the zero part's predictors."""
     yield from _once((model.definition for model in models), cite)
+    if sample is not None and DISPERSION in sample.designs:
+        terms = quoted(map(term_title, sample.designs[DISPERSION].terms))
+        yield f"In the models that have a dispersion, its logarithm depended on {terms}."
     if meanings := _once((model.zero_part for model in models), cite):
         yield f"The zero part was a {spec.zero_link} model for the probability of {' and of '.join(meanings)}."
         if sample is not None and not sample.zero_design.terms:

@@ -40,5 +40,6 @@ def _step(setting: Predicting, dataset: Dataset, outcome: str, exposure: str | N
         (f"{outcome}_{kind}{suffix}", f"{regression.outcome}, {words} ({source.phrase})", values)
         for kind, (words, values) in kinds.items()
     ]
-    inputs = dict.fromkeys([outcome, *regression.variables, *([exposure] if exposure else [])])
+    most = regression.ceiling.column if regression.ceiling else None
+    inputs = dict.fromkeys([outcome, *regression.variables, *filter(None, [exposure, most])])
     return SavedValues.of(dataset, tuple(inputs), sample.rows, columns).model_dump(mode="json")

@@ -30,13 +30,16 @@ def what_if(setting: Predicting, exposure: str | None, bins: Bins, observed: Flo
         control, settings[variable.name] = _control(setting, variable)
         controls.append(control)
     offset = 0.0
+    title = setting.regression.exposure
+    if ceiling := setting.regression.ceiling:
+        exposure, title, offset = ceiling.column, ceiling.title, float(sample.offset[0])
     if exposure and exposure in settings:
         offset = _offset_at(sample, setting.regression.variables[exposure], settings[exposure])
     elif exposure:
         # Twelve digits undo the rounding error of taking logarithms.
         times = np.exp(sample.offset)
         times = times.round(11 - math.floor(math.log10(times.max())))
-        controls.append(dial := _dial(setting, exposure, setting.regression.exposure, times, positive=True))
+        controls.append(dial := _dial(setting, exposure, title, times, positive=True))
         offset = math.log(dial.value)
     controls += [*([setting.least_control] if source.has_distribution else []), *setting.model_controls]
     panel = Controls("what_if", tuple(controls))

@@ -20,15 +20,18 @@ from engine.presenting.r.syntax import number, numbers, string, vector
 # R's reserved words, and the frame's own columns.
 _TAKEN = (
     "if else repeat while function for next break in TRUE FALSE NULL Inf NaN NA NA_integer_ NA_real_ NA_character_ "
-    "NA_complex_ y exposure cluster visit copies"
+    "NA_complex_ y exposure most cluster visit copies"
 )
 
 
 class RFrame:
     """Columns get plain names, so that nothing the analyst typed is read as code. Clusters are numbered afresh."""
 
-    def __init__(self, sample: Sample, variables: Iterable[Variable], outcome: str, exposure: str = "") -> None:
-        self.sample, self._outcome, self._exposure = sample, outcome, exposure
+    def __init__(
+        self, sample: Sample, variables: Iterable[Variable], outcome: str, exposure: str = "", most: str = ""
+    ) -> None:
+        """`outcome`, `exposure` and `most`, the ceiling, are titles."""
+        self.sample, self._outcome, self._exposure, self._most = sample, outcome, exposure, most
         self._variables = {variable.name: variable for variable in variables}
         self.names: dict[str, str] = {}
         taken = set(_TAKEN.split())
@@ -52,6 +55,9 @@ class RFrame:
         if visits is not None:
             columns["visit"] = numbers(visits.tolist())
         after = []
+        if self._most:
+            columns["most"], titles["most"] = numbers(np.rint(np.exp(sample.offset)).tolist(), 14), self._most
+            after.append("d$exposure <- d$most  # for the models that know no maximum")
         if (sample.weights != 1).any():
             columns["copies"] = numbers(sample.weights.tolist())
             after.append("d <- d[rep(seq_len(nrow(d)), d$copies), ]  # a row for each observation")
@@ -64,7 +70,10 @@ class RFrame:
     def formula(self, design: Design, offset: bool = True) -> str:
         """The right-hand side, without the columns that the design left out."""
         terms = [self._term(design, term, kept) for term, kept in _kept(design).items() if kept]
-        return " + ".join([*terms, *(["offset(log(exposure))"] if offset and self._exposure else [])]) or "1"
+        return (
+            " + ".join([*terms, *(["offset(log(exposure))"] if offset and (self._exposure or self._most) else [])])
+            or "1"
+        )
 
     def _term(self, design: Design, term: Term, kept: Sequence[int]) -> str:
         parts = [self._expression(variable) for variable in term]

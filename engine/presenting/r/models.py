@@ -8,7 +8,7 @@ from engine.inference.estimates import Estimate
 from engine.modelling.answer_method import ROBUST_TRUNCATED
 from engine.modelling.fitted import Fitted
 from engine.modelling.headline import Headline
-from engine.modelling.menu import glmm_tmb
+from engine.modelling.menu import OUT_OF, glmm_tmb
 from engine.modelling.regression import Regression
 from engine.modelling.spec import RegressionSpec
 from engine.presenting.r.frame import RFrame, in_r_order
@@ -18,7 +18,8 @@ DIGITS = 9
 
 
 def frame_of(regression: Regression) -> RFrame:
-    return RFrame(regression.sample, regression.variables.values(), regression.outcome, regression.exposure)
+    most = (regression.ceiling.title or "the maximum") if regression.ceiling else ""
+    return RFrame(regression.sample, regression.variables.values(), regression.outcome, regression.exposure, most)
 
 
 def ours(titles: Sequence[str], estimates: Sequence[Estimate | None]) -> str:
@@ -30,15 +31,17 @@ def ours(titles: Sequence[str], estimates: Sequence[Estimate | None]) -> str:
 
 def headline_code(frame: RFrame, regression: Regression, headline: Headline) -> str:
     design = regression.sample.count_design
-    fit = f"glm(y ~ {frame.formula(design)}, quasipoisson, d, control = exact)"
+    name, fit = "Poisson", f"glm(y ~ {frame.formula(design)}, quasipoisson, d, control = exact)"
+    if regression.ceiling:
+        name, fit = "binomial", f"glm({OUT_OF} ~ {frame.formula(design, False)}, quasibinomial, d, control = exact)"
     found = in_r_order(design, coefficients(headline.inference))
     own = ours([coefficient.name.title for coefficient in found], [coefficient.estimate for coefficient in found])
     if headline.method is ROBUST_TRUNCATED:
         family = "nbinom2" if DISPERSION in headline.fit.family.parts else "poisson"
-        fit = glmm_tmb(f"glmmTMB::truncated_{family}").template.format(count=frame.formula(design))
+        fit = glmm_tmb(f"glmmTMB::truncated_{family}").template.format(count=frame.formula(design), dispersion="")
         title = "Headline: zero-truncated, with leave-one-out errors"
         return f'compare("{title}",\n  {fit},\n{own},\n  errors = truncated_leave_one_out)'
-    code = f'compare("Headline: Poisson with leave-one-out errors",\n  {fit},\n{own},\n  errors = leave_one_out)'
+    code = f'compare("Headline: {name} with leave-one-out errors",\n  {fit},\n{own},\n  errors = leave_one_out)'
     if regression.group is None or headline.comparison is None:
         return code
     effects, reference = headline.comparison.effects, regression.group.levels[0]
@@ -56,7 +59,9 @@ def headline_code(frame: RFrame, regression: Regression, headline: Headline) -> 
 def model_code(frame: RFrame, fitted: Fitted, label: str, spec: RegressionSpec, working: str = "") -> str:
     sample, has_zero_part = fitted.fit.sample, ZERO in fitted.fit.requested.parts
     zero_design = sample.designs_of(fitted.fit.requested).get(ZERO, sample.zero_design)
-    call = fitted.model.r_call
+    call, dispersion = fitted.model.r_call, ""
+    if call and (design := sample.designs_of(fitted.fit.requested).get(DISPERSION)):
+        call, dispersion = call.dispersion_varies or call, f", dispformula = ~ {frame.formula(design, offset=False)}"
     if call is None:
         return comment(f"{label}: none of these packages has it.")
     if not call.has_probit and spec.zero_link != "logit":
@@ -67,16 +72,19 @@ def model_code(frame: RFrame, fitted: Fitted, label: str, spec: RegressionSpec, 
     if has_zero_part:
         found += in_r_order(zero_design, [c for c in fitted.coefficients if c.part is ZERO])
     titles = [("Zero part: " if c.part is ZERO else "") + c.name.title for c in found]
-    count, zero = frame.formula(sample.count_design), frame.formula(zero_design, offset=False)
+    count = frame.formula(sample.count_design, offset=not fitted.fit.requested.has_ceiling)
+    zero = frame.formula(zero_design, offset=False)
     arguments = [
         f"compare({string(label)}",
-        "  " + call.template.format(count=count, zero=zero, link=spec.zero_link, working=working),
+        "  "
+        + call.template.format(count=count, zero=zero, link=spec.zero_link, working=working, dispersion=dispersion),
         ours(titles, [c.estimate for c in found]),
     ]
     if fitted.is_ranked:
         arguments.append(f"  loglik = {number(fitted.fit.loglik, 12)}")
-    if not working and sample.clusters is not None:
+    is_gee = "{working}" in call.template
+    if fitted.fit.ignores_clusters and not is_gee:
         arguments.append("  errors = clustered")
-    elif not working and fitted.model.errors == "sandwich":
+    elif not is_gee and fitted.model.errors == "sandwich":
         arguments.append("  errors = robust")
     return ",\n".join(arguments) + ")"

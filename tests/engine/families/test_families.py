@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from engine.families.base import COUNT, DISPERSION, ZERO, Counts
+from engine.families.base import CEILING, COUNT, DISPERSION, ZERO, Counts
 from engine.families.gamma_ratio import gamma_ratio, gamma_ratio_by_row
 from engine.families.links import LINKS
 from engine.families.log_series import LogSeries
@@ -32,7 +32,8 @@ def linear_for(family, rows=12):
     values = {COUNT: random.normal(0.8, 0.6, rows), DISPERSION: np.array([-0.7]), ZERO: random.normal(-0.5, 1, rows)}
     # Alpha is the same in every family. Below 0 it has tests of its own.
     values[DISPERSION] = np.log(np.exp(values[DISPERSION]) - family.least_alpha)
-    return {part: values[part] for part in family.parts}
+    ceiling = {CEILING: np.resize([30.0, 120, 7, 1], rows)} if family.has_ceiling else {}
+    return {part: values[part] for part in family.parts} | ceiling
 
 
 def slope(function, linear, part):
@@ -45,6 +46,8 @@ def slope(function, linear, part):
 def test_derivatives_match_finite_differences(family, values):
     counts = Counts(np.array(values, float) + (not family.allows_zeros))
     linear = linear_for(family)
+    if family.has_ceiling:
+        linear[CEILING] = np.maximum(linear[CEILING], counts.values)
     value, first, second = family.derivatives(counts, linear)
     np.testing.assert_allclose(value, family.log_probability(counts.values, linear), rtol=1e-11)
     for a in family.parts:

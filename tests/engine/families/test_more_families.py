@@ -87,7 +87,8 @@ def test_poisson_is_inside_the_generalised_poisson_and_on_the_edge_of_nb1(result
 
 def test_clear_underdispersion_brings_the_generalised_poisson_and_ordinary_data_do_not(results, trial):
     values = results(simulated("generalized_poisson", 0.5), predictors=["x", "arm"], exposure="days")
-    assert list(values["models"]) == [*USUAL, "generalized_poisson"] and values["recommended"] == "generalized_poisson"
+    assert list(values["models"]) == [*USUAL, "generalized_poisson", "com_poisson"]
+    assert values["recommended"] in ("generalized_poisson", "com_poisson")
     assert list(results(trial)["models"]) == list(results(simulated("poisson", 1))["models"]) == USUAL
 
 

@@ -1,20 +1,17 @@
 """The assembled gradient and Hessian of every family, against finite differences."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pytest
 from scipy import stats
 
 from engine.analyses.repeated.models import REPEATED_MODELS
 from engine.data.construct import dataset_from
-from engine.families.base import COUNT, DISPERSION, ZERO, Counts, Derivatives
+from engine.families.base import COUNT, DISPERSION, Counts
 from engine.families.bernoulli import Bernoulli
 from engine.families.links import LINKS
 from engine.families.log_series import LogSeries
+from engine.families.mixed import with_random_intercept
 from engine.families.negative_binomial import NegativeBinomial
-from engine.families.poisson import Poisson
-from engine.families.two_part import Inflated
 from engine.fitting.mixed_likelihood import likelihood_of
 from engine.jobs import Job
 from engine.modelling.menu import MODELS
@@ -24,22 +21,11 @@ from engine.modelling.spec import RegressionSpec
 STEP = 1e-5
 
 
-@dataclass(frozen=True)
-class Shifted(Inflated):
-    """Its count part moves with its zero part, as a marginalised model's does, so the two meet in every row."""
-
-    def derivatives(self, counts, linear):
-        value, first, second = super().derivatives(counts, {**linear, COUNT: linear[COUNT] + linear[ZERO]})
-        own, cross = second[COUNT, COUNT], second[COUNT, ZERO]
-        second |= {(COUNT, ZERO): cross + own, (ZERO, ZERO): second[ZERO, ZERO] + 2 * cross + own}
-        return Derivatives(value, {**first, ZERO: first[ZERO] + first[COUNT]}, second)
-
-
 FAMILIES = [
     *dict.fromkeys(model.family(link) for model in (MODELS | REPEATED_MODELS).values() for link in LINKS.values()),
     Bernoulli(),
     LogSeries(),
-    Shifted(Poisson(), LINKS["logit"]),
+    with_random_intercept(MODELS["zi_beta_binomial"].family(LINKS["logit"])),
 ]
 
 
@@ -55,6 +41,9 @@ def sample_for(family):
         "person": np.arange(n) // 4,
     }
     keys = {"exposure": "days", "weights": "copies", "subject": "person", "zero_predictors": ["x"]}
+    if family.has_ceiling:
+        columns["most"] = y + random.integers(0, 9, n)
+        keys |= {"exposure": None, "out_of": "most"}
     spec = RegressionSpec(kind="counts", predictors=("x", "arm"), **keys)
     return prepare_regression(dataset_from(columns), "y", spec, Job()).sample
 
@@ -80,7 +69,9 @@ def test_the_assembled_hessian_matches_finite_differences(family):
     assert_derivatives_match(likelihood, 1e-6 if likelihood.cost == 1 else 1e-4)
 
 
-@pytest.mark.parametrize("key", ["nb", "nb1", "zinb", "hurdle_nb", "generalized_poisson"])
+@pytest.mark.parametrize(
+    "key", ["nb", "nb1", "zinb", "hurdle_nb", "generalized_poisson", "com_poisson", "marginal_zinb", "zi_beta_binomial"]
+)
 def test_the_dispersion_can_have_a_design(key):
     family = MODELS[key].family(LINKS["logit"])
     sample = sample_for(family)

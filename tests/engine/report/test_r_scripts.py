@@ -12,6 +12,7 @@ import pytest
 from engine.data.construct import dataset_from
 from engine.examples import horton, rand, xia, xia_visits
 from engine.jobs import Job
+from tests.engine.families.test_bounded import days_of
 
 NAMES = ("=1+1", 'it\'s "x"\nstop()', "飲酒", "a_b & 50%", "if", "مشروبات", "`\\")
 
@@ -107,3 +108,25 @@ def test_r_notices_standard_errors_that_are_wrong(draft_of, in_r):
     script = draft.script(Job()).replace("  se = c(", "  se = 0.1 * c(")
     verdicts = {row["verdict"] for row in in_r(replace(draft, script=lambda _: script)).values()}
     assert verdicts == {"STANDARD ERRORS DIFFER"}
+
+
+@pytest.mark.parametrize("keys", [{"dispersion_predictors": ["arm"]}, {"subject": "clinic", "models": ["binomial"]}])
+def test_r_agrees_on_counts_out_of_a_maximum(draft_of, in_r, keys):
+    data = days_of(np.random.default_rng(1).integers(10, 60, 300)) | {"clinic": np.arange(300) % 30}
+    models = in_r(draft_of(dataset_from(data), outcome="y", group="arm", predictors=["age"], out_of="most", **keys))
+    check(models, 4 if "models" in keys else 6)
+
+
+@pytest.mark.parametrize("keys", [{"dispersion_predictors": ["arm"]}, {"subject": "clinic", "zero_link": "probit"}])
+def test_r_agrees_on_the_marginalised_and_distribution_free_models(trial, draft_of, in_r, keys):
+    models = ["marginal_zip", "marginal_zinb", "distribution_free_zip"]
+    models += [] if "subject" in keys else ["nb", "zinb", "hurdle_nb"]
+    roles = {"outcome": "y", "group": "arm", "predictors": ["age"], "exposure": "days"}
+    check(in_r(draft_of(dataset_from(trial), models=models, **roles, **keys)), 3 + len(models))
+
+
+def test_r_agrees_on_conway_maxwell(draft_of, in_r):
+    random = np.random.default_rng(2)
+    data = {"y": random.binomial(np.repeat([6, 20], 30), np.repeat([0.7, 0.3], 30)), "arm": np.repeat(["A", "B"], 30)}
+    keys = {"outcome": "y", "group": "arm", "models": ["com_poisson"], "dispersion_predictors": ["arm"]}
+    check(in_r(draft_of(dataset_from(data), **keys)), 4)

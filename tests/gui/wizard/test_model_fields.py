@@ -50,7 +50,7 @@ def test_a_model_that_joins_by_itself_is_ticked_and_can_be_unticked(window, star
     start(outcome="eggs")
     step(window, "Review")
     boxes, compared = field(window, "models").boxes, list(values_in(window)["models"])
-    (joined,) = (key for key in compared if not MODELS[key].default)
+    joined = next(key for key in compared if not MODELS[key].default)
     assert [key for key, box in boxes.items() if box.isChecked()] == compared
     click(boxes[joined])
     idle()

@@ -61,7 +61,8 @@ def test_every_model_can_be_checked(trial, key):
     allows_zeros = checker.family_of(key, spec).allows_zeros
     columns = {name: values[:120] for name, values in trial.items()}
     columns["y"] = columns["y"] + (not allows_zeros)
-    nodes = page(columns, group="arm", predictors=["age"], forms={"age": "spline"}, exposure="days", models=[key])
+    size = {"out_of" if checker.family_of(key, spec).has_ceiling else "exposure": "days"}
+    nodes = page(columns, group="arm", predictors=["age"], forms={"age": "spline"}, models=[key], **size)
     assert notice(nodes, "check_fit" if MODELS[key].has_likelihood else "check_not_applicable")
     assert {"variance", "against_age", "influence"} <= {node.key for node in nodes if isinstance(node, Plot)}
 
