@@ -137,7 +137,7 @@ class Statement:
     """A `finding` in whole sentences, `advice` to the analyst, and a `pointer` to a page of the window.
 
     The screen joins them, with any `brief` in the finding's place; a manuscript takes the finding alone. `quoting` is
-    the finding with a single person's value in it.
+    the finding with a single person's value in it. One that is `on_card` bears on how the estimate is read.
     """
 
     finding: str
@@ -146,6 +146,7 @@ class Statement:
     brief: str = ""
     quoting: str = ""
     style: Style = "body"
+    on_card: bool = False
 
     @property
     def text(self) -> str:

@@ -87,9 +87,13 @@ class GroupAnswer:
     def _variation(self, finding: Finding) -> Statement:
         others = listed([variable.title for variable in finding.term if variable is not self.group])
         if finding.p is None:
-            return Statement(f"That is an average over {others}; the data cannot say whether it varies with that.")
+            return Statement(
+                f"That is an average over {others}; the data cannot say whether it varies with that.", on_card=True
+            )
         verb = "varies" if finding.p < clear_below() else "does not clearly vary"
-        return Statement(f"That is an average over {others}. The effect {verb} with {others} ({p_phrase(finding.p)}).")
+        return Statement(
+            f"That is an average over {others}. The effect {verb} with {others} ({p_phrase(finding.p)}).", on_card=True
+        )
 
     def _overall(self, randomised: bool) -> list[Statement]:
         others, effects, joint = self.regression.adjusted_for, self.comparison.effects, self.comparison.joint

@@ -1,7 +1,10 @@
 """The answer in words when there is no group: which predictors matter, and by how much."""
 
+from dataclasses import replace
+
 from engine.fitting.forms import Spline
 from engine.fitting.variables import term_title
+from engine.inference.inference import Prediction
 from engine.inference.measures import Mean
 from engine.jobs import Job
 from engine.messages import Statement
@@ -48,7 +51,8 @@ def predictor_statements(
     rest = f"; {counted(len(findings) - len(shown), noun)} under Estimates" if len(findings) > len(shown) else ""
     adjusted = "; each is adjusted for the others" if len(findings) > 1 else ""
     note = Statement("", brief=f"{n}{adjusted}{rest}.", style="note")
-    return [first, *(bullet(_line(finding)) for finding in shown), note]
+    lines = (replace(bullet(_line(finding)), on_card=len(finding.term) > 1) for finding in shown)
+    return [first, *lines, note]
 
 
 def _line(finding: Finding) -> str:
@@ -67,9 +71,13 @@ def _line(finding: Finding) -> str:
     return f"{title}{among}: {change_phrase(clearest.exponentiated[0])}; {ratio_phrase(clearest)}"
 
 
+def overall_level(regression: Regression, headline: Headline, job: Job) -> Prediction:
+    """The mean count, or the rate in the unit of `rate_scale`."""
+    return headline.inference.predictions(Mean(), [headline.inference.average({}, job) * rate_scale(regression)[0]])[0]
+
+
 def _average(regression: Regression, headline: Headline, n: str, job: Job) -> list[Statement]:
-    scale, unit = rate_scale(regression)
-    value, low, high = headline.inference.predictions(Mean(), [headline.inference.average({}, job) * scale])[0]
+    unit, (value, low, high) = rate_scale(regression)[1], overall_level(regression, headline, job)
     first = f"{regression.outcome}: {format_value(value, Format.RATIO)} {unit or 'on average'}"
     figures = f"{'Rate' if unit else 'Mean'} {interval_phrase(value, low, high, Format.RATIO)}; {n}."
     return [lead(first), Statement(figures, "Choose groups or predictors to see what it depends on.")]

@@ -34,6 +34,9 @@ class Style:
 
 
 NEUTRAL = Style("#7d8796", "#9aa4b3", "circle")
+# The style of the answer's own figures, which belong to none of the models.
+ANSWER = -1
+_INK = Style("#1c2430", "#e5e9ef", "circle")
 STYLES = (
     Style("#d55e00", "#ff8a47", "circle"),
     Style("#0072b2", "#4aa8ec", "square"),
@@ -51,4 +54,4 @@ STYLES = (
 
 
 def style_of(style: int | None) -> Style:
-    return NEUTRAL if style is None else STYLES[style % len(STYLES)]
+    return NEUTRAL if style is None else _INK if style == ANSWER else STYLES[style % len(STYLES)]

@@ -40,7 +40,7 @@ class Bars:
     x: Floats
     top: Floats
     bottom: Floats | None = None
-    width: float = 0.8
+    width: float | Floats = 0.8
 
 
 @dataclass(frozen=True, eq=False)

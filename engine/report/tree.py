@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
-from typing import Any, Literal
+from typing import Any, Literal, TypeGuard
 
 from engine.arrays import Integers
 from engine.jobs import Job
 from engine.messages import Action, Notice, Style
+from engine.report.card import Card
 from engine.report.controls import Controls
 from engine.report.formats import Format, format_value
 from engine.report.manuscript import Manuscript
@@ -89,10 +90,14 @@ class Table:
 
 @dataclass(frozen=True, eq=False)
 class Deferred:
-    """Nodes that are computed in a worker when first shown or exported. `compute` remembers its answer."""
+    """Nodes that are computed in a worker when first shown or exported. `compute` remembers its answer.
+
+    One that is `watched` may hold a caution, so the window computes it unasked, to mark its tab.
+    """
 
     key: str
     compute: Callable[[Job], tuple["Node", ...]]
+    watched: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "compute", keeping_precision(self.compute))
@@ -105,6 +110,7 @@ class Layout(Enum):
     TABS = "tabs"  # child sections as tabs
     CHOICE = "choice"  # child sections one at a time, picked from a list
     GRID = "grid"  # small multiples, `across` in a row
+    PAIR = "pair"  # two plots side by side, each with its own legend, both in view at once
     BESIDE = "beside"  # the first child in a narrow column, and the others beside it
     FOLDED = "folded"  # behind its title until clicked
 
@@ -137,6 +143,7 @@ class Result:
 
     `rows` says how many rows were used and dropped, and stays in plain sight. `slow_values` works out any further
     values that the answer need not wait for. `manuscript` writes the Methods and Results, and `script` the R code.
+    `card` is the answer at a glance.
     """
 
     answer: tuple[Node, ...]
@@ -146,11 +153,20 @@ class Result:
     slow_values: Callable[[Job], Mapping[str, Any]] | None = None
     manuscript: Callable[[Job], Manuscript] | None = None
     script: Callable[[Job], str] | None = None
+    card: Card | None = None
 
     def __post_init__(self) -> None:
         for name in ("slow_values", "manuscript", "script"):
             if work := getattr(self, name):
                 object.__setattr__(self, name, keeping_precision(work))
+
+    @property
+    def glance(self) -> Card:
+        """The card with the answer's cautions, gravest first. A result without one gives its opening paragraphs."""
+        sentence, *others = [node.text for node in self.answer if isinstance(node, Text)] or [""]
+        remark = " ".join(text if text.endswith(".") else f"{text}." for text in others)
+        cautions = sorted(filter(is_caution, self.answer), key=lambda notice: notice.level != "problem")
+        return replace(self.card or Card(sentence, remark=remark), cautions=tuple(cautions))
 
     def all_values(self, job: Job, row_level: bool = False) -> dict[str, Any]:
         return dict(_released({**self.values, **(self.slow_values(job) if self.slow_values else {})}, row_level))
@@ -178,6 +194,21 @@ def walk(node: Node, job: Job | None = None) -> Iterator[Node]:
     elif isinstance(node, Deferred) and job is not None:
         for child in node.compute(job):
             yield from walk(child, job)
+
+
+def is_caution(node: Node) -> TypeGuard[Notice]:
+    return isinstance(node, Notice) and node.level in ("caution", "problem")
+
+
+def cautions_in(node: Node, job: Job | None = None) -> list[Notice]:
+    """What marks a tab as holding a problem, each once. Given a job, watched nodes are computed too."""
+    found: list[Notice] = []
+    for part in walk(node):
+        if is_caution(part):
+            found.append(part)
+        elif isinstance(part, Deferred) and part.watched and job is not None:
+            found += [notice for child in part.compute(job) for notice in cautions_in(child, job)]
+    return list(dict.fromkeys(found))
 
 
 def cell_parts(cell: Cell, header: Header) -> tuple[float | str | None, Format]:

@@ -249,6 +249,7 @@ _BY_LAYOUT: dict[Layout, ViewType] = {
     Layout.TABS: TabsView,
     Layout.CHOICE: ChoiceView,
     Layout.GRID: GridView,
+    Layout.PAIR: StackView,
     Layout.BESIDE: BesideView,
     Layout.FOLDED: FoldedView,
 }

@@ -17,6 +17,7 @@ from engine.data.dataset import Dataset
 from engine.jobs import Job, Pacer
 from engine.messages import Notice, Statement
 from engine.modelling.boundaries import said_once
+from engine.presenting.answer_card import answer_card
 from engine.presenting.wording import notes_pages, rows_used, texts
 from engine.report.tree import Node, Result, Section
 
@@ -38,14 +39,16 @@ def shown_in_stages(steps: Iterable[Staged], present: Callable[[Staged, Job], Re
 
 def present(analysis: CountsAnalysis, job: Job) -> Result:
     pages = fit_page(analysis), compare_page(analysis), estimates_page(analysis, answer_tables(analysis, job))
+    statements = statements_of(analysis, job)
     return Result(
-        answer_nodes(analysis, statements_of(analysis, job)),
+        answer_nodes(analysis, statements),
         (*pages, *closing_pages(analysis)),
         counts_values(analysis),
         rows_used(analysis.regression.selection),
         partial(slow_values, analysis),
         partial(manuscript.write, analysis),
         partial(r_script.write, analysis),
+        answer_card(statements, analysis.regression, analysis.headline, analysis.findings, job),
     )
 
 

@@ -7,7 +7,7 @@ from engine.jobs import Job
 from engine.messages import Notice, ShowRows, UserError
 from engine.report.controls import Controls
 from engine.report.plot import Plot, Points, Rule
-from engine.report.tree import Deferred, Layout, Node, Section, Table, Text, walk
+from engine.report.tree import Deferred, Layout, Node, Section, Table, Text, is_caution, walk
 
 # The keys of the sections around a node, and its own.
 Place = tuple[str, ...]
@@ -96,7 +96,7 @@ def _cautions(section: Section, where: tuple[str, ...]) -> Iterator[tuple[tuple[
     for node in section.children:
         if isinstance(node, Section):
             yield from _cautions(node, (*where, node.title) if node.title and not _is_picker(node) else where)
-        elif isinstance(node, Notice) and node.level in ("caution", "problem"):
+        elif is_caution(node):
             yield where, node
 
 

@@ -1,0 +1,117 @@
+"""The picture of the effect, for the first tab and the manuscript. It shows no single person's value."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.modelling.findings import Finding
+from engine.modelling.headline import Headline
+from engine.modelling.regression import Regression
+from engine.presenting.forest_plot import Branch, forest_plot
+from engine.presenting.group_answer import GroupAnswer, rate_scale
+from engine.presenting.group_levels import group_levels
+from engine.presenting.wording import interval_name
+from engine.report.formats import Format, format_value
+from engine.report.palette import ANSWER
+from engine.report.plot import Axis, Bars, Intervals, Line, Mark, Plot, Rule, Series
+
+MOST_BRANCHES = 12
+_MOST_BINS = 12
+_WIDEST_BAR = 0.8
+# The axis reaches this share of the data, but stays within these multiples of the highest limit, so that neither a
+# long tail nor a great many zeros can flatten the effect.
+_SHARE_SHOWN, _LEAST_REACH, _MOST_REACH = 0.9, 1.15, 3.0
+
+
+def effect_picture(
+    regression: Regression, headline: Headline, findings: Sequence[Finding], margin: float | None = None
+) -> Plot | None:
+    """Each group's mean or rate over its data or, without a group, the predictors' ratios. None with neither.
+
+    `margin` is that of non-inferiority, as a ratio to the reference.
+    """
+    groups = GroupAnswer.of(regression, headline)
+    return _groups_over_data(groups, margin) if groups else _predictors(regression, findings)
+
+
+def _predictors(regression: Regression, findings: Sequence[Finding]) -> Plot | None:
+    ratios = [
+        (title, log_ratio)
+        for finding in findings
+        if len(finding.term) == 1
+        for title, log_ratio in finding.log_ratios.items()
+        if log_ratio
+    ]
+    clearest = sorted(ratios, key=lambda named: -abs(named[1].statistic))[:MOST_BRANCHES]
+    branches = [Branch(*named, Series(style=ANSWER)) for named in ratios if named in clearest]
+    title = (
+        "The predictors" if len(branches) == len(ratios) else f"The clearest {len(branches)} of {len(ratios)} ratios"
+    )
+    caption = "Each ratio is adjusted for the other predictors." * (len(findings) > 1)
+    return forest_plot("effect", title, "Rate ratio" if regression.exposure else "Ratio of means", branches, caption)
+
+
+def _groups_over_data(groups: GroupAnswer, margin: float | None) -> Plot:
+    regression, found = groups.regression, group_levels(groups)
+    value, low, high = np.array(found.levels).T
+    limit = value[0] * margin if margin else 0.0
+    shapes, y = _data_shapes(groups, float(np.nanmax([*value, *np.minimum(high, 3 * value.max()), limit])))
+    x = np.arange(len(value), dtype=float)
+    with_limits = f" with {interval_name()}" * bool(np.isfinite(high).any())
+    marks: list[Mark] = [
+        shapes,
+        Rule(value[0]),
+        Intervals(Series(found.noun + with_limits, ANSWER), x, value, low, high),
+    ]
+    caption = (
+        f"The points are each group's {found.noun.lower()}{with_limits}, and the dashed line is that of "
+        f"{found.names[0]}. The width of a grey bar is the share of the group with that "
+        f"{'rate' if found.unit else 'count'}; the top bar gathers all that are higher."
+    )
+    if margin:
+        ratio = format_value(margin, Format.RATIO)
+        marks.append(Line(Series(f"Margin {ratio}", 0), np.array([-0.5, x[-1] + 0.5]), np.full(2, limit), dashed=True))
+        caption += f" The margin is {ratio} times that of {found.names[0]}; the verdict rests on the ratio's interval."
+    return Plot(
+        "effect",
+        f"{regression.outcome} by {groups.group.title}",
+        Axis(groups.group.title, ticks=tuple(enumerate(found.names)), limits=(-0.55, len(x) - 0.45)),
+        replace(y, title=f"Rate {found.unit}" if found.unit else regression.outcome),
+        tuple(marks),
+        caption,
+    )
+
+
+def _data_shapes(groups: GroupAnswer, highest: float) -> tuple[Bars, Axis]:
+    """A histogram for each group, turned upright and centred. The axis must reach beyond `highest`."""
+    regression, sample, count = groups.regression, groups.regression.sample, len(groups.group.levels)
+    scale, unit = rate_scale(regression)
+    times = np.exp(sample.offset)
+    values = sample.outcome * scale * np.average(times, weights=sample.weights) / times
+    usual = np.quantile(values, _SHARE_SHOWN, weights=sample.weights, method="inverted_cdf")
+    top = float(np.clip(usual, _LEAST_REACH * highest, _MOST_REACH * highest)) or 1.0
+    is_whole = sample.whole and not unit and top >= 1
+    step = _round_step(top / _MOST_BINS)
+    step = max(step, 1) if is_whole else step
+    last = math.ceil(top / step - 1e-9)
+    bins = np.minimum(np.floor(values / step + 1e-9), last).astype(np.intp)
+    shares = np.bincount(groups.group.values * (last + 1) + bins, sample.weights, count * (last + 1)).reshape(count, -1)
+    shares = shares / shares.sum(axis=1, keepdims=True)
+    # A bar of single counts is centred on its count.
+    start = -0.5 if is_whole and step == 1 else 0.0
+    group, place = np.nonzero(shares)
+    bottom: Floats = start + step * (place + 0.04)
+    widths = shares[group, place] * _WIDEST_BAR / shares.max()
+    every = 1 if last < 7 else 2
+    marked = [*range(0, last - every + 1, every), last]
+    ticks = tuple((at * step, f"{at * step:,.10g}" + "+" * (at == last)) for at in marked)
+    axis = Axis("", Format.RATIO, ticks, limits=(start, start + step * (last + 1)))
+    return Bars(Series("The data"), group.astype(float), bottom + 0.92 * step, bottom, widths), axis
+
+
+def _round_step(least: float) -> float:
+    power = 10.0 ** math.floor(math.log10(least))
+    return power * next(multiple for multiple in (1, 2, 5, 10) if multiple * power >= least)
