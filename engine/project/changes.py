@@ -8,10 +8,10 @@ from engine.data.dataset import Dataset
 from engine.data.steps.base import Step
 from engine.data.steps.cells import holding
 from engine.data.steps.collapse import Collapse
-from engine.data.steps.columns import DeclareMissing, RenameColumn, RenameLevels
+from engine.data.steps.columns import DeclareMissing, FillEmpty, RenameColumn, RenameLevels
 from engine.data.steps.other_tables import Append
 from engine.data.steps.registry import passed_over, replay
-from engine.data.steps.rows import CorrectCell
+from engine.data.steps.rows import CorrectCell, DropHidden
 from engine.jobs import Job
 from engine.messages import UserError
 from engine.modelling.spec import Spec
@@ -31,6 +31,8 @@ def _add_step(project: Project, step: Step, job: Job) -> Project:
     data = _data(project)
     if isinstance(step, DeclareMissing | CorrectCell) and (earlier := _repaired_earlier(project, step, job)):
         return earlier
+    if (moved := ahead_of_totals(project, step)) and (earlier := _inserted(project, *moved, job)):
+        return earlier
     table, (outcome,) = replay(project.table, [step], job.quiet())
     if outcome and passed_over(outcome):
         raise UserError(outcome.code, outcome.text, *outcome.actions, quoting=outcome.quoting)
@@ -41,6 +43,20 @@ def _add_step(project: Project, step: Step, job: Job) -> Project:
     if isinstance(step, RenameLevels):
         return with_specs(project, lambda spec: following_levels(spec, step.column, step.names))
     return project
+
+
+def ahead_of_totals(project: Project, step: Step) -> tuple[int, Step] | None:
+    """Where a step about the file's own rows or cells belongs, and its form there, if they have been added up."""
+    for position, (earlier, outcome) in enumerate(zip(project.steps, project.outcomes, strict=True)):
+        if passed_over(outcome):
+            continue
+        if isinstance(step, DropHidden) and isinstance(earlier, Collapse | Append):
+            return position, step
+        if isinstance(step, FillEmpty) and isinstance(earlier, Collapse):
+            for total in earlier.columns:
+                if total.name == step.column and total.how == "sum":
+                    return position, step.model_copy(update={"column": total.of})
+    return None
 
 
 def _repaired_earlier(project: Project, repair: DeclareMissing | CorrectCell, job: Job) -> Project | None:

@@ -13,7 +13,7 @@ from engine.data.steps.rows import CorrectCell
 from engine.data.time_units import stated_unit
 from engine.jobs import Job
 from engine.modelling.spec import Spec
-from engine.project.changes import add_steps, remove_step
+from engine.project.changes import add_steps, ahead_of_totals, remove_step
 from engine.project.project import NEW_ANALYSES, Analysis, Project
 from engine.project.renaming import columns_named
 
@@ -22,6 +22,9 @@ def add_own_steps(
     project: Project, owner: str, steps: Sequence[Step], job: Job, changes: Mapping[str, Any] | None = None
 ) -> Project:
     """`changes` are keys of the analysis to set afterwards. One that has not been begun counts as new."""
+    # What must precede a total that all analyses share cannot be one analysis's alone.
+    shared = [step for step in steps if ahead_of_totals(project, step)]
+    project, steps = add_steps(project, shared, job), [step for step in steps if step not in shared]
     owners = [owner]
     if owner == NEW_ANALYSES:
         blank = (analysis for analysis in project.analyses if not _is_begun(project, analysis))

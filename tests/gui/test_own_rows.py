@@ -1,10 +1,12 @@
 """An analysis's own rows, totals and other tables, by mouse, on simulated data."""
 
 import json
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QMessageBox
@@ -99,16 +101,11 @@ def test_a_reshape_for_a_copy_leaves_the_first_answer_alone(window, begin, idle)
     begin()
     before = values_shown(window)["headline"]
     window.sidebar.analysis_actions[1].trigger()
-    window.document.apply(
-        "kind",
-        window.document.project.with_analysis(
-            Analysis(
-                parse_spec({"kind": "repeated", "outcome": "fits_1", "group": "arm"}),
-                id=window.document.project.analyses[1].id,
-            )
-        ),
-    )
+    step(window, "Question")
+    click(field(window, "kind").tiles["repeated"])
+    window.analysis_page._edit("one quick model", newest_spec(window).changed({"models": ["gee_poisson"]}))
     step(window, "Outcome")
+    pick(field(window, "outcome").picker, "fits_1")
     idle()
     press(window.analysis_page, "Reshape the data")
     idle()
@@ -366,3 +363,43 @@ def test_choosing_years_converts_the_rates(window, start, idle, trial):
     assert (spec_in(window).exposure_unit, spec_in(window).exposure_recorded_in) == ("", "")
     start(outcome="drinks", group="arm", exposure="days_followed", exposure_unit="years", models=["poisson"])
     assert rates()[0] == pytest.approx((advice - control) * 365.25)
+
+
+def test_a_sheet_of_intervals_gives_each_patients_rate_ratio_in_few_clicks(
+    window, idle, confirm, tmp_path, monkeypatch
+):
+    random, rows = np.random.default_rng(5), []
+    for person in range(1, 129):
+        end, age, treated = random.integers(90, 440), random.integers(1, 45), person % 2
+        infections = random.poisson(end / 330 * 0.36**treated * random.gamma(1.1, 1 / 1.1))
+        edges = [0, *np.sort(random.choice(np.arange(1, end), infections, replace=False)), end]
+        rows += [
+            (person, ["placebo", "interferon"][treated], age, start, number, stop, int(stop < end))
+            for number, (start, stop) in enumerate(pairwise(edges), 1)
+        ]
+    sheet = pd.DataFrame(rows, columns=["id", "treat", "age", "tstart", "enum", "tstop", "status"])
+    sheet.to_excel(tmp_path / "intervals.xlsx", index=False)
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(tmp_path / "intervals.xlsx"), ""))
+    clicks, real_click = [], QTest.mouseClick
+    monkeypatch.setattr(QTest, "mouseClick", lambda *how, **where: (clicks.append(1), real_click(*how, **where)))
+
+    click(window.start_page.open_button)
+    idle()
+    click(window.import_panel.use)
+    idle()
+    press(window, "Total it by person...")
+    confirm()
+    step(window, "Groups")
+    pick(field(window, "group").picker, "treat")
+    idle()
+    click_tab(window.analysis_page.results.tabs, "Compare models")
+    idle()
+
+    totals = sheet.groupby(["id", "treat"], as_index=False).agg(y=("status", "sum"), days=("tstop", "max"))
+    model = smf.negativebinomial("y ~ C(treat, Treatment('placebo'))", totals, exposure=totals.days)
+    ratio = np.exp(model.fit(model.fit(maxiter=200, disp=False).params, method="newton", disp=False).params.iloc[1])
+    assert values_shown(window)["models"]["nb"]["effect"]["ratio"] == pytest.approx(ratio, rel=1e-6)
+    cells = [cell for view in visible(window, TableView) for row in view.table.rows for cell in row.cells]
+    assert any(cell == pytest.approx(ratio, rel=1e-6) for cell in cells if isinstance(cell, float))
+    # Two more choose the file in the system's dialog.
+    assert len(clicks) + 2 == 10

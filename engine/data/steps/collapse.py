@@ -230,16 +230,22 @@ class Collapse(Step):
         remarks += self._doubts(data, made)
         carried, varying = self._carried(data, owners, groups, owner)
         result = replace(table, data=replace(data, columns=())).take(firsts[owner])
+        partly_hidden = owners.add(np.isin(data.lines, data.hidden_lines)) > 0
         columns = (*carried, *([starts] if starts else []), *made)
         return replace(
             result,
-            data=replace(result.data, columns=columns),
+            data=replace(result.data, columns=columns, hidden_lines=tuple(data.lines[firsts[partly_hidden]].tolist())),
             occasions=starts.as_category() if starts else result.occasions,
             remark=" ".join(filter(None, remarks)),
             note=f"Left behind, as they vary within {self.unit}: {quoted(varying, 12)}." if varying else "",
         )
 
     def _doubts(self, data: Dataset, made: list[Column]) -> Iterator[str]:
+        if [total.of for total in self.columns] == [None] and not self._timing:
+            yield (
+                "Anyone with no event has no row, and so is not among these totals. If there are such people, open "
+                "the table of people and count the events into it."
+            )
         for total, column in zip_longest(self.columns, made):
             if (total is None or total.how == "sum") and (gaps := column.missing.sum()):
                 yield f'"{column.name}" is missing for {gaps:,} of the {len(column.values):,}, because a part of it is.'

@@ -1,5 +1,6 @@
 """Steps that draw on another sheet or file: joining its columns, counting its rows, or appending them."""
 
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -50,6 +51,16 @@ class OtherTableStep(Step):
         if self.key not in table.others:
             raise UserError("table_absent", f"{self.title} is not in this project. Remove the step, and make it again.")
         return table.others[self.key]
+
+    @abstractmethod
+    def combined(self, table: StepTable) -> StepTable: ...
+
+    def apply(self, table: StepTable) -> StepTable:
+        result = self.combined(table)
+        if hidden := len(self.other(table).declared.hidden_rows):
+            remark = f"Used too, though hidden in that sheet: {counted(hidden, 'row')}."
+            return replace(result, remark=f"{result.remark} {remark}".strip())
+        return result
 
     @contextmanager
     def _about_the_other(self) -> Iterator[None]:
@@ -115,7 +126,7 @@ class Join(KeyedStep):
     def draws_on(self) -> tuple[str, ...]:
         return tuple(self.on)
 
-    def apply(self, table: StepTable) -> StepTable:
+    def combined(self, table: StepTable) -> StepTable:
         other, (here, there) = self.other(table), self._sides(table)
         if len(repeats := there.repeats):
             self._refuse_repeats(other, there, repeats)
@@ -196,7 +207,7 @@ class CountEvents(KeyedStep):
     def draws_on(self) -> tuple[str, ...]:
         return (*self.on, *((self.between.start, self.between.stop) if self.between else ()))
 
-    def apply(self, table: StepTable) -> StepTable:
+    def combined(self, table: StepTable) -> StepTable:
         table.require_free(self.name)
         other, (here, there) = StepTable(self.other(table)), self._sides(table)
         with self._about_the_other():
@@ -270,7 +281,7 @@ class Append(OtherTableStep):
     def creates(self) -> tuple[str, ...]:
         return (self.origin,)
 
-    def apply(self, table: StepTable) -> StepTable:
+    def combined(self, table: StepTable) -> StepTable:
         data, other = table.data, self.other(table)
         sizes = len(data), len(other)
         if table.origins and self.title in table.origins.levels:
@@ -303,6 +314,7 @@ class Append(OtherTableStep):
             if upper and lower and upper.levels and lower.levels and len(upper.levels) * 2 <= len(data)
             if not set(lower.levels) <= set(upper.levels)
         ]
+        hidden = tuple(data.lines[data.declared.hidden_rows].tolist())
         remarks = {
             "Only here, so missing in the new rows": only_here,
             "Only there, so missing in the earlier rows": [column.name for column in only_there],
@@ -311,7 +323,9 @@ class Append(OtherTableStep):
         }
         return replace(
             table,
-            data=replace(data, columns=tuple(columns), lines=np.concatenate([data.lines, other.lines])),
+            data=replace(
+                data, columns=tuple(columns), lines=np.concatenate([data.lines, other.lines]), hidden_lines=hidden
+            ),
             occasions=table.occasions and _stacked((table.occasions, None), sizes),
             origins=_stacked((table.origins, _constant("", self.title, len(other))), sizes),
             note=f"Matched by name: {counted(len(partners), 'column')}.",

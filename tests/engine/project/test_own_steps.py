@@ -136,3 +136,15 @@ def test_an_analysis_file_names_no_key_and_its_export_finds_the_other_file(tmp_p
     assert first["headline"] == again["headline"] and first["flow"][-1]["by_group"] == {"a": 20, "b": 20}
     written = "".join(path.read_text(encoding="utf-8") for path in (tmp_path / "out").iterdir())
     assert "match nobody here: 1 row" in written and "Smith" not in written
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_hidden_rows_and_empty_cells_are_settled_before_they_are_totalled(shared):
+    data = replace(dataset_from(VISITS | {"y": [1, 2, np.nan, 5, 4, 1, 3, 3]}), hidden_lines=(3, 6))
+    project = Project(data, project_with().analyses)
+    project = add_steps(project, steps(TOTAL), JOB) if shared else add_own_steps(project, "A", steps(TOTAL), JOB)
+    assert project.rows_for(project.analyses[0].spec, JOB).declared.hidden_rows.tolist() == [0, 2]
+    for form in ({"step": "drop_hidden"}, {"step": "fill_empty", "column": "y"}):
+        project = add_own_steps(project, "A", steps(form), JOB)
+    assert cells(project, "A", "y") == ["1", "5", "1", "6"]
+    assert not len(project.rows_for(project.analyses[0].spec, JOB).declared.hidden_rows)

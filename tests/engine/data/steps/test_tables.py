@@ -246,3 +246,8 @@ def test_intervals_are_recognised_and_their_events_counted_however_they_are_code
     rows = {name: cells + moved.get(name, cells) for name, cells in rows.items()}
     result = run(step_form(guess := suggested_total(table_of(rows))), rows)
     assert [texts(result, name) for name in guess.creates] == [["1", "2"] * 2, ["9", "20"] * 2]
+
+
+def test_a_total_of_a_list_of_events_says_that_it_has_no_zeros():
+    result = run(total(("n", None, "count")), {"id": [1, 1, 2]})
+    assert texts(result, "n") == ["2", "1"] and "Anyone with no event" in result.remark
