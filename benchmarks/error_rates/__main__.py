@@ -5,9 +5,15 @@ import sys
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.error_rates import coefficients, ordinary
+from benchmarks.error_rates import coefficients, ordinary, risk_curves
 
-SCENARIOS = [*ordinary.SCENARIOS, *coefficients.SCENARIOS, *coefficients.CLASSICAL, *ordinary.BEYOND_ANY_METHOD]
+SCENARIOS = [
+    *ordinary.SCENARIOS,
+    *risk_curves.SCENARIOS,
+    *coefficients.SCENARIOS,
+    *coefficients.CLASSICAL,
+    *ordinary.BEYOND_ANY_METHOD,
+]
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from engine.arrays import Floats, totals_by
+from engine.arrays import Floats, Integers, totals_by
 from engine.fitting.fit import Fit
 from engine.fitting.logistic import Tallies
 from engine.jobs import Job
@@ -26,8 +26,11 @@ class Validation:
     totals: Floats
 
 
-def deal_folds(weights: Floats, seed: int) -> Floats:
-    """How many of each row's people fall in each fold, shape (FOLDS, rows)."""
+def deal_folds(weights: Floats, seed: int, subjects: Integers | None = None) -> Floats:
+    """How many of each row's people fall in each fold, shape (FOLDS, rows). Subjects stay whole."""
+    if subjects is not None:
+        folds = np.random.default_rng(seed).permutation(subjects.max() + 1) % FOLDS
+        return np.asarray(weights * (folds[subjects] == np.arange(FOLDS)[:, np.newaxis]))
     return np.random.default_rng(seed).multinomial(weights.astype(np.int64), np.full(FOLDS, 1 / FOLDS)).T.astype(float)
 
 

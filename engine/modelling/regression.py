@@ -152,7 +152,7 @@ def prepare_regression(
             f"These predictors need {counted(len(count_design.names), 'coefficient')}, and there must be more rows "
             f"than that; there are {selection.n:,}. Remove some predictors, or merge some categories.",
         )
-    clusters = _clusters_of(dataset, spec.subject, rows) if spec.subject else None
+    clusters = clusters_of(dataset, spec.subject, rows) if spec.subject else None
     sample = Sample(
         rows,
         _without_rounding_error(counts[rows]),
@@ -258,7 +258,7 @@ def _group_of(dataset: Dataset, name: str, rows: Integers, reference: Mapping[st
     return group
 
 
-def _clusters_of(dataset: Dataset, name: str, rows: Integers) -> Integers:
+def clusters_of(dataset: Dataset, name: str, rows: Integers) -> Integers:
     distinct, clusters = np.unique(dataset[name].values[rows], return_inverse=True)
     if len(distinct) < 2:
         raise UserError(

@@ -56,7 +56,10 @@ def _outcome() -> list[Field]:
         "Which column says yes or no?",
         "Such as infected or not. It must have two values.",
     )
-    return [_OutcomeField("outcome", question, help, "event", rivals=("count", "weights", "predictors")), _EventField()]
+    return [
+        _OutcomeField("outcome", question, help, "event", rivals=("count", "weights", "subject", "predictors")),
+        _EventField(),
+    ]
 
 
 def _count() -> list[Field]:
@@ -66,7 +69,7 @@ def _count() -> list[Field]:
             "Which count may change the risk?",
             "Such as partners, drinks or visits.",
             "count",
-            rivals=("outcome", "weights", "predictors"),
+            rivals=("outcome", "weights", "subject", "predictors"),
         ),
     ]
 
@@ -77,7 +80,7 @@ def _covariates() -> list[Field]:
             "predictors",
             "What should be adjusted for?",
             "Anything else that could affect the risk.",
-            rivals=("outcome", "count", "weights"),
+            rivals=("outcome", "count", "weights", "subject"),
         ),
         MoreOptions(
             ReferencesField(),

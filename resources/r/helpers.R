@@ -148,6 +148,17 @@ truncated_leave_one_out <- function(fit, d) {
   tcrossprod(fit$sdr$cov.fixed[kept, kept] %*% do.call(rbind, scores))
 }
 
+# The same errors for a logistic regression with clusters.
+logistic_leave_one_out <- function(fit, d) {
+  x <- model.matrix(fit)
+  risk <- fitted(fit)
+  information <- function(rows) crossprod(x[rows, , drop = FALSE], (risk * (1 - risk))[rows] * x[rows, , drop = FALSE])
+  whole <- information(TRUE)
+  tcrossprod(sapply(units_in(d), function(rows) {
+    MASS::ginv(whole - information(rows), tol = 1e-14) %*% crossprod(x[rows, , drop = FALSE], (d$y - risk)[rows])
+  }))
+}
+
 # The mean with everyone put in each group, against that with everyone in the first; by the delta method.
 overall_effect <- function(fit, d, group, errors = leave_one_out) {
   average <- function(level) {

@@ -6,7 +6,10 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
+from benchmarks.error_rates import risk_curves
 from engine.analyses.epidemic.spec import EpidemicSpec
+from engine.analyses.registry import parse_spec
+from engine.data.construct import dataset_from
 from engine.examples import ren
 from engine.jobs import Job
 from engine.project import Analysis, Project
@@ -170,3 +173,17 @@ def test_a_snapshot_replaces_unsaved_data_only_if_allowed(window, idle, start, m
     assert (
         [each.spec.kind for each in after.analyses] == ["epidemic", "exposure_response"] if answer else after is before
     )
+
+
+def test_rows_are_tied_together_by_mouse(window, idle):
+    columns = risk_curves.subjects(80, 6)(np.random.default_rng(1), 1)
+    spec = parse_spec({"kind": "exposure_response", "outcome": "y", "count": "x"})
+    window.document.reset(Project.from_dataset(dataset_from(columns), "Risk").with_analysis(Analysis(spec)))
+    idle()
+    step(window, "The table")
+    click(field(window, "row").buttons["member"])
+    pick(field(window, "subject").picker, "id")
+    idle()
+    assert values_shown(window)["n_subjects"] == 80
+    window.document.history.undo()
+    assert newest_spec(window).subject is None

@@ -58,7 +58,8 @@ def statements_of(analysis: RiskAnalysis) -> list[Statement]:
     else:
         answer = f"The risk of {cohort.risk_of} varies with {subject}: it is {_figures(ends | _turn(analysis, ends))}"
     details = [f"{p_phrase(test.p)} for any link"] if test else []
-    details.append(f"n = {cohort.n:,}, with {counted(cohort.events, 'event')}")
+    tied = f" observations of {counted(cohort.subject_count, 'subject')}" if cohort.subject else ""
+    details.append(f"n = {cohort.n:,}{tied}, with {counted(cohort.events, 'event')}")
     if contrast.log_odds_ratio and contrast.difference:
         compared = f"{count_text(analysis.target)} against {count_text(analysis.versus)}"
         figures = _contrast_phrase(contrast.log_odds_ratio, contrast.difference)
@@ -202,9 +203,17 @@ def notices_of(analysis: RiskAnalysis) -> list[Notice]:
     for cause, models in by_cause.items():
         matters = answering in models or analysis.recommended in models
         notices.append(Notice("separation", separation_text(cause, models), "caution" if matters else "info"))
-    if cohort.rarer < EVENTS_FOR_A_COEFFICIENT * (answering.n_params - 1):
+    if cohort.subject:
         text = (
-            f"Only {counted(cohort.rarer, 'person has', 'people have')} the rarer outcome, for "
+            f'Intervals and tests allow for the {cohort.subject_count:,} subjects in "{cohort.subject}", and '
+            "cross-validation keeps each whole. AIC takes the rows as independent, so its ranking is only rough."
+        )
+        notices.append(Notice("clustered", text))
+    if cohort.rarer / cohort.design_effect < EVENTS_FOR_A_COEFFICIENT * (answering.n_params - 1):
+        verb = "has" if cohort.rarer == 1 else "have"
+        worth = f", worth about {cohort.rarer / cohort.design_effect:,.0f} independent ones" * bool(cohort.subject)
+        text = (
+            f"Only {cohort.counted(cohort.rarer)} {verb} the rarer outcome{worth}, for "
             f"{counted(answering.n_params - 1, 'coefficient')}. With fewer than about {EVENTS_FOR_A_COEFFICIENT} "
             "for each, odds ratios tend to be exaggerated, so read the results as rough."
         )

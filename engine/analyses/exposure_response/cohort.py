@@ -15,6 +15,7 @@ from engine.fitting.sample import Sample, Sampling
 from engine.fitting.variables import Numeric, Term, Variable
 from engine.jobs import Job
 from engine.messages import ChangeSpec, IncompleteError, Notice, UserError
+from engine.modelling.regression import clusters_of
 from engine.modelling.rows import Selection, count_values, select_rows, show_rows, weight_values
 from engine.modelling.terms import check_reference, check_size, expand_terms, position_of, variable_of
 from engine.report.formats import counted, listed
@@ -44,7 +45,8 @@ class Cohort:
     """People who are alike in every column used share a row, and the rows have a fixed order, non-events first.
 
     So a table with weights, the same table expanded, and either of them shuffled all give the same results.
-    `risk_of` names the event, such as "HIV = Positive".
+    `risk_of` names the event, such as "HIV = Positive". `subject` is the title of the column that ties rows together,
+    if there is one; `subjects` then numbers the rows, and each "person" is one observation.
     """
 
     selection: Selection
@@ -56,6 +58,8 @@ class Cohort:
     event: str
     risk_of: str
     notices: tuple[Notice, ...]
+    subject: str = ""
+    subjects: Integers | None = None
 
     @property
     def n(self) -> int:
@@ -69,6 +73,22 @@ class Cohort:
     def rarer(self) -> int:
         """The events or the non-events, whichever are fewer. They limit how much can be estimated."""
         return min(self.events, self.n - self.events)
+
+    @property
+    def subject_count(self) -> int:
+        return 0 if self.subjects is None else int(self.subjects.max()) + 1
+
+    @cached_property
+    def design_effect(self) -> float:
+        """How many rows are worth one independent row, for the overall risk. It is at least 1."""
+        if self.subjects is None:
+            return 1.0
+        residuals = self.outcome - self.events / self.n
+        together = totals_by(self.subjects, self.weights * residuals)
+        return max(float(together @ together / (self.weights @ residuals**2)), 1.0)
+
+    def counted(self, n: float) -> str:
+        return counted(n, "observation") if self.subject else counted(n, "person", "people")
 
     @cached_property
     def tally(self) -> Tally:
@@ -86,7 +106,9 @@ class Cohort:
                 f"This needs {counted(design.size, 'coefficient')}, and there must be more people than that; there "
                 f"are {self.n:,}. Remove some covariates, or merge some categories.",
             )
-        return Sample(self.rows, self.outcome, np.zeros(len(self.rows)), Sampling(self.weights), {COUNT: design})
+        return Sample(
+            self.rows, self.outcome, np.zeros(len(self.rows)), Sampling(self.weights, self.subjects), {COUNT: design}
+        )
 
 
 def prepare_cohort(dataset: Dataset, spec: ExposureResponseSpec, job: Job) -> Cohort:
@@ -96,10 +118,10 @@ def prepare_cohort(dataset: Dataset, spec: ExposureResponseSpec, job: Job) -> Co
         raise IncompleteError("Choose the count whose risk you want to see, such as the number of partners.")
     term_names, notices = expand_terms(dataset, spec.predictors)
     names = list(dict.fromkeys(itertools.chain(*term_names)))
-    _check_roles(dataset, [spec.outcome, spec.count, *filter(None, [spec.weights]), *names])
+    _check_roles(dataset, [spec.outcome, spec.count, *filter(None, [spec.weights, spec.subject]), *names])
     check_reference(dataset, spec.reference)
     counts = count_values(dataset, spec.count)
-    selection = select_rows(dataset, [spec.outcome, spec.count, *names], spec.weights)
+    selection = select_rows(dataset, [spec.outcome, spec.count, *names, *filter(None, [spec.subject])], spec.weights)
     used, title = selection.used, dataset[spec.count].title
     event, happened = _events(dataset, spec.outcome, used, spec)
     if counts[used].min() == counts[used].max():
@@ -109,7 +131,8 @@ def prepare_cohort(dataset: Dataset, spec: ExposureResponseSpec, job: Job) -> Co
         raise UserError("constant_count", text)
 
     variables = [variable_of(dataset, name, used, spec.reference) for name in names]
-    firsts, patterns = _patterns([happened, counts[used], *(variable.values for variable in variables)], job)
+    subjects = [clusters_of(dataset, spec.subject, used)] if spec.subject else []
+    firsts, patterns = _patterns([happened, counts[used], *(variable.values for variable in variables), *subjects], job)
     shared = {variable.name: replace(variable, values=variable.values[firsts]) for variable in variables}
     return Cohort(
         selection,
@@ -121,6 +144,8 @@ def prepare_cohort(dataset: Dataset, spec: ExposureResponseSpec, job: Job) -> Co
         event,
         f"{dataset[spec.outcome].title} = {event}",
         (*notices, *selection.notices),
+        dataset[spec.subject].title if spec.subject else "",
+        subjects[0][firsts] if subjects else None,
     )
 
 
@@ -129,8 +154,8 @@ def _check_roles(dataset: Dataset, names: list[str]) -> None:
         if names.count(name) > 1:
             raise UserError(
                 "role_clash",
-                f'"{dataset[name].title}" can be only one of the outcome, the count, the weights and the covariates. '
-                "Take it out of one of them.",
+                f'"{dataset[name].title}" can be only one of the outcome, the count, the weights, the covariates '
+                "and the column that ties rows together. Take it out of one of them.",
             )
 
 

@@ -42,8 +42,9 @@ def write(analysis: RiskAnalysis, job: Job) -> Manuscript:
         [inference(), software(spec)],
     ]
     left_out = f", and {cohort.selection.n_dropped:,} left out" if cohort.selection.n_dropped else ""
+    tied = f" of {counted(cohort.subject_count, 'subject')}" if cohort.subject else ""
     numbers = [
-        f"There were {counted(cohort.n, 'person', 'people')} analysed{left_out}; {cohort.events:,} "
+        f"There were {cohort.counted(cohort.n)}{tied} analysed{left_out}; {cohort.events:,} "
         f"({format_value(analysis.prevalence, Format.PERCENT)}) had the event.",
         *(notice.text for notice in cohort.selection.notices),
     ]
@@ -66,7 +67,14 @@ def _shapes(analysis: RiskAnalysis, cite: Citations) -> Sentences:
         for model in analysis.models.values()
     ]
     yield f"Following {cite(Reference.REN)}, the count was entered {'; '.join(forms)}."
-    yield "Models were fitted by maximum likelihood, with Wald intervals from the observed information."
+    if subject := analysis.cohort.subject:
+        yield (
+            f'Observations with the same "{subject}" were not taken as independent: intervals and tests used '
+            f"leave-one-subject-out standard errors ({cite(Reference.MACKINNON)}) with Satterthwaite-type degrees of "
+            "freedom, and describe the average over the population."
+        )
+    else:
+        yield "Models were fitted by maximum likelihood, with Wald intervals from the observed information."
     if firth := [model.shape.phrase for model in analysis.models.values() if model.shown.is_firth]:
         method = f"Firth's penalised likelihood ({cite(Reference.FIRTH)})"
         yield f"For {every(firth)}, the estimates reported are by {method}."
@@ -77,10 +85,11 @@ def _shapes(analysis: RiskAnalysis, cite: Citations) -> Sentences:
     if len(analysis.models) > 1:
         yield (
             f"Shapes were compared by AIC ({cite(Reference.AKAIKE)}), the simplest within {CLOSE} of the lowest being "
-            f"preferred, and by {FOLDS}-fold cross-validation."
+            f"preferred, and by {FOLDS}-fold cross-validation{' of whole subjects' if subject else ''}."
         )
     if any(analysis.tests.linearity.values()):
-        yield "Straight lines in the log-odds were tested against splines by likelihood ratios."
+        tests = "robust Wald tests" if subject else "likelihood ratios"
+        yield f"Straight lines in the log-odds were tested against splines by {tests}."
 
 
 def _comparison(analysis: RiskAnalysis) -> Sentences:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from engine.analyses.exposure_response.clustered import count_test, leave_one_subject_out, under_separation
 from engine.analyses.exposure_response.cohort import Cohort
 from engine.analyses.exposure_response.risks import Risks, averaged_risks
 from engine.analyses.exposure_response.shapes import shaped, spline_for
@@ -39,8 +40,7 @@ class Estimation:
     curve: Risks
 
     @classmethod
-    def of(cls, key: str, fit: Fit, count: Variable, x: Floats, job: Job) -> "Estimation":
-        inference = Inference(fit, Covariance(fit.covariance))
+    def of(cls, key: str, inference: Inference, count: Variable, x: Floats, job: Job) -> "Estimation":
         return cls(key, inference, averaged_risks(inference, count, x, job))
 
     @property
@@ -90,8 +90,9 @@ class RiskModel:
 
 @dataclass(frozen=True)
 class Tests:
-    """Likelihood ratios, each None if it cannot be made. `linearity` is by the shape that assumes a straight line.
+    """Likelihood ratios or, with subjects, robust Wald tests. Each is None if it cannot be made.
 
+    `linearity` is by the shape that assumes a straight line.
     The outcome is `foretold` if the covariates alone give it for everyone, which leaves nothing to test.
     """
 
@@ -125,11 +126,20 @@ class Modeller:
     def _fit(self, key: str, spec: ExposureResponseSpec, asked: tuple[str, ...], job: Job) -> RiskModel:
         count, notices = shaped(key, self.cohort, spec)
         fit, x = self._plain_fit(count, job), _curve_counts(self.cohort, count)
-        plain, firth = Estimation.of(key, fit, count, x, job), None
+        plain, firth = Estimation.of(key, self._inference(fit, job), count, x, job), None
         if key + FIRTH in asked or not fit.information.is_regular:
-            firth = Estimation.of(key + FIRTH, firth_fit(fit, job), count, x, job)
+            firth = Estimation.of(key + FIRTH, self._firth(fit, job), count, x, job)
         shown = plain if firth is None or (key in asked and fit.information.is_regular) else firth
         return RiskModel(key, count, plain, firth, shown, (*notices, *alias_notices(fit.sample.count_design)))
+
+    def _inference(self, fit: Fit, job: Job) -> Inference:
+        return Inference(fit, leave_one_subject_out(fit, job) if self.cohort.subject else Covariance(fit.covariance))
+
+    def _firth(self, plain: Fit, job: Job) -> Inference:
+        fit = firth_fit(plain, job)
+        if self.cohort.subject and not plain.information.is_regular:
+            return Inference(fit, under_separation(fit, self.cohort.design_effect, job))
+        return self._inference(fit, job)
 
     def _plain_fit(self, count: Variable | None, job: Job) -> Fit:
         return allowing_for_outliers(Fitter(self.cohort.sample(count, job)).fit(Bernoulli(), job))
@@ -137,7 +147,7 @@ class Modeller:
     def validation(self, model: RiskModel, job: Job) -> Validation:
         kept = self._validations.get(model.key)
         if kept is None or kept[0] is not model:
-            folds = deal_folds(self.cohort.weights, self._seed)
+            folds = deal_folds(self.cohort.weights, self._seed, self.cohort.subjects)
             kept = self._validations[model.key] = (
                 model,
                 cross_validate(model.shown.fit, folds, model.shown.is_firth, job),
@@ -172,14 +182,22 @@ class Modeller:
             stepped = spline is not None and isinstance(spline.sample.count_design.variables[0], SteppedSpline)
             spline = spline or of_count(spline_for(self.cohort, logged=True))
             bent = of_count(spline_for(self.cohort, logged=False, step=stepped))
-        linearity = {"raw": _likelihood_ratio(bent, straight), "log1p": _likelihood_ratio(spline, logged)}
-        return Tests(_likelihood_ratio(spline or logged, without), linearity)
+        linearity = {
+            "raw": self._nested_test(bent, straight, job, beyond_line=True),
+            "log1p": self._nested_test(spline, logged, job, beyond_line=True),
+        }
+        return Tests(self._nested_test(spline or logged, without, job, beyond_line=False), linearity)
 
-
-def _likelihood_ratio(larger: Fit | None, smaller: Fit | None) -> JointTest | None:
-    if larger is None or smaller is None or larger.n_params <= smaller.n_params:
-        return None
-    return nested_test(larger, smaller)
+    def _nested_test(self, larger: Fit | None, smaller: Fit | None, job: Job, beyond_line: bool) -> JointTest | None:
+        if larger is None or smaller is None or larger.n_params <= smaller.n_params:
+            return None
+        if not self.cohort.subject:
+            return nested_test(larger, smaller)
+        try:
+            inference = self._inference(larger, job) if larger.information.is_regular else self._firth(larger, job)
+        except FitError:
+            return None
+        return count_test(inference, beyond_line)
 
 
 def _curve_counts(cohort: Cohort, count: Variable) -> Floats:

@@ -50,8 +50,9 @@ def _points(tally: Tally, x: Floats) -> tuple[Floats, Floats, Floats]:
     return totals_by(groups, x * tally.people) / people, totals_by(groups, tally.events), people
 
 
-def proportions(series: Series, position: Floats, events: Floats, people: Floats) -> Intervals:
-    """With Jeffreys intervals."""
+def proportions(series: Series, position: Floats, events: Floats, people: Floats, design_effect: float) -> Intervals:
+    """With Jeffreys intervals, as for so many times fewer people."""
+    events, people = events / design_effect, people / design_effect
     low, high = (
         betaincinv(events + 0.5, people - events + 0.5, (1 + side * precision().level) / 2) for side in (-1, 1)
     )
@@ -74,7 +75,11 @@ def risk_plot(analysis: RiskAnalysis) -> Plot:
         interval = series if model is answering else Series(f"Other {interval_name()}s", series.style, shown=False)
         areas.append(Band(interval, curve.x[shown], curve.low[shown], curve.high[shown]))
         lines.append(Line(series, curve.x[shown], curve.risk[shown], dashed=model is not answering))
-    marks: tuple[Mark, ...] = (proportions(OBSERVED, position[near], events[near], people[near]), *lines, *areas)
+    marks: tuple[Mark, ...] = (
+        proportions(OBSERVED, position[near], events[near], people[near], cohort.design_effect),
+        *lines,
+        *areas,
+    )
     caption = (
         f"The answer is read from the solid curve. Shading and whiskers are {interval_name()}s; rare counts are pooled."
     )
@@ -91,11 +96,11 @@ def _count_format(tally: Tally) -> Format:
     return Format.WHOLE if all_whole(tally.counts) else Format.STATISTIC
 
 
-def log_odds_marks(series: Series, tally: Tally, x: Floats) -> Intervals:
+def log_odds_marks(series: Series, tally: Tally, x: Floats, design_effect: float) -> Intervals:
     """Half a person is added to the events and to the non-events, so that a share of 0 or 1 can be drawn."""
     position, events, people = _points(tally, x)
     log_odds = np.log((events + 0.5) / (people - events + 0.5))
-    margin = critical_z() * np.sqrt(1 / (events + 0.5) + 1 / (people - events + 0.5))
+    margin = critical_z() * np.sqrt(design_effect / (events + 0.5) + design_effect / (people - events + 0.5))
     return Intervals(series, position, log_odds, log_odds - margin, log_odds + margin, light=True)
 
 
@@ -105,7 +110,7 @@ def log_odds_plot(cohort: Cohort, key: str, job: Job) -> Plot:
     x, axis = tally.counts, Axis(title, _count_format(tally))
     if key == "log1p":
         x, axis = np.log1p(x), Axis(f"ln({title} + 1)")
-    points = log_odds_marks(OBSERVED, tally, x)
+    points = log_odds_marks(OBSERVED, tally, x, cohort.design_effect)
     design = Design(((Numeric("x", "", x),),), tally.people, job)
     line = Tallies(design.basis, tally.events[np.newaxis], tally.people[np.newaxis]).maximise(job, firth=True).points[0]
     fitted = np.interp(points.position, x, line @ design.basis)
@@ -133,8 +138,10 @@ def distribution_nodes(cohort: Cohort, job: Job) -> tuple[Node, ...]:
     return plot, Text(text + "The risk models assume nothing about this distribution.", "note")
 
 
-def calibration_plot(model: RiskModel, validation: Validation) -> Plot:
-    points = proportions(Series("", model.shape.style), validation.predicted, validation.events, validation.totals)
+def calibration_plot(model: RiskModel, validation: Validation, design_effect: float) -> Plot:
+    points = proportions(
+        Series("", model.shape.style), validation.predicted, validation.events, validation.totals, design_effect
+    )
     ends = np.array([0, max(validation.predicted.max(), points.estimate.max())])
     marks = (Line(Series(), ends, ends, dashed=True), points)
     axes = Axis("Predicted risk", Format.PERCENT), Axis("Observed share", Format.PERCENT)

@@ -23,4 +23,5 @@ def _logistic(frame: RFrame, model: RiskModel) -> str:
     found = in_r_order(design, model.plain.coefficients)
     own = ours([coefficient.name.title for coefficient in found], [coefficient.estimate for coefficient in found])
     call = f"glm(y ~ {frame.formula(design)}, binomial, d, control = exact)"
-    return f"compare({string(model.shape.label)},\n  {call},\n{own},\n  loglik = {number(fit.loglik, 12)})"
+    errors = "" if fit.sample.clusters is None else ",\n  errors = logistic_leave_one_out"
+    return f"compare({string(model.shape.label)},\n  {call},\n{own},\n  loglik = {number(fit.loglik, 12)}{errors})"

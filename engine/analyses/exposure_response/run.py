@@ -82,7 +82,8 @@ def _compare_page(analysis: RiskAnalysis) -> Section:
     nodes: list[Node] = [tables.ranking_table(analysis)]
     if analysis.validations:
         grid = tuple(
-            plots.calibration_plot(analysis.models[key], validation) for key, validation in analysis.validations.items()
+            plots.calibration_plot(analysis.models[key], validation, analysis.cohort.design_effect)
+            for key, validation in analysis.validations.items()
         )
         caption = (
             "People are grouped by the risk that a fit without them predicts. A model is well calibrated where the "

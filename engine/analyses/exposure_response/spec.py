@@ -43,7 +43,7 @@ _NON_EVENTS |= {"uninfected", "alive", "survived", "healthy", "normal", "well", 
 
 
 class ExposureResponseSpec(AdjustedSpec):
-    column_fields = ("outcome", "count", "predictors", "reference", "weights")
+    column_fields = ("outcome", "count", "predictors", "reference", "weights", "subject")
     own_keys = ("outcome", "models")
     level_fields: ClassVar[tuple[str, ...]] = ("event",)
     level_column: ClassVar[str] = "outcome"
@@ -53,6 +53,7 @@ class ExposureResponseSpec(AdjustedSpec):
     event: str | None = None
     count: str | None = None
     weights: str | None = None
+    subject: str | None = None
     models: tuple[str, ...] | None = None
     # `cuts`, if given, take the place of `bands`.
     bands: Literal["quantile", "paper"] = "quantile"

@@ -27,7 +27,7 @@ def bands_table(analysis: RiskAnalysis) -> Table | None:
         rows.append(Row((level, people[band], events[band], events[band] / people[band], *odds)))
     headers = (
         Header(model.count.title),
-        Header("People", Format.WHOLE),
+        Header("Observations" if analysis.cohort.subject else "People", Format.WHOLE),
         Header("Events", Format.WHOLE),
         Header("Observed risk", Format.PERCENT),
         *_odds_headers(),
@@ -49,7 +49,8 @@ def tests_table(analysis: RiskAnalysis) -> Table:
     for key, test in analysis.tests.linearity.items():
         rows.append(row(f"Do the log-odds bend in {SCALES[key]}?", test, "Yes", "linearity"))
     headers = (Header("Question"), Header("Chi-square", Format.STATISTIC), Header("df", Format.WHOLE), P_HEADER)
-    note = "Each is a likelihood-ratio test against a spline. A small sample can hide a bend."
+    method = "Wald test with leave-one-subject-out errors," if analysis.cohort.subject else "likelihood-ratio test"
+    note = f"Each is a {method} against a spline. A small sample can hide a bend."
     return Table("tests", "Tests of the shape", (*headers, Header("Verdict")), tuple(rows), (note,))
 
 
@@ -77,7 +78,10 @@ def ranking_table(analysis: RiskAnalysis) -> Table:
             chosen,
         )
         rows.append(Row(cells, "strong" if is_best else "body", term="firth" * model.shown.is_firth))
-    notes = [f"Lower is better for AIC and Brier, and higher for AUC. Cross-validation has {FOLDS} random folds."]
+    whole = " of whole subjects" if analysis.cohort.subject else ""
+    notes = [
+        f"Lower is better for AIC and Brier, and higher for AUC. Cross-validation has {FOLDS} random folds{whole}."
+    ]
     if any(model.shown.is_firth for model in analysis.models.values()):
         notes.append("Where Firth's fit is shown, the AIC is still that of the ordinary fit.")
     return Table("ranking", "The models compared", headers, tuple(rows), tuple(notes))

@@ -35,6 +35,7 @@ def risk_values(analysis: RiskAnalysis, notices: Iterable[Notice], separations: 
     answering = analysis.answering.shown
     return {
         **row_values(analysis.cohort.selection),
+        **({"n_subjects": analysis.cohort.subject_count} if analysis.cohort.subject else {}),
         "event": analysis.cohort.event,
         "events": analysis.cohort.events,
         "recommended": analysis.recommended.shown.key,

@@ -91,6 +91,11 @@ def test_r_repeats_an_answer_that_allows_for_truncation(awkward, draft_of, in_r,
     check(in_r(draft_of(seen, outcome=Y, **keys)), 2)
 
 
+def test_r_agrees_on_a_risk_curve_with_subjects(awkward, draft_of, in_r):
+    keys = {"outcome": "ill", "count": DOSE, "predictors": [SITE], "subject": "id", "weights": "w"}
+    check(in_r(draft_of(awkward, kind="exposure_response", **keys)), 4)
+
+
 def test_r_repeats_an_analysis_of_visits(draft_of, in_r):
     visits = xia_visits.simulate_visits(80, 3, np.random.default_rng(1))
     keys = {"outcome": "episodes", "group": "arm", "subject": "id", "time": "month"}
