@@ -5,10 +5,11 @@ import sys
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.error_rates import coefficients, ordinary, risk_curves
+from benchmarks.error_rates import coefficients, ordinary, risk_curves, visits
 
 SCENARIOS = [
     *ordinary.SCENARIOS,
+    *visits.SCENARIOS,
     *risk_curves.SCENARIOS,
     *coefficients.SCENARIOS,
     *coefficients.CLASSICAL,

@@ -25,6 +25,7 @@ class Advice:
     notices: Mapping[str, tuple[Notice, ...]] = field(default_factory=dict)
     proposal: Proposal | None = None
     cuts: tuple[float, ...] = ()  # to start from, for bands of the spec's `count`
+    baseline_visits: tuple[str, ...] = ()  # those that are taken to precede treatment, said or not
 
     def levels(self, name: str) -> tuple[str, ...]:
         return self.profiles[name].levels if name in self.profiles else ()

@@ -83,7 +83,7 @@ def _study() -> Work[StudySpec]:
 def _repeated() -> Work[RepeatedSpec]:
     from engine.analyses.repeated import questions, run
 
-    return Work(run.run, questions.advice)
+    return Work(run.run, questions.advice, ask=questions.ask)
 
 
 def _exposure_response() -> Work[ExposureResponseSpec]:
@@ -101,8 +101,9 @@ def _simulation() -> Work[SimulationSpec]:
 def _own_data() -> Work[OwnDataSpec]:
     from engine.advice import summaries
     from engine.analyses.own_data import pages, run
+    from engine.analyses.repeated.questions import ask
 
-    return Work(run.run, summaries.advice, present=pages.present)
+    return Work(run.run, summaries.advice, present=pages.present, ask=ask)
 
 
 def _power() -> Work[PowerSpec]:

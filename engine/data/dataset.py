@@ -75,6 +75,14 @@ class Column:
             return self.strays.get(row, "")
         return str(np.datetime64(int(np.floor(value)), "D")) if self.kind is Kind.DATE else number_text(value)
 
+    def holds(self, texts: Iterable[str]) -> Flags:
+        """Which cells read as one of these."""
+        if self.kind is Kind.CATEGORY:
+            return np.isin(self.values, [self.levels.index(text) for text in texts if text in self.levels])
+        distinct, firsts = np.unique(self.values, return_index=True)
+        wanted = set(texts)
+        return np.isin(self.values, distinct[[self.text(row) in wanted for row in firsts]])
+
     def as_category(self) -> "Column":
         """This column with each distinct value as a level, in ascending order."""
         if self.kind is Kind.CATEGORY:

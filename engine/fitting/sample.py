@@ -18,8 +18,8 @@ from engine.jobs import Job
 class Sampling:
     """How the rows were got, which standard errors must allow for whatever the model.
 
-    A row stands for `frequencies` observations. `clusters` are numbered from 0 without gaps, and `times` are in steps
-    from one visit to the next.
+    A row stands for `frequencies` observations. `clusters` are numbered from 0 without gaps, and `times` put a
+    cluster's visits in order.
     """
 
     frequencies: Floats

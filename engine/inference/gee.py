@@ -70,6 +70,8 @@ class Independent(CovStruct):
 class Exchangeable(Independent):
     def estimate(self, residuals: Floats) -> float:
         sizes, sums = totals_by(self.clusters, self.weights), totals_by(self.clusters, self.weights * residuals)
+        if sizes.max() <= 1:
+            return 0.0
         mean_product = (sums @ sums - self.weights @ residuals**2) / (sizes @ (sizes - 1))
         return float(np.clip(mean_product, -MOST_CORRELATION / (sizes.max() - 1), MOST_CORRELATION))
 

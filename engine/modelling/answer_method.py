@@ -8,6 +8,7 @@ from engine.families.truncated import Truncated
 from engine.inference.inference import Inference
 from engine.inference.leave_one_out import leave_one_out
 from engine.inference.measures import UnderlyingMean
+from engine.inference.missed_visits import Attendance, with_missed_visits
 from engine.jobs import Job
 from engine.modelling.menu import Description
 from engine.modelling.regression import Regression
@@ -37,6 +38,27 @@ def _truncated(regression: Regression, job: Job) -> Inference:
     return Inference(fit, leave_one_out(fit, job), UnderlyingMean())
 
 
+def _missed_visits(regression: Regression, job: Job) -> Inference:
+    """A subgroup, or the study without one subject, may have no visit missed."""
+    if regression.time is None or not _has_missed_visits(regression):
+        return _simplest(regression, job)
+    return with_missed_visits(regression.poisson(job), regression.time, regression.group, job)
+
+
+def _has_missed_visits(regression: Regression) -> bool:
+    return regression.time is not None and bool(Attendance.of(regression.sample, regression.time).missed.any())
+
+
+MISSED_VISITS = AnswerMethod(
+    "robust_poisson_missed_visits",
+    "Poisson regression with robust errors, allowing for missed visits",
+    Description(
+        "Poisson regression with {errors}. Each missed visit counted as its expected value given the subject's earlier "
+        "counts, by sequential regression, and the errors allow for that; this assumes that visits were missed at "
+        "random, given those counts and the predictors"
+    ),
+    _missed_visits,
+)
 ROBUST_POISSON = AnswerMethod(
     "robust_poisson",
     "Poisson regression with robust errors",
@@ -77,4 +99,6 @@ def default_method(regression: Regression) -> AnswerMethod:
         return ROBUST_BINOMIAL
     sample = regression.sample
     is_truncated = regression.zeros_impossible and sample.whole and not sample.zero_rows
-    return ROBUST_TRUNCATED if is_truncated and sample.exposure_varies else ROBUST_POISSON
+    if is_truncated and sample.exposure_varies:
+        return ROBUST_TRUNCATED
+    return MISSED_VISITS if _has_missed_visits(regression) else ROBUST_POISSON

@@ -18,7 +18,7 @@ def cached_regression(dataset: Dataset, outcome: str | None, spec: RegressionSpe
     roles = spec.model_dump_json(
         include={*RegressionSpec.column_fields, "zeros_impossible", "exposure_unit", "exposure_recorded_in"}
     )
-    key = (dataset.fingerprint, dataset.line_word, outcome, roles)
+    key = (dataset.fingerprint, dataset.line_word, outcome, roles, repr(spec.visit_roles))
     with _lock:
         regression = _recent.pop(key, None)
         # Room is made first, so that two large samples are never held at once.

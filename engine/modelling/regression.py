@@ -47,6 +47,7 @@ class Regression:
     zeros_impossible: bool
     time_scale: TimeScale | None = None
     ceiling: Ceiling | None = None
+    time: Variable | None = None
 
     @property
     def sample(self) -> Sample:
@@ -83,7 +84,9 @@ class Regression:
     def on(self, sample: Sample) -> "Regression":
         variables = {**self.variables, **sample.variables}
         group = self.group and variables[self.group.name].categories
-        return replace(self, fitter=Fitter(sample), variables=variables, group=group)
+        return replace(
+            self, fitter=Fitter(sample), variables=variables, group=group, time=self.time and variables[self.time.name]
+        )
 
     def with_terms(self, terms: tuple[Term, ...], job: Job) -> "Regression":
         """The same rows, with no other terms than these in any part."""
@@ -113,12 +116,18 @@ def prepare_regression(
     _check_roles(dataset, outcome, names, spec)
     check_reference(dataset, spec.reference)
 
+    time, baseline = spec.visit_roles
+    before = dataset[time].holds(baseline) if time and baseline else None
+    if before is not None:
+        among = ~before if among is None else among & ~before
     ceiling = ceiling_of(dataset, outcome, counts, spec)
     unwatched = ceiling.values == 0 if ceiling else _unwatched(dataset, spec.exposure, counts)
     if among is not None:
         unwatched &= among
     needed = [outcome, *names, *filter(None, [spec.exposure, spec.subject, ceiling.column if ceiling else None])]
     selection = select_rows(dataset, needed, spec.weights, unwatched, among)
+    if before is not None:
+        selection = replace(selection, at_baseline=np.flatnonzero(before))
     notices += [*more, *added, *selection.notices, *_unwatched_notices(dataset, spec.exposure, unwatched)]
     notices += ceiling.empty_notices(np.flatnonzero(unwatched)) if ceiling else []
     rows = selection.used[np.argsort(counts[selection.used], kind="stable")]
@@ -157,7 +166,7 @@ def prepare_regression(
         rows,
         _without_rounding_error(counts[rows]),
         np.log(sizes),
-        Sampling(weights, clusters),
+        Sampling(weights, clusters, dataset[time].values[rows].astype(float) if time in variables else None),
         {COUNT: count_design, ZERO: count_design if zero_names == count_names else design_of(zero_names)}
         | ({DISPERSION: design_of(spread_names)} if spread_names else {}),
         subjects=clusters,
@@ -181,6 +190,7 @@ def prepare_regression(
         spec.zeros_impossible,
         scale,
         ceiling=ceiling,
+        time=variables.get(time or ""),
     )
 
 

@@ -1,7 +1,7 @@
 """Which rows an analysis uses, with a message for any value that cannot be what its role needs."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -14,7 +14,10 @@ from engine.report.formats import counted, listed
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """`used` and `dropped` are positions in the Dataset. `n` and `n_dropped` count what the rows stand for."""
+    """`used` and `dropped` are positions in the Dataset. `n` and `n_dropped` count what the rows stand for.
+
+    Rows `at_baseline` are neither used nor dropped: they serve only as a predictor of the later ones.
+    """
 
     used: Integers
     dropped: Integers
@@ -22,6 +25,7 @@ class Selection:
     n_dropped: int
     weighted: bool
     notices: tuple[Notice, ...]
+    at_baseline: Integers = field(default_factory=lambda: np.empty(0, int))
 
     @property
     def unit(self) -> str:

@@ -156,6 +156,11 @@ class RegressionSpec(AdjustedSpec):
 
         return MODELS
 
+    @property
+    def visit_roles(self) -> tuple[str | None, tuple[str, ...]]:
+        """The column of visits, if this kind has one, and those of them that are no outcome but only a baseline."""
+        return None, ()
+
     def adjustments(self) -> tuple[str, ...]:
         """Every term that a model of this analysis may hold, apart from the group."""
         return (*self.predictors, *(self.zero_predictors or ()), *self.dispersion_predictors)

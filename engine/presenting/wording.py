@@ -1,6 +1,7 @@
 """Phrases, headers and cells that the analyses share."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from engine.inference.estimates import Estimate
 from engine.messages import Notice, Statement
@@ -88,7 +89,9 @@ def notes_pages(notices: Sequence[Notice]) -> list[Section]:
 
 def rows_used(selection: Selection) -> Text:
     n, dropped = selection.n, selection.n_dropped
+    rows = partial(RowsUsed, used=selection.used, at_baseline=selection.at_baseline)
+    later = " after baseline" if len(selection.at_baseline) else ""
     if not dropped:
-        return RowsUsed(f"All {counted(n, selection.unit)} used", "note", used=selection.used)
-    text = f"{n:,} of {counted(n + dropped, selection.unit)} used ({dropped:,} left out)"
-    return RowsUsed(text, "note", (show_rows(selection.dropped),), used=selection.used)
+        return rows(f"All {counted(n, selection.unit)}{later} used", "note")
+    text = f"{n:,} of {counted(n + dropped, selection.unit)}{later} used ({dropped:,} left out)"
+    return rows(text, "note", (show_rows(selection.dropped),))

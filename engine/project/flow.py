@@ -25,7 +25,7 @@ from engine.project.project import Project
 from engine.report.formats import Format, counted, listed
 from engine.report.tree import Header, Result, Row, RowsUsed, Table, Text
 
-What = Literal["read", "added", "excluded", "regrouped", "missing", "analysed", "left", "subjects"]
+What = Literal["read", "added", "excluded", "regrouped", "baseline", "missing", "analysed", "left", "subjects"]
 
 
 @dataclass(frozen=True)
@@ -111,9 +111,15 @@ def flow(view: Project, spec: Spec, result: Result, job: Job) -> list[Stage]:
     if not isinstance(result.rows, RowsUsed):
         return [*stages, count.stage("left", "Left for analysis", table, ())]
     used = np.isin(np.arange(len(table.data)), result.rows.used)
+    at_baseline = np.isin(np.arange(len(table.data)), result.rows.at_baseline)
     return [
         *stages,
-        count.stage("missing", "Left out for a missing or unusable value", table, (), ~used),
+        *(
+            [count.stage("baseline", "Before treatment, and adjusted for", table, (), at_baseline)]
+            if at_baseline.any()
+            else []
+        ),
+        count.stage("missing", "Left out for a missing or unusable value", table, (), ~used & ~at_baseline),
         count.stage("analysed", "Analysed", table, (), used),
         *count.subjects("Analysed", table, (), used),
     ]
@@ -203,8 +209,9 @@ def rows_line(view: Project, spec: Spec, result: Result) -> Text | None:
         and not dict(spec).get("weights")
         and all(s.row_effect != "regroups" for s in view.steps)
     ):
-        left_out = len(view.data) - len(rows.used)
+        left_out = len(view.data) - len(rows.used) - len(rows.at_baseline)
         causes = f"{excluded:,} excluded" + (f", {left_out:,} left out" if left_out else "")
+        causes += f", {len(rows.at_baseline):,} at baseline" if len(rows.at_baseline) else ""
         text = f"{len(rows.used):,} of {counted(len(view.data) + excluded, 'row')} used ({causes})"
     else:
         text = f"{rows.text}, after excluding {counted(excluded, 'row')}"

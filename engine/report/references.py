@@ -58,6 +58,8 @@ class Reference(Enum):
         "Gauss–Newton method. Biometrika 1974;61:439–447.")
     WELCH = ("Welch 1947", "Welch BL. The generalization of 'Student's' problem when several different population "
         "variances are involved. Biometrika 1947;34:28–35.")
+    WHITE = ("White and Thompson 2005", "White IR, Thompson SG. Adjusting for partially missing baseline measurements "
+        "in randomized trials. Stat Med 2005;24:993–1007.")
     WILCOXON = ("Wilcoxon 1945", "Wilcoxon F. Individual comparisons by ranking methods. Biometrics Bull 1945;1:80–83.")
     WILLIAMS = ("Williams 1975", "Williams DA. The analysis of binary responses from toxicological experiments "
         "involving reproduction and teratogenicity. Biometrics 1975;31:949–952.")

@@ -34,6 +34,7 @@ class RowsUsed(Text):
     """The line that says how many rows were used, with their positions in the analysis's Dataset."""
 
     used: Integers = field(kw_only=True, compare=False, repr=False)
+    at_baseline: Integers = field(kw_only=True, compare=False, repr=False)
 
 
 @dataclass(frozen=True)

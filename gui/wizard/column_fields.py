@@ -1,6 +1,7 @@
 """Fields that give columns their roles."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from PySide6.QtWidgets import QHBoxLayout
 
@@ -79,9 +80,12 @@ class ColumnField(Field):
         self.picker.show_choice(name, state.title(name) if name else self._nothing or "Choose a column…")
 
     def _pick(self, entry: Entry) -> None:
-        data, also = self.state.data, _tidy_references(self.state, {self.key: entry.name})
+        data = self.state.data
+        also: dict[str, Any] = _tidy_references(self.state, {self.key: entry.name})
         if self.key == "group" and data and entry.name and (control := likely_control(data[entry.name])):
             also["reference"] = {entry.name: control, **also.get("reference", {})}
+        if self.key == "time" and self.state.get("baseline_visits") and entry.name != self.state["time"]:
+            also["baseline_visits"] = None
         self.change(entry.name, also)
 
 

@@ -6,9 +6,10 @@ from engine.advice.roles import Role
 from engine.analyses.repeated.models import REPEATED_MODELS
 from engine.data.dataset import Kind
 from engine.modelling.spec import DEFAULT_SEED
+from engine.report.formats import listed
 from gui.wizard import counts
 from gui.wizard.column_fields import ColumnField, LevelField
-from gui.wizard.fields import ChoiceField, MoreOptions, SeedField, SentencesField, SwitchField
+from gui.wizard.fields import ChoiceField, ListField, MoreOptions, SeedField, SentencesField, SwitchField
 from gui.wizard.form import Field, State, Step
 from gui.wizard.model_fields import ModelsField
 
@@ -30,6 +31,27 @@ def _has_time(state: State) -> bool:
 
 def _has_named_visits(state: State) -> bool:
     return state.data is not None and state.has(state["time"]) and state.data[state["time"]].kind is Kind.CATEGORY
+
+
+class _BaselineField(ListField):
+    def __init__(self) -> None:
+        help = "The groups are then compared over the later visits, adjusted for it."
+        super().__init__("baseline_visits", "Did a visit come before treatment?", help)
+        self.only_when(lambda state: bool(state["time"] and state["group"]))
+
+    def show_state(self, state: State) -> None:
+        levels = state.advice.levels(state["time"])
+        chosen = state.advice.baseline_visits if state[self.key] is None else state[self.key]
+        firsts = (levels[:count] for count in range(1, min(len(levels), 4)))
+        # Names may be out of order, so any one of them could be the first.
+        singles = ((level,) for level in levels if _has_named_visits(state))
+        self.offer(
+            {visits: listed(visits) or "No, all came after it" for visits in ((), *firsts, *singles, chosen)}, chosen
+        )
+
+
+def _groups() -> list[Field]:
+    return [*counts.step_called("Groups").build(), _BaselineField()]
 
 
 def _outcome() -> list[Field]:
@@ -74,11 +96,15 @@ def _sentences(state: State) -> list[str]:
     if not (state["outcome"] and state["time"]):
         return counts.sentences(state)
     differs = ", and the groups' effect may differ between them" if state["group"] and state["by_visit"] else ""
-    return [*counts.sentences(state), f'Visits are told apart by "{state.title(state["time"])}"{differs}.']
+    found = [*counts.sentences(state), f'Visits are told apart by "{state.title(state["time"])}"{differs}.']
+    if before := state.advice.baseline_visits:
+        found.append(f"The count before treatment ({listed(before)}) is adjusted for.")
+    return found
 
 
 STEPS = (
     Step("Outcome", _outcome, counts.STEPS[0].summary, advised=("outcome", "time", "exposure")),
-    *counts.STEPS[1:-1],
+    replace(counts.step_called("Groups"), build=_groups, advised=("group", "baseline_visits")),
+    *map(counts.step_called, ("Predictors", "Zeros", "Trial")),
     replace(counts.STEPS[-1], build=_review),
 )

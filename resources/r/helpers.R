@@ -105,8 +105,9 @@ deletions <- function(fit, d, contrast) {
   }
   t(sapply(units_in(d), function(rows) {
     own <- x[rows, , drop = FALSE]
-    without <- drop(own %*% MASS::ginv(information - crossprod(own, mu[rows] * own), tol = 1e-14) %*% contrast)
-    c(shift = sum(without * residual[rows]), gain = sum(without * (mu * reach)[rows]), noise = sum(noise[rows]))
+    without <- MASS::ginv(information - crossprod(own, mu[rows] * own), tol = 1e-14) %*% contrast
+    score <- if (is.null(fit[["scores"]])) crossprod(own, residual[rows]) else fit$scores[d$cluster[rows[1]], ]
+    c(shift = sum(without * score), gain = sum(own %*% without * (mu * reach)[rows]), noise = sum(noise[rows]))
   }))
 }
 
@@ -146,6 +147,75 @@ truncated_leave_one_out <- function(fit, d) {
   })
   kept <- seq_len(sum(sapply(parts, ncol)))
   tcrossprod(fit$sdr$cov.fixed[kept, kept] %*% do.call(rbind, scores))
+}
+
+# Rows for the visits that were missed: copies of the subject's latest ones, with the exposure usual for both.
+stand_ins <- function(d, time, group) {
+  of_period <- as.vector(tapply(d$offset, d$period, mean))
+  of_subject <- as.vector(tapply(d$offset - of_period[d$period], d$cluster, mean))
+  do.call(rbind, lapply(2:max(d$period), function(period) {
+    now <- d[d$period == period, ]
+    past <- d[d$period < period & !d$cluster %in% now$cluster, ]
+    rows <- past[past$period == ave(past$period, past$cluster, FUN = max), ]
+    if (!is.null(group)) rows[[group]][] <- vapply(seq_len(nrow(rows)), function(row) {
+      own <- rows[[group]][row]
+      alike <- d$cluster[d$period == rows$period[row] & d[[group]] == own]
+      votes <- tabulate(tapply(as.integer(now[[group]]), now$cluster, max)[as.character(alike)], nlevels(own))
+      if (max(votes) > votes[own]) levels(own)[which.max(votes)] else as.character(own)
+    }, "")
+    rows[[time]][] <- if (is.factor(d[[time]])) now[[time]][1] else mean(now[[time]])
+    rows$offset <- of_period[period] + of_subject[rows$cluster]
+    rows$period[] <- period
+    rows
+  }))
+}
+
+# A Poisson fit moved to where each missed visit counts as what the subject's earlier departures from the mean predict.
+missed_visits <- function(fit, d, period, time, group) {
+  d$period <- match(period, sort(unique(period)))
+  d$offset <- if (is.null(d[["exposure"]])) 0 else log(d$exposure)
+  every <- rbind(d, stand_ins(d, time, group))
+  x <- model.matrix(delete.response(terms(fit)), every)
+  is_seen <- seq_len(nrow(every)) <= nrow(d)
+  by_cell <- function(values) tapply(values, every[c("cluster", "period")], sum, default = 0)
+  events <- by_cell(every$y * is_seen)
+  seen <- by_cell(is_seen) > 0
+  earlier <- t(apply(seen, 1, function(visits) cumsum(cummax(visits)))) - 1
+  of_means <- seq_len(ncol(x))
+  scores <- function(unknowns) {
+    mu <- drop(exp(x %*% unknowns[of_means] + every$offset))
+    due <- by_cell(mu)
+    share <- 0 * due
+    last <- pooled <- matrix(0, nrow(due), 2)
+    departure <- function(totals) totals[, 1] / (totals[, 2] + 1)
+    of_slopes <- 0
+    for (visit in seq_len(ncol(due))) {
+      after <- outer(pmin(earlier[, visit], 3), 1:3, "==")
+      history <- cbind(departure(last) * after, departure(pooled) * after[, -1])
+      share[, visit] <- history %*% unknowns[-of_means]
+      surprise <- seen[, visit] * (events[, visit] - due[, visit] * (1 + share[, visit]))
+      pooled <- pooled + last
+      of_slopes <- of_slopes + history * surprise / (2 + pmax(departure(pooled), -1))
+      last <- cbind(due[, visit] * share[, visit] + surprise, due[, visit])
+    }
+    residuals <- ifelse(is_seen, every$y - mu, mu * share[cbind(every$cluster, every$period)])
+    cbind(rowsum(x * residuals, every$cluster), of_slopes)
+  }
+  totals <- function(at) colSums(scores(at)) - c(0 * of_means, 0.25 * mean(events[seen]) * at[-of_means])
+  unknowns <- c(coef(fit), numeric(5))
+  steps <- diag(1e-6 / c(apply(abs(x), 2, max), rep(1, 5)))
+  for (iteration in 1:50) {
+    jacobian <- apply(steps, 2, function(step) (totals(unknowns + step) - totals(unknowns - step)) / (2 * sum(step)))
+    change <- solve(-jacobian, totals(unknowns))
+    unknowns <- unknowns + change
+    if (max(abs(change / diag(steps))) < 1e-3) break
+  }
+  pulls <- solve(-jacobian, t(scores(unknowns)))[of_means, ]
+  x <- x[is_seen, , drop = FALSE]
+  fit$coefficients <- unknowns[of_means]
+  fit$fitted.values <- drop(exp(x %*% coef(fit) + d$offset))
+  fit$scores <- t(pulls) %*% crossprod(x, fitted(fit) * x)
+  fit
 }
 
 # The same errors for a logistic regression with clusters.

@@ -3,13 +3,14 @@
 import numpy as np
 import openpyxl
 
+from benchmarks.error_rates import visits
 from engine.analyses.registry import parse_spec
 from engine.data.construct import dataset_from
 from engine.jobs import Job
 from engine.project import Analysis, Project
 from engine.project.archive import open_project, save_project
 from gui.results.plot_view import PlotView
-from tests.gui.driving import click, click_tab, export_to, field, pick, press, spec_in, step, visible
+from tests.gui.driving import click, click_tab, export_to, field, pick, press, spec_in, step, values_shown, visible
 
 
 def open_on(window, idle, columns, **keys):
@@ -78,3 +79,18 @@ def test_one_row_each_leads_back_to_counts(window, idle):
     press(window.analysis_page.results, "Analyse single rows")
     idle()
     assert spec_in(window).kind == "counts" and window.analysis_page.results.result.values["n"] == 30
+
+
+def test_a_doubtful_first_visit_is_asked_about_and_can_be_changed(window, idle):
+    columns = visits.trial(200, visits.never, baseline=True)(np.random.default_rng(1), 0.6)
+    open_on(window, idle, {**columns, "visit": [f"V{n + 1}" for n in columns["visit"]]}, outcome="y", **visits.KEYS)
+    press(window, "Yes, it is a baseline")
+    idle()
+    assert (spec_in(window).baseline_visits, values_shown(window)["n"]) == (("V1",), 600)
+    step(window, "Groups")
+    assert field(window, "baseline_visits").list.currentText() == "V1"
+    field(window, "baseline_visits").list.setCurrentIndex(0)
+    idle()
+    assert (spec_in(window).baseline_visits, values_shown(window)["n"]) == ((), 800)
+    window.document.history.undo()
+    assert spec_in(window).baseline_visits == ("V1",)

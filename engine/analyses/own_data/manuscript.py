@@ -26,6 +26,7 @@ def write(study: OwnStudy, spec: OwnDataSpec, values: Values, answer: Sequence[S
         f'Data sets with no true effect of "{study.group.title}" on "{regression.outcome}" were made from the '
         f"{regression.selection.n:,} observations analysed.",
         f"Another {dropped:,} lacked a value and took no part." if (dropped := regression.selection.n_dropped) else "",
+        "Visits before treatment were kept as they were, as a predictor." * bool(len(regression.selection.at_baseline)),
         f"The analyses of them were adjusted for {terms_phrase(others, cite)}." if others else "",
         f'The exposure was "{regression.exposure}".' if regression.exposure else "",
     ]

@@ -1,7 +1,7 @@
 """The spec of an `own_data` simulation, and how another analysis leads to one."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 from pydantic import Field
 
@@ -20,13 +20,16 @@ BOTH_TRUTHS: tuple[Truth, ...] = ("fitted", "shuffled")
 class OwnDataSpec(RegressionSpec):
     column_fields = ("outcome", "time", "compared", *RegressionSpec.column_fields)
     own_keys = ("truths", "methods", "replicates")
+    level_fields: ClassVar[tuple[str, ...]] = ("baseline_visits",)
+    level_column: ClassVar[str] = "time"
 
     kind: Literal["own_data"] = "own_data"
     outcome: str | None = None
     # As in a two-group analysis: which of more than two groups is compared with the reference.
     compared: dict[str, str] = Field(default_factory=dict)
-    # These four are those of a repeated analysis.
+    # These five are those of a repeated analysis.
     time: str | None = None
+    baseline_visits: tuple[str, ...] | None = None
     by_visit: bool = True
     shared_visits: bool = False
     correlation: Literal["independent", "exchangeable", "ar1"] = "exchangeable"
@@ -64,7 +67,7 @@ _BY_KIND: dict[str, dict[str, object]] = {
 
 def on_my_data(spec: Spec, title: str) -> OpenAnalysis | None:
     """The simulation of an analysis that compares groups on one outcome."""
-    settings = {"zero_link", "by_visit", "shared_visits", "correlation", "seed"}
+    settings = {"zero_link", "baseline_visits", "by_visit", "shared_visits", "correlation", "seed"}
     roles = spec.model_dump(mode="json", include={*OwnDataSpec.column_fields, *settings})
     if spec.kind in ("own_data", "power") or not (roles.get("outcome") and roles.get("group")):
         return None

@@ -54,8 +54,9 @@ def study_of(dataset: Dataset, spec: OwnDataSpec, job: Job) -> OwnStudy:
         text = f"Up to {MOST_OBSERVATIONS:,} observations can be simulated, not {selection.n:,}. Filter the rows."
         raise UserError("too_many_to_simulate", text)
     if is_pair or spec.weights:
-        copies = weight_values(dataset, spec.weights)[selection.used].astype(int)
-        people, clock = _prepared(dataset.take(np.repeat(selection.used, copies)), spec.changed({"weights": None}), job)
+        rows = np.concatenate([selection.used, selection.at_baseline])
+        copies = np.nan_to_num(weight_values(dataset, spec.weights)[rows]).astype(int)
+        people, clock = _prepared(dataset.take(np.repeat(rows, copies)), spec.changed({"weights": None}), job)
         regression = replace(people, selection=selection)
     if regression.group is None:
         raise IncompleteError("Choose the groups that you compare.")
@@ -66,8 +67,7 @@ def _prepared(dataset: Dataset, spec: OwnDataSpec, job: Job) -> tuple[Regression
     """With a time, the rows are laid out as in a repeated analysis."""
     if spec.time:
         layout = lay_out(dataset, RepeatedSpec(**_shared_with(RepeatedSpec, spec)), job)
-        if layout.visits:
-            return layout.regression, layout.visits.clock
+        return layout.regression, layout.visits.clock if layout.visits else np.zeros(len(layout.subjects))
     regression = cached_regression(dataset, spec.outcome, spec, job)
     return regression, np.zeros(len(regression.sample))
 

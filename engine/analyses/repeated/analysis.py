@@ -36,12 +36,16 @@ HEADLINE = "headline"
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RepeatedAnalysis(CountsAnalysis):
-    """`courses` has the results over time by model, and `correlation` is the GEE's."""
+    """`courses` has the results over time by model, and `correlation` is the GEE's.
+
+    Where a baseline is adjusted for, `unadjusted` has the answer's model of every visit, to describe the course.
+    """
 
     spec: RepeatedSpec
     layout: Panel
     courses: dict[str, OverTime] = field(default_factory=dict)
     correlation: float | None = None
+    unadjusted: "RepeatedAnalysis | None" = None
 
     @property
     def as_modelled(self) -> tuple[Dataset, RepeatedSpec]:
@@ -128,7 +132,7 @@ def stages(dataset: Dataset, spec: RepeatedSpec, job: Job) -> Iterator[RepeatedA
     job.progress("Preparing the data", 0, 0)
     analysis = _with_headline(dataset, spec, job)
     yield analysis
-    analysis = replace(analysis, extras=_extras(analysis, job))
+    analysis = replace(analysis, extras=_extras(analysis, job), unadjusted=_unadjusted(analysis, job))
     keys = [key for key in analysis.keys if key != CORRECTED_GEE]
     for done, key in enumerate(keys):
         job.progress(f"Fitting {done + 1} of {len(keys)}", done, len(keys))
@@ -176,11 +180,26 @@ def _protocol_method(spec: RepeatedSpec, layout: Panel) -> AnswerMethod | None:
     return protocol_method(key, REPEATED_MODELS[key].phrase, infer)
 
 
+def _unadjusted(analysis: RepeatedAnalysis, job: Job) -> RepeatedAnalysis | None:
+    if (baseline := analysis.layout.baseline) is None:
+        return None
+    spec = analysis.spec
+    first = {spec.time: baseline.visits[0]} if analysis.dataset[spec.time or ""].levels else {}
+    changes = {"baseline_visits": (), "reference": {**spec.reference, **first}, "shared_visits": True}
+    try:
+        return _with_headline(analysis.dataset, spec.changed({**changes, "correlation": "independent"}), job)
+    except UserError:
+        # Such as a baseline at which nothing was counted. The answer does not rest on this.
+        return None
+
+
 def _extras(analysis: RepeatedAnalysis, job: Job) -> Extras:
     """Subgroups are adjusted for time like the answer, but time is no baseline variable."""
     dataset, spec = analysis.as_modelled
     if spec.group:
-        spec = spec.changed({"baseline_variables": analysis.spec.described(dataset)})
+        baseline = analysis.layout.baseline if spec.baseline_variables is None else None
+        counts = [baseline.counts.name] if baseline and baseline.terms else []
+        spec = spec.changed({"baseline_variables": (*analysis.spec.described(dataset), *counts)})
     return extras_of(dataset, spec, analysis.regression, analysis.headline, job)
 
 

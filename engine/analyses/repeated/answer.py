@@ -2,6 +2,7 @@
 
 from engine.analyses.counts.answer import statements_of
 from engine.analyses.repeated.analysis import HEADLINE, RepeatedAnalysis
+from engine.analyses.repeated.layout import baseline_name
 from engine.jobs import Job
 from engine.messages import Statement
 from engine.report.formats import counted, p_phrase
@@ -13,6 +14,8 @@ def repeated_statements(analysis: RepeatedAnalysis, job: Job) -> list[Statement]
     over = f"population average over {counted(analysis.regression.sample.cluster_count, 'subject')}"
     if visits:
         over += " and all times" if visits.is_trend else f" and {len(visits.labels)} visits"
+    if analysis.layout.baseline:
+        over += f"{'' if visits else ' at the visit'} after {baseline_name(analysis.layout)}"
     if visits and (test := analysis.courses[HEADLINE].tests.get("count")):
         when = f"over time ({p_phrase(test.p)})."
         change = f" There was no clear change in the effect {when}", f" No clear change in the effect {when}"

@@ -1,28 +1,30 @@
 """How the rows fall into subjects and visits, with a message or a question where that looks wrong."""
 
-import re
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from engine.analyses.repeated.baseline import MOST_NUMBERED_VISITS, MOST_VISITS, Baseline, baseline_of, baseline_visits
 from engine.analyses.repeated.spec import RepeatedSpec
-from engine.analyses.repeated.visit_order import as_visits, is_baseline
+from engine.analyses.repeated.visit_order import as_visits, visit_name
 from engine.analyses.repeated.wide import reshaping
 from engine.arrays import Floats, Integers, totals_by, weighted_quantiles
 from engine.data.dataset import Dataset, Kind, number_text
 from engine.fitting.variables import Categorical, Variable, level_name
 from engine.jobs import Job
 from engine.messages import ChangeSpec, IncompleteError, Notice, QuestionError, Statement, UserError
+from engine.modelling.answer_method import MISSED_VISITS, default_method
 from engine.modelling.cache import cached_regression
 from engine.modelling.fitted import group_numbers
 from engine.modelling.regression import Regression
 from engine.modelling.rows import show_rows
-from engine.report.formats import counted
+from engine.report.formats import counted, listed
 
-# A numeric time with more values than this is a trend, which is reported at a few times.
-MOST_NUMBERED_VISITS, TREND_POINTS = 12, 5
-MOST_VISITS = 30
+# A trend is reported at so many times.
+TREND_POINTS = 5
+# Missed visits stand beside the answer from this share in any group, or this gap between groups.
+MANY_MISSED, UNEQUALLY_MISSED = 0.15, 0.08
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,15 +53,15 @@ class Visits:
 
     def name(self, visit: int) -> str:
         """One that can stand alone in a sentence."""
-        label = self.labels[visit]
-        return f"{self.variable.title} {label}" if re.fullmatch(r"[-\d.,]+|.", label) else label
+        return visit_name(self.variable.title, self.labels[visit])
 
 
 @dataclass(frozen=True, eq=False)
 class Panel:
     """`dataset` has time as categories where it is used so, and `spec` has it among the predictors.
 
-    `subjects` numbers each row of the sample.
+    Both also have the terms of any `baseline`, whose visits are no part of the sample. `subjects` numbers its rows.
+    With only one visit after the baseline there are no `visits`.
     """
 
     dataset: Dataset
@@ -67,6 +69,7 @@ class Panel:
     regression: Regression
     subjects: Integers
     visits: Visits | None
+    baseline: Baseline | None
     notices: tuple[Notice, ...]
 
     def cells(self, visits: Visits) -> Integers:
@@ -82,14 +85,17 @@ class Panel:
 
 def lay_out(dataset: Dataset, spec: RepeatedSpec, job: Job) -> Panel:
     _check_answers(dataset, spec)
-    layout = _prepared(dataset, spec, job)
-    _check_repeats(dataset, spec, layout)
-    notices = [*_crossover(layout)]
+    before = baseline_visits(dataset, spec)
+    baseline = baseline_of(dataset, spec, before) if before else None
+    layout = _prepared(dataset, spec, baseline, job)
+    if baseline is None:
+        _check_repeats(dataset, spec, layout)
+    notices = [*_crossover(layout), *_about_baseline(layout)]
     if visits := layout.visits:
         _check_visits(dataset, spec, layout, visits)
-        notices += _about_visits(spec, layout, visits)
+        notices += _about_visits(layout, visits)
         if spec.by_visit and (thin := _thin_cell(layout, visits)):
-            layout = _prepared(dataset, spec.changed({"by_visit": False}), job)
+            layout = _prepared(dataset, spec.changed({"by_visit": False}), baseline, job)
             notices.append(thin)
     return replace(layout, notices=tuple(notices))
 
@@ -108,16 +114,34 @@ def _check_answers(dataset: Dataset, spec: RepeatedSpec) -> None:
         raise UserError("ar1_without_time", text, ChangeSpec("Use exchangeable", {"correlation": "exchangeable"}))
 
 
-def _prepared(dataset: Dataset, spec: RepeatedSpec, job: Job) -> Panel:
-    modelled = _with_visits_as_categories(dataset, spec.time) if spec.time else dataset
-    terms = spec.changed({"predictors": (*spec.time_terms, *spec.predictors)})
+def _prepared(dataset: Dataset, spec: RepeatedSpec, baseline: Baseline | None, job: Job) -> Panel:
+    modelled = _with_visits_as_categories(dataset, spec.time, spec.reference.get(spec.time)) if spec.time else dataset
+    terms = spec.changed({"predictors": (*spec.time_terms, *spec.predictors), "baseline_visits": ()})
+    if baseline:
+        modelled = replace(modelled, columns=(*modelled.columns, *baseline.terms, baseline.counts))
+        terms = _adjusted(modelled, spec, baseline)
     regression = cached_regression(modelled, spec.outcome, terms, job)
     assert regression.sample.clusters is not None
-    visits = _visits_of(dataset, regression, spec.time) if spec.time else None
-    return Panel(modelled, terms, regression, regression.sample.clusters, visits, ())
+    visits = _visits_of(dataset, regression, regression.time.name) if regression.time else None
+    return Panel(modelled, terms, regression, regression.sample.clusters, visits, baseline, ())
 
 
-def _with_visits_as_categories(dataset: Dataset, name: str) -> Dataset:
+def _adjusted(dataset: Dataset, spec: RepeatedSpec, baseline: Baseline) -> RepeatedSpec:
+    time, added = dataset[spec.time or ""], [column.name for column in baseline.terms]
+    later = ~(time.holds(baseline.visits) | time.missing | dataset[spec.outcome or ""].missing)
+    has_visits = len(np.unique(time.values[later])) > 1
+    reference = {
+        name: level for name, level in spec.reference.items() if name != time.name or level not in baseline.visits
+    }
+    changes = {
+        "predictors": (*(spec.time_terms if has_visits else ()), *spec.predictors, *added),
+        "reference": reference,
+    }
+    forms = dict.fromkeys(added[:1], "log1p") | spec.forms
+    return spec.changed({**changes, "forms": forms, "baseline_visits": baseline.visits})
+
+
+def _with_visits_as_categories(dataset: Dataset, name: str, first: str | None) -> Dataset:
     time = dataset.usable(name)
     distinct = len(np.unique(time.values[~time.missing]))
     if time.kind is Kind.NUMBER and distinct > MOST_NUMBERED_VISITS:
@@ -129,7 +153,7 @@ def _with_visits_as_categories(dataset: Dataset, name: str) -> Dataset:
             "Choose a column that numbers the visits, or one that holds the time since the start as a number.",
         )
     return replace(
-        dataset, columns=tuple(as_visits(column) if column is time else column for column in dataset.columns)
+        dataset, columns=tuple(as_visits(column, first) if column is time else column for column in dataset.columns)
     )
 
 
@@ -215,7 +239,7 @@ def _crossover(layout: Panel) -> Iterator[Notice]:
         )
 
 
-def _about_visits(spec: RepeatedSpec, layout: Panel, visits: Visits) -> Iterator[Notice]:
+def _about_visits(layout: Panel, visits: Visits) -> Iterator[Notice]:
     if visits.is_trend:
         yield Notice(
             "time_as_trend",
@@ -226,19 +250,44 @@ def _about_visits(spec: RepeatedSpec, layout: Panel, visits: Visits) -> Iterator
     subjects = layout.regression.sample.cluster_count
     attended = len(np.unique(layout.subjects * len(visits.labels) + visits.of_row)) / (subjects * len(visits.labels))
     if attended < 1:
-        yield Statement(
-            f"{max(1 - attended, 0.001):.1%} of the possible visits are missing; all the rest are used. The answer "
-            "assumes that missing a visit has nothing to do with the counts. The mixed models also allow it to depend "
-            "on a subject's earlier counts.",
-            "Compare them if many dropped out.",
-        ).notice("visits_missing")
-    if spec.group and is_baseline(visits.labels[0]):
-        yield Notice(
-            "baseline_visit",
-            f"The answer averages over every visit, {visits.name(0)} included. If that came before treatment it "
-            "dilutes the effect: read the change from it under Over time, or filter its rows out.",
-            "caution",
+        yield _missed(layout, visits, max(1 - attended, 0.001))
+
+
+def _missed(layout: Panel, visits: Visits, share: float) -> Notice:
+    group, found, shares = layout.regression.group, f"{share:.1%} of the possible visits are missing", np.array([share])
+    if group and not any(_crossover(layout)):
+        members = np.bincount(group.values[np.unique(layout.subjects, return_index=True)[1]])
+        shares = 1 - layout.subjects_by_cell(visits).mean(axis=1) / members
+        found += (
+            f" ({listed([f'{s:.0%} with {level_name(group, g)}' for s, g in zip(shares, group.levels, strict=True)])})"
         )
+    assumed = "The answer assumes that missing a visit has nothing to do with the counts."
+    if default_method(layout.regression) is MISSED_VISITS:
+        assumed = (
+            "The answer predicts them from each subject's earlier counts, so it holds if missing a visit depends on "
+            "those, but not if it depends on the count that was missed."
+        )
+    matters = shares.max() > MANY_MISSED or np.ptp(shares) > UNEQUALLY_MISSED
+    return Statement(f"{found}. {assumed}").notice("visits_missing", "caution" if matters else "info")
+
+
+def baseline_name(layout: Panel) -> str:
+    """Such as "Baseline" or "Month 0"."""
+    assert layout.baseline is not None
+    return listed([visit_name(layout.dataset[layout.spec.time or ""].title, visit) for visit in layout.baseline.visits])
+
+
+def _about_baseline(layout: Panel) -> Iterator[Notice]:
+    if (baseline := layout.baseline) is None:
+        return
+    name, subjects = baseline_name(layout), layout.regression.sample.cluster_count
+    if baseline.lacking:
+        how = "were analysed with the average in its place" if baseline.terms else "were analysed without it"
+        text = f"Those with no count at {name} ({counted(baseline.lacking, 'subject')}) {how}."
+        yield Notice("baseline_missing", text, "caution" if baseline.lacking > MANY_MISSED * subjects else "info")
+    if baseline.only:
+        text = f"Those with no count after {name} ({counted(baseline.only, 'subject')}) could not be analysed."
+        yield Notice("only_baseline", text, "caution" if baseline.only > MANY_MISSED * subjects else "info")
 
 
 def _thin_cell(layout: Panel, visits: Visits) -> Notice | None:

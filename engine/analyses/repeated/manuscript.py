@@ -3,6 +3,7 @@
 from engine.analyses.counts.manuscript import manuscript_of, subject_title
 from engine.analyses.repeated.analysis import HEADLINE, RepeatedAnalysis
 from engine.analyses.repeated.answer import repeated_statements
+from engine.analyses.repeated.layout import baseline_name
 from engine.jobs import Job
 from engine.presenting.manuscript.prose import Sentences, quoted
 from engine.presenting.manuscript.regression import estimation
@@ -23,20 +24,30 @@ def write(analysis: RepeatedAnalysis, job: Job) -> Manuscript:
 
 
 def _visits(analysis: RepeatedAnalysis, cite: Citations) -> Sentences:
-    if visits := analysis.layout.visits:
+    layout = analysis.layout
+    if baseline := layout.baseline:
+        adjusted = ", whose count was adjusted for as log(x + 1)" if baseline.terms else ""
+        yield f"The effect is over the visits after {baseline_name(layout)}, which came before treatment{adjusted}."
+        if baseline.lacking and baseline.terms:
+            marked = ", with an indicator" if len(baseline.terms) > 1 else ""
+            yield f"A missing baseline count was replaced by the mean{marked} ({cite(Reference.WHITE)})."
+    if visits := layout.visits:
         form = "as a trend" if visits.is_trend else f"as the visits {quoted(visits.labels)}"
-        yield (
-            f'Time was "{visits.variable.title}", entered {form}, and change was measured from '
-            f"{visits.name(visits.first)}."
-        )
-        if analysis.regression.group:
-            yield "The overall effect averages over all times, including any at baseline."
-        if analysis.courses[HEADLINE].tests:
-            yield f"Group by time was tested by the generalised score test ({cite(Reference.BOOS)}), in its F form."
-    yield from (notice.finding for notice in analysis.layout.notices if notice.code == "visits_missing")
+        yield f'Time was "{visits.variable.title}", entered {form}.'
+        if analysis.regression.group and not baseline:
+            yield "The overall effect averages over all times."
+        if (course := analysis.courses[HEADLINE]).tests:
+            score = f"the generalised score test ({cite(Reference.BOOS)})" if course.methods else "a robust Wald test"
+            yield f"Group by time was tested by {score}, in its F form."
+
+
+def _missing(analysis: RepeatedAnalysis) -> Sentences:
+    codes = ("visits_missing", "baseline_missing", "only_baseline")
+    return (notice.finding for notice in analysis.layout.notices if notice.code in codes)
 
 
 def _between(analysis: RepeatedAnalysis) -> Sentences:
+    yield from _missing(analysis)
     if analysis.courses and (test := analysis.courses[HEADLINE].tests.get("count")):
         verb = "changed" if test.p < clear_below() else "did not clearly change"
         yield f"The ratio between the groups {verb} over time (group by time, {p_phrase(test.p)})."

@@ -1,16 +1,22 @@
 """What the wizard asks about subjects and visits."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from engine.advice import names, summaries
+from engine.advice.asking import questions_in
 from engine.advice.column_profile import profile
+from engine.advice.inspection import Inspection
+from engine.advice.question import Question, Reply
 from engine.advice.roles import Advice
+from engine.analyses.repeated.baseline import baseline_visits, read_baseline
 from engine.analyses.repeated.spec import RepeatedSpec
-from engine.analyses.repeated.visit_order import in_time_order, is_as_spelled, visit_levels
+from engine.analyses.repeated.visit_order import in_time_order, is_as_spelled, visit_levels, visit_name
 from engine.data.dataset import Column, Dataset, Kind
 from engine.jobs import Job
-from engine.messages import ChangeSpec, Notice
+from engine.messages import ChangeSpec, Notice, UserError
+from engine.modelling.spec import RegressionSpec, Spec
 from engine.report.formats import listed
 
 _MOST_SUGGESTED_VISITS = 12
@@ -20,11 +26,45 @@ def advice(dataset: Dataset, spec: RepeatedSpec, job: Job) -> Advice:
     found = summaries.advice(dataset, spec, job)
     if not spec.time:
         return found.with_notices("time", _time_column(dataset, spec) if spec.subject else ())
+    with suppress(UserError):  # Running the analysis says what is wrong.
+        found = replace(found, baseline_visits=baseline_visits(dataset, spec))
     if spec.time not in dataset or dataset[spec.time].kind is not Kind.CATEGORY:
         return found
     facts = profile(dataset[spec.time])
     found = replace(found, profiles={spec.time: replace(facts, levels=visit_levels(facts.levels))})
     return found.with_notices("time", _unknown_order(dataset[spec.time]))
+
+
+def ask(dataset: Dataset, spec: Spec, job: Job) -> tuple[Question, ...]:
+    """For a repeated analysis, and for its simulation."""
+    name = spec.outcome_name
+    return (
+        questions_in([Inspection(dataset, spec, dataset[name], job)], [_baseline]) if name and name in dataset else ()
+    )
+
+
+def _baseline(table: Inspection) -> Iterator[Question]:
+    time, group = table.role("time"), table.role("group")
+    if not (time and group and table.role("subject")) or table.key("baseline_visits") is not None or table.fit is None:
+        return
+    keys = {*RegressionSpec.column_fields, "outcome", "time", "randomised"}
+    reading = read_baseline(table.dataset, RepeatedSpec(**table.spec.model_dump(include=keys)))
+    if reading.in_doubt:
+        name = listed([visit_name(time.title, visit) for visit in reading.visits])
+        seen = (
+            "start about level there, and draw apart later" if reading.starts_level else "seem to differ there already"
+        )
+        yield Question(
+            "baseline_visit",
+            "baseline_visits",
+            f'Did {name} come before the groups of "{group.title}" were treated differently?',
+            f"The groups {seen}. If it did, they are compared over the later visits, adjusted for it. If not, or if "
+            "they are kinds of people rather than treatments, every visit counts.",
+            (
+                Reply("Yes, it is a baseline", {"baseline_visits": list(reading.visits)}),
+                Reply("No, every visit counts", {"baseline_visits": []}),
+            ),
+        )
 
 
 def _unknown_order(time: Column) -> Iterator[Notice]:

@@ -11,7 +11,7 @@ from engine.analyses.repeated.analysis import HEADLINE, RepeatedAnalysis, stages
 from engine.analyses.repeated.answer import repeated_statements
 from engine.analyses.repeated.spec import RepeatedSpec
 from engine.analyses.repeated.subjects_page import subjects_page
-from engine.analyses.repeated.time_page import TimePage
+from engine.analyses.repeated.time_page import time_page
 from engine.analyses.repeated.values import repeated_values
 from engine.data.dataset import Dataset
 from engine.families.base import ZERO
@@ -32,8 +32,8 @@ def run(dataset: Dataset, spec: RepeatedSpec, job: Job) -> Result:
 
 
 def present(analysis: RepeatedAnalysis, job: Job) -> Result:
-    visits, fit, subjects = analysis.layout.visits, fit_page(analysis), subjects_page(analysis)
-    opening = (TimePage(analysis, visits).section(job), subjects, fit) if visits else (fit, subjects)
+    over_time, fit, subjects = time_page(analysis, job), fit_page(analysis), subjects_page(analysis)
+    opening = (over_time, subjects, fit) if over_time else (fit, subjects)
     estimates = estimates_page(analysis, [_questions(analysis), *answer_tables(analysis, job)])
     return Result(
         answer_nodes(analysis, repeated_statements(analysis, job)),

@@ -1,7 +1,7 @@
 """The spec of a `repeated` analysis."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 from engine.analyses.counts.spec import CountsSpec
 
@@ -12,9 +12,13 @@ if TYPE_CHECKING:
 class RepeatedSpec(CountsSpec):
     column_fields = (*CountsSpec.column_fields, "time")
     own_keys = ("models", "checked_model", "predict_model", "protocol_model")
+    level_fields: ClassVar[tuple[str, ...]] = ("baseline_visits",)
+    level_column: ClassVar[str] = "time"
 
     kind: Literal["repeated"] = "repeated"  # type: ignore[assignment]
     time: str | None = None
+    # The visits that came before treatment. None leaves that to their names.
+    baseline_visits: tuple[str, ...] | None = None
     # Whether the groups' effect may differ between visits.
     by_visit: bool = True
     # Whether a subject may have several rows at one visit, as a clinic does.
@@ -26,6 +30,10 @@ class RepeatedSpec(CountsSpec):
         from engine.analyses.repeated.models import REPEATED_MODELS
 
         return REPEATED_MODELS
+
+    @property
+    def visit_roles(self) -> tuple[str | None, tuple[str, ...]]:
+        return self.time, self.baseline_visits or ()
 
     @property
     def count_terms(self) -> tuple[str, ...]:

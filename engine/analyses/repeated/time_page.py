@@ -1,12 +1,12 @@
 """The Over time page."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.analyses.repeated.analysis import HEADLINE, RepeatedAnalysis
-from engine.analyses.repeated.layout import Visits
+from engine.analyses.repeated.layout import Visits, baseline_name
 from engine.analyses.repeated.models import CORRECTED_GEE, GEE
 from engine.analyses.repeated.over_time import Cell, Contrasts, Scale
 from engine.arrays import Floats, totals_by
@@ -33,6 +33,13 @@ def time_axis(visits: Visits) -> Axis:
     return Axis(visits.variable.title, ticks=ticks)
 
 
+def time_page(analysis: RepeatedAnalysis, job: Job) -> Section | None:
+    if visits := analysis.layout.visits:
+        return TimePage(analysis, visits).section(job)
+    whole = analysis.unadjusted
+    return TimePage(whole, whole.layout.visits).description() if whole and whole.layout.visits else None
+
+
 @dataclass(frozen=True)
 class TimePage:
     analysis: RepeatedAnalysis
@@ -45,14 +52,32 @@ class TimePage:
         # A model that fits badly would only mislead here; its tests are with its other results.
         gees = [key for key in (CORRECTED_GEE, GEE) if key in analysis.fitted]
         trusted = [*([analysis.described_by.key] if analysis.described_by else []), *gees[:1]]
+        effects, changes = self._tables(HEADLINE, "", analysis.courses[HEADLINE].scales["overall"])
+        course = self
+        if (whole := analysis.unadjusted) and whole.layout.visits:
+            course = TimePage(whole, whole.layout.visits)
+            changes = course.changes_table()
+            effects = effects and replace(effects, notes=(f"Adjusted for {baseline_name(analysis.layout)}.",))
         nodes = (
-            self._means_plot(HEADLINE, ""),
-            *self._tables(HEADLINE, "", analysis.courses[HEADLINE].scales["overall"]),
+            course._means_plot(HEADLINE, ""),
+            effects,
+            changes,
             self._tests_table("", [HEADLINE, *trusted]),
             self._zeros_plot(job),
-            self._observed_table(),
+            course._observed_table(),
             Section("models", "In each model, part by part", (models,), Layout.FOLDED) if order else None,
         )
+        return Section("over_time", "Over time", tuple(filter(None, nodes)))
+
+    def changes_table(self) -> Table | None:
+        """From a baseline that the answer adjusts for."""
+        changes = self._tables(HEADLINE, "", self.analysis.courses[HEADLINE].scales["overall"])[1]
+        note = "These describe the course. The answer adjusts for the baseline instead, which is more precise."
+        return changes and replace(changes, notes=(note,))
+
+    def description(self) -> Section:
+        """The page where only one visit follows the baseline."""
+        nodes = self._means_plot(HEADLINE, ""), self.changes_table(), self._observed_table()
         return Section("over_time", "Over time", tuple(filter(None, nodes)))
 
     @property
@@ -133,8 +158,8 @@ class TimePage:
         )
         return Table("observed_by_visit", "Observed at each visit", headers, tuple(rows))
 
-    def _tables(self, key: str, suffix: str, contrasts: Contrasts, measure: str = "Ratio") -> list[Table]:
-        """Without a `measure` the contrasts are not logarithms of ratios, and are shown as they are."""
+    def _tables(self, key: str, suffix: str, contrasts: Contrasts, measure: str = "Ratio") -> list[Table | None]:
+        """The effects and the changes. Without a `measure` they are no log ratios, and are shown as they are."""
         names, first = self._groups, self.visits.name(self.visits.first)
 
         def rows(estimates: Mapping[Cell, Estimate | None], heading: str) -> list[Row]:
@@ -163,7 +188,7 @@ class TimePage:
             ),
             Table(f"{key}_changes", f"Change from {first}{suffix}", headers, tuple(changes)),
         ]
-        return [table for table in tables if table.rows]
+        return [table if table.rows else None for table in tables]
 
     def _model_section(self, fitted: Fitted) -> Section:
         family, short = fitted.fit.family, fitted.model.short
@@ -174,7 +199,7 @@ class TimePage:
         nodes: list[Node] = [self._means_plot(fitted.key, f": {short}")]
         for scale, (meaning, measure) in scales.items():
             contrasts = self.analysis.courses[fitted.key].scales[scale]
-            nodes += self._tables(f"{fitted.key}_{scale}", f": {short}, {meaning}", contrasts, measure)
+            nodes += filter(None, self._tables(f"{fitted.key}_{scale}", f": {short}, {meaning}", contrasts, measure))
         return Section(
             fitted.key, fitted.model.label, (*nodes, *filter(None, [self._tests_table(short, [fitted.key])]))
         )

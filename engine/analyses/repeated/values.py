@@ -30,6 +30,10 @@ def repeated_values(analysis: RepeatedAnalysis) -> Values:
             (values if key == HEADLINE else models[key])["over_time"] = _over_time(analysis, visits, course)
         if by_time := analysis.courses[HEADLINE].tests.get("count"):
             values["terms"][analysis.spec.time_terms[-1]] = {"p": by_time.p}
+    if baseline := analysis.layout.baseline:
+        values["baseline_visits"] = list(baseline.visits)
+    if (whole := analysis.unadjusted) and whole.layout.visits:
+        values["over_time_unadjusted"] = _over_time(whole, whole.layout.visits, whole.courses[HEADLINE])
     if GEE in analysis.fitted:
         models[GEE] |= {"working_correlation": analysis.spec.correlation, "correlation": analysis.correlation}
     return values

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 from natsort import natsorted, ns
@@ -21,6 +22,9 @@ _BEFORE, _START, _DURING, _AFTER, _FOLLOWING, _LAST = range(6)
 _STAGES = {
     r"screen(ing)?": _BEFORE,
     r"base(line)?|bl|pre(test|treatment|op)?|before|start|initial": _START,
+    r"ausgang\w*|basis\w*|vorher|prä|beginn|nulmeting|voormeting|baslinje|före|før|utgangs\w*|inclusion|avant": _START,
+    r"pré|basal\w*|inicial|inicio|início|antes|iniziale|wyjściow\w+|przed|başlangıç|önce|исходн\w+|до": _START,
+    r"基线\w*|基線\w*|治疗前|治療前|介入前|ベースライン|기저\w*|베이스라인": _START,
     r"mid|during": _DURING,
     r"post(test|treatment|op)?|after": _AFTER,
     r"follow(up)?|fu": _FOLLOWING,
@@ -59,10 +63,18 @@ def in_time_order(names: Sequence[str]) -> list[str] | None:
     return sorted(names, key=moments.__getitem__)
 
 
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", name)
+
+
+def _stage_of(word: str) -> int | None:
+    return next((stage for pattern, stage in _STAGES.items() if re.fullmatch(pattern, word)), None)
+
+
 def _moment(name: str) -> tuple[int, float, str] | None:
     """The stage of the study, how far into it, and what that is counted in."""
-    numbers, words = _NUMBER.findall(name), re.findall(r"[^\W\d_]+", name)
-    stage = next((at for word in words for pattern, at in _STAGES.items() if re.fullmatch(pattern, word)), None)
+    numbers, words = _NUMBER.findall(name), _words(name)
+    stage = next((at for at in map(_stage_of, words) if at is not None), None)
     if len(numbers) != 1:
         return None if numbers or stage is None else (stage, 0, "")
     amount = float(numbers[0])
@@ -94,11 +106,41 @@ def is_baseline(name: str) -> bool:
     return moment is not None and moment[0] <= _START
 
 
-def as_visits(column: Column) -> Column:
-    """The column as categories in order of time."""
+def says_baseline(name: str) -> bool:
+    """In words, where a 0 might only be where the numbering starts."""
+    moment = _moment(name.casefold())
+    in_words = any(_stage_of(word) in (_BEFORE, _START) for word in _words(name.casefold()))
+    return in_words and moment is not None and moment[0] <= _START
+
+
+def is_after_start(name: str) -> bool:
+    """Such as "3 months", "Post" or a plain 6. "V2" and "Day 1" leave doubt, and so does a year."""
+    stage, amount, scale = _moment(name.casefold()) or (_START, 0, "")
+    return stage > _DURING or (stage == _DURING and amount > 1 and (scale == "days" or (not scale and amount < 1000)))
+
+
+def first_visits(levels: Sequence[str], may_be_misordered: bool) -> list[tuple[str, ...]]:
+    """The sets of visits that could be those before treatment, the likeliest first. Some visit is always left."""
+    leading = tuple(takewhile(is_baseline, levels))
+    if leading and len(leading) < len(levels):
+        return [leading]
+    if not may_be_misordered or in_time_order(levels):
+        return [(levels[0],)]
+    # In an unknown language, the one name without a number is likely the start or the end.
+    unnumbered = [level for level in levels if not _NUMBER.search(level)]
+    return [(level,) for level in dict.fromkeys([*unnumbered, levels[0]])]
+
+
+def as_visits(column: Column, first: str | None = None) -> Column:
+    """The column as categories in order of time. A named visit may be put `first`."""
     if not column.levels:
         return column.as_category()
     present = [column.levels[code] for code in np.unique(column.values[~column.missing])]
-    levels = visit_levels(present)
+    levels = tuple(sorted(visit_levels(present), key=lambda level: level != first))
     codes = np.array([*(levels.index(level) if level in levels else -1 for level in column.levels), -1], np.int32)
     return replace(column, values=codes[column.values], levels=levels)
+
+
+def visit_name(title: str, label: str) -> str:
+    """One that can stand alone in a sentence, given the title of the column of visits."""
+    return f"{title} {label}" if re.fullmatch(r"[-\d.,]+|.", label) else label

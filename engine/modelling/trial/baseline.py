@@ -28,6 +28,10 @@ class Allocation:
         """How many observations these rows stand for, in each group."""
         return totals_by(self.groups[rows] + 1, self.weights[rows], len(self.levels) + 1)[1:]
 
+    def after(self, baseline: Integers) -> "Allocation":
+        """Without these rows, which are neither analysed nor missing."""
+        return self.without(np.isin(np.arange(len(self.groups)), baseline))
+
     def without(self, rows: Flags) -> "Allocation":
         return replace(self, groups=np.where(rows, -1, self.groups))
 

@@ -24,6 +24,7 @@ def contrasts_of(headline: Headline) -> tuple[Contrast, ...]:
 
 
 def crude_headline(regression: Regression, method: AnswerMethod, job: Job) -> Headline:
-    """With the group as the only predictor, on the same rows, exposures and clusters."""
+    """With the group, and any time, as the only predictors, on the same rows, exposures and clusters."""
     assert regression.group is not None
-    return headline_of(regression.with_terms(((regression.group,),), job), job, method)
+    kept = (term for term in regression.sample.count_design.terms if set(term) <= {regression.group, regression.time})
+    return headline_of(regression.with_terms(tuple(kept), job), job, method)

@@ -101,7 +101,7 @@ def _terms_left_out(notices: Iterable[Notice]) -> Sentences:
 
 def complete_cases(dropped: bool) -> str:
     if dropped:
-        return "Rows that lacked a value needed for the analysis were left out of all its models; nothing was imputed."
+        return "Rows that lacked a value needed for the analysis were left out of all its models."
     return "No row lacked a value needed for the analysis."
 
 
@@ -204,7 +204,7 @@ def numbers_analysed(dataset: Dataset, spec: RegressionSpec, regression: Regress
     if spec.subject:
         yield f'Those analysed came from {sample.cluster_count:,} clusters of "{dataset[spec.subject].title}".'
     if group and len(group.levels) <= _MOST_GROUPS_NAMED:
-        groups = allocation_of(dataset, spec, group.levels)
+        groups = allocation_of(dataset, spec, group.levels).after(regression.selection.at_baseline)
         used, lost = groups.totals(selection.used), groups.totals(selection.dropped)
         sizes = [f"{n:,.0f}" for n in used]
         if sample.clusters is not None:

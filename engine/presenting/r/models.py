@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from engine.families.base import COUNT, DISPERSION, ZERO
+from engine.fitting.variables import Categorical
 from engine.inference.coefficients import coefficients
 from engine.inference.estimates import Estimate
-from engine.modelling.answer_method import ROBUST_TRUNCATED
+from engine.inference.missed_visits import Attendance
+from engine.modelling.answer_method import MISSED_VISITS, ROBUST_TRUNCATED
 from engine.modelling.fitted import Fitted
 from engine.modelling.headline import Headline
 from engine.modelling.menu import OUT_OF, glmm_tmb
@@ -41,6 +43,8 @@ def headline_code(frame: RFrame, regression: Regression, headline: Headline) -> 
         fit = glmm_tmb(f"glmmTMB::truncated_{family}").template.format(count=frame.formula(design), dispersion="")
         title = "Headline: zero-truncated, with leave-one-out errors"
         return f'compare("{title}",\n  {fit},\n{own},\n  errors = truncated_leave_one_out)'
+    if headline.method is MISSED_VISITS:
+        fit = _with_missed_visits(fit, frame, regression)
     code = f'compare("Headline: {name} with leave-one-out errors",\n  {fit},\n{own},\n  errors = leave_one_out)'
     if regression.group is None or headline.comparison is None:
         return code
@@ -54,6 +58,16 @@ def headline_code(frame: RFrame, regression: Regression, headline: Headline) -> 
             title = string(f"Headline: p of {effect.level}, on its own degrees of freedom")
             lines.append(f"compare_p({title}, effect$p[{place}], {number(effect.log_ratio.p, DIGITS)})")
     return "\n".join(lines)
+
+
+def _with_missed_visits(fit: str, frame: RFrame, regression: Regression) -> str:
+    time, group = regression.time, regression.group
+    assert time is not None
+    name, periods = frame.names[time.name], "d$visit"
+    if not isinstance(time, Categorical):
+        of_row = Attendance.of(regression.sample, time).periods
+        periods = f"{numbers(of_row.tolist())}[as.integer(rownames(d))]"
+    return f"missed_visits({fit}, d, {periods}, {string(name)}, {string(frame.names[group.name]) if group else 'NULL'})"
 
 
 def model_code(frame: RFrame, fitted: Fitted, label: str, spec: RegressionSpec, working: str = "") -> str:

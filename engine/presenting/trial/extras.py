@@ -81,12 +81,12 @@ def extras_of(
     if regression.group is None:
         return Extras(notices=without_group(spec))
     extras, groups = Extras(), allocation_of(dataset, spec, regression.group.levels)
-    used = regression.selection.used
+    used, due = regression.selection.used, groups.after(regression.selection.at_baseline)
     extras.values["numbers"] = [
         {"level": level, "analysed": int(analysed), "missing": int(everyone - analysed)}
-        for level, everyone, analysed in zip(groups.levels, groups.totals(), groups.totals(used), strict=True)
+        for level, everyone, analysed in zip(groups.levels, due.totals(), groups.totals(used), strict=True)
     ]
-    extras.analysed, nodes = baseline.analysed_table(groups, used), extras.about_groups
+    extras.analysed, nodes = baseline.analysed_table(due, used), extras.about_groups
     if regression.adjusted_for:
         if crude := extras.attempt("crude effect", lambda: crude_headline(regression, headline.method, job)):
             extras.crude, extras.values["crude"] = contrasts_of(crude), headline_values(crude)

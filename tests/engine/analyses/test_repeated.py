@@ -6,7 +6,6 @@ import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
 
-from benchmarks.repeated_errors import Truth
 from engine.analyses.registry import parse_spec, run_analysis
 from engine.data.construct import dataset_from
 from engine.data.steps.base import StepTable
@@ -32,6 +31,10 @@ def visits():
     counts = random.poisson(random.gamma(5, mean / 5)) * (random.random(len(mean)) > 0.25)
     table = {"y": counts, "id": person, "month": np.array([1, 3, 6, 12])[visit], "age": age}
     return pd.DataFrame({**table, "arm": np.where(treated, "B", "A")}).sample(frac=1, random_state=0)
+
+
+def complete(visits):
+    return visits[visits.groupby("id").y.transform("size") == 4].copy()
 
 
 def result_of(table, job=None, **keys):
@@ -94,8 +97,8 @@ def test_the_usual_models_and_group_by_time(visits):
     assert set(values["models"]) == {"gee_poisson", "mixed_poisson", "mixed_nb", "mixed_zip", "mixed_zinb"}
     assert values["recommended"] == "mixed_zinb" and values["headline"]["df"] < values["n_subjects"]
     assert {each["test"] for each in values["tests"]} == {"lr"} and "visits_missing" in codes(values)
-    peer = smf.glm(FORMULA, visits, family=sm.families.Poisson()).fit().params
-    at_12 = values["over_time"]["overall"]["effects"][-1]
+    peer = smf.glm(FORMULA, complete(visits), family=sm.families.Poisson()).fit().params
+    at_12 = values_of(complete(visits), models=["gee_poisson"])["over_time"]["overall"]["effects"][-1]
     assert at_12["visit"] == "12"
     assert np.log(at_12["ratio"]) == pytest.approx(peer["arm[T.B]"] + peer["arm[T.B]:C(month)[T.12]"])
 
@@ -177,8 +180,8 @@ def test_named_visits_start_from_the_reference(visits):
     named = visits.assign(month=visits.month.map({1: "Baseline", 3: "3 months", 6: "6 months", 12: "12 months"}))
     keys = {"models": ["gee_poisson"], "correlation": "ar1", "randomised": True}
     values = values_of(named, reference={"month": "Baseline"}, **keys)
-    assert numbers(values) == pytest.approx(numbers(values_of(visits, **keys)))
-    assert "baseline_visit" in codes(values)
+    assert numbers(values) == pytest.approx(numbers(values_of(visits, baseline_visits=[1], **keys)))
+    assert values["baseline_visits"] == ["Baseline"]
 
 
 def test_every_page_is_built_and_reports_hold_no_individuals(visits):
@@ -195,12 +198,8 @@ def test_the_gee_comes_last_and_can_be_cancelled(visits):
         result_of(visits.assign(y=visits.y + 1), job, models=["gee_poisson", "mixed_poisson"])
 
 
-@pytest.mark.parametrize(("truth", "limits"), [(Truth(100), (0.035, 0.065)), (Truth(12, clinics=True), (0, 0.08))])
-def test_the_answer_holds_its_false_positive_rate(truth, limits):
-    assert limits[0] <= truth.rejections(1000)[0] <= limits[1]
-
-
 def test_a_trials_extras_allow_for_visits(visits):
+    visits = complete(visits)
     visits["sex"] = np.where(visits.id % 4 < 2, "F", "M")
     values = values_of(visits, models=["gee_poisson"], protocol_model="mixed_poisson", subgroup="sex", by_visit=False)
     assert values["protocol"]["ratio"] == values["models"]["mixed_poisson"]["effect"]["ratio"]
@@ -223,6 +222,7 @@ def test_refits_and_saved_values_keep_the_visits(visits):
 
 
 def test_the_answers_group_by_time_is_statsmodels_score_test_as_an_f(visits):
+    visits = complete(visits)
     test = values_of(visits, models=["gee_poisson"])["over_time"]["interaction"]["count"]
     full, reduced = (
         smf.gee(formula, "id", visits, family=sm.families.Poisson()) for formula in (FORMULA, FORMULA.replace("*", "+"))

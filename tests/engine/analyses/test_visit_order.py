@@ -62,12 +62,12 @@ def trial(visits):
 
 
 def test_named_visits_give_the_results_of_numbered_ones():
-    spec = parse_spec({**KEYS, "models": ["gee_poisson"], "correlation": "ar1"})
+    spec = parse_spec({**KEYS, "models": ["gee_poisson"], "correlation": "ar1", "randomised": True})
     named = trial(np.array(["Baseline", "6 weeks", "3 months", "1 year"]))
     found, wanted = (run_analysis(each, spec, Job()).values for each in (named, trial(np.arange(4))))
     estimates = [[c["estimate"] for c in each["models"]["gee_poisson"]["coefficients"]] for each in (found, wanted)]
     assert estimates[0] == pytest.approx(estimates[1])
-    assert "baseline_visit" in [notice["code"] for notice in found["notices"]]
+    assert found["baseline_visits"] == ["Baseline"]
     advice = advise(named, spec, Job())
     assert advice.levels("visit")[0] == "Baseline" and not advice.notices.get("time")
 

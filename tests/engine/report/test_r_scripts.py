@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from benchmarks.error_rates import visits
 from engine.data.construct import dataset_from
 from engine.examples import horton, rand, xia, xia_visits
 from engine.jobs import Job
@@ -94,6 +95,21 @@ def test_r_repeats_an_answer_that_allows_for_truncation(awkward, draft_of, in_r,
 def test_r_agrees_on_a_risk_curve_with_subjects(awkward, draft_of, in_r):
     keys = {"outcome": "ill", "count": DOSE, "predictors": [SITE], "subject": "id", "weights": "w"}
     check(in_r(draft_of(awkward, kind="exposure_response", **keys)), 4)
+
+
+@pytest.mark.parametrize("design", ["named", "trend", "crossover"])
+def test_r_agrees_on_a_baseline_and_missed_visits(draft_of, in_r, design):
+    random = np.random.default_rng(1)
+    columns = visits.trial(60, visits.after_high_counts, baseline=True)(random, 0.6)
+    rows = len(columns["y"])
+    columns |= {"days": random.uniform(20, 30, rows), "age": random.normal(size=60)[columns["id"]]}
+    if design == "trend":
+        columns["visit"] = columns["visit"] * random.uniform(0.8, 1.2, rows)
+    if design == "crossover":
+        columns["arm"] = np.array(["a", "b"])[(columns["id"] + columns["visit"]) % 2]
+    keys = {**visits.KEYS, "exposure": "days", "predictors": ["age"], "baseline_visits": [0]}
+    models = in_r(draft_of(dataset_from(columns), outcome="y", **keys))
+    check({name: row for name, row in models.items() if name.startswith("Headline")}, 3)
 
 
 def test_r_repeats_an_analysis_of_visits(draft_of, in_r):
