@@ -59,7 +59,8 @@ class Attendance:
         return int(self.periods.max()) + 1, self.sample.cluster_count
 
     def table(self, values: Floats, cells: Integers | None = None) -> Floats:
-        return np.bincount(self.cells if cells is None else cells, values, np.prod(self.shape)).reshape(self.shape)
+        periods, subjects = self.shape
+        return totals_by(self.cells if cells is None else cells, values, periods * subjects).reshape(self.shape)
 
     @cached_property
     def seen(self) -> Flags:

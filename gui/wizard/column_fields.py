@@ -5,9 +5,11 @@ from typing import Any
 
 from PySide6.QtWidgets import QHBoxLayout
 
+from engine.advice.baseline_counts import forms_on_adding
 from engine.advice.column_profile import likely_control
 from engine.advice.roles import Role
 from engine.data.dataset import Kind
+from engine.modelling.spec import RegressionSpec
 from gui.widgets import ElidedLabel, Label, button, clear, column, row
 from gui.wizard.column_list import ColumnList, ColumnPicker, Entry
 from gui.wizard.fields import ListField, ListsField
@@ -145,7 +147,11 @@ class TermsField(Field):
         terms = self.state[self.key]
         kept = tuple(term for term in terms if entry.name not in self.state.columns_in(term))
         terms = kept if entry.checked else (*terms, entry.name)
-        self.change(terms, _tidy_references(self.state, {self.key: terms}))
+        data, spec = self.state.data, self.state.spec
+        also: dict[str, Any] = _tidy_references(self.state, {self.key: terms})
+        if self.key == "predictors" and not entry.checked and entry.name and data and isinstance(spec, RegressionSpec):
+            also["forms"] = forms_on_adding(data, spec, entry.name)
+        self.change(terms, also)
 
 
 class InteractionsField(Field):

@@ -1,8 +1,11 @@
 """The steps of a `study`."""
 
 from dataclasses import replace
+from typing import Any
 
+from engine.advice.baseline_counts import forms_with
 from engine.analyses.study.grid import lay_out
+from engine.modelling.spec import RegressionSpec
 from engine.report.formats import counted
 from gui.widgets import ElidedLabel, button, clear, column, row
 from gui.wizard import counts
@@ -40,8 +43,13 @@ class GridField(Field):
 
     def _edit(self) -> None:
         dialog = GridDialog(self.state, self)
-        dialog.laid_out.connect(self.change)
+        dialog.laid_out.connect(self._take)
         dialog.open()
+
+    def _take(self, outcomes: list[dict[str, Any]]) -> None:
+        data, spec = self.state.data, self.state.spec
+        assert data is not None and isinstance(spec, RegressionSpec)
+        self.change(outcomes, {"forms": forms_with(data, spec, (cell["baseline"] for cell in outcomes))})
 
 
 def _grid_summary(state: State) -> str:

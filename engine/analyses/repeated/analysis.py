@@ -184,7 +184,7 @@ def _unadjusted(analysis: RepeatedAnalysis, job: Job) -> RepeatedAnalysis | None
     if (baseline := analysis.layout.baseline) is None:
         return None
     spec = analysis.spec
-    first = {spec.time: baseline.visits[0]} if analysis.dataset[spec.time or ""].levels else {}
+    first = {spec.time: baseline.visits[0]} if spec.time and analysis.dataset[spec.time].levels else {}
     changes = {"baseline_visits": (), "reference": {**spec.reference, **first}, "shared_visits": True}
     try:
         return _with_headline(analysis.dataset, spec.changed({**changes, "correlation": "independent"}), job)

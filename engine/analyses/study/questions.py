@@ -2,6 +2,7 @@
 
 from engine.advice import summaries
 from engine.advice.asking import questions_in
+from engine.advice.baseline_counts import forms_with, logged_notices
 from engine.advice.inspection import Inspection
 from engine.advice.question import Question
 from engine.advice.roles import Advice
@@ -14,7 +15,8 @@ from engine.report.formats import listed
 
 
 def advice(dataset: Dataset, spec: StudySpec, job: Job) -> Advice:
-    return summaries.advice(dataset, spec, job).with_notices("outcomes", _suggestion(dataset, spec))
+    logged = logged_notices(dataset, spec, (cell.baseline for cell in spec.outcomes))
+    return summaries.advice(dataset, spec, job).with_notices("outcomes", (*_suggestion(dataset, spec), *logged))
 
 
 def ask(dataset: Dataset, spec: StudySpec, job: Job) -> tuple[Question, ...]:
@@ -34,5 +36,6 @@ def _suggestion(dataset: Dataset, spec: StudySpec) -> tuple[Notice, ...]:
         return ()
     rows, visits = lay_out(outcomes, dataset)
     text = f"The column names suggest {listed([row.name for row in rows], 4)}, at {listed(visits, 4)}."
-    use = ChangeSpec("Use this grid", {"outcomes": [each.model_dump() for each in outcomes]})
+    forms = forms_with(dataset, spec, (cell.baseline for cell in outcomes))
+    use = ChangeSpec("Use this grid", {"outcomes": [cell.model_dump() for cell in outcomes], "forms": forms})
     return (Notice("grid_suggested", text, "info", (use,)),)
