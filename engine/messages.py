@@ -110,7 +110,8 @@ class Notice:
     One with a `topic` is a guess, which the analyst may turn down. It is then not raised again on that topic.
     `text` is safe to pass on: it quotes no free text from the file and no single person's value. `quoting` is the
     whole wording with them in, for the window, the terminal and exports that were asked to hold row-level data.
-    `finding` is the fact alone, where the text says more.
+    `finding` is the fact alone, where the text says more. `limitation` is a caution as an author would put it in a
+    manuscript, where the finding would not do; an empty one says that it does not bear on the conclusion.
     """
 
     code: str
@@ -120,6 +121,7 @@ class Notice:
     topic: str = ""
     quoting: str | None = None
     finding: str = ""
+    limitation: str | None = None
 
     @property
     def in_full(self) -> str:
@@ -138,6 +140,7 @@ class Statement:
 
     The screen joins them, with any `brief` in the finding's place; a manuscript takes the finding alone. `quoting` is
     the finding with a single person's value in it. One that is `on_card` bears on how the estimate is read.
+    `limitation` is as a Notice's.
     """
 
     finding: str
@@ -147,6 +150,7 @@ class Statement:
     quoting: str = ""
     style: Style = "body"
     on_card: bool = False
+    limitation: str | None = None
 
     @property
     def text(self) -> str:
@@ -154,7 +158,9 @@ class Statement:
 
     def notice(self, code: str, level: Level = "info", actions: tuple[Action, ...] = ()) -> Notice:
         quoting = replace(self, brief=self.quoting).text if self.quoting else None
-        return Notice(code, self.text, level, actions, quoting=quoting, finding=self.finding)
+        return Notice(
+            code, self.text, level, actions, quoting=quoting, finding=self.finding, limitation=self.limitation
+        )
 
 
 class UserError(Exception):

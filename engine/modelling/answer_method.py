@@ -19,6 +19,8 @@ class AnswerMethod:
     """`phrase` names it inside a sentence. `infer` serves for any terms on any of the study's rows.
 
     `description` completes "It was estimated by" in the Methods, which fill in any leave-one-out `{errors}`.
+    `brief` has any whole sentences that even the short Methods must add. One that `imputes` leaves nobody out for a
+    missing value.
     """
 
     key: str
@@ -26,6 +28,8 @@ class AnswerMethod:
     description: Description
     infer: Callable[[Regression, Job], Inference]
     is_protocol: bool = False
+    brief: Description | None = None
+    imputes: bool = False
 
 
 def _simplest(regression: Regression, job: Job) -> Inference:

@@ -66,7 +66,7 @@ class Spec(BaseModel):
 
     @property
     def precision(self) -> Precision:
-        return Precision(self.confidence, self.decimals)
+        return Precision(self.confidence, self.decimals, self.unit.strip())
 
     @property
     def outcome_name(self) -> str | None:

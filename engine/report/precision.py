@@ -1,4 +1,4 @@
-"""The confidence level and the decimals of the analysis that is being worked out.
+"""The confidence level, the decimals and the word for the units of the analysis that is being worked out.
 
 They are keys of its spec. Every interval and number depends on them, so they travel in a context variable, as the
 standard library's decimal context does, and not through every call.
@@ -25,10 +25,11 @@ DECIMALS: tuple[tuple[str | int, str], ...] = (
 
 @dataclass(frozen=True)
 class Precision:
-    """`decimals` are those of estimates, ratios and statistics."""
+    """`decimals` are those of estimates, ratios and statistics. `unit` is read through `unit_words.units`."""
 
     level: float = 0.95
     decimals: Decimals = "auto"
+    unit: str = ""
 
 
 _USUAL = Precision()

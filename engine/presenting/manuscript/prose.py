@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from engine import VERSION
-from engine.messages import Statement
+from engine.messages import Notice, Statement
 from engine.modelling.spec import Spec
 from engine.report.formats import listed
 from engine.report.manuscript import Manuscript
@@ -58,3 +58,10 @@ def software(spec: Spec) -> str:
 
 def findings(statements: Iterable[Statement]) -> Sentences:
     return (statement.finding for statement in statements)
+
+
+def limitations(notices: Iterable[Notice]) -> tuple[str, ...]:
+    """Of the notices that stand beside an answer."""
+    cautions = (notice for notice in notices if notice.level in ("caution", "problem"))
+    said = (notice.finding or notice.text if notice.limitation is None else notice.limitation for notice in cautions)
+    return tuple(filter(None, dict.fromkeys(said)))
