@@ -43,8 +43,11 @@ def _dominance(analysis: RiskAnalysis, job: Job) -> Iterator[Notice]:
     gradient = risks.shifts[risks.index(analysis.target)] - risks.shifts[risks.index(analysis.versus)]
     squares = deletions.shifts(gradient[np.newaxis])[0] ** 2
     if squares.any() and (share := squares.max() / (deletions.copies @ squares)) > DOMINANT_SHARE:
-        said = Statement(f"One person causes {share:.0%} of the uncertainty in the odds ratio.", KEEP_IT)
-        yield said.notice("check_influence", "caution", (show_rows(analysis.cohort.rows[[squares.argmax()]]),))
+        cohort, unit = analysis.cohort, squares.argmax()
+        rows = cohort.rows[[unit]] if cohort.subjects is None else np.sort(cohort.rows[cohort.subjects == unit])
+        who = "subject" if cohort.subject else "person"
+        said = Statement(f"One {who} causes {share:.0%} of the uncertainty in the odds ratio.", KEEP_IT)
+        yield said.notice("check_influence", "caution", (show_rows(rows),))
 
 
 def _disagreement(analysis: RiskAnalysis) -> Iterator[Notice]:

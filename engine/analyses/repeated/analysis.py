@@ -54,7 +54,9 @@ class RepeatedAnalysis(CountsAnalysis):
     @property
     def visits_due(self) -> int:
         visits = self.layout.visits
-        return 0 if visits is None or visits.is_trend or self.spec.shared_visits else len(visits.labels)
+        if self.spec.shared_visits or (visits and visits.is_trend):
+            return 0
+        return len(visits.labels) if visits else int(self.layout.baseline is not None)
 
     @cached_property
     def mixed(self) -> list[Fitted]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.analyses.repeated.baseline import MOST_NUMBERED_VISITS, MOST_VISITS, Baseline, baseline_of, baseline_visits
+from engine.analyses.repeated.models import REPEATED_MODELS
 from engine.analyses.repeated.spec import RepeatedSpec
 from engine.analyses.repeated.visit_order import as_visits, visit_name
 from engine.analyses.repeated.wide import reshaping
@@ -13,7 +14,7 @@ from engine.arrays import Floats, Integers, totals_by, weighted_quantiles
 from engine.data.dataset import Dataset, Kind, number_text
 from engine.fitting.variables import Categorical, Variable, level_name
 from engine.jobs import Job
-from engine.messages import ChangeSpec, IncompleteError, Notice, QuestionError, Statement, UserError
+from engine.messages import ChangeSpec, IncompleteError, Notice, QuestionError, UserError
 from engine.modelling.answer_method import MISSED_VISITS, default_method
 from engine.modelling.cache import cached_regression
 from engine.modelling.fitted import group_numbers
@@ -23,8 +24,8 @@ from engine.report.formats import counted, listed
 
 # A trend is reported at so many times.
 TREND_POINTS = 5
-# Missed visits stand beside the answer from this share in any group, or this gap between groups.
-MANY_MISSED, UNEQUALLY_MISSED = 0.15, 0.08
+# From this share of the subjects, a lack of baselines stands beside the answer.
+MANY_LACKING = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -250,25 +251,19 @@ def _about_visits(layout: Panel, visits: Visits) -> Iterator[Notice]:
     subjects = layout.regression.sample.cluster_count
     attended = len(np.unique(layout.subjects * len(visits.labels) + visits.of_row)) / (subjects * len(visits.labels))
     if attended < 1:
-        yield _missed(layout, visits, max(1 - attended, 0.001))
+        yield _missed(layout, max(1 - attended, 0.001))
 
 
-def _missed(layout: Panel, visits: Visits, share: float) -> Notice:
-    group, found, shares = layout.regression.group, f"{share:.1%} of the possible visits are missing", np.array([share])
-    if group and not any(_crossover(layout)):
-        members = np.bincount(group.values[np.unique(layout.subjects, return_index=True)[1]])
-        shares = 1 - layout.subjects_by_cell(visits).mean(axis=1) / members
-        found += (
-            f" ({listed([f'{s:.0%} with {level_name(group, g)}' for s, g in zip(shares, group.levels, strict=True)])})"
-        )
+def _missed(layout: Panel, share: float) -> Notice:
+    """How the loss falls on the groups is among the answer's cautions."""
+    protocol = REPEATED_MODELS.get(layout.spec.protocol_model or "")
+    holds = "holds if missing a visit depends on those, but not if it depends on the count that was missed."
     assumed = "The answer assumes that missing a visit has nothing to do with the counts."
-    if default_method(layout.regression) is MISSED_VISITS:
-        assumed = (
-            "The answer predicts them from each subject's earlier counts, so it holds if missing a visit depends on "
-            "those, but not if it depends on the count that was missed."
-        )
-    matters = shares.max() > MANY_MISSED or np.ptp(shares) > UNEQUALLY_MISSED
-    return Statement(f"{found}. {assumed}").notice("visits_missing", "caution" if matters else "info")
+    if protocol and protocol.has_likelihood:
+        assumed = f"Provided that it fits, the answer's model draws on each subject's other counts, so it {holds}"
+    elif not protocol and default_method(layout.regression) is MISSED_VISITS:
+        assumed = f"The answer predicts them from each subject's earlier counts, so it {holds}"
+    return Notice("visits_missing", f"Of the visits due from those analysed, {share:.1%} are missing. {assumed}")
 
 
 def baseline_name(layout: Panel) -> str:
@@ -284,10 +279,10 @@ def _about_baseline(layout: Panel) -> Iterator[Notice]:
     if baseline.lacking:
         how = "were analysed with the average in its place" if baseline.terms else "were analysed without it"
         text = f"Those with no count at {name} ({counted(baseline.lacking, 'subject')}) {how}."
-        yield Notice("baseline_missing", text, "caution" if baseline.lacking > MANY_MISSED * subjects else "info")
+        yield Notice("baseline_missing", text, "caution" if baseline.lacking > MANY_LACKING * subjects else "info")
     if baseline.only:
         text = f"Those with no count after {name} ({counted(baseline.only, 'subject')}) could not be analysed."
-        yield Notice("only_baseline", text, "caution" if baseline.only > MANY_MISSED * subjects else "info")
+        yield Notice("only_baseline", text)
 
 
 def _thin_cell(layout: Panel, visits: Visits) -> Notice | None:

@@ -64,10 +64,10 @@ def _questions(analysis: RepeatedAnalysis) -> Section:
     ]
     if any(ZERO in fitted.fit.requested.parts for fitted in analysis.mixed):
         lines.append(Text("A zero part applies afresh to each row, and not to a subject for good.", "note"))
-    if analysis.courses and analysis.courses[HEADLINE].tests:
+    if (visits := analysis.layout.visits) and analysis.courses[HEADLINE].tests:
         text = (
-            "In each model's coefficients, the group's is its effect at the first visit alone. For every visit, see "
-            "Over time."
+            f"In each model's coefficients, the group's is its effect at {visits.name(visits.first)} alone. For every "
+            "visit, see Over time."
         )
         lines.append(Text(text, "note"))
     if analysis.correlation is not None:

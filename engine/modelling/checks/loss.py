@@ -26,10 +26,12 @@ def loss_of(allocation: Allocation, selection: Selection, visits: int = 0) -> Lo
     """
     if not (len(selection.dropped) or visits):
         return None
-    rows, size = np.concatenate([selection.dropped, selection.used]), len(allocation.levels)
+    rows, size = np.concatenate([selection.dropped, selection.at_baseline, selection.used]), len(allocation.levels)
     is_placed = allocation.groups[rows] >= 0
     lost, rows = (np.arange(len(rows)) < len(selection.dropped))[is_placed].astype(float), rows[is_placed]
     groups, copies = allocation.groups[rows], allocation.weights[rows]
+    # A baseline is no visit due, but shows that a subject with nothing else has lost them all.
+    copies = copies * ~np.isin(rows, selection.at_baseline)
     due: Floats = np.ones(len(rows))
     if allocation.clusters is not None:
         distinct, clusters = np.unique(allocation.clusters[rows], return_inverse=True)

@@ -97,6 +97,12 @@ def test_nobody_is_lost_for_lack_of_a_baseline():
     assert "y_baseline_missing" in [c["term"] for c in values["models"]["gee_poisson"]["coefficients"]]
 
 
+def test_those_with_only_a_baseline_count_as_lost():
+    table = drawn()
+    values = result_of(table[~((table.id % 10 == 0) & (table.visit > 0))]).values
+    assert any("20% with arm = a and 0% with arm = b" in notice["text"] for notice in values["notices"])
+
+
 def test_a_longer_baseline_is_no_higher_rate():
     table = drawn().assign(weeks=2.0)
     longer = table.copy()
