@@ -33,14 +33,16 @@ def innocent(random: Generator, rows: int) -> Study:
     randomised, mean = random.random() < 0.7, random.choice([0.5, 2, 8, 30])
     treated = random.random(rows) < (0.5 if randomised else 1 / (1 + np.exp(-(age - 50) / 25)))
     days = np.minimum(365, random.integers(340, 420, rows))
-    effects = random.normal(0, 0.3, sites)[site] + 0.015 * (age - 50) - 0.3 * treated
+    stage, schooling = random.integers(1, 5, rows), random.binomial(20, 0.6, rows)
+    effects = random.normal(0, 0.3, sites)[site] + 0.15 * (stage - 2.5) + 0.015 * (age - 50) - 0.3 * treated
     outcome = random.poisson(mean * frailty * np.exp(effects) * days / 365)
     height, weight = random.normal(170, 9, rows), random.normal(78, 13, rows)
     columns = {
         "y": outcome * (random.random(rows) > random.choice([0, 0.3])),
         "arm": np.where(treated, "Treated", "Control"),
         "sex": random.choice(["F", "M"], rows),
-        "severity": random.normal(0, 1, rows),
+        "stage": stage,
+        "schooling": schooling,
         "id": np.arange(rows) + 1001,
         "site": site + 1,
         "age": np.rint(age),
@@ -64,7 +66,7 @@ def innocent(random: Generator, rows: int) -> Study:
     }
     order = np.argsort(columns[random.choice(["id", "arm", "site"])], kind="stable")
     columns = {name: values if name == "id" else values[order] for name, values in columns.items()}
-    return columns, {"predictors": ["sex", "severity"]}
+    return columns, {"predictors": ["sex", "stage", "schooling"]}
 
 
 def _arms(rows: int, size: int = 1) -> tuple[np.ndarray, np.ndarray]:
@@ -142,7 +144,7 @@ def prepared(study: Study, nameless: bool = False) -> tuple[Dataset, Any]:
     data, spec = dataset_from(columns), parse_spec({"outcome": "y", "group": "arm", **keys})
     renamed = (
         Column(
-            f"x{number}" if nameless and number > 3 else column.name,
+            f"x{number}" if nameless and number > 4 else column.name,
             Kind.DATE if column.name == "enrolled" else column.kind,
             column.values,
             column.levels,

@@ -126,3 +126,15 @@ def test_a_count_whose_values_all_have_labels_is_analysed_by_its_numbers(run, tm
     assert run({"data": "data.sav", "outcome": "y", "group": "arm", "models": ["poisson"]}) == 0
     headline = strict(tmp_path / "out/results.json")["headline"]
     assert (headline["level"], headline["ratio"]) == ("App", pytest.approx(0.5))
+
+
+def test_an_open_question_stops_the_run_and_names_the_keys_that_settle_it(run, tmp_path, capsys):
+    analysis, rows = {"data": "data.csv", "outcome": "drinks", "group": "arm"}, ROWS + "999,B\n"
+    assert run(analysis, rows=rows) == 2 and not (tmp_path / "out").exists()
+    question, *replies = capsys.readouterr().err.split("\n\n")[0].splitlines()
+    assert '999 in "drinks"' in question
+    for reply, n in zip(replies, (8, 9), strict=True):
+        assert run(analysis | json.loads("{" + reply.partition(": ")[2] + "}"), rows=rows) == 0
+        assert strict(tmp_path / "out/results.json")["n"] == n
+    assert run(analysis, "--as-written", rows=rows) == 0
+    assert strict(tmp_path / "out/results.json")["notices"][0]["code"] == "suspicious_code"

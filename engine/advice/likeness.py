@@ -20,7 +20,7 @@ class Partition:
     @classmethod
     def by(cls, values: np.ndarray) -> "Partition":
         """Missing values form one set."""
-        lowest, highest = values.min(), values.max()
+        lowest, highest = (values.min(), values.max()) if len(values) else (0, 0)
         if highest - lowest <= 4 * len(values):
             shifted = (values - lowest).astype(np.intp)
             if values.dtype.kind in "biu" or (shifted == values - lowest).all():

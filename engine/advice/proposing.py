@@ -26,7 +26,8 @@ _proposed: WeakKeyDictionary[Dataset, Proposal] = WeakKeyDictionary()
 
 def propose(dataset: Dataset, job: Job) -> Proposal:
     if dataset not in _proposed:
-        _proposed[dataset] = _first_that_fits(dataset, job)
+        with np.errstate(all="ignore"):
+            _proposed[dataset] = _first_that_fits(dataset, job)
     return _proposed[dataset]
 
 
@@ -36,9 +37,8 @@ def _first_that_fits(dataset: Dataset, job: Job) -> Proposal:
     readings: tuple[Callable[[Sequence[Column]], Proposal | None], ...] = (_tally, _series, _survey, _members, _totals)
     for reading in readings:
         job.check()
-        with np.errstate(all="ignore"):
-            if proposal := reading(columns):
-                return _or_intervals(proposal, head)
+        if proposal := reading(columns):
+            return _or_intervals(proposal, head)
     for column in filter(names.is_unit, columns):
         if len(Partition.by(column.values)) == len(head):
             return Proposal(evidence=f'"{column.title}" is different in every row.', unit=_unit(column))

@@ -12,7 +12,7 @@ from engine.modelling.spec import Spec
 @dataclass(frozen=True)
 class Reply:
     """A button. It sets keys of the spec, adds a `step` to the analysis's own, or files a `topic` under `dismissed`.
-    With `in_dialog`, the step is only a guess, and the window opens its dialog.
+    With a `dialog`, the window opens that instead, as the step and keys are only a guess.
 
     A reply with a topic changes no number, so it brings its own sentence for the `methods`, and a `caveat` if the
     answer is then less sure than it looks. Keys and steps are described wherever they came from.
@@ -24,14 +24,14 @@ class Reply:
     topic: str = ""
     methods: str = ""
     caveat: str = ""
-    in_dialog: bool = False
+    dialog: OfferStep | None = None
 
     def action(self, spec: Spec) -> Action:
         changes = dict(self.changes)
         if self.topic:
             changes["dismissed"] = (*spec.dismissed, self.topic)
-        if self.step and self.in_dialog:
-            return OfferStep(self.label, self.step["step"], changes)
+        if self.dialog:
+            return self.dialog
         return AddStep(self.label, self.step, changes) if self.step else ChangeSpec(self.label, changes)
 
     @property

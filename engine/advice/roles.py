@@ -73,7 +73,7 @@ def describe_counts(outcome: Column, weights: Column | None = None) -> str:
         kept = ~outcome.missing & (weights.values > 0)
         values, repeats = outcome.values[kept], weights.values[kept]
     total = repeats.sum()
-    if total <= 1 or values.min() < 0 or values.max() > 1e100:
+    if not 1 < total < 1e100 or values.min() < 0 or values.max() > 1e100:
         return ""
     mean = float(repeats @ values / total)
     if mean == 0:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from engine.messages import ChangeSpec, UserError
+from engine.messages import ChangeSpec, OfferStep, UserError
 from engine.modelling.spec import Row, Spec
 
 
@@ -39,6 +39,9 @@ ROWS: dict[Row, RowMeaning] = {
         "needs software for survey designs.",
     ),
 }
+
+# Once they are totalled, the analysis's rows are one a person.
+TOTAL_BY_PERSON = OfferStep("Total it by person...", "collapse", {"row": "person"})
 
 
 @dataclass(frozen=True)

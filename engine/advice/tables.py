@@ -22,7 +22,9 @@ def suggested_total(
 ) -> Collapse | None:
     """A total for each person, using any roles that are known. None if no column ties rows together."""
     columns = _head(data, (subject, outcome, exposure))
-    by = next((column for column in columns if column.name == subject), None) or _tying(columns)
+    exposure = exposure if exposure != outcome else None
+    others = [column for column in columns if column.name not in (outcome, exposure)]
+    by = next((column for column in others if column.name == subject), None) or _tying(others)
     if by is None:
         return None
     person = cell_codes(by)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 
 from engine.advice.question import Question
 from engine.data.dataset import Dataset
@@ -15,7 +16,7 @@ from engine.messages import ChangeSpec, Notice
 from engine.modelling.spec import Spec
 from engine.presenting.values import notice_values
 from engine.report.manuscript import Manuscript
-from engine.report.tree import Result
+from engine.report.tree import Result, Text
 
 
 def with_replies(result: Result, questions: Sequence[Question], spec: Spec, data: Dataset | None) -> Result:
@@ -35,9 +36,11 @@ def with_replies(result: Result, questions: Sequence[Question], spec: Spec, data
             limitations.append(f"A question about the data was left open: {question.redacted or question.ask}")
     if not cautions and not methods:
         return result
+    # Straight after the answer's own sentences, since a long answer scrolls.
+    sentences = tuple(takewhile(lambda node: isinstance(node, Text) and node.style != "strong", result.answer))
     return replace(
         result,
-        answer=(*result.answer, *cautions),
+        answer=(*sentences, *cautions, *result.answer[len(sentences) :]),
         values={**result.values, "notices": [*notice_values(cautions), *result.values.get("notices", ())]},
         manuscript=result.manuscript and partial(_amended, result.manuscript, methods, limitations),
     )

@@ -96,7 +96,7 @@ class VisitsField(Field):
 
     def __init__(self) -> None:
         question = "Which column, if any, is time?"
-        super().__init__("time", question, "Answer to fit models made for repeated or clustered rows.")
+        super().__init__("time", question, "Any answer brings in models for such rows.")
         self.only_when(lambda state: state.spec.kind == "counts" and bool(state["subject"]))
         first, rivals = Entry(None, "None: the rows are only clustered"), ("outcome", "group", "exposure", "subject")
         self.picker = ColumnPicker(question, lambda: [first, *_entries(self.state, "time", rivals)])

@@ -1,12 +1,12 @@
 """The first step: what one row is, the column that this calls for, and the word for what was studied."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from PySide6.QtWidgets import QButtonGroup, QLineEdit, QRadioButton
 
 from engine.advice.roles import Role
-from engine.advice.row_meaning import ROWS, Proposal, changes_for, row_of
-from engine.messages import OfferStep
+from engine.advice.row_meaning import ROWS, TOTAL_BY_PERSON, Proposal, changes_for, row_of
 from engine.modelling.spec import LONGEST_UNIT, Row
 from gui.widgets import Label, button, column, literal, row
 from gui.wizard.column_fields import ColumnField, VisitsField
@@ -88,12 +88,23 @@ class _NeededField(ColumnField):
         super().change(value, {"row": _row(self.state), **(also or {})})
 
 
+class _TimeField(VisitsField):
+    """It also follows a subject that is only proposed, and then confirms it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        with_subject = self.applies
+        self.only_when(lambda state: with_subject(replace(state, spec=state.spec.changed(_confirmed(state)))))
+
+    def change(self, value: object, also: Mapping[str, object] | None = None) -> None:
+        super().change(value, {**_confirmed(self.state), **(also or {})})
+
+
 class _TotalField(Field):
     def __init__(self) -> None:
         super().__init__("total", help="Countwise analyses a count for each person, so add their rows up first.")
         self.only_when(lambda state: _row(state) == "event" and state.data is not None)
-        offer = OfferStep("Total it by person...", "collapse", {"row": "person"})
-        self.body.addLayout(row(button(offer.label, lambda: self.triggered.emit(offer)), None))
+        self.body.addLayout(row(button(TOTAL_BY_PERSON.label, lambda: self.triggered.emit(TOTAL_BY_PERSON)), None))
 
     def show_state(self, state: State) -> None:
         """It has nothing of the spec to show."""
@@ -133,7 +144,7 @@ def _fields() -> list[Field]:
     return [
         _RowField(),
         _NeededField("member", "subject", "Which column ties rows together?"),
-        VisitsField(),
+        _TimeField(),
         _TotalField(),
         _NeededField("total", "exposure", "Which column is the population or person-time?"),
         _NeededField("tally", "weights", "Which column says how many?"),

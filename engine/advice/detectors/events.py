@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from engine.advice.column_profile import profile
 from engine.advice.inspection import Inspection
 from engine.advice.question import Question, Reply
+from engine.advice.row_meaning import TOTAL_BY_PERSON
 from engine.advice.tables import suggested_total
 from engine.data.dataset import Dataset, Kind
 from engine.data.steps.collapse import Collapse
@@ -31,11 +32,20 @@ def not_totalled(table: Inspection) -> Iterator[Question]:
         ask = "Is each row one interval of a person's follow-up?"
         evidence = f'Rows with the same "{table.dataset[total.by[0]].title}" each start where the one before stopped.'
         other = Reply("No, each row stands alone", topic=f"{total.by[0]} in intervals")
-    step = step_form(total) if total else {"step": "collapse"}
     yield Question(
         "not_totalled",
         "row",
         ask,
         f"{evidence} Countwise analyses a count for each person, so those rows must be added up.",
-        (Reply("Total it by person...", {"row": "person"}, step, in_dialog=True), other),
+        (_totalling(table, total), other),
     )
+
+
+def _totalling(table: Inspection, total: Collapse | None) -> Reply:
+    keys: dict[str, str | None] = {"row": "person"}
+    if total and total.intervals and table.takes("exposure"):
+        keys["exposure"] = total.intervals.name
+    if table.key("subject"):
+        keys["subject"] = None
+    step = step_form(total) if total else {"step": "collapse"}
+    return Reply(TOTAL_BY_PERSON.label, keys, step, dialog=TOTAL_BY_PERSON)

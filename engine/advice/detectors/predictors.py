@@ -72,9 +72,9 @@ def _evidence_of_codes(table: Inspection, fit: QuickFit, column: Column, sets: P
     coded = profile(column).lowest >= 1 or sets.is_even
     if not (is_place or (coded and off_line.p < (0.05 if is_year else 0.001))):
         return ""
-    if column.name in fit.targets:
-        matters = is_place or off_line.correlation > 0.03
-    else:
+    # Its own effect is reported too, and would be wrong.
+    matters = (is_place and column.name in fit.targets) or (off_line.p < 0.001 and off_line.correlation > 0.05)
+    if not matters and column.name not in fit.targets:
         matters = fit.shift_to(fit.minus(column.name).plus(table.as_categories(column))) >= MATTERING_SHIFT
     return (" Its name is that of a place." if is_place else " The counts do not follow it steadily.") * matters
 

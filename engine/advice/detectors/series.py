@@ -15,7 +15,7 @@ from engine.arrays import Floats, Integers
 from engine.data.dataset import Column, Kind
 
 _FEWEST_PERIODS, _MOST_PERIODS = 10, 50_000
-_YEARS = (1800, 2100)
+_YEARS = (1800, 2050)
 _WITH_YEAR = re.compile(r"(.{1,12}\W|\D{1,12})(19|20)\d\d|(19|20)\d\d(\W.{1,12}|[QMW]\d\d?)")
 
 
@@ -46,8 +46,17 @@ def _clock(column: Column) -> Clock | None:
         return Clock(column, np.arange(rows), names.PERIOD.is_all_of(column)) if dated else None
     if not _is_regular(column.values):
         return None
-    certain = column.kind is Kind.DATE or names.PERIOD.is_all_of(column) or (_is_years(column) and not facts.whole)
+    certain = column.kind is Kind.DATE or names.PERIOD.is_all_of(column) or _reads_as_dates(column)
     return Clock(column, np.argsort(column.values), certain) if certain or not names.is_unit(column) else None
+
+
+def _reads_as_dates(column: Column) -> bool:
+    """Such as 1987, 1987.25 or 198704. IDs often start at 2001."""
+    facts = profile(column)
+    if _is_years(column):
+        return not facts.whole or facts.lowest % 100 != 1
+    years, months = np.divmod(column.values, 100)
+    return bool(_YEARS[0] <= years.min() < years.max() <= _YEARS[1] and months.min() == 1 and months.max() == 12)
 
 
 def _is_years(column: Column) -> bool:

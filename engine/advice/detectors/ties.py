@@ -96,13 +96,14 @@ def _tie(table: Inspection, units: _Units, column: Column) -> _Tie | None:
     whole_groups = groups is not None and len(sets.codes) - len(sets) >= 10 and sets.fixes(units.pick(groups.codes))
     if not (named or whole_groups or len(sets) >= _FEWEST_UNNAMED_SETS) or (units.subjects and not whole_groups):
         return None
+    numbering = not whole_groups and (named or sets.is_even)
+    if groups and numbering and (restarted := _restarted(column, units, sets, groups)):
+        return restarted
     found = likeness(units.residuals, sets, len(groups) if groups and whole_groups else 1)
     if found.p > (0.2 if named and whole_groups else 0.05 if named or whole_groups else 1e-4):
         return _Tie(column, len(sets), 1, alike=False) if names.is_id(column) else None
     if not named and not _looks_like_labels(table, units, column, sets, whole_groups):
         return None
-    if groups and not whole_groups and (restarted := _restarted(column, units, sets, groups)):
-        return restarted
     factor = widening(units.pulls(), sets, found.correlation)
     # Until something is compared, only a person's own rows are worth stopping for.
     if not table.modelled and not (names.is_id(column) or sets.sizes.mean() <= _MOST_VISITS):

@@ -15,6 +15,7 @@ from engine.data.suspicious import codes_apart
 from engine.report.formats import counted
 
 _MANY_EMPTY = 0.05
+_RARER_CODES = ("77", "88", "97", "98")
 # A count of days piles up at the length of a week or a month, and is exact all the same.
 _NATURAL_LIMITS = (7, 14, 28, 30, 31)
 
@@ -36,7 +37,7 @@ def missing_codes(table: Inspection) -> Iterator[Question]:
                 f'Does {code} in "{column.title}" stand for a missing answer?',
                 f"It is a usual code for one, is far from the other values, and is in {counted(rows.sum(), 'row')}.",
                 code_replies(column, code, "an extreme value"),
-                _matters_without(table, column, rows[table.rows]),
+                _is_likely(table, column, code, rows) and _matters_without(table, column, rows[table.rows]),
                 show(rows, column),
                 f'Does "{column.title}" hold a code for a missing answer? A usual one is far from the other values.',
             )
@@ -51,6 +52,16 @@ def code_replies(column: Column, value: str, called: str) -> tuple[Reply, Reply]
             methods=f"In {column.title}, {called} was confirmed as real and kept.",
         ),
     )
+
+
+def _is_likely(table: Inspection, column: Column, code: str, rows: Flags) -> bool:
+    """A lone 88 is as likely to be real as any large value, and so is a large count from a large population."""
+    if code in _RARER_CODES and rows.sum() == 1 and len(codes_apart(column)) == 1:
+        return False
+    if column is not table.outcome or not table.role("exposure") or table.fit is None:
+        return True
+    rates, coded = table.fit.outcome / np.exp(table.fit.offset), rows[table.rows]
+    return bool(rates[coded].max(initial=0) > 1.25 * rates[~coded].max(initial=0))
 
 
 def _matters_without(table: Inspection, column: Column, coded: Flags) -> bool:

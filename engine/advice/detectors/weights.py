@@ -116,7 +116,7 @@ def unused_tally(table: Inspection) -> Iterator[Question]:
     if table.key("weights") or not table.takes("weights"):
         return
     column = tally_column(table.dataset.columns, count)
-    if column in table.spare and column is not None:
+    if column is not None and column in table.spare and not column.is_weight:
         yield Question(
             "looks_like_tally",
             "row",
@@ -145,7 +145,7 @@ def is_survey_weight(column: Column) -> bool:
 
 def unused_survey_weight(table: Inspection) -> Iterator[Question]:
     column = next(filter(is_survey_weight, table.spare), None)
-    if column is None or table.fit is None or table.role("weights"):
+    if column is None or column.is_weight or table.fit is None or table.role("weights"):
         return
     weights = np.nan_to_num(table.values(column))
     if not weights.any():

@@ -68,6 +68,7 @@ _BY_KIND: dict[str, dict[str, object]] = {
 def on_my_data(spec: Spec, title: str) -> OpenAnalysis | None:
     """The simulation of an analysis that compares groups on one outcome."""
     settings = {"zero_link", "baseline_visits", "by_visit", "shared_visits", "correlation", "seed"}
+    settings |= {"row", "unit", "dismissed"}
     roles = spec.model_dump(mode="json", include={*OwnDataSpec.column_fields, *settings})
     if spec.kind in ("own_data", "power") or not (roles.get("outcome") and roles.get("group")):
         return None

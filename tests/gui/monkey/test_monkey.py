@@ -11,12 +11,24 @@ from itertools import product
 from pathlib import Path
 from random import Random
 
+import numpy as np
 import pytest
 from pydantic_core import to_json
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QLabel, QMenu, QMessageBox
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QDialog,
+    QFileDialog,
+    QLabel,
+    QMenu,
+    QMessageBox,
+    QPushButton,
+)
 
+from engine.advice.question import HeldError
 from engine.analyses.registry import KINDS, run_analysis
+from engine.data.construct import dataset_from
 from engine.data.dataset import Dataset
 from engine.jobs import Job
 from engine.modelling import cache
@@ -51,7 +63,7 @@ class Monkey:
         with self.data_file.open("w", newline="") as file:
             csv.writer(file).writerows([columns(), *zip(*columns().values(), strict=True)])
         self.pace = Pace(window, monkeypatch)
-        self.compared = 0
+        self.compared = self.replied = 0
         self._monkeypatch, self._last_compared, self._saves = monkeypatch, None, 0
         monkeypatch.setattr(sys, "excepthook", lambda _type, error, _trace: window.crashed.append(error))
         monkeypatch.setattr(cache, "_recent", {})
@@ -88,10 +100,20 @@ class Monkey:
         elif scope is self.window and chance < 0.13:
             menus = self.window.menus.bar.findChildren(QMenu)
             self._command([each for menu in menus for each in menu.actions() if each is not self.window.menus.quit])
+        elif scope is self.window and chance < 0.5 and (replies := self._replies()):
+            self._reply(self.random.choice(replies))
         else:
             self._use_widget(scope)
         deliver()
         self._let_time_pass()
+
+    def _replies(self):
+        return visible(self.window.analysis_page.results.card, QPushButton)
+
+    def _reply(self, button):
+        print("reply", button.text())
+        self.replied += 1
+        button.click()
 
     def _command(self, actions):
         action = self.random.choice([action for action in actions if action.text()])
@@ -127,6 +149,8 @@ class Monkey:
         page = self.window.analysis_page
         result = page.results.result
         assert self.window.menus.export.isEnabled() == (result is not None)
+        if held := page.results.card.held:
+            self._check_question(held)
         if result is None:
             return
         project = self.window.document.project
@@ -144,6 +168,21 @@ class Monkey:
             self._last_compared, self.compared = inputs, self.compared + 1
         _assert_on_screen(page.results, result)
 
+    def _check_question(self, held):
+        project = self.window.document.project.replayed(Job())
+        spec = project.analysis(self.window.sidebar._current).spec
+        with pytest.raises(HeldError) as fresh:
+            run_analysis(project.rows_for(spec, Job()), spec, Job())
+        assert held.notice == fresh.value.notice and self.window.analysis_page.results.result is None
+
+    def meet_questions(self):
+        """The first project again, with codes and empty cells in its counts."""
+        doubtful = columns()
+        for name in ("drinks", "partners"):
+            doubtful[name] = np.where(doubtful[name] == 0, np.nan, doubtful[name])
+            doubtful[name][[7, 12]] = 999
+        self.window.document.reset(Project(dataset_from(doubtful), self._project.analyses))
+
     def open_afresh(self):
         """Leave every dialog, and open the first project with its first analysis finished."""
         while (scope := self.scope()) is not self.window:
@@ -153,6 +192,9 @@ class Monkey:
         save_project(self._project, self.project_file, Job())
         self.window.files.open(self.project_file)
         self.settle(10**6)
+        while replies := [button for button in self._replies() if button.text().startswith("No")]:
+            replies[0].click()
+            self.settle(10**6)
         if self.window.analysis_page.run_bar.run_button.isVisible():
             self.window.analysis_page.run_bar.run_button.click()
             self.settle(10**6)
@@ -218,7 +260,11 @@ def test_random_actions_leave_no_crash_hang_stale_result_or_leak(window, kind, t
     before = monkey.census()
     monkey.open_afresh()
     share = -(-ACTIONS // len(KINDS))
-    monkey.roam(share - 2 * DETOUR)
+    monkey.roam(share - 3 * DETOUR)
+    monkey.open_afresh()
+    monkey.meet_questions()
+    monkey.roam(DETOUR)
+    print(monkey.replied, "replies")
     # Chance alone would seldom lead away from the analyses.
     monkey.open_afresh()
     window.go_to(DATA)
