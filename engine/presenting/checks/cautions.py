@@ -144,8 +144,8 @@ class AnswerChecks:
         weights = sample.weights - (np.arange(len(sample)) == position)
         if sample.clusters is not None:
             weights = sample.weights * (sample.clusters != sample.clusters[position])
-        kept = np.flatnonzero(weights)
-        if not sample.outcome[kept].any():
+        kept, group = np.flatnonzero(weights), self.regression.group
+        if not sample.outcome[kept].any() or (group and len(np.unique(group.values[kept])) < len(group.levels)):
             return None
         try:
             rest = self.regression.on(sample.take(kept, sample.outcome[kept], weights[kept], job))
