@@ -33,7 +33,7 @@ def test_an_extreme_value_is_given_only_on_request(tmp_path, text_of, value, key
     quoted = re.compile(rf"(?<![\d.,]){digits[0]},?{digits[1:]}(\.0+)?(?![\d.]\d|\d)")
     for row_level in (False, True):
         out = tmp_path / str(row_level)
-        run_file(tmp_path / "a.json", out, ["html", "xlsx"], all_sections=True, row_level=row_level)
+        run_file(tmp_path / "a.json", out, ["html", "xlsx"], all_sections=True, row_level=row_level, as_written=True)
         for name in ("results.json", "report.html", "report.xlsx"):
             assert bool(quoted.search(text_of(out / name))) == row_level, name
         assert "row_level" not in text_of(out / "results.json")
