@@ -106,7 +106,6 @@ SCENARIOS = [
         "Test of four subgroups, 100 + 100, alpha 2.6", subgroups, {**ARMS, "subgroup": "level"}, interaction_test, 0.3
     ),
     Scenario("No group; a category that one person holds", small_level(1), {"predictors": ["place"]}, first_term),
-    Scenario("No group; a category that two people hold", small_level(2), {"predictors": ["place"]}, first_term),
     Scenario("No group; a category that four people hold", small_level(4), {"predictors": ["place"]}, first_term),
     Scenario("Zeros impossible, unequal time; Poisson", unequal_times(nb(0), without_zeros=True), _TRUNCATED),
     Scenario("Zeros impossible, unequal time; alpha 1", unequal_times(nb(1), without_zeros=True), _TRUNCATED),
@@ -124,6 +123,7 @@ SCENARIOS = [
 ]
 # No method is known to hold the level in these.
 BEYOND_ANY_METHOD = [
+    Scenario("No group; a category that two people hold", small_level(2), {"predictors": ["place"]}, first_term),
     Scenario("270 + 30, Poisson-lognormal, SD 1.8", groups((270, 30), lognormal(1.8)), ARMS),
     Scenario("30 + 30, and 3% of one arm are heavy users", heavy_users, ARMS),
 ]

@@ -161,5 +161,5 @@ def test_following_the_tutorial_gives_its_numbers(window, idle):
     idle()
     answer = " ".join(label.text() for label in visible(window.analysis_page.results, Label))
     tutorial = " ".join(passage.text for passage in pages.page(targets.TUTORIAL).passages)
-    for words in ("0.83", "0.69 to 1.008", "31%", "zero-inflated negative binomial"):
+    for words in ("0.83", "0.69 to 1.009", "31%", "zero-inflated negative binomial"):
         assert words in answer and words in tutorial

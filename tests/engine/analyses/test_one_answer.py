@@ -27,7 +27,7 @@ def table(result, key):
     return next(node for node in walk(result.section(""), Job()) if isinstance(node, Table) and node.key == key)
 
 
-@pytest.mark.parametrize("name", [name for name in SCENARIOS if "two people" not in name])
+@pytest.mark.parametrize("name", SCENARIOS)
 def test_false_positives_are_few(name):
     # Of 150 studies, a true rate of 6% passes 11% about once in 100.
     assert SCENARIOS[name].shares(1, 150)[0] <= 0.11
