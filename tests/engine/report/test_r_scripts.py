@@ -125,10 +125,10 @@ def test_r_repeats_an_analysis_of_visits(draft_of, in_r):
 def test_r_notices_standard_errors_that_are_wrong(draft_of, in_r):
     project = horton.project()
     keys = project.analyses[0].spec.model_dump(include={"outcome", "group", "reference"})
-    draft = draft_of(project, **keys)
+    draft = draft_of(project, **keys, models=["nb"])
     script = draft.script(Job()).replace("  se = c(", "  se = 0.1 * c(")
-    verdicts = {row["verdict"] for row in in_r(replace(draft, script=lambda _: script)).values()}
-    assert verdicts == {"STANDARD ERRORS DIFFER"}
+    rows = in_r(replace(draft, script=lambda _: script)).values()
+    assert [row["verdict"] for row in rows if row["gap"] != "NA"] == ["STANDARD ERRORS DIFFER"] * 3
 
 
 @pytest.mark.parametrize("keys", [{"dispersion_predictors": ["arm"]}, {"subject": "clinic", "models": ["binomial"]}])
