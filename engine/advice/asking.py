@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from engine.advice.detectors import declared, denominators, events, predictors, series, ties, values, weights
+from engine.advice.detectors import ceilings, declared, denominators, events, predictors, series, ties, values, weights
 from engine.advice.inspection import Inspection
 from engine.advice.question import Question
 from engine.data.dataset import Dataset
@@ -37,6 +37,7 @@ OF_DESIGN: tuple[Detector, ...] = (
     ties.shared_values,
     series.one_series,
     denominators.unused_exposure,
+    ceilings.piled_at_ceiling,
     weights.unused_survey_weight,
     predictors.codes_as_amounts,
     predictors.id_as_predictor,

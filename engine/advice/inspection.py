@@ -47,7 +47,7 @@ class Inspection:
 
     def role(self, key: str) -> Column | None:
         name = self.key(key)
-        return self.dataset[name] if name and name in self.dataset else None
+        return self.dataset[name] if isinstance(name, str) and name in self.dataset else None
 
     @cached_property
     def predictors(self) -> list[Column]:
@@ -63,7 +63,7 @@ class Inspection:
 
     @cached_property
     def used(self) -> list[Column]:
-        others = filter(None, map(self.role, ("exposure", "weights", "subject")))
+        others = filter(None, map(self.role, ("exposure", "out_of", "weights", "subject")))
         return list(dict.fromkeys([self.outcome, *self.modelled, *others]))
 
     @cached_property
@@ -77,7 +77,7 @@ class Inspection:
         usable = np.ones(len(self.dataset), bool)
         for column in self.used[1:]:
             usable &= ~column.missing
-        for column in filter(None, map(self.role, ("exposure", "weights"))):
+        for column in filter(None, map(self.role, ("exposure", "out_of", "weights"))):
             usable &= column.values > 0
         return usable
 
@@ -113,6 +113,7 @@ class Inspection:
         if sum(term.width for term in terms) >= min(len(self.rows) - 1, MOST_COEFFICIENTS) or not outcome.any():
             return None
         exposure, weights, subject = map(self.role, ("exposure", "weights", "subject"))
+        exposure = exposure or self.role("out_of")
         offset = np.log(self.values(exposure)) if exposure else np.zeros(len(self.rows))
         leading = self.role("group") or self.role("count")
         return QuickFit(
@@ -125,7 +126,10 @@ class Inspection:
         )
 
     def _is_analysable(self) -> bool:
-        amounts = [*filter(None, map(self.role, ("exposure", "weights", "count"))), *[self.outcome] * (not self.binary)]
+        amounts = [
+            *filter(None, map(self.role, ("exposure", "out_of", "weights", "count"))),
+            *[self.outcome] * (not self.binary),
+        ]
         return (
             not any(column.strays or column.doubt for column in self.used)
             and all(max(-profile(c).lowest, profile(c).highest) <= LARGEST_PREDICTOR for c in self.modelled)

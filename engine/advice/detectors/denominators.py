@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.advice import names
 from engine.advice.column_profile import profile
+from engine.advice.detectors.ceilings import could_bound, may_have_ceiling, out_of_reply
 from engine.advice.inspection import Inspection
 from engine.advice.likeness import Partition
 from engine.advice.question import Question, Reply
@@ -36,7 +37,7 @@ class _Candidate:
 
 def unused_exposure(table: Inspection) -> Iterator[Question]:
     fit = table.fit
-    if fit is None or table.binary or table.key("exposure") or not table.takes("exposure"):
+    if fit is None or table.binary or table.key("exposure") or table.key("out_of") or not table.takes("exposure"):
         return
     screened = []
     for candidate in _candidates(table, fit):
@@ -125,6 +126,11 @@ def _about_candidate(table: Inspection, fit: QuickFit, candidate: _Candidate) ->
     facts = ["The count grows in proportion to it." if proportional else "It is not the same in every row."]
     if uneven and (group := table.role("group")):
         facts.append(f'It differs between the groups of "{group.title}".')
+    is_reached = (fit.outcome == candidate.values)[fit.outcome > 0].any()
+    bounds = (
+        is_reached and not candidate.step and may_have_ceiling(table) and could_bound(candidate.values, fit.outcome)
+    )
+    bounded = [out_of_reply("It is the most that the count could be", candidate.name)] if bounds else []
     return Question(
         "looks_like_exposure",
         "exposure",
@@ -132,6 +138,7 @@ def _about_candidate(table: Inspection, fit: QuickFit, candidate: _Candidate) ->
         " ".join([*facts, "If so, counts can be compared only as rates."]),
         (
             Reply("Yes, compare rates", {"exposure": candidate.name}, candidate.step),
+            *bounded,
             Reply("No, compare counts", topic=f"{candidate.name} as exposure"),
         ),
         believed and matters and bool(table.modelled),
@@ -203,7 +210,7 @@ def _unlogged(table: Inspection, column: Column, label: str, base: str) -> Reply
 
 
 def total_without_population(table: Inspection) -> Iterator[Question]:
-    if table.spec.row == "total" and table.takes("exposure") and not table.key("exposure"):
+    if table.spec.row == "total" and table.takes("exposure") and not (table.key("exposure") or table.key("out_of")):
         offered = [column for column in table.spare if column.kind is Kind.NUMBER and _hint(column) == 2][:3]
         same = Reply(
             "They are all the same size",

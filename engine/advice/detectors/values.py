@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.advice.column_profile import present_values, profile
+from engine.advice.detectors.ceilings import NATURAL_LIMITS, may_have_ceiling, out_of_reply
 from engine.advice.inspection import Inspection, show
 from engine.advice.question import Question, Reply
 from engine.arrays import Flags
@@ -16,8 +17,6 @@ from engine.report.formats import counted
 
 _MANY_EMPTY = 0.05
 _RARER_CODES = ("77", "88", "97", "98")
-# A count of days piles up at the length of a week or a month, and is exact all the same.
-_NATURAL_LIMITS = (7, 14, 28, 30, 31)
 
 
 def missing_codes(table: Inspection) -> Iterator[Question]:
@@ -111,15 +110,17 @@ def piled_at_top(table: Inspection) -> Iterator[Question]:
     column, facts = table.outcome, profile(table.outcome)
     if table.binary or table.fit is None or not facts.whole or not 3 <= facts.highest <= 100:
         return
-    if facts.highest in column.code_labels:
+    if facts.highest in column.code_labels or table.key("out_of"):
         return
     sizes = np.bincount(table.fit.outcome.astype(np.intp), table.fit.weights, int(facts.highest) + 1)
     top, below = sizes[-1], sizes[-3:-1]
     piled = top >= 0.04 * sizes.sum() and top - below[1] > 3.5 * np.sqrt(top + below[1]) and top > 1.5 * below[1]
-    if piled and below.all() and sizes[:-2].max() > below[1] and facts.highest not in _NATURAL_LIMITS:
+    if piled and below.all() and sizes[:-2].max() > below[1] and facts.highest not in NATURAL_LIMITS:
         value = f"{facts.highest:g}"
         evidence = f"It is the largest value, and occurs {top:,.0f} times, where the one below occurs {below[1]:,.0f}."
-        yield top_code(table, column, value, f'Does {value} in "{column.title}" mean "{value} or more"?', evidence)
+        asked = top_code(table, column, value, f'Does {value} in "{column.title}" mean "{value} or more"?', evidence)
+        bounded = [out_of_reply(f"No, it is out of {value}", int(facts.highest))] * may_have_ceiling(table)
+        yield replace(asked, replies=(*asked.replies, *bounded))
 
 
 def top_code(table: Inspection, column: Column, value: str, ask: str, evidence: str) -> Question:

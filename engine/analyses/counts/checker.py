@@ -6,12 +6,15 @@ from typing import TypeVar
 
 from engine.analyses.counts.analysis import CountsAnalysis
 from engine.analyses.counts.choice import ranked
+from engine.analyses.counts.models import suits_counts
 from engine.families.two_part import Inflated
 from engine.fitting.fitter import FitError
 from engine.jobs import Job
+from engine.messages import ChangeSpec
 from engine.modelling.checks import refitting
 from engine.modelling.checks.collinearity import Overlap, overlaps
 from engine.modelling.checks.curves import Bends
+from engine.modelling.checks.group_spread import group_spread
 from engine.modelling.checks.influence import Influence
 from engine.modelling.checks.largest import Largest, largest_count
 from engine.modelling.checks.observations import Observations
@@ -24,7 +27,7 @@ from engine.presenting.checks.term_verdicts import (
     collinearity_verdict,
     events_verdict,
 )
-from engine.presenting.checks.verdicts import Verdict, distribution_verdicts, worst_level
+from engine.presenting.checks.verdicts import Verdict, distribution_verdicts, group_spread_verdict, worst_level
 from engine.presenting.values import Values
 from engine.report.tree import Node
 
@@ -84,7 +87,21 @@ class Checker:
         if not self.has_distribution:
             return []
         found = self.simulated(job), self.largest(job), self.residuals(job)
-        return distribution_verdicts(*found, self.model.fit.sample.n)
+        return [*distribution_verdicts(*found, self.model.fit.sample.n), *self._group_verdicts(job)]
+
+    def _group_verdicts(self, job: Job) -> list[Verdict]:
+        analysis, spec = self.analysis, self.analysis.spec
+        variables, residuals = list(analysis.regression.variables.values()), self.residuals(job).values
+        spread = self._once("group spread", lambda: group_spread(self.single(), residuals, variables, job))
+        if spread is None:
+            return []
+        changes: dict[str, object] = {"dispersion_predictors": [*spec.dispersion_predictors, spread.variable.name]}
+        # Conway-Maxwell alone can be narrower than Poisson in one group and wider in another.
+        missing = "com_poisson" in spec.menu and "com_poisson" not in analysis.keys
+        if missing and suits_counts("com_poisson", spec, analysis.regression.sample):
+            changes["models"] = [*analysis.keys, "com_poisson"]
+        remedy = ChangeSpec(f'Let the spread differ with "{spread.variable.title}"', changes)
+        return [group_spread_verdict(spread, (remedy,) * (spread.variable.name not in spec.dispersion_predictors))]
 
     def term_verdicts(self, job: Job) -> list[Verdict]:
         spec, found = self.analysis.spec, self.overlaps(job)

@@ -168,7 +168,7 @@ def _spread(checker: Checker, job: Job) -> Iterable[Node]:
             "fitted to these data. The distribution of the largest count is worked out directly.",
             "note",
         )
-    yield from _notices(checker, job, "spread_trend")
+    yield from _notices(checker, job, "spread_trend", "spread_groups")
     yield plots.variance_plot(single.outcome, single.moments(job)[0], models)
 
 

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from engine.fitting.variables import level_name
 from engine.messages import Action, Notice, ShowRows, Statement
+from engine.modelling.checks.group_spread import GroupSpread
 from engine.modelling.checks.largest import Largest
 from engine.modelling.checks.residuals import Residuals
 from engine.modelling.checks.simulated import Simulated, Statistic, Trend, WorstClass
@@ -25,6 +27,7 @@ CHECKS = {
     "zeros": ("Zeros", "the number of zeros"),
     "spread": ("Spread", "the spread"),
     "spread_trend": ("Spread against mean", "how the spread grows with the mean"),
+    "spread_groups": ("Spread between groups", "the spread in each group"),
     "largest": ("Largest count", "the largest count"),
     "residuals": ("Residuals", "the residuals"),
     "curvature": ("Curved relations", "curved relations"),
@@ -140,6 +143,16 @@ def _trend(trend: Trend) -> Verdict:
     pace = "faster" if trend.upper > trend.lower else "more slowly"
     text = f"The variance grows {pace} with the mean than the model expects: it is {figures}."
     return Verdict("spread_trend", level, Statement(text), trend.p)
+
+
+def group_spread_verdict(spread: GroupSpread, remedies: tuple[Action, ...]) -> Verdict:
+    level = level_of(spread.p, spread.wide / max(spread.narrow, 1e-9), 1.5, 6)
+    wide, narrow = (level_name(spread.variable, spread.variable.levels[at]) for at in (spread.widest, spread.narrowest))
+    figures = f"{_times(spread.wide)} times the model's with {wide}, and {_times(spread.narrow)} times with {narrow}"
+    if level == "good":
+        return Verdict("spread_groups", level, Statement(f"The variance is {figures}, {_passed(spread.p)}."), spread.p)
+    text = f'The spread differs between the groups of "{spread.variable.title}": the variance is {figures}.'
+    return Verdict("spread_groups", level, Statement(text), spread.p, remedies)
 
 
 def _largest(largest: Largest) -> Verdict:
