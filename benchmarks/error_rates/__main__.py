@@ -5,7 +5,7 @@ import sys
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.error_rates import coefficients, ordinary, risk_curves, visits
+from benchmarks.error_rates import coefficients, families, ordinary, risk_curves, visits
 
 SCENARIOS = [
     *ordinary.SCENARIOS,
@@ -13,6 +13,8 @@ SCENARIOS = [
     *risk_curves.SCENARIOS,
     *coefficients.SCENARIOS,
     *coefficients.CLASSICAL,
+    *families.SCENARIOS,
+    *families.FOR_CONTRAST,
     *ordinary.BEYOND_ANY_METHOD,
 ]
 
