@@ -33,6 +33,10 @@ class Quantity:
             return Quantity(np.nan, np.zeros_like(self.gradient))
         return Quantity(float(np.log(self.value)), self.gradient / self.value)
 
+    def exp(self) -> "Quantity":
+        value = float(np.exp(self.value))
+        return Quantity(value, self.gradient * value, value)
+
     def logit(self) -> "Quantity":
         return Quantity(float(special.logit(self.value)), (self.log() - self.complement().log()).gradient)
 

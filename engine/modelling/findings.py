@@ -61,7 +61,7 @@ def _finding(regression: Regression, headline: Headline, term: Term, job: Job) -
 
 def _averaged(inference: Inference, variable: Variable, job: Job) -> Finding | None:
     """Ratios of overall means, as for a group."""
-    steps = _steps(variable, inference.fit.sample)
+    steps = steps_of(variable, inference.fit.sample)
     means = {value: inference.average({variable.name: value}, job).log() for pair in steps.values() for value in pair}
     quantities = {title: means[value] - means[against] for title, (value, against) in steps.items()}
     test = inference.test(list(quantities.values()))
@@ -84,12 +84,12 @@ def _outermost(inference: Inference, term: Term) -> Finding | None:
         return {title: inference.combination(move @ gradients[own]) for title, move in zip(steps, moves, strict=True)}
 
     if len(term) == 1 and not isinstance(term[0], Categorical | Banded):
-        quantities = along(_steps(term[0], inference.fit.sample))
+        quantities = along(steps_of(term[0], inference.fit.sample))
     log_ratios = _estimated(inference, quantities)
     test = next(iter(log_ratios.values())) if len(own) == 1 else inference.test_estimable(gradients[kept])
     if test and len(term) == 1 and kept == own and not any(log_ratios.values()) and (levels := term[0].categories):
         commonest = int(totals_by(levels.values, inference.fit.sample.weights).argmax())
-        quantities = along(_steps(term[0], inference.fit.sample, commonest))
+        quantities = along(steps_of(term[0], inference.fit.sample, commonest))
         log_ratios = _estimated(inference, quantities)
     return Finding(term, log_ratios, test.p if test else None, quantities)
 
@@ -98,7 +98,7 @@ def _estimated(inference: Inference, quantities: dict[str, Quantity]) -> dict[st
     return dict(zip(quantities, inference.estimates(list(quantities.values())), strict=True))
 
 
-def _steps(variable: Variable, sample: Sample, reference: int = 0) -> Steps:
+def steps_of(variable: Variable, sample: Sample, reference: int = 0) -> Steps:
     title, values = variable.title, variable.values
     if isinstance(variable, Categorical | Banded):
         levels, at = variable.levels, variable.cuts if isinstance(variable, Banded) else range(len(variable.levels))

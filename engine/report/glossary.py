@@ -87,6 +87,10 @@ TERMS = {
         "Spread against mean",
         "Whether the model suits the spread equally well in rows with low and with high fitted means.",
     ),
+    "check_spread_groups": Term(
+        "Spread between groups",
+        "Whether the model suits the spread equally well in each group of the categorical predictors.",
+    ),
     "check_zeros": Term(
         "Excess zeros", "More zeros than the model expects. A wide spread can cause them, as well as always-zeros."
     ),
