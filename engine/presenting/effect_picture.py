@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Integers
 from engine.modelling.findings import Finding
 from engine.modelling.headline import Headline
 from engine.modelling.regression import Regression
@@ -58,8 +58,11 @@ def _groups_over_data(groups: GroupAnswer, margin: float | None) -> Plot:
     regression, found = groups.regression, group_levels(groups)
     value, low, high = np.array(found.levels).T
     limit = value[0] * margin if margin else 0.0
-    shapes, y = _data_shapes(groups, float(np.nanmax([*value, *np.minimum(high, 3 * value.max()), limit])))
-    x = np.arange(len(value), dtype=float)
+    x, highest = (
+        np.arange(len(value), dtype=float),
+        float(np.nanmax([*value, *np.minimum(high, 3 * value.max()), limit])),
+    )
+    shapes, y = data_shapes(regression, groups.group.values, x, _WIDEST_BAR, highest)
     with_limits = f" with {interval_name()}" * bool(np.isfinite(high).any())
     marks: list[Mark] = [
         shapes,
@@ -85,9 +88,11 @@ def _groups_over_data(groups: GroupAnswer, margin: float | None) -> Plot:
     )
 
 
-def _data_shapes(groups: GroupAnswer, highest: float) -> tuple[Bars, Axis]:
-    """A histogram for each group, turned upright and centred. The axis must reach beyond `highest`."""
-    regression, sample, count = groups.regression, groups.regression.sample, len(groups.group.levels)
+def data_shapes(
+    regression: Regression, groups: Integers, x: Floats, widest: float, highest: float
+) -> tuple[Bars, Axis]:
+    """A histogram for each group of rows, turned upright and centred on its `x`. The axis must pass `highest`."""
+    sample, count = regression.sample, len(x)
     scale, unit = rate_scale(regression)
     times = np.exp(sample.offset)
     values = sample.outcome * scale * np.average(times, weights=sample.weights) / times
@@ -98,18 +103,18 @@ def _data_shapes(groups: GroupAnswer, highest: float) -> tuple[Bars, Axis]:
     step = max(step, 1) if is_whole else step
     last = math.ceil(top / step - 1e-9)
     bins = np.minimum(np.floor(values / step + 1e-9), last).astype(np.intp)
-    shares = np.bincount(groups.group.values * (last + 1) + bins, sample.weights, count * (last + 1)).reshape(count, -1)
-    shares = shares / shares.sum(axis=1, keepdims=True)
+    shares = np.bincount(groups * (last + 1) + bins, sample.weights, count * (last + 1)).reshape(count, -1)
+    shares = shares / np.maximum(shares.sum(axis=1, keepdims=True), 1e-300)
     # A bar of single counts is centred on its count.
     start = -0.5 if is_whole and step == 1 else 0.0
     group, place = np.nonzero(shares)
     bottom: Floats = start + step * (place + 0.04)
-    widths = shares[group, place] * _WIDEST_BAR / shares.max()
+    widths = shares[group, place] * widest / shares.max()
     every = 1 if last < 7 else 2
     marked = [*range(0, last - every + 1, every), last]
     ticks = tuple((at * step, f"{at * step:,.10g}" + "+" * (at == last)) for at in marked)
     axis = Axis("", Format.RATIO, ticks, limits=(start, start + step * (last + 1)))
-    return Bars(Series("The data"), group.astype(float), bottom + 0.92 * step, bottom, widths), axis
+    return Bars(Series("The data"), x[group], bottom + 0.92 * step, bottom, widths), axis
 
 
 def _round_step(least: float) -> float:

@@ -17,8 +17,9 @@ TERMS = {
     "alpha": Term(
         "Alpha (dispersion)",
         "How much more the counts vary than Poisson expects: the variance is mean + alpha × mean². "
-        "In NB1 and the generalised Poisson it is mean + alpha × mean. At 0 there is no extra spread, and below 0 "
-        "there is less.",
+        "In NB1 and the generalised Poisson it is mean + alpha × mean, and in Conway-Maxwell-Poisson roughly so. In "
+        "the beta-binomial, one person's occasions have a correlation of alpha/(1 + alpha). At 0 there is no extra "
+        "spread, and below 0 there is less.",
     ),
     "auc": Term(
         "AUC",
@@ -242,9 +243,15 @@ TERMS = {
         "group's mean and variance.",
     ),
     "negative_binomial": Term("Negative binomial", "A model for counts that vary more than Poisson expects."),
+    "letters": Term(
+        "Letters",
+        "Two groups that share a letter do not clearly differ, after allowing for all the pairs. That does not show "
+        "that they are the same.",
+    ),
     "odds_ratio": Term(
         "Odds ratio",
-        "How many times as high the odds of a zero are. Above 1, zeros are more likely; below 1, less likely.",
+        "How many times as high the odds are: of a zero in a zero part, or of the event on each occasion in a model "
+        "for counts out of a maximum. Above 1 it is more likely; below 1, less likely.",
     ),
     "p": Term(
         "p-value",

@@ -52,9 +52,13 @@ def ranking_table(analysis: CountsAnalysis) -> Table | None:
         )
         for fitted in order
     )
-    return Table(
-        "ranking", "Models from best to worst", headers, rows, ("Lower is better. All models use the same rows.",)
-    )
+    note = "Lower is better. All models use the same rows."
+    if analysis.regression.selection.n_dropped:
+        note = (
+            f"Lower is better, but only among these models, which share {analysis.regression.selection.n:,} rows. "
+            "Losing rows lowers AIC by itself. To judge a predictor, enter it in Model 2, under Predictors."
+        )
+    return Table("ranking", "Models from best to worst", headers, rows, (note,))
 
 
 def zeros_table(analysis: CountsAnalysis) -> Table:

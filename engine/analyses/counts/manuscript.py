@@ -6,12 +6,14 @@ from engine.analyses.counts.analysis import CountsAnalysis
 from engine.analyses.counts.answer import statements_of
 from engine.analyses.counts.checker import Checker, chosen_checker
 from engine.analyses.counts.choice import ranked
+from engine.analyses.counts.unfolding import interactions, predictor_sets
 from engine.inference.comparison import CLOSE
 from engine.jobs import Job
 from engine.messages import Statement
 from engine.modelling.checks.simulated import DATA_SETS
 from engine.modelling.fitted import Failed
 from engine.presenting.checks.verdicts import ALARM
+from engine.presenting.interactions.sentences import interaction_methods, interaction_results
 from engine.presenting.manuscript import regression as shared
 from engine.presenting.manuscript.prose import (
     Sentences,
@@ -48,6 +50,7 @@ def manuscript_of(
 ) -> Manuscript:
     dataset, spec, regression = analysis.dataset, analysis.spec, analysis.regression
     group, checker = regression.group, chosen_checker(analysis)
+    unfolded, sets = list(interactions(analysis, job).values()), predictor_sets(analysis, job)
     methods = [
         [
             *shared.design(dataset, spec, regression, cite),
@@ -59,6 +62,8 @@ def manuscript_of(
             *shared.headline_method(analysis.headline.method, group is not None, subject_title(analysis), cite),
             *shared.no_events_method(analysis.headline),
             *shared.extras_methods([analysis.extras], cite),
+            *interaction_methods(unfolded, cite),
+            *(sets.methods if sets else ()),
         ],
         [
             f"The models fitted were {every([fitted.model.phrase for fitted in analysis.models.values()])}.",
@@ -75,6 +80,8 @@ def manuscript_of(
     results = [
         [*shared.numbers_analysed(dataset, spec, regression), shared.distribution(regression)],
         [*findings(answer), *shared.extras_results(analysis.extras)],
+        *map(interaction_results, unfolded),
+        sets.results if sets else (),
         [*_choice(analysis), *more, *(notice.finding for notice in analysis.cautions if notice.code in _BEYOND_CHECKS)],
         _checks(checker, job) if checker else (),
     ]

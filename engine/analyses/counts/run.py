@@ -12,6 +12,7 @@ from engine.analyses.counts.pages import compare_page, estimates_page, fit_page
 from engine.analyses.counts.predictions import predictions
 from engine.analyses.counts.reasons import recommendation
 from engine.analyses.counts.spec import CountsSpec
+from engine.analyses.counts.unfolding import unfolded_pages
 from engine.analyses.counts.values import counts_values, slow_values
 from engine.data.dataset import Dataset
 from engine.jobs import Job, Pacer
@@ -66,7 +67,13 @@ def closing_pages(analysis: CountsAnalysis) -> list[Section]:
         if notice not in urgent
     )
     notes = (*(notice for notice in analysis.notices if notice not in urgent), *said_once(of_models))
-    return [checks_page(analysis), predictions(analysis), *analysis.extras.pages, *notes_pages(notes)]
+    return [
+        *unfolded_pages(analysis),
+        checks_page(analysis),
+        predictions(analysis),
+        *analysis.extras.pages,
+        *notes_pages(notes),
+    ]
 
 
 def _urgent(analysis: CountsAnalysis) -> list[Notice]:

@@ -2,6 +2,7 @@
 
 from engine.analyses.counts.analysis import CountsAnalysis
 from engine.analyses.counts.checker import checks_values
+from engine.analyses.counts.unfolding import unfolded_values
 from engine.families.base import COUNT
 from engine.jobs import Job
 from engine.modelling.fitted import Failed, Fitted
@@ -53,7 +54,7 @@ def slow_values(analysis: CountsAnalysis, job: Job) -> Values:
         ]
         for key, fitted in analysis.fitted.items()
     }
-    return checks_values(analysis, job) | {"robust_coefficients": robust}
+    return unfolded_values(analysis, job) | checks_values(analysis, job) | {"robust_coefficients": robust}
 
 
 def _model(fitted: Fitted | Failed, zero_link: str) -> Values:

@@ -1,15 +1,15 @@
 """Predictions averaged over the sample, by one predictor: a plot, a table, and comparisons of its levels."""
 
 from functools import partial
-from itertools import combinations
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.fitting.variables import Variable
-from engine.inference.estimates import exponentiated, holm
+from engine.inference.estimates import exponentiated
 from engine.inference.inference import Inference
 from engine.inference.measures import Mean, Measure
+from engine.inference.pairs import MOST_LEVELS_IN_PAIRS, compare_pairs, places_in_pairs
 from engine.inference.quantity import Quantity
 from engine.jobs import Job
 from engine.modelling.points import PredictionGrid, levels_of, points_of
@@ -18,9 +18,6 @@ from engine.presenting.wording import P_HEADER, interval_cells, interval_headers
 from engine.report.formats import Format
 from engine.report.plot import Axis, Band, Intervals, Line, Mark, Plot, Series
 from engine.report.tree import Header, Node, Row, Table, Text
-
-# With more levels than this, each is compared with the reference alone.
-MOST_LEVELS_IN_PAIRS = 10
 
 
 def _averages(setting: Predicting, measure: Measure, name: str, points: PredictionGrid, job: Job) -> list[Quantity]:
@@ -100,21 +97,19 @@ def _contrasts(
 ) -> Table:
     labels, is_mean = list(points.labels.values()), isinstance(quantity.measure, Mean)
     every_pair = len(labels) <= MOST_LEVELS_IN_PAIRS
-    pairs = [pair for pair in combinations(range(len(labels)), 2) if every_pair or pair[0] == 0]
-    averages = _comparable(inference, quantity.measure, averages)
-    found = inference.contrasts([(averages[later], averages[earlier]) for earlier, later in pairs])
-    p_values = np.array([each.log_ratio.p if each.log_ratio else np.nan for each in found])
-    adjusted = holm(p_values)
+    pairs = compare_pairs(
+        inference, _comparable(inference, quantity.measure, averages), places_in_pairs(range(len(labels)))
+    )
     rows = tuple(
         Row(
             (
-                f"{labels[later]} vs {labels[earlier]}",
-                *exponentiated(each.log_ratio),
-                *interval_cells(each.difference and each.difference.scaled(quantity.scale)),
-                p,
+                f"{labels[pair.later]} vs {labels[pair.earlier]}",
+                *exponentiated(pair.log_ratio),
+                *interval_cells(pair.difference and pair.difference.scaled(quantity.scale)),
+                pair.adjusted_p,
             )
         )
-        for (earlier, later), each, p in zip(pairs, found, adjusted.tolist(), strict=True)
+        for pair in pairs
     )
     headers = (
         Header(variable.title),

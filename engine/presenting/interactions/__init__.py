@@ -1,0 +1,1 @@
+"""An interaction of two predictors: its plot, its tables, its sentences and its values."""

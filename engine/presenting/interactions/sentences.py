@@ -1,0 +1,78 @@
+"""What an interaction shows, for the screen and for a manuscript."""
+
+from collections.abc import Sequence
+
+from engine.fitting.variables import Variable
+from engine.inference.estimates import Estimate
+from engine.modelling.interactions import Cells, Interaction
+from engine.presenting.manuscript.prose import Sentences, every
+from engine.presenting.wording import interval_phrase
+from engine.report.formats import Format, p_phrase
+from engine.report.precision import clear_below
+from engine.report.references import Citations, Reference
+
+_MOST_QUOTED = 4
+
+
+def outer_of(found: Interaction) -> Variable:
+    return found.outer.variable if isinstance(found, Cells) else found.amount
+
+
+def verdict(found: Interaction) -> str:
+    varying, by = (
+        (found.inner.variable, found.outer.variable)
+        if isinstance(found, Cells)
+        else (found.amount, found.inner.variable)
+    )
+    if found.p is None:
+        return f"The data cannot say whether the association with {varying.title} differs by {by.title}."
+    verb = "differs" if found.p < clear_below() else "does not clearly differ"
+    return f"The association with {varying.title} {verb} by {by.title} ({p_phrase(found.p)})."
+
+
+def interaction_methods(interactions: Sequence[Interaction], cite: Citations) -> Sentences:
+    if interactions:
+        shown = dict.fromkeys(
+            "the mean of each combination" if isinstance(found, Cells) else "the slope at each level"
+            for found in interactions
+        )
+        yield (
+            f"Interactions were described by {' or '.join(shown)}, averaged over any other predictors, and these were "
+            f"compared in pairs with Holm's adjustment ({cite(Reference.HOLM)})."
+        )
+
+
+def interaction_results(found: Interaction) -> Sentences:
+    inner = found.inner
+    if not isinstance(found, Cells):
+        ratios = [
+            f"{_ratio(slope)} at {inner.variable.title} {label}"
+            for label, slope in zip(inner.labels, found.log_ratios, strict=True)
+            if slope
+        ]
+        if 0 < len(ratios) <= _MOST_QUOTED:
+            yield f"The ratio for {found.step} was {every(ratios)}."
+    elif len(inner) == 2:
+        known = sorted(
+            ((pair.log_ratio, found.labels(pair.later)[0]) for pair in found.inner_within_outer if pair.log_ratio),
+            key=lambda entry: entry[0].value * (len(found.outer) > _MOST_QUOTED),
+        )
+        ratios = [f"{_ratio(ratio)} at {found.outer.variable.title} {label}" for ratio, label in known]
+        lead = f"For {inner.variable.title}, the ratio of {inner.labels[1]} to {inner.labels[0]}"
+        if len(ratios) > _MOST_QUOTED:
+            yield f"{lead} ranged from {ratios[0]} to {ratios[-1]}."
+        elif ratios:
+            yield f"{lead} was {every(ratios)}."
+    made = [pair for pair in found.pairs if pair.log_ratio]
+    if len(made) > 1:
+        clear = sum(pair.adjusted_p < clear_below() for pair in made)
+        what = (
+            f"combinations of {outer_of(found).title} and {inner.variable.title}"
+            if isinstance(found, Cells)
+            else "slopes"
+        )
+        yield f"Of the {len(made)} pairs of {what}, {clear or 'none'} clearly differed after adjustment."
+
+
+def _ratio(log_ratio: Estimate) -> str:
+    return interval_phrase(*log_ratio.exponentiated, Format.RATIO)

@@ -1,0 +1,103 @@
+"""Model 1, 2 and 3 side by side: one table, its sentences and its values."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+
+from engine.fitting.variables import term_title
+from engine.inference.estimates import JointTest, exponentiated
+from engine.modelling.headline import Headline
+from engine.modelling.predictor_sets import Stage
+from engine.presenting.group_answer import headline_method
+from engine.presenting.manuscript.prose import Sentences, every
+from engine.presenting.values import Values, ratio_values
+from engine.presenting.wording import interval_name
+from engine.report.formats import Format, format_value, p_phrase
+from engine.report.precision import clear_below
+from engine.report.tree import Cell, Formatted, Header, Row, Table
+
+
+@dataclass(frozen=True, eq=False)
+class PredictorSets:
+    """The likelihoods are those of the model with this `key` and `phrase`; both are empty if there is none."""
+
+    stages: Sequence[Stage]
+    headline: Headline
+    key: str
+    phrase: str
+
+    @property
+    def table(self) -> Table:
+        stages, headers = self.stages, [Header("Predictor")]
+        for number in range(1, len(stages) + 1):
+            name = f"Model {number}"
+            headers += [
+                Header("Ratio", Format.RATIO, name, "ratio"),
+                Header(interval_name(), Format.TEXT, name, "interval"),
+            ]
+        titles = dict.fromkeys(title for stage in stages for title in stage.log_ratios)
+        rows = [Row((title, *(cell for stage in stages for cell in _ratio_cells(stage, title)))) for title in titles]
+
+        def summary(title: str, term: str, cell: Callable[[Stage], Cell]) -> Row:
+            return Row((title, *(part for stage in stages for part in (cell(stage), ""))), term=term)
+
+        def p(stage: Stage, test: JointTest | None) -> Cell:
+            return "" if stage is stages[0] else Formatted(test.p if test else None, Format.P)
+
+        rows += [
+            Row(("The models compared",), "heading"),
+            summary("n", "", lambda _: Formatted(self.headline.fit.sample.n, Format.WHOLE)),
+            summary("p for the added predictors", "joint_test", lambda stage: p(stage, stage.test)),
+        ]
+        notes = [f"All models use the same rows. Ratios and the first p: {headline_method(self.headline)}"]
+        if self.key:
+            rows.append(
+                summary("AIC", "aic", lambda stage: Formatted(stage.fit.aic if stage.fit else None, Format.STATISTIC))
+            )
+            notes.append(f"Likelihoods are those of the {self.phrase} model, and a lower AIC is better.")
+        if any(stage.by_likelihood for stage in stages):
+            rows.append(summary("p by likelihood ratio", "lr", lambda stage: p(stage, stage.by_likelihood)))
+            notes.append("The likelihood ratio is a check, which holds only if that model fits.")
+        return Table("predictor_sets", "Sets of predictors compared", tuple(headers), tuple(rows), tuple(notes))
+
+    @property
+    def methods(self) -> Sentences:
+        first, *later = map(_added, self.stages)
+        steps = [f"Model 1 had {first}", *(f"Model {number} added {added}" for number, added in enumerate(later, 2))]
+        yield f"Predictors were entered in turn, on the same observations: {'; '.join(steps)}."
+
+    @property
+    def results(self) -> Sentences:
+        for number, stage in enumerate(self.stages[1:], 2):
+            if stage.test:
+                verb = "improved" if stage.test.p < clear_below() else "did not clearly improve"
+                added = f"Adding {_added(stage)} (Model {number})"
+                yield f"{added} {verb} on Model {number - 1} ({p_phrase(stage.test.p)})."
+
+    @property
+    def values(self) -> list[Values]:
+        return [
+            {
+                "added": [":".join(variable.name for variable in term) for term in stage.added],
+                "n": self.headline.fit.sample.n,
+                "ratios": {
+                    title: ratio_values(ratio) | {"p": ratio and ratio.p} for title, ratio in stage.log_ratios.items()
+                },
+                "test": stage.test and asdict(stage.test),
+                "model": self.key or None,
+                "loglik": stage.fit and stage.fit.loglik,
+                "aic": stage.fit and stage.fit.aic,
+                "lr": stage.by_likelihood and asdict(stage.by_likelihood),
+            }
+            for stage in self.stages
+        ]
+
+
+def _added(stage: Stage) -> str:
+    return every([term_title(term) for term in stage.added]) or "no predictors"
+
+
+def _ratio_cells(stage: Stage, title: str) -> tuple[Cell, Cell]:
+    if title not in stage.log_ratios:
+        return "", ""
+    ratio, *limits = exponentiated(stage.log_ratios[title])
+    return ratio, " to ".join(format_value(limit, Format.RATIO) for limit in limits) if ratio else ""
