@@ -5,11 +5,16 @@ import pytest
 import statsmodels.api as sm
 from scipy import optimize, special, stats
 
+from engine.advice.asking import questions_about
+from engine.analyses.registry import parse_spec, run_analysis
+from engine.data.construct import dataset_from
 from engine.families.base import CEILING, COUNT, DISPERSION, SUBJECT
 from engine.families.beta_binomial import BetaBinomial
 from engine.families.binomial import Binomial
 from engine.families.mixed import Mixed
+from engine.jobs import Job
 from engine.messages import UserError
+from engine.report.tree import walk
 from tests.notices import codes
 
 
@@ -98,3 +103,39 @@ def test_none_out_of_none_is_left_out_and_a_binomial_needs_its_maximum(results):
 def test_a_count_that_does_not_keep_to_its_maximum_is_named(results, keys, words):
     with pytest.raises(UserError, match=words):
         results({"y": [0, 1, 3], "few": [2, 2, 2], "part": [2.5, 3, 3], "same": [0, 1, 3]}, **keys)
+
+
+def asked_about(columns, **keys):
+    spec = parse_spec({"outcome": "y", "group": "arm", **keys})
+    return {question.code: question for question in questions_about(dataset_from(columns), spec, Job())}
+
+
+def test_a_pile_at_a_ceiling_is_asked_about_and_ordinary_counts_are_not(trial):
+    days = {key: values for key, values in days_of(30).items() if key != "most"}
+    question = asked_about(days)["looks_like_ceiling"]
+    assert question.replies[0].changes["out_of"] == 30 and not question.holds
+    assert not asked_about(days, out_of=30) and "looks_like_ceiling" not in asked_about(trial)
+    assert "looks_like_ceiling" not in asked_about({**trial, "y": np.r_[30, np.minimum(trial["y"][1:], 20)]})
+    litters = days_of(np.random.default_rng(1).integers(2, 15, 300))
+    for keys in ({}, {"exposure": "most"}):
+        assert asked_about(litters, **keys)["looks_like_ceiling"].replies[0].changes["out_of"] == "most"
+    assert not asked_about(litters, out_of="most")
+    assert asked_about({**days, "y": days_of(10)["y"]})["top_code"].replies[-1].changes["out_of"] == 10
+
+
+@pytest.mark.parametrize("out_of", [30, "most"])
+@pytest.mark.parametrize("kind", ["counts", "two_groups", "study", "repeated"])
+def test_every_page_of_every_kind_takes_a_ceiling(kind, out_of):
+    data = days_of(30 if out_of == 30 else np.random.default_rng(1).integers(5, 31, 120), 120)
+    keys = {
+        "counts": {"outcome": "y", "predictors": ["arm:age"], "extra_checks": ["cross_validation"], "subgroup": "age"},
+        "two_groups": {"outcome": "y"},
+        "study": {"outcomes": [{"outcome": "y"}]},
+        "repeated": {"outcome": "y", "subject": "id", "time": "visit", "models": ["gee_poisson"]},
+    }[kind]
+    data |= {"id": np.arange(120) // 2, "visit": np.arange(120) % 2}
+    spec = parse_spec({"kind": kind, "group": "arm", "out_of": out_of, **keys})
+    result = run_analysis(dataset_from(data), spec, Job(), as_written=True)
+    assert list(walk(result.section(""), Job())) and result.all_values(Job()) and "d$most" in result.script(Job())
+    methods = " ".join(result.manuscript(Job()).methods)
+    assert "out of a maximum of" in methods and "logistic regression of each count" in methods

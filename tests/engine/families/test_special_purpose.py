@@ -1,11 +1,18 @@
 """Conway-Maxwell-Poisson, the marginalised and distribution-free models, and a dispersion with predictors."""
 
+import re
+
 import numpy as np
 import pytest
 from scipy import optimize, special, stats
 
+from engine.analyses.counts.analysis import analyse
+from engine.analyses.counts.checker import chosen_checker
+from engine.analyses.registry import parse_spec
+from engine.data.construct import dataset_from
 from engine.families.base import COUNT, DISPERSION
 from engine.families.conway_maxwell import ConwayMaxwellPoisson
+from engine.jobs import Job
 
 
 def estimates(model, part, key="estimate"):
@@ -83,3 +90,18 @@ def test_a_dispersion_for_each_group_is_that_of_the_group_alone(results, trial):
     assert both["loglik"] == pytest.approx(-alone[0].fun - alone[1].fun) and both["n_params"] == 4
     assert estimates(both, "dispersion").cumsum() == pytest.approx([fit.x for fit in alone], abs=1e-5)
     assert both["alpha"] is None
+
+
+def test_a_spread_that_differs_between_groups_is_found_and_remedied():
+    random = np.random.default_rng(6)
+    size = np.repeat([20, 0.7], 150)
+    data = dataset_from({"y": random.poisson(random.gamma(size, 8 / size)), "arm": np.repeat(["A", "B"], 150)})
+
+    def checked(spec):
+        analysis = analyse(data, spec, Job())
+        return next(v for v in chosen_checker(analysis).verdicts(Job()) if v.check == "spread_groups")
+
+    spec = parse_spec({"outcome": "y", "group": "arm", "models": ["poisson", "nb"]})
+    verdict = checked(spec)
+    assert verdict.level != "good" and re.search(r"1\.\d+ times the model's with arm = B, and 0\.", verdict.notice.text)
+    assert checked(spec.changed(verdict.actions[0].changes)).level == "good"
