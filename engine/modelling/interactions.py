@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import combinations
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from engine.arrays import Floats, Integers, totals_by, weighted_quantiles
 from engine.fitting.variables import Term, Variable
 from engine.inference.estimates import Estimate
 from engine.inference.inference import Inference, Prediction
-from engine.inference.pairs import Pair, compare_pairs, letters, places_in_pairs
+from engine.inference.pairs import Pair, compare_pairs, letters, places_in_pairs, places_to_compare
 from engine.inference.quantity import Quantity
 from engine.jobs import Job
 from engine.modelling.findings import Finding, steps_of
@@ -124,12 +123,12 @@ def _cells(inference: Inference, outer: Margin, inner: Margin, p: float | None, 
     means = _means(inference, outer.variable.name, outer.values, inner, job)
     cells = np.arange(len(means)).reshape(len(outer), len(inner))
     by_outer, by_inner = (
-        compare_pairs(inference, means, (pair for line in lines.tolist() for pair in places_in_pairs(line)))
+        compare_pairs(inference, means, [pair for line in lines.tolist() for pair in places_to_compare(line)])
         for lines in (cells, cells.T)
     )
     job.check()
     pairs = compare_pairs(
-        inference, means, combinations(range(len(means)) if len(means) <= MOST_CELLS_IN_PAIRS else (), 2)
+        inference, means, places_in_pairs(range(len(means)) if len(means) <= MOST_CELLS_IN_PAIRS else ())
     )
     return Cells(
         outer,
@@ -149,7 +148,7 @@ def _slopes(inference: Inference, amount: Variable, inner: Margin, p: float | No
     *_, (step, ends) = steps_of(amount, sample).items()
     at_ends = _means(inference, amount.name, ends, inner, job)
     slopes = [high.log() - low.log() for high, low in zip(at_ends[:size], at_ends[size:], strict=True)]
-    places = combinations(range(size) if size <= MOST_CELLS_IN_PAIRS else (), 2)
+    places = places_in_pairs(range(size) if size <= MOST_CELLS_IN_PAIRS else ())
     pairs = compare_pairs(inference, [slope.exp() for slope in slopes], places)
     grid = points_of(amount, sample.weights)
     along = inference.predictions(inference.mean, _means(inference, amount.name, grid.values, inner, job))

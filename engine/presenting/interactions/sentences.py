@@ -63,9 +63,9 @@ def interaction_results(found: Interaction) -> Sentences:
             yield f"{lead} ranged from {ratios[0]} to {ratios[-1]}."
         elif ratios:
             yield f"{lead} was {every(ratios)}."
-    made = [pair for pair in found.pairs if pair.log_ratio]
+    made = [pair.adjusted_p for pair in found.pairs if pair.adjusted_p is not None]
     if len(made) > 1:
-        clear = sum(pair.adjusted_p < clear_below() for pair in made)
+        clear = sum(p < clear_below() for p in made)
         what = (
             f"combinations of {outer_of(found).title} and {inner.variable.title}"
             if isinstance(found, Cells)

@@ -51,7 +51,7 @@ def _pairs(pairs: Sequence[Pair], at: Callable[[int], Values], of_means: bool = 
             **ratio_values(pair.log_ratio),
             **(difference_values(pair.log_ratio and pair.difference) if of_means else {}),
             "p": pair.log_ratio and pair.log_ratio.p,
-            "p_holm": _known(pair.adjusted_p),
+            "p_holm": pair.adjusted_p,
         }
         for pair in pairs
     ]

@@ -9,7 +9,7 @@ from engine.fitting.variables import Variable
 from engine.inference.estimates import exponentiated
 from engine.inference.inference import Inference
 from engine.inference.measures import Mean, Measure
-from engine.inference.pairs import MOST_LEVELS_IN_PAIRS, compare_pairs, places_in_pairs
+from engine.inference.pairs import MOST_LEVELS_IN_PAIRS, compare_pairs, places_to_compare
 from engine.inference.quantity import Quantity
 from engine.jobs import Job
 from engine.modelling.points import PredictionGrid, levels_of, points_of
@@ -98,7 +98,7 @@ def _contrasts(
     labels, is_mean = list(points.labels.values()), isinstance(quantity.measure, Mean)
     every_pair = len(labels) <= MOST_LEVELS_IN_PAIRS
     pairs = compare_pairs(
-        inference, _comparable(inference, quantity.measure, averages), places_in_pairs(range(len(labels)))
+        inference, _comparable(inference, quantity.measure, averages), places_to_compare(range(len(labels)))
     )
     rows = tuple(
         Row(
