@@ -19,15 +19,16 @@ from engine.analyses.counts.further_checks import cross_validation_nodes, excess
 from engine.analyses.counts.spec import CountsSpec
 from engine.data.construct import dataset_from
 from engine.examples import xia
-from engine.families.base import COUNT, DISPERSION, ZERO
+from engine.families.base import CEILING, COUNT, DISPERSION, ZERO
 from engine.families.links import Logit
 from engine.jobs import Job
 from engine.messages import Notice
-from engine.modelling.menu import MODELS
+from engine.modelling.menu import MODELS, Model
 from engine.presenting.checks.verdicts import CHECKS
 
 SEED = 5
 CLUSTER_SIZE = 12
+CEILING_DAYS = 30
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,15 @@ class Scenario:
     keys: dict[str, Any] = field(default_factory=dict)
 
 
+def _ceiling(model: Model) -> dict[str, Any]:
+    return {"out_of": CEILING_DAYS} if model.family(Logit()).has_ceiling else {}
+
+
 SCENARIOS = {
     **{
-        f"Right: {model.short}": Scenario(key, key, shift=-1.5 * (key != "poisson" and "poisson" in key))
+        f"Right: {model.short}": Scenario(
+            key, key, shift=-1.5 * (key != "poisson" and "poisson" in key), keys=_ceiling(model)
+        )
         for key, model in MODELS.items()
         if model.has_likelihood
     },
@@ -72,7 +79,10 @@ def simulate(scenario: Scenario, random: np.random.Generator) -> dict[str, np.nd
         log_mean += np.log(days / 90)
     alpha = xia.ZINB_ALPHA if two_part else xia.NB_ALPHA
     every = {COUNT: log_mean, DISPERSION: np.log([alpha]), ZERO: np.array(xia.ZINB_ZERO) @ design}
-    counts = family.sample(random, {part: every[part] for part in family.parts})
+    linear = {part: every[part] for part in family.parts}
+    if family.has_ceiling:
+        linear |= {COUNT: log_mean - log_mean.mean(), CEILING: np.full(n, CEILING_DAYS)}
+    counts = family.sample(random, linear)
     if "subject" in scenario.keys:
         # A normal copula makes a clinic's people alike, and leaves each count's own distribution as it was.
         shared = 0.3**0.5 * random.normal(size=n)[clinic] + 0.7**0.5 * random.normal(size=n)

@@ -54,7 +54,9 @@ def coverage(key: str, replicates: int, measures: Sequence[str] = tuple(MEASURES
 
 def main() -> None:
     replicates = int(sys.argv[1]) if sys.argv[1:] else 2000
-    for key in sys.argv[2:] or [key for key, model in MODELS.items() if model.has_likelihood]:
+    for key in sys.argv[2:] or [
+        key for key, model in MODELS.items() if model.has_likelihood and model.called_by != "ceiling"
+    ]:
         shares = coverage(key, replicates)
         print(
             f"{key:20}",

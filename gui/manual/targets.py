@@ -25,6 +25,8 @@ _TABS = {
     "estimates": "results.md#estimates",
     "checks": "checks.md",
     "predictions": "predictions.md#predictions",
+    "interaction": "interactions.md#two-predictors-at-once",
+    "sets": "interactions.md#sets-of-predictors",
     "balance": "results.md#groups",
     "subgroups": "results.md#subgroups",
     "notes": "results.md#notes",

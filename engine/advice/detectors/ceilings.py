@@ -13,7 +13,7 @@ from engine.report.formats import counted
 
 # A count of days piles up at the length of a week, a month or a quarter, and is exact all the same.
 NATURAL_LIMITS = (7, 14, 28, 30, 31, 90)
-_PILE_SHARE, _FEWEST_IN_PILE = 0.03, 4
+_PILE_SHARE, _FEWEST_IN_PILE, _LOWEST_CEILING = 0.03, 4, 5
 _WHY = "If so, Countwise uses models that keep below it."
 
 
@@ -46,7 +46,11 @@ def piled_at_ceiling(table: Inspection) -> Iterator[Question]:
                 return
     top = profile(table.outcome).highest
     full = weights @ (counts == top)
-    if top in NATURAL_LIMITS and not exposure and full >= max(least, weights @ (counts == top - 1)):
+    if top not in NATURAL_LIMITS:
+        # An ordinary tail falls away, so any other number needs a heavier pile, and is no top code.
+        is_capped = f"{table.outcome.name} is capped" in table.spec.dismissed
+        least = np.inf if top < _LOWEST_CEILING or is_capped else 2.5 * least
+    if not exposure and profile(table.outcome).whole and full >= max(least, weights @ (counts == top - 1)):
         evidence = f"The counts pile up there, with {counted(full, 'row')} at {top:g} and none above."
         yield _question(table, f"{top:g}", int(top), evidence)
 
