@@ -121,7 +121,7 @@ def test_a_pile_at_a_ceiling_is_asked_about_and_ordinary_counts_are_not(trial):
         assert asked_about(litters, **keys)["looks_like_ceiling"].replies[0].changes["out_of"] == "most"
     assert not asked_about(litters, out_of="most")
     assert asked_about({**days, "y": days_of(10)["y"]})["looks_like_ceiling"].replies[0].changes["out_of"] == 10
-    assert asked_about({**trial, "y": np.minimum(trial["y"], 10)})["top_code"].replies[-1].changes["out_of"] == 10
+    assert asked_about({**trial, "y": np.minimum(trial["y"], 6)})["top_code"].replies[-1].changes["out_of"] == 6
 
 
 @pytest.mark.parametrize("out_of", [30, "most"])
