@@ -16,7 +16,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as private:
         os.environ["XDG_DATA_HOME"] = os.environ["XDG_CONFIG_HOME"] = private
         prepare_application()
-        from gui.results.sections import TabsView
+        from gui.widgets import Fold
         from gui.window import MainWindow
 
         window = MainWindow()
@@ -36,9 +36,8 @@ def main() -> None:
 
         titles = [results.tabs.tabText(index) for index in range(results.tabs.count())]
         timed("Verdicts", partial(results.tabs.setCurrentIndex, titles.index("Checks")))
-        tabs = next(view.tabs for view in results.findChildren(TabsView) if view.isVisible())
-        for index in range(1, tabs.count()):
-            timed(tabs.tabText(index), partial(tabs.setCurrentIndex, index))
+        for fold in [fold for fold in results.findChildren(Fold) if fold.isVisible()]:
+            timed(fold.toggle.text(), partial(fold.toggle.setChecked, True))
         window.bridge.shut_down()
         window.files.close()
 

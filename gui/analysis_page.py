@@ -16,7 +16,7 @@ from engine.messages import Action, Adjust, ChangeSpec, IncompleteError, UserErr
 from engine.modelling.spec import Spec
 from engine.project import Analysis, Project
 from engine.project.flow import rows_line
-from engine.project.report_page import with_report_page
+from engine.project.report_page import with_report_page, with_report_to_come
 from engine.project.stored_runs import Kept, preview, recall
 from engine.report.tree import Result
 from gui.document import Document
@@ -252,7 +252,7 @@ class AnalysisPage(QWidget):
 
     def _show_waiting(self) -> None:
         if self._waiting is not None:
-            self.results.show_result(self._waiting, finished=False)
+            self.results.show_result(with_report_to_come(self._waiting), finished=False)
             self._show_rows(self._waiting)
             self._waiting = None
             self._pacer.start()

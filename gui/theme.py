@@ -1,8 +1,8 @@
 """The look: light and dark colours, the style sheet and icons.
 
 Plain Qt widgets need nothing. For a variant, set the `role` property (`gui.widgets` does so):
-QLabel: display, title, answer, heading, strong, muted, note, problem.
-QPushButton: primary, small, link, quiet.
+QLabel: display, title, answer, heading, strong, muted, note, caution, problem.
+QPushButton: primary, small, link, quiet, caution, trouble.
 QFrame: surface, panel, card, rule.
 """
 

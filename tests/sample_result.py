@@ -99,7 +99,7 @@ def sample_result(scale=1.0, later=lambda job: (RESIDUALS, PEOPLE)):
                 Section("grid", "Each group", (distribution("a"), distribution("b")), Layout.GRID),
             ),
         ),
-        Section("tables", "Tables", (ESTIMATES, Section("more", "More", tabs, Layout.TABS))),
+        Section("tables", "Tables", (ESTIMATES, Section("more", "Show", tabs, Layout.CHOICE))),
         Section("checks", "Checks", (Deferred("checks", later),)),
     )
     return Result(answer, pages, {}, Text("479 of 481 rows used", actions=(ShowRows("Show", (3, 4)),)))

@@ -80,7 +80,7 @@ def _groups_over_data(groups: GroupAnswer, margin: float | None) -> Plot:
         caption += f" The margin is {ratio} times that of {found.names[0]}; the verdict rests on the ratio's interval."
     return Plot(
         "effect",
-        f"{regression.outcome} by {groups.group.title}",
+        f"{'Rate of' if found.unit else 'Mean'} {regression.outcome} by {groups.group.title}",
         Axis(groups.group.title, ticks=tuple(enumerate(found.names)), limits=(-0.55, len(x) - 0.45)),
         replace(y, title=f"Rate {found.unit}" if found.unit else regression.outcome),
         tuple(marks),
@@ -99,7 +99,8 @@ def data_shapes(
     usual = np.quantile(values, _SHARE_SHOWN, weights=sample.weights, method="inverted_cdf")
     top = float(np.clip(usual, _LEAST_REACH * highest, _MOST_REACH * highest)) or 1.0
     is_whole = sample.whole and not unit and top >= 1
-    step = _round_step(top / _MOST_BINS)
+    # Bars much finer than one event in the usual time at risk would be full and empty by turns.
+    step = _round_step(max(top / _MOST_BINS, min(0.7 * scale, top / 6) * sample.whole))
     step = max(step, 1) if is_whole else step
     last = math.ceil(top / step - 1e-9)
     bins = np.minimum(np.floor(values / step + 1e-9), last).astype(np.intp)

@@ -114,7 +114,7 @@ class GroupAnswer:
             first = lead(f"{self.group.title} {'changed' if randomised else 'is associated with'} {self._subject}")
         test = [f"All groups together: {p_phrase(joint.p)}"] if joint else []
         finding, brief = ("; ".join([*test, *parts]) + "." for parts in (written, context))
-        rest = "The other groups are under Estimates." * (len(effects) > MOST_SENTENCES)
+        rest = "The other groups are in the table." * (len(effects) > MOST_SENTENCES)
         return [
             first,
             Statement(finding, pointer=rest, brief=brief),

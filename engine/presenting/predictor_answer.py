@@ -48,7 +48,7 @@ def predictor_statements(
     shown = (clear or findings)[: MOST_SENTENCES - 1]
     shown += [finding for finding in findings if len(finding.term) > 1 and finding not in shown][:1]
     noun = "more term" if any(finding.in_interaction for finding in findings) else "more predictor"
-    rest = f"; {counted(len(findings) - len(shown), noun)} under Estimates" if len(findings) > len(shown) else ""
+    rest = f"; {counted(len(findings) - len(shown), noun)} in the table" if len(findings) > len(shown) else ""
     adjusted = "; each is adjusted for the others" if len(findings) > 1 else ""
     note = Statement("", brief=f"{n}{adjusted}{rest}.", style="note")
     lines = (replace(bullet(_line(finding)), on_card=len(finding.term) > 1) for finding in shown)

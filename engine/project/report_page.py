@@ -15,6 +15,7 @@ from engine.report.precision import DECIMALS, LEVELS, using
 from engine.report.tree import Deferred, Node, Result, Section, Text, walk
 
 PAGE = "report"
+_OCCASIONAL = ("over_time", "subjects", "balance", "subgroups", "notes")
 
 
 def with_report_page(project: Project, spec: Spec, result: Result) -> Result:
@@ -22,7 +23,19 @@ def with_report_page(project: Project, spec: Spec, result: Result) -> Result:
     if result.manuscript is None:
         return result
     written = Deferred("written", partial(_on_screen, project, spec, result))
-    return replace(result, pages=(*result.pages, Section(PAGE, "Report", (*_settings(spec), written))))
+    return _with_page(result, (*_settings(spec), written))
+
+
+def with_report_to_come(result: Result) -> Result:
+    """For an unfinished result, so that its tabs are those of the finished one."""
+    return _with_page(result, (Text("The report is written once the analysis has finished.", "note"),))
+
+
+def _with_page(result: Result, nodes: tuple[Node, ...]) -> Result:
+    """It goes before the tabs that come and go with the answers."""
+    pages = list(result.pages)
+    place = next((at for at, page in enumerate(pages) if page.key in _OCCASIONAL), len(pages))
+    return replace(result, pages=(*pages[:place], Section(PAGE, "Report", nodes), *pages[place:]))
 
 
 def written_sections(project: Project, spec: Spec, result: Result, job: Job) -> tuple[list[Section], list[Section]]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from engine.messages import Notice
+from engine.messages import Action, Notice
 from engine.report.formats import Format, format_value, p_phrase
 from engine.report.precision import Decimals, level_text, precision
 
@@ -63,8 +63,8 @@ class GroupFigure:
 class Card:
     """At most MOST_ESTIMATES `estimates` share one scale. `measure` says what the `groups`' figures are.
 
-    A `remark` bears on how the estimate is read. Kinds leave `cautions` to `Result.glance`, which takes them from the
-    answer in full, so that the two cannot differ.
+    A `remark` bears on how the estimate is read. Kinds leave `cautions` and `actions` to `Result.glance`, which takes
+    them from the answer in full, so that the two cannot differ.
     """
 
     sentence: str
@@ -74,6 +74,7 @@ class Card:
     remark: str = ""
     method: str = ""
     cautions: tuple[Notice, ...] = ()
+    actions: tuple[Action, ...] = ()
 
     @property
     def figures(self) -> str:

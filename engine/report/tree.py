@@ -108,7 +108,6 @@ class Layout(Enum):
     """How the screen arranges a section's children. Exports give the chosen children, in order."""
 
     STACK = "stack"
-    TABS = "tabs"  # child sections as tabs
     CHOICE = "choice"  # child sections one at a time, picked from a list
     GRID = "grid"  # small multiples, `across` in a row
     PAIR = "pair"  # two plots side by side, each with its own legend, both in view at once
@@ -164,18 +163,19 @@ class Result:
     @property
     def glance(self) -> Card:
         """The card with the answer's cautions, gravest first. A result without one gives its opening paragraphs."""
-        sentence, *others = [node.text for node in self.answer if isinstance(node, Text)] or [""]
+        paragraphs = [node for node in self.answer if isinstance(node, Text)]
+        sentence, *others = [node.text for node in paragraphs] or [""]
+        actions = tuple(action for node in paragraphs for action in node.actions)
         remark = " ".join(text if text.endswith(".") else f"{text}." for text in others)
         cautions = sorted(filter(is_caution, self.answer), key=lambda notice: notice.level != "problem")
-        return replace(self.card or Card(sentence, remark=remark), cautions=tuple(cautions))
+        return replace(self.card or Card(sentence, remark=remark), cautions=tuple(cautions), actions=actions)
 
     def all_values(self, job: Job, row_level: bool = False) -> dict[str, Any]:
         return dict(_released({**self.values, **(self.slow_values(job) if self.slow_values else {})}, row_level))
 
     def section(self, title: str) -> Section:
         """Everything, as one tree to export."""
-        unfolded = (replace(node, reported=True) if isinstance(node, Section) else node for node in self.answer)
-        answer = Section("answer", "Answer", (*unfolded, *([self.rows] if self.rows else [])))
+        answer = Section("answer", "Answer", (*self.answer, *([self.rows] if self.rows else [])))
         return Section("result", title, (answer, *self.pages))
 
 

@@ -20,8 +20,9 @@ _STEPS = {
     "Models": "questions.md#review",
 }
 _TABS = {
+    "summary": "results.md",
+    "models": "results.md#compare-models",
     "fit": "results.md#fit",
-    "compare": "results.md#compare-models",
     "estimates": "results.md#estimates",
     "checks": "checks.md",
     "predictions": "predictions.md#predictions",
@@ -46,6 +47,7 @@ class Topics:
 
 _STUDY, _RATES = "more-results.md#a-whole-study", "more-results.md#rates-of-false-positives"
 _RISK_SETUP, _RISK = "risk-curves.md#using-it", "more-results.md#risk-curves"
+_EPIDEMIC = "more-results.md#an-epidemic"
 TOPICS = {
     "counts": Topics("questions.md", "results.md"),
     "two_groups": Topics("trials.md#do-two-groups-differ", "more-results.md#two-groups-by-every-method"),
@@ -56,11 +58,11 @@ TOPICS = {
         {"Outcome": "repeated.md#setting-it-up", "Review": "repeated.md#which-question-each-model-answers"},
         {"subjects": "more-results.md#subjects"},
     ),
-    "exposure_response": Topics(_RISK_SETUP, _RISK, {"Outcome": _RISK_SETUP}, {"compare": _RISK, "estimates": _RISK}),
+    "exposure_response": Topics(_RISK_SETUP, _RISK, {"Outcome": _RISK_SETUP}, {"models": _RISK, "estimates": _RISK}),
     "simulation": Topics("simulation.md#can-i-trust-this-test", _RATES),
     "own_data": Topics("simulation.md#test-on-my-data", _RATES),
     "power": Topics("simulation.md#how-many-people-do-i-need", "more-results.md#power-curves"),
-    "epidemic": Topics("epidemic.md#using-it", "more-results.md#an-epidemic"),
+    "epidemic": Topics("epidemic.md#using-it", _EPIDEMIC, tabs={"models": _EPIDEMIC}),
 }
 
 

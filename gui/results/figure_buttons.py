@@ -23,6 +23,12 @@ class FigureButtons(QWidget):
         context.exportable_changed.connect(self.setEnabled)
         self.setEnabled(context.exportable)
 
+    def drop_labels(self) -> None:
+        """Where room is short, the icons must do."""
+        for control in (self.copy, self.export):
+            control.setToolTip(control.text())
+            control.setText("")
+
     def show_plots(self, title: str, plots: Iterable[Plot]) -> None:
         self._plots = list(plots)
         self.setVisible(bool(self._plots))

@@ -34,7 +34,7 @@ class Readout:
 
 def read(frame: Frame, x: float, y: float, pixel: tuple[float, float]) -> Readout | None:
     """A point or interval within reach, or else every series at the nearest x. `pixel` is one pixel's size."""
-    return _nearest_point(frame, x, y, pixel) or _nearest_column(frame, x)
+    return _nearest_point(frame, x, y, pixel) or _nearest_column(frame, x, y)
 
 
 def _titled(title: str, value: str) -> str:
@@ -73,17 +73,23 @@ def _point_reading(frame: Frame, mark: Points | Intervals, at: int) -> Readout:
     return Readout(title, ((mark.series, f"{estimate} ({low} to {high})"),))
 
 
-def _nearest_column(frame: Frame, x: float) -> Readout | None:
+def _nearest_column(frame: Frame, x: float, y: float) -> Readout | None:
     marks = [mark for mark in frame.marks if isinstance(mark, Bars | Line | Band) and np.isfinite(mark.x).any()]
     if not marks:
         return None
     every_x = np.concatenate([mark.x for mark in marks])
     nearest = every_x[np.nan_to_num(np.abs(frame.x(every_x) - x), nan=np.inf).argmin()]
-    values = tuple(
-        (mark.series, _value(frame, mark, at)) for mark in marks for at in np.flatnonzero(mark.x == nearest)[:1]
-    )
+    values = tuple((mark.series, _value(frame, mark, at)) for mark in marks for at in _at(frame, mark, nearest, y)[:1])
     axis = frame.plot.x
     return Readout(_titled(axis.title, describe(axis, nearest)), values, float(frame.x(nearest)))
+
+
+def _at(frame: Frame, mark: Bars | Line | Band, x: float, y: float) -> list[int]:
+    """The positions in a mark that have this x. Of bars that lie one above another, the nearest comes first."""
+    found = np.flatnonzero(mark.x == x)
+    if isinstance(mark, Bars) and mark.bottom is not None:
+        found = found[np.argsort(np.abs(frame.y((mark.top + mark.bottom)[found] / 2) - y))]
+    return list(found)
 
 
 def _value(frame: Frame, mark: Bars | Line | Band, at: int) -> str:

@@ -27,9 +27,14 @@ class Legend(Flow):
         super().__init__(spacing=4)
         self._context, self._place = context, place
         self._entries: list[tuple[Series, bool]] = []
-        self._chips: list[QPushButton] = []
+        self._chips: dict[Series, QPushButton] = {}
+        self._is_abridged = False
         context.series_switched.connect(self._follow)
         theme.changed.connect(self._rebuild)
+
+    def abridge(self) -> None:
+        """Keep the series that are switched off behind one chip, until it is clicked."""
+        self._is_abridged = True
 
     def show_plots(self, plots: Iterable[Plot]) -> None:
         marks = [mark for plot in plots for mark in plot.marks if not isinstance(mark, Rule) and mark.series.label]
@@ -44,9 +49,19 @@ class Legend(Flow):
         self.setVisible(bool(entries))
 
     def _rebuild(self) -> None:
-        self._chips = [self._chip(series, is_area) for series, is_area in self._entries]
-        self.set_widgets(self._chips)
+        is_short = self._is_abridged and not self._context.memory.get(("legend", self._place))
+        listed = [entry for entry in self._entries if not is_short or entry[0].shown or self._is_on(entry[0])]
+        self._chips = {series: self._chip(series, is_area) for series, is_area in listed}
+        rest = len(self._entries) - len(listed)
+        self.set_widgets([*self._chips.values(), *([button(f"{rest} more", self._list_all, "more")] if rest else [])])
         self._follow()
+
+    def _list_all(self) -> None:
+        self._context.memory["legend", self._place] = True
+        listed, by_keyboard = set(self._chips), self.isAncestorOf(self.window().focusWidget())
+        self._rebuild()
+        if by_keyboard:
+            next(chip for series, chip in self._chips.items() if series not in listed).setFocus()
 
     def _chip(self, series: Series, is_area: bool) -> QPushButton:
         chip = button(series.label, lambda: self._switch(series), "chip")
@@ -68,7 +83,7 @@ class Legend(Flow):
         self._context.series_switched.emit()
 
     def _follow(self) -> None:
-        for chip, (series, _) in zip(self._chips, self._entries, strict=True):
+        for series, chip in self._chips.items():
             chip.setChecked(self._is_on(series))
 
 

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QRect, Qt, QTimer
 from PySide6.QtGui import QCursor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QMenu, QToolTip, QWidget
+from PySide6.QtWidgets import QMenu, QSizePolicy, QToolTip, QWidget
 
 from engine.messages import ShowRows
 from engine.report.frame import Frame
@@ -15,7 +15,7 @@ from gui.results.context import Context, NodeView, Place
 from gui.results.cuts import HINT, CutHandles
 from gui.results.figure_buttons import FigureButtons
 from gui.results.legend import Legend, is_shown
-from gui.widgets import ElidedLabel, Label, column, literal, row
+from gui.widgets import ElidedLabel, Label, column, literal, row, tooltip
 
 
 class _UprightLabel(Label):
@@ -40,7 +40,7 @@ class PlotView(NodeView):
         self._spare = spare
         self.plot: Plot | None = None
         self._small = small
-        self._title, self._caption = Label(role="strong"), Label(role="note")
+        self._title, self._caption = self._new_title(), Label(role="note")
         self._x_title, self._y_title = ElidedLabel(role="note", align=Qt.AlignmentFlag.AlignHCenter), _UprightLabel()
         self._legend = Legend(context, place)
         self._canvas: Canvas | None = None
@@ -55,10 +55,14 @@ class PlotView(NodeView):
         self.buttons = None if small else FigureButtons(context, place)
         heading = row(self._title, *filter(None, [self.buttons]))
         heading.setStretch(0, 1)
-        self.setLayout(column(heading, self._legend, drawing, self._caption, None, spacing=5, margins=(0, 0, 0, 8)))
+        self._parts = column(heading, self._legend, drawing, self._caption, None, spacing=5, margins=(0, 0, 0, 8))
+        self.setLayout(self._parts)
         context.series_switched.connect(self._redraw)
         context.room_changed.connect(self._fit)
         theme.changed.connect(self._redraw)
+
+    def _new_title(self) -> Label:
+        return Label(role="strong")
 
     def show_node(self, node: Plot) -> None:
         if node is self.plot:
@@ -125,3 +129,29 @@ class PlotView(NodeView):
             menu.addAction(literal(action.label), partial(self.context.triggered.emit, action))
         QToolTip.hideText()
         menu.popup(QCursor.pos())
+
+
+class PairedPlotView(PlotView):
+    """One of two side by side. Both are wholly in view, with the start of what follows them."""
+
+    def __init__(self, context: Context, place: Place) -> None:
+        super().__init__(context, place)
+        self._parts.setStretch(2, 1000)
+        self._easel.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self._legend.abridge()
+        self._legend.setMinimumHeight(22)
+        if self.buttons:
+            self.buttons.drop_labels()
+
+    def _new_title(self) -> Label:
+        return ElidedLabel(role="strong")
+
+    def show_node(self, node: Plot) -> None:
+        super().show_node(node)
+        self._caption.hide()
+        self._legend.show()
+        self._title.setToolTip(tooltip(f"{node.title}\n{node.caption}".strip()))
+
+    def _fit(self) -> None:
+        """The drawing gives way to a longer legend, so that the two plots keep one base line."""
+        self.setFixedHeight(min(max(self.context.room - 125, 270), 460))

@@ -15,10 +15,9 @@ from gui.results.context import Context, NodeView, Place
 from gui.results.controls import ControlsView
 from gui.results.figure_buttons import FigureButtons
 from gui.results.legend import Legend
-from gui.results.plot_view import PlotView
+from gui.results.plot_view import PairedPlotView, PlotView
 from gui.results.prose import ProseView
 from gui.results.table_view import TableView
-from gui.results.tabs import Tabs
 from gui.widgets import Fold, Label, QuietCombo, button, column, discard, literal, row
 
 ViewType = Callable[[Context, Place], NodeView]
@@ -59,6 +58,10 @@ class NodeList(QWidget):
                 self._grid.setColumnStretch(position, int(position < across))
         self._views, self._across = views, across
 
+    def share(self, widths: Sequence[int]) -> None:
+        for position, width in enumerate(widths):
+            self._grid.setColumnStretch(position, width)
+
 
 class StackView(NodeView):
     def __init__(self, context: Context, place: Place) -> None:
@@ -94,6 +97,13 @@ class GridView(StackView):
         self._legend.show_plots(plots)
         self.buttons.show_plots(node.title, plots)
         self._nodes.show_nodes(node.children, max(node.across, 1), _small_view_type)
+
+
+class PairView(StackView):
+    def _show_children(self, node: Section) -> None:
+        self._nodes.show_nodes(node.children, max(len(node.children), 1), lambda _: PairedPlotView)
+        # A forest plot's labels need room too.
+        self._nodes.share([4 if isinstance(child, Plot) and child.is_forest else 3 for child in node.children])
 
 
 class BesideView(NodeView):
@@ -136,7 +146,7 @@ def untitled(node: Node) -> Node:
     return node
 
 
-class _OneAtATime(NodeView):
+class ChoiceView(NodeView):
     """Child sections, of which the analyst picks one. Other children stay in view below."""
 
     def __init__(self, context: Context, place: Place) -> None:
@@ -144,45 +154,6 @@ class _OneAtATime(NodeView):
         self._options: list[Section] = []
         self._others: list[Node] = []
         self._nodes = NodeList(context, place)
-
-    def show_node(self, node: Section) -> None:
-        self._options = [child for child in node.children if isinstance(child, Section)]
-        self._others = [child for child in node.children if not isinstance(child, Section)]
-        keys = [option.key for option in self._options]
-        wanted = self.recall("choice", None)
-        chosen = keys.index(wanted) if wanted in keys else 0
-        self._offer(node.title, [option.title for option in self._options], chosen)
-        self._show_option(chosen)
-
-    def _offer(self, title: str, options: list[str], chosen: int) -> None:
-        raise NotImplementedError
-
-    def _choose(self, index: int) -> None:
-        self.remember("choice", self._options[index].key)
-        self._show_option(index)
-
-    def _show_option(self, index: int) -> None:
-        self._nodes.show_nodes([*map(untitled, self._options[index : index + 1]), *self._others])
-
-
-class TabsView(_OneAtATime):
-    def __init__(self, context: Context, place: Place) -> None:
-        super().__init__(context, place)
-        self._title = Label(role="heading")
-        self.tabs = Tabs()
-        self.tabs.currentChanged.connect(self._choose)
-        self.setLayout(column(self._title, self.tabs, self._nodes))
-
-    def _offer(self, title: str, options: list[str], chosen: int) -> None:
-        self._title.setText(title)
-        self._title.setVisible(bool(title))
-        self.tabs.setAccessibleName(title or "Views")
-        self.tabs.offer(options, chosen)
-
-
-class ChoiceView(_OneAtATime):
-    def __init__(self, context: Context, place: Place) -> None:
-        super().__init__(context, place)
         self._title = Label(role="muted", wrap=False)
         self.list = QuietCombo()
         self.list.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
@@ -190,10 +161,23 @@ class ChoiceView(_OneAtATime):
         self.list.currentIndexChanged.connect(self._choose)
         self.setLayout(column(row(self._title, self.list, None), self._nodes))
 
-    def _offer(self, title: str, options: list[str], chosen: int) -> None:
-        self._title.setText(title or "Show")
-        self.list.setAccessibleName(title or "Show")
-        self.list.offer(options, chosen)
+    def show_node(self, node: Section) -> None:
+        self._options = [child for child in node.children if isinstance(child, Section)]
+        self._others = [child for child in node.children if not isinstance(child, Section)]
+        keys = [option.key for option in self._options]
+        wanted = self.recall("choice", None)
+        chosen = keys.index(wanted) if wanted in keys else 0
+        self._title.setText(node.title or "Show")
+        self.list.setAccessibleName(node.title or "Show")
+        self.list.offer([option.title for option in self._options], chosen)
+        self._show_option(chosen)
+
+    def _choose(self, index: int) -> None:
+        self.remember("choice", self._options[index].key)
+        self._show_option(index)
+
+    def _show_option(self, index: int) -> None:
+        self._nodes.show_nodes([*map(untitled, self._options[index : index + 1]), *self._others])
 
 
 class DeferredView(NodeView):
@@ -246,10 +230,9 @@ class DeferredView(NodeView):
 
 _BY_LAYOUT: dict[Layout, ViewType] = {
     Layout.STACK: StackView,
-    Layout.TABS: TabsView,
     Layout.CHOICE: ChoiceView,
     Layout.GRID: GridView,
-    Layout.PAIR: StackView,
+    Layout.PAIR: PairView,
     Layout.BESIDE: BesideView,
     Layout.FOLDED: FoldedView,
 }

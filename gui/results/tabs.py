@@ -1,17 +1,21 @@
-"""A row of tabs that close up when there are many, so that all stay in sight."""
+"""The one row of tabs. They close up when there are many, and each shows how many cautions it holds."""
 
-from PySide6.QtCore import QSignalBlocker
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtCore import QRectF, QSignalBlocker, Qt
+from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QTabBar
 
+from engine.report.formats import counted
+from gui import theme
 from gui.widgets import literal
 
-_WIDEST_GAP, _NARROWEST_GAP = 20, 6
+_WIDEST_GAP, _NARROWEST_GAP = 26, 6
+_BADGE = 14
 
 
 class Tabs(QTabBar):
     def __init__(self) -> None:
         super().__init__(expanding=False)
+        self.cautions: list[int] = []
         self._set_gap(_WIDEST_GAP)
 
     def offer(self, titles: list[str], chosen: int) -> None:
@@ -24,6 +28,34 @@ class Tabs(QTabBar):
                 self.setTabText(index, title)
             self.setCurrentIndex(chosen)
         self._fit()
+
+    def mark(self, cautions: list[int]) -> None:
+        """The marks lie in the gaps, so that no tab moves when one comes or goes."""
+        self.cautions = cautions
+        for index, count in enumerate(cautions):
+            held = counted(count, "caution") if count else ""
+            self.setTabToolTip(index, held)
+            self.setAccessibleTabName(index, ", ".join(filter(None, [self.tabText(index), held])))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        font, size = QFont(self.font()), min(_BADGE, self._gap)
+        font.setPixelSize(10)
+        font.setBold(True)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setFont(font)
+            for index, count in enumerate(self.cautions):
+                if count:
+                    tab = self.tabRect(index)
+                    badge = QRectF(tab.right() - self._gap + 2, tab.center().y() - size / 2, size, size)
+                    painter.setPen(Qt.PenStyle.NoPen)
+                    painter.setBrush(QColor(theme.colours().caution))
+                    painter.drawEllipse(badge)
+                    painter.setPen(QColor(theme.colours().surface))
+                    figure = "" if size < _BADGE else str(count) if count < 10 else "!"
+                    painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, figure)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -1,24 +1,30 @@
-"""A whole Result: the answer, which stays in view, above tabs of detail."""
+"""A whole Result: the answer's card, which stays in view, above one row of tabs."""
 
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
 
 from engine.advice.question import HeldError
+from engine.jobs import Job
 from engine.messages import Action, ChangeSpec, Notice
-from engine.report.tree import Result, Section
+from engine.report.card import Card
+from engine.report.tree import Deferred, Node, Result, Section, cautions_in, walk
 from gui import theme
 from gui.job_bridge import JobBridge
+from gui.notices import NoticeList
+from gui.results.answer_card import SIDE, AnswerCard
 from gui.results.context import Context, Place
+from gui.results.drawer import Drawer
 from gui.results.question_card import QuestionCard
 from gui.results.sections import NodeList, untitled
 from gui.results.tabs import Tabs
-from gui.widgets import Fold, IconLabel, Label, button, column, frame, row, scrolling
+from gui.widgets import IconLabel, Label, button, column, frame, row, scrolling
 
-_SIDE = 24
-_ANSWER_SHARE = 0.4
+_MARKING = "marks"  # the lane in which the tabs' cautions are counted
+_IN_FULL, _CAUTIONS = "The answer in full", "What bears on this answer"
 # Quicker refits replace the result before the eye could see it dim.
 _DIM_AFTER_MS = 120
 
@@ -46,28 +52,44 @@ class ResultsView(QFrame):
         self.result: Result | None = None
         self._pages: tuple[Section, ...] = ()
         self.page_key = ""
-        self._answer = NodeList(self.context, ("answer",), spacing=5)
-        self._answer_area = scrolling(column(self._answer, None, spacing=0, margins=(_SIDE, 14, _SIDE, 4)))
-        self._answer.installEventFilter(self)
+        self._build_answer()
         self.tabs = Tabs()
         self.tabs.setAccessibleName("Results")
         self.tabs.currentChanged.connect(self._choose)
         self._page = NodeList(self.context, ())
-        self._page_area = scrolling(column(self._page, None, spacing=0, margins=(_SIDE, 10, _SIDE, 16)))
+        self._page_area = scrolling(column(self._page, None, spacing=0, margins=(SIDE, 10, SIDE, 16)))
         self._page_area.installEventFilter(self)
         self._page_area.verticalScrollBar().actionTriggered.connect(self._remember_scroll)
         self._page_area.verticalScrollBar().rangeChanged.connect(self._restore_scroll)
         self._body = QWidget()
-        tabs = row(self.tabs, margins=(_SIDE, 0, _SIDE, 0))
-        self._body.setLayout(column(self._answer_area, tabs, frame("rule"), self._page_area, spacing=0))
+        below, self._tabbed = QGridLayout(), QWidget()
+        self._tabbed.setLayout(
+            column(row(self.tabs, margins=(SIDE, 0, SIDE, 0)), frame("rule"), self._page_area, spacing=0)
+        )
+        for layer in (self._tabbed, self.drawer):
+            below.addWidget(layer, 0, 0)
+        self._body.setLayout(column(self.answer, below, spacing=0))
+        self._refusal = NoticeList()
+        self._refusal.triggered.connect(self.context.triggered)
+        self._refused = scrolling(column(self._refusal, None, margins=SIDE))
         self._build_prompt()
         self.card = QuestionCard()
         self.card.triggered.connect(self.context.triggered)
-        self.setLayout(column(self._body, self._prompt, self.card, spacing=0))
+        self.setLayout(column(self._body, self._refused, self._prompt, self.card, spacing=0))
         self._veil = _Veil(self)
         self._dimmer = QTimer(self, singleShot=True, interval=_DIM_AFTER_MS)
         self._dimmer.timeout.connect(self._veil.show)
         self.show_prompt("")
+
+    def _build_answer(self) -> None:
+        self.answer, self.drawer = AnswerCard(), Drawer(self.context, self)
+        self._in_full: tuple[Node, ...] = ()
+        self._opened = ""
+        self.answer.triggered.connect(self.context.triggered)
+        self.answer.full_button.clicked.connect(lambda: self._toggle(_IN_FULL))
+        for count in self.answer.count_buttons:
+            count.clicked.connect(lambda: self._toggle(_CAUTIONS))
+        self.drawer.dismissed.connect(self._close_drawer)
 
     def _build_prompt(self) -> None:
         self.prompt = Label(role="muted")
@@ -80,7 +102,7 @@ class ResultsView(QFrame):
 
     @property
     def is_empty(self) -> bool:
-        return self._body.isHidden()
+        return self._body.isHidden() and self._refused.isHidden()
 
     @property
     def is_dimmed(self) -> bool:
@@ -94,16 +116,22 @@ class ResultsView(QFrame):
     def show_result(self, result: Result, finished: bool = True) -> None:
         self.context.bridge.make_way()
         self._settle(result if finished else None, has_body=True)
-        self._answer.show_nodes(result.answer)
+        self.answer.show_card(result.glance)
+        self._in_full = result.answer
+        self._open(self._opened)
         self._show_pages(result.pages)
-        self._fit_answer()
+        self._mark_tabs(result.pages, finished)
 
     def show_notice(self, notice: Notice) -> None:
-        self.show_result(Result((notice,), (), {}), finished=False)
+        self.show_prompt("")
+        self._prompt.hide()
+        self._refusal.show_notices([notice])
+        self._refused.show()
 
     def show_prompt(self, text: str, can_retry: bool = False) -> None:
         self._settle(None, has_body=False)
-        self._answer.show_nodes(())
+        self.answer.show_card(Card(""))
+        self._open("")
         self._show_pages(())
         self.prompt.setText(text)
         self.retry_button.setVisible(can_retry)
@@ -116,6 +144,7 @@ class ResultsView(QFrame):
     def mark_stale(self) -> None:
         """What is shown is being replaced."""
         self.result = None
+        self.context.bridge.drop(_MARKING)
         self.context.set_exportable(False)
         if self.is_empty:
             self.show_prompt("Working…")
@@ -125,11 +154,36 @@ class ResultsView(QFrame):
     def _settle(self, result: Result | None, has_body: bool) -> None:
         self.result = result
         self.context.set_exportable(result is not None)
+        self.context.bridge.drop(_MARKING)
+        self._refusal.show_notices(())
+        self._refused.hide()
         self._dimmer.stop()
         self._veil.hide()
         self.card.show_question(None)
         self._prompt.setVisible(not has_body)
         self._body.setVisible(has_body)
+
+    def _toggle(self, title: str) -> None:
+        self._open("" if title == self._opened else title)
+
+    def _close_drawer(self) -> None:
+        if self.drawer.isAncestorOf(self.window().focusWidget()):
+            self.answer.full_button.setFocus()
+        self._open("")
+
+    def _open(self, title: str) -> None:
+        nodes = {_IN_FULL: self._in_full, _CAUTIONS: self.answer.card.cautions}.get(title, ())
+        self._opened = title if nodes else ""
+        self.drawer.show_nodes(title, nodes)
+
+    def _mark_tabs(self, pages: tuple[Section, ...], finished: bool) -> None:
+        self.tabs.mark(_count_cautions(pages))
+        if finished and any(isinstance(node, Deferred) and node.watched for page in pages for node in walk(page)):
+            # If they cannot be worked out, the page itself says why.
+            self.context.bridge.start(_MARKING, partial(_count_cautions, pages), self.tabs.mark, lambda _: None)
+
+    def show_page(self, key: str) -> None:
+        self.tabs.setCurrentIndex(next((at for at, page in enumerate(self._pages) if page.key == key), 0))
 
     def _show_pages(self, pages: tuple[Section, ...]) -> None:
         self._pages = pages
@@ -144,6 +198,7 @@ class ResultsView(QFrame):
 
     def _choose(self, index: int) -> None:
         self.context.bridge.make_way()
+        self._open("")
         self.context.memory["page", ()] = self._pages[index].key
         self._show_pages(self._pages)
 
@@ -158,24 +213,14 @@ class ResultsView(QFrame):
     def _restore_scroll(self) -> None:
         self._page_area.verticalScrollBar().setValue(self.context.memory.get(("scroll", (self.page_key,)), 0))
 
-    def _fit_answer(self) -> None:
-        """The answer takes the room that it needs, but leaves most to the page below unless it is unfolded."""
-        needed = max(self._answer.heightForWidth(self.width() - 2 * _SIDE), 0) + 18
-        unfolded = any(fold.toggle.isChecked() for fold in self._answer.findChildren(Fold))
-        share = 0.9 if not self._pages else 0.65 if unfolded else _ANSWER_SHARE
-        most = int(self.height() * share)
-        # A passing scroll bar would narrow the text, add a line, and so keep itself needed.
-        policy = Qt.ScrollBarPolicy.ScrollBarAlwaysOff if needed <= most else Qt.ScrollBarPolicy.ScrollBarAsNeeded
-        self._answer_area.setVerticalScrollBarPolicy(policy)
-        self._answer_area.setFixedHeight(min(needed, most))
-
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if watched is self._answer and event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize):
-            self._fit_answer()
-        elif watched is not self._answer and event.type() == QEvent.Type.Resize:
+        if event.type() == QEvent.Type.Resize:
             self.context.set_room(self._page_area.height())
         return False
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._veil.setGeometry(self.rect())
-        self._fit_answer()
+
+
+def _count_cautions(pages: tuple[Section, ...], job: Job | None = None) -> list[int]:
+    return [len(cautions_in(page, job and job.quiet())) for page in pages]

@@ -7,6 +7,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog
 
 from gui.export_dialog.dialog import ExportDialog
+from gui.notices import NoticeView
+from gui.widgets import Fold
 from gui.wizard.form import Field
 
 
@@ -42,6 +44,22 @@ def click_index(view, index):
 def click_tab(tabs, title):
     index = [tabs.tabText(index) for index in range(tabs.count())].index(title)
     QTest.mouseClick(tabs, Qt.MouseButton.LeftButton, pos=tabs.tabRect(index).center())
+
+
+def unfold(parent, title):
+    """Open the fold with this title, unless it is open."""
+    fold = next(fold for fold in visible(parent, Fold) if fold.toggle.text() == title)
+    if not fold.toggle.isChecked():
+        click(fold.toggle)
+    return fold
+
+
+def open_cautions(window):
+    """The notices behind the card's count of cautions."""
+    results = window.analysis_page.results
+    if not results.drawer.isVisible():
+        click(results.answer.cautions_button)
+    return visible(results.drawer, NoticeView)
 
 
 def step(window, title):

@@ -9,15 +9,15 @@ from engine.report.plot import Points
 from gui.notices import NoticeView
 from gui.results.controls import PickerView
 from gui.results.plot_view import PlotView
-from gui.results.sections import TabsView
 from gui.results.table_view import TableView
-from tests.gui.driving import click_tab, press, visible
+from tests.gui.driving import click_tab, press, unfold, visible
 
 
-def open_checks(window, idle, tab="Verdicts"):
+def open_checks(window, idle, fold=""):
     results = window.analysis_page.results
     click_tab(results.tabs, "Checks")
-    click_tab(visible(results, TabsView)[0].tabs, tab)
+    if fold:
+        unfold(results, fold)
     idle()
     return results
 

@@ -35,12 +35,16 @@ def test_a_report_has_the_ticked_sections_the_chosen_level_and_the_projects_warn
     dialog = open_export(window, idle)
     qtbot.waitUntil(lambda: bool(dialog.preview.pages.images))
     choose(dialog.format, "html")
-    box = dialog.sections.visualItemRect(dialog.sections.items["fit",])
-    QTest.mouseClick(dialog.sections.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(box.x() + 12, box.center().y()))
+    dialog.sections.expandAll()
+    for place in (("summary",), ("models", "fit")):
+        dialog.sections.scrollToItem(item := dialog.sections.items[place])
+        box = dialog.sections.visualItemRect(item)
+        tick = QPoint(box.x() + 12, box.center().y())
+        QTest.mouseClick(dialog.sections.viewport(), Qt.MouseButton.LeftButton, pos=tick)
     choose(dialog.confidence, 0.9)
     idle()
     page = read(export_to(window, idle, tmp_path / "report.html", "html", dialog))
-    assert "90% CI" in page and "95% CI" not in page and "<img" not in page and "Compare models" in page
+    assert "90% CI" in page and "95% CI" not in page and "<img" not in page and "Each model&#x27;s estimates" in page
     assert window.document.project.warnings[0].text in page and "Exclude row 9999" in page
     assert not visible(window, ExportDialog) and "90% CI" in window.analysis_page.results.result.answer[1].text
     window.menus.undo.trigger()
@@ -65,7 +69,7 @@ def test_a_project_is_one_report_and_the_script_needs_a_request_for_rows(window,
 
 def test_a_figure_takes_its_size_words_and_legend_from_the_analyst(window, idle, tmp_path):
     press(window.analysis_page.results, "Poisson")
-    buttons = visible(window, FigureButtons)[0]
+    buttons = visible(window, FigureButtons)[1]
     dialog = open_export(window, idle, buttons.export)
     dialog.figure.texts["Horizontal axis"].selectAll()
     QTest.keyClicks(dialog.figure.texts["Horizontal axis"], "Drinks $a$ day")
@@ -73,13 +77,13 @@ def test_a_figure_takes_its_size_words_and_legend_from_the_analyst(window, idle,
     assert ">Drinks $a$ day<" in drawing and ">NB<" in drawing and ">Poisson<" not in drawing
     assert spec_in(window).figure_text == {"drinks": "Drinks $a$ day"}
 
-    dialog = open_export(window, idle, visible(window, FigureButtons)[0].export)
+    dialog = open_export(window, idle, visible(window, FigureButtons)[1].export)
     dialog.figure.width_mm.setValue(127)
     dialog.figure.dpi.setValue(100)
     click(dialog.greyscale)
     image = Image.open(export_to(window, idle, tmp_path / "fit.png", "png", dialog))
     assert (image.width, image.mode) == (500, "L")
-    click(visible(window, FigureButtons)[0].copy)
+    click(visible(window, FigureButtons)[1].copy)
     idle()
     assert QGuiApplication.clipboard().image().width() == 500
     window.menus.undo.trigger()
@@ -87,7 +91,7 @@ def test_a_figure_takes_its_size_words_and_legend_from_the_analyst(window, idle,
 
 
 def test_a_table_goes_alone_and_only_the_named_file_is_replaced(window, idle, tmp_path):
-    click_tab(window.analysis_page.results.tabs, "Compare models")
+    click_tab(window.analysis_page.results.tabs, "Models")
     dialog = open_export(window, idle, visible(window, TableView)[0].export_button)
     assert "Negative binomial" in read(export_to(window, idle, tmp_path / "one.csv", "csv", dialog))
     (tmp_path / "mine.xlsx").write_text("mine")

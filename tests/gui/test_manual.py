@@ -82,10 +82,10 @@ def test_f1_follows_what_was_last_clicked(window, start, idle, f1):
     step(window, "Zeros")
     assert f1() == "questions.md#zeros"
     tabs, found = window.analysis_page.results.tabs, []
-    for title in ("Fit", "Compare models", "Estimates", "Groups"):
+    for title in ("Answer", "Models", "Groups"):
         click_tab(tabs, title)
         found.append(f1())
-    assert found == [f"results.md#{name}" for name in ("fit", "compare-models", "estimates", "groups")]
+    assert found == ["results.md", "results.md#compare-models", "results.md#groups"]
     reader = window.menus.manual.reader
     top = reader.cursorForPosition(reader.viewport().rect().topLeft()).block()
     assert "Groups" in (top.text(), top.next().text())

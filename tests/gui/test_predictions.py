@@ -6,7 +6,7 @@ from engine.report.export.contents import blocks_of
 from engine.report.export.numbers import paragraphs
 from gui.results.controls import ControlView
 from gui.results.plot_view import PlotView
-from gui.results.sections import TabsView
+from gui.results.sections import ChoiceView
 from tests.gui.driving import choose, click_tab, open_export, press, spec_in, visible
 
 LEFT = Qt.MouseButton.LeftButton
@@ -17,7 +17,7 @@ def show(window, start, idle):
     def show_tab(title):
         start(outcome="drinks", group="arm", predictors=["age", "sex"], models=["poisson", "nb"])
         click_tab(window.analysis_page.results.tabs, "Predictions")
-        click_tab(visible(window, TabsView)[0].tabs, title)
+        visible(window, ChoiceView)[0].list.setCurrentText(title)
         idle()
 
     return show_tab

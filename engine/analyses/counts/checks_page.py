@@ -1,4 +1,4 @@
-"""The Checks page: verdicts first, and the evidence for them in tabs that are worked out only when shown."""
+"""The Checks page: verdicts first, and the evidence for them in folds that are worked out only when opened."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -35,21 +35,28 @@ def checks_page(analysis: CountsAnalysis) -> Section:
     def later(key: str, part: Part) -> Deferred:
         return Deferred(key, partial(_nodes, part, checker))
 
-    def tab(key: str, title: str, *parts: Part) -> Section:
-        return Section(key, title, tuple(later(f"{key}_{place}", part) for place, part in enumerate(parts)))
+    def fold(key: str, title: str, *parts: Part) -> Section:
+        return Section(
+            key, title, tuple(later(f"{key}_{place}", part) for place, part in enumerate(parts)), Layout.FOLDED
+        )
 
-    tabs = [tab("verdicts", "Verdicts", _verdicts)]
+    evidence = []
     if checker.has_distribution:
-        tabs += [tab("rootograms", "Rootograms", _rootograms), tab("residuals", "Residuals", _residuals)]
-    tabs += [
-        tab("spread", "Spread", _spread),
-        tab("predictors", "Predictors", _predictors),
-        tab("influence", "Influence", _influence),
+        evidence += [fold("rootograms", "Rootograms", _rootograms), fold("residuals", "Residuals", _residuals)]
+    evidence += [
+        fold("spread", "Spread", _spread),
+        fold("predictors", "Predictors", _predictors),
+        fold("influence", "Influence", _influence),
     ]
     if checker.has_distribution:
-        tabs.append(tab("further", "On request", excess_zeros_nodes, cross_validation_nodes))
+        evidence.append(fold("further", "On request", excess_zeros_nodes, cross_validation_nodes))
+    verdicts = Deferred("verdicts", partial(_nodes, _verdicts, checker), watched=True)
     without = [] if analysis.spec.without_line is None else [later("without", Checker.comparison)]
-    return Section("checks", "Checks", (*without, *_choice(checker), Section("evidence", "", tuple(tabs), Layout.TABS)))
+    return Section(
+        "checks",
+        "Checks",
+        (*without, *_choice(checker), verdicts, Section("evidence", "The evidence", tuple(evidence))),
+    )
 
 
 def _nodes(part: Part, checker: Checker, job: Job) -> tuple[Node, ...]:

@@ -4,16 +4,54 @@ from collections.abc import Sequence
 
 from engine.analyses.counts import comparison_tables as tables
 from engine.analyses.counts.analysis import CountsAnalysis
-from engine.analyses.counts.reasons import xia_procedure
+from engine.analyses.counts.answer import answer_tables
+from engine.analyses.counts.choice import ranked
+from engine.analyses.counts.reasons import recommendation, xia_procedure
 from engine.fitting.variables import level_name
+from engine.jobs import Job
 from engine.modelling.fitted import Failed, Fitted
 from engine.presenting.estimate_tables import estimate_nodes
+from engine.presenting.first_tab import first_tab
 from engine.presenting.frequency_plots import distribution_plot, fit_plot, gap_plot
-from engine.report.plot import Series
+from engine.report.plot import Plot, Series
 from engine.report.tree import Layout, Node, Section, Text
 
 
-def fit_page(analysis: CountsAnalysis) -> Section:
+def answer_page(analysis: CountsAnalysis, effect: Plot | None, job: Job) -> Section:
+    return first_tab(effect, _best_fit_plot(analysis), answer_tables(analysis, job))
+
+
+def _best_fit_plot(analysis: CountsAnalysis) -> Plot:
+    """Poisson and the best model, or the best so far. The others can be switched on."""
+    leading = [analysis.recommended] if analysis.recommended else ranked(analysis.fitted)[:1]
+    used = [*leading, *analysis.distributions[:1], analysis.fitted.get(analysis.spec.protocol_model or "")]
+    families = [fitted.fit.requested for fitted in used if fitted]
+    lines = {
+        Series(fitted.model.short, fitted.model.style, fitted.fit.requested in families): fitted.bars.sum(axis=0)
+        for fitted in analysis.distributions
+    }
+    outcome, observed = analysis.regression.outcome, analysis.observed.sum(axis=0)
+    return fit_plot("observed", "Observed and fitted", outcome, analysis.bins, observed, lines, is_small=True)
+
+
+def models_page(analysis: CountsAnalysis, about_models: Sequence[Node] = ()) -> Section:
+    compared = (
+        tables.side_by_side(analysis),
+        tables.zeros_table(analysis),
+        tables.tests_table(analysis),
+        xia_procedure(analysis.xia) if analysis.xia else None,
+    )
+    parts = (
+        ("compare", "Side by side, and tests between the models", tuple(filter(None, compared))),
+        ("estimates", "Each model's estimates", _estimates(analysis)),
+        ("fit", "Observed and fitted, in detail", _fit_nodes(analysis)),
+    )
+    folds = (Section(key, title, nodes, Layout.FOLDED, reported=True) for key, title, nodes in parts if nodes)
+    opening = (*recommendation(analysis), tables.ranking_table(analysis), tables.effects_table(analysis))
+    return Section("models", "Models", (*filter(None, opening), *folds, *about_models))
+
+
+def _fit_nodes(analysis: CountsAnalysis) -> tuple[Node, ...]:
     outcome, group, bins = analysis.regression.outcome, analysis.regression.group, analysis.bins
 
     def plots(key: str, suffix: str, groups: slice) -> tuple[Node, ...]:
@@ -38,27 +76,13 @@ def fit_page(analysis: CountsAnalysis) -> Section:
     distribution = distribution_plot(
         "distribution", f"Distribution of {outcome}", outcome, bins, analysis.observed, names
     )
-    return Section("fit", "Fit", (*nodes, distribution))
+    return (*nodes, distribution)
 
 
-def compare_page(analysis: CountsAnalysis, title: str = "Compare models") -> Section:
-    nodes = (
-        tables.ranking_table(analysis),
-        tables.effects_table(analysis),
-        tables.side_by_side(analysis),
-        tables.zeros_table(analysis),
-        tables.tests_table(analysis),
-        xia_procedure(analysis.xia) if analysis.xia else None,
-    )
-    return Section("compare", title, tuple(filter(None, nodes)))
-
-
-def estimates_page(analysis: CountsAnalysis, overall: Sequence[Node]) -> Section:
-    """`overall` leads the page, and has the tables behind the answer."""
+def _estimates(analysis: CountsAnalysis) -> tuple[Node, ...]:
     order = sorted(analysis.models.values(), key=lambda fitted: fitted is not analysis.recommended)
     choices = tuple(_model_section(analysis, fitted) for fitted in order)
-    by_model = [Section("model", "Model", choices, Layout.CHOICE)] if analysis.finished else []
-    return Section("estimates", "Estimates", (*overall, *by_model))
+    return (Section("model", "Model", choices, Layout.CHOICE),) if analysis.finished else ()
 
 
 def _model_section(analysis: CountsAnalysis, fitted: Fitted | Failed) -> Section:

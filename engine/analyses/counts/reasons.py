@@ -28,7 +28,7 @@ def recommendation(analysis: CountsAnalysis) -> list[Node]:
     if close:
         verdict += f" About equal: {listed(close)}."
     reasons = tuple(Text(reason, "bullet") for reason in _reasons(analysis, best))
-    return [Text(verdict, "strong"), Section("why", "Why?", reasons, Layout.FOLDED)]
+    return [Text(verdict, "strong"), Section("why", "Why?", reasons, Layout.FOLDED, reported=True)]
 
 
 def _lowest(analysis: CountsAnalysis) -> float:

@@ -5,12 +5,11 @@ from functools import partial
 
 from engine.analyses.counts import manuscript, r_script
 from engine.analyses.counts.analysis import CountsAnalysis, stages
-from engine.analyses.counts.answer import answer_tables, statements_of
+from engine.analyses.counts.answer import statements_of
 from engine.analyses.counts.checker import Staged, with_cautions
 from engine.analyses.counts.checks_page import checks_page
-from engine.analyses.counts.pages import compare_page, estimates_page, fit_page
+from engine.analyses.counts.pages import answer_page, models_page
 from engine.analyses.counts.predictions import predictions
-from engine.analyses.counts.reasons import recommendation
 from engine.analyses.counts.spec import CountsSpec
 from engine.analyses.counts.unfolding import unfolded_pages
 from engine.analyses.counts.values import counts_values, slow_values
@@ -19,6 +18,7 @@ from engine.jobs import Job, Pacer
 from engine.messages import Notice, Statement
 from engine.modelling.boundaries import said_once
 from engine.presenting.answer_card import answer_card
+from engine.presenting.effect_picture import effect_picture
 from engine.presenting.wording import notes_pages, rows_used, texts
 from engine.report.tree import Node, Result, Section
 
@@ -39,11 +39,11 @@ def shown_in_stages(steps: Iterable[Staged], present: Callable[[Staged, Job], Re
 
 
 def present(analysis: CountsAnalysis, job: Job) -> Result:
-    pages = fit_page(analysis), compare_page(analysis), estimates_page(analysis, answer_tables(analysis, job))
+    effect = effect_picture(analysis.regression, analysis.headline, analysis.findings)
     statements = statements_of(analysis, job)
     return Result(
         answer_nodes(analysis, statements),
-        (*pages, *closing_pages(analysis)),
+        (answer_page(analysis, effect, job), models_page(analysis), *closing_pages(analysis)),
         counts_values(analysis),
         rows_used(analysis.regression.selection),
         partial(slow_values, analysis),
@@ -54,10 +54,10 @@ def present(analysis: CountsAnalysis, job: Job) -> Result:
 
 
 def answer_nodes(analysis: CountsAnalysis, statements: Iterable[Statement]) -> tuple[Node, ...]:
-    return (*texts(statements), *recommendation(analysis), *_urgent(analysis))
+    return (*texts(statements), *_urgent(analysis))
 
 
-def closing_pages(analysis: CountsAnalysis) -> list[Section]:
+def closing_pages(analysis: CountsAnalysis, *own: Section | None) -> list[Section]:
     urgent = _urgent(analysis)
     with_likelihood = (fitted for fitted in analysis.models.values() if fitted.model.has_likelihood)
     of_models = (
@@ -68,9 +68,10 @@ def closing_pages(analysis: CountsAnalysis) -> list[Section]:
     )
     notes = (*(notice for notice in analysis.notices if notice not in urgent), *said_once(of_models))
     return [
-        *unfolded_pages(analysis),
         checks_page(analysis),
         predictions(analysis),
+        *filter(None, own),
+        *unfolded_pages(analysis),
         *analysis.extras.pages,
         *notes_pages(notes),
     ]

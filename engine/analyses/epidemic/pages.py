@@ -23,7 +23,7 @@ _LABELS = {key: shape.label for key, shape in SHAPES.items()} | {"categories_fir
 def present(_dataset: None, spec: EpidemicSpec, values: Values | None, _job: Job) -> Result:
     if values is None:
         intro = Text("Simulate an epidemic, then see which model finds its true risks.", "answer")
-        return Result((intro, *_design(spec)), (), {})
+        return Result((intro,), (Section("design", "Design", _design(spec)),), {})
     snapshots = values["snapshots"]
     notices = (Notice(notice["code"], notice["text"], notice["level"]) for notice in values["notices"])
     pages = (

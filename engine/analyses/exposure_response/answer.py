@@ -63,7 +63,7 @@ def statements_of(analysis: RiskAnalysis) -> list[Statement]:
     if contrast.log_odds_ratio and contrast.difference:
         compared = f"{count_text(analysis.target)} against {count_text(analysis.versus)}"
         figures = _contrast_phrase(contrast.log_odds_ratio, contrast.difference)
-        details.insert(0, f"From {_method(analysis.answering)}, {compared}: {figures}")
+        details.insert(0, f"From {method_of(analysis.answering)}, {compared}: {figures}")
     adjusted = f" Adjusted for {listed([term_title(t) for t in cohort.covariates], 5)}." if cohort.covariates else ""
     return [Statement(answer + ".", brief=brief, style="answer"), Statement("; ".join(details) + "." + adjusted)]
 
@@ -81,7 +81,7 @@ def _turn(analysis: RiskAnalysis, ends: dict[float, float]) -> dict[float, float
     return {round(float(curve.x[turn]), 2): curve.risk[turn]} if beyond[turn] > 0.005 else {}
 
 
-def _method(model: RiskModel) -> str:
+def method_of(model: RiskModel) -> str:
     return model.shape.phrase + (" by Firth's method" if model.shown.is_firth else "")
 
 
@@ -108,8 +108,10 @@ def _direction(analysis: RiskAnalysis) -> str:
 def recommendation(analysis: RiskAnalysis) -> Section:
     best, paper = analysis.recommended, SHAPES[analysis.paper_choice]
     beside = "agrees" if best.shape is paper else f"would choose {paper.phrase}"
-    title = f"Recommended: {_method(best)}. Ren's rule of thumb {beside}. Why?"
-    return Section("why", title, tuple(Text(reason, "bullet") for reason in _reasons(analysis)), Layout.FOLDED)
+    title = f"Recommended: {method_of(best)}. Ren's rule of thumb {beside}. Why?"
+    return Section(
+        "why", title, tuple(Text(reason, "bullet") for reason in _reasons(analysis)), Layout.FOLDED, reported=True
+    )
 
 
 def _reasons(analysis: RiskAnalysis) -> Iterator[str]:

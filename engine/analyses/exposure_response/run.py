@@ -5,6 +5,7 @@ from functools import partial
 
 from engine.analyses.exposure_response import answer, manuscript, plots, r_script, tables
 from engine.analyses.exposure_response.analysis import RiskAnalysis, stages
+from engine.analyses.exposure_response.card import risk_card
 from engine.analyses.exposure_response.cautions import cautions_of
 from engine.analyses.exposure_response.models import RiskModel
 from engine.analyses.exposure_response.spec import ExposureResponseSpec
@@ -41,26 +42,28 @@ def present(analysis: RiskAnalysis, job: Job) -> Result:
     notes = tuple(notice for notice in notices if notice.level == "info")
     pages = [
         _risk_page(analysis, notes),
-        _linearity_page(analysis, job),
-        _compare_page(analysis),
+        _models_page(analysis),
         _estimates_page(analysis, separations),
+        _linearity_page(analysis, job),
         Section("count", "The count", plots.distribution_nodes(cohort, job)),
     ]
     pages += notes_pages(notes)
+    statements = answer.statements_of(analysis)
     return Result(
-        (*texts(answer.statements_of(analysis)), answer.recommendation(analysis), *urgent),
+        (*texts(statements), *urgent),
         tuple(pages),
         risk_values(analysis, notices, separations),
         rows_used(cohort.selection),
         manuscript=partial(manuscript.write, analysis),
         script=partial(r_script.write, analysis),
+        card=risk_card(analysis, statements),
     )
 
 
 def _risk_page(analysis: RiskAnalysis, notes: tuple[Notice, ...]) -> Section:
     about_curves = [notice for notice in notes if notice.code in ("separation", "too_few_counts", "bands_merged")]
     nodes = (plots.risk_plot(analysis), *about_curves, tables.bands_table(analysis))
-    return Section("risk", "Risk", tuple(filter(None, nodes)))
+    return Section("risk", "Answer", tuple(filter(None, nodes)), heading="Risk")
 
 
 def _linearity_page(analysis: RiskAnalysis, job: Job) -> Section:
@@ -78,8 +81,8 @@ def _linearity_page(analysis: RiskAnalysis, job: Job) -> Section:
     return Section("linearity", "Linearity", (*verdicts, pair, Text(caption, "note"), tables.tests_table(analysis)))
 
 
-def _compare_page(analysis: RiskAnalysis) -> Section:
-    nodes: list[Node] = [tables.ranking_table(analysis)]
+def _models_page(analysis: RiskAnalysis) -> Section:
+    nodes: list[Node] = [answer.recommendation(analysis), tables.ranking_table(analysis)]
     if analysis.validations:
         grid = tuple(
             plots.calibration_plot(analysis.models[key], validation, analysis.cohort.design_effect)
@@ -90,7 +93,7 @@ def _compare_page(analysis: RiskAnalysis) -> Section:
             "points lie on the dashed line."
         )
         nodes += [Section("calibration", "", grid, Layout.GRID), Text(caption, "note")]
-    return Section("compare", "Compare models", tuple(nodes))
+    return Section("models", "Models", tuple(nodes))
 
 
 def _estimates_page(analysis: RiskAnalysis, separations: dict[str, str]) -> Section:

@@ -21,5 +21,5 @@ def repeated_statements(analysis: RepeatedAnalysis, job: Job) -> list[Statement]
         change = f" There was no clear change in the effect {when}", f" No clear change in the effect {when}"
         if test.p < clear_below():
             change, pointer = (f" The effect changed {when}", f" The effect changes {when}"), "See Over time."
-    scope = Statement(f"That is a {over}.{change[0]}", pointer=pointer, brief=f"A {over}.{change[1]}")
+    scope = Statement(f"That is a {over}.{change[0]}", pointer=pointer, brief=f"A {over}.{change[1]}", on_card=True)
     return [*statements_of(analysis, job), scope]

@@ -2,8 +2,7 @@
 
 from functools import partial
 
-from engine.analyses.counts.answer import answer_tables
-from engine.analyses.counts.pages import compare_page, estimates_page, fit_page
+from engine.analyses.counts.pages import answer_page, models_page
 from engine.analyses.counts.run import answer_nodes, closing_pages, shown_in_stages
 from engine.analyses.counts.values import slow_values
 from engine.analyses.repeated import manuscript, r_script
@@ -11,14 +10,16 @@ from engine.analyses.repeated.analysis import HEADLINE, RepeatedAnalysis, stages
 from engine.analyses.repeated.answer import repeated_statements
 from engine.analyses.repeated.spec import RepeatedSpec
 from engine.analyses.repeated.subjects_page import subjects_page
-from engine.analyses.repeated.time_page import time_page
+from engine.analyses.repeated.time_page import TimePage, time_page
 from engine.analyses.repeated.values import repeated_values
 from engine.data.dataset import Dataset
 from engine.families.base import ZERO
 from engine.jobs import Job
+from engine.presenting.answer_card import answer_card
+from engine.presenting.effect_picture import effect_picture
 from engine.presenting.wording import rows_used
 from engine.report.formats import Format, format_value
-from engine.report.tree import Node, Result, Section, Text
+from engine.report.tree import Layout, Node, Result, Section, Text
 
 _CORRELATIONS = {
     "independent": "takes a subject's rows as unrelated",
@@ -32,18 +33,19 @@ def run(dataset: Dataset, spec: RepeatedSpec, job: Job) -> Result:
 
 
 def present(analysis: RepeatedAnalysis, job: Job) -> Result:
-    over_time, fit, subjects = time_page(analysis, job), fit_page(analysis), subjects_page(analysis)
-    opening = (over_time, subjects, fit) if over_time else (fit, subjects)
-    estimates = estimates_page(analysis, [_questions(analysis), *answer_tables(analysis, job)])
+    visits, statements = analysis.layout.visits, repeated_statements(analysis, job)
+    modelled = analysis.regression, analysis.headline, analysis.findings
+    effect = TimePage(analysis, visits).means_plot(HEADLINE, "") if visits else effect_picture(*modelled)
+    closing = closing_pages(analysis, time_page(analysis, job), subjects_page(analysis))
     return Result(
-        answer_nodes(analysis, repeated_statements(analysis, job)),
-        # A shorter title leaves room for the two tabs more on a small screen.
-        (*filter(None, opening), compare_page(analysis, "Compare"), estimates, *closing_pages(analysis)),
+        answer_nodes(analysis, statements),
+        (answer_page(analysis, effect, job), models_page(analysis, [_questions(analysis)]), *closing),
         repeated_values(analysis),
         rows_used(analysis.regression.selection),
         partial(slow_values, analysis),
         partial(manuscript.write, analysis),
         partial(r_script.write, analysis),
+        answer_card(statements, *modelled, job, cluster="subject"),
     )
 
 
@@ -73,4 +75,4 @@ def _questions(analysis: RepeatedAnalysis) -> Section:
     if analysis.correlation is not None:
         assumed = _CORRELATIONS[analysis.spec.correlation].format(format_value(analysis.correlation, Format.RATIO))
         lines.append(Text(f"To weigh the rows, the GEE {assumed}. Its errors hold even if that is wrong.", "note"))
-    return Section("questions", "Which question does each model answer?", tuple(lines))
+    return Section("questions", "Which question does each model answer?", tuple(lines), Layout.FOLDED, reported=True)

@@ -59,7 +59,7 @@ class TimePage:
             changes = course.changes_table()
             effects = effects and replace(effects, notes=(f"Adjusted for {baseline_name(analysis.layout)}.",))
         nodes = (
-            course._means_plot(HEADLINE, ""),
+            course.means_plot(HEADLINE, ""),
             effects,
             changes,
             self._tests_table("", [HEADLINE, *trusted]),
@@ -77,7 +77,7 @@ class TimePage:
 
     def description(self) -> Section:
         """The page where only one visit follows the baseline."""
-        nodes = self._means_plot(HEADLINE, ""), self.changes_table(), self._observed_table()
+        nodes = self.means_plot(HEADLINE, ""), self.changes_table(), self._observed_table()
         return Section("over_time", "Over time", tuple(filter(None, nodes)))
 
     @property
@@ -105,7 +105,7 @@ class TimePage:
     def _observed_zeros(self) -> Floats:
         return self._averages((self.analysis.regression.sample.outcome == 0).astype(float))
 
-    def _means_plot(self, key: str, suffix: str) -> Plot:
+    def means_plot(self, key: str, suffix: str) -> Plot:
         regression, x = self.analysis.regression, self.visits.positions
         scale, unit = rate_scale(regression)
         levels, observed = self.analysis.courses[key].scales["overall"].levels, self._observed_means
@@ -196,7 +196,7 @@ class TimePage:
         if isinstance(family, TwoPart):
             odds = "Odds ratio" if isinstance(family.link, Logit) else ""
             scales |= {"count": ("count part", "Rate ratio"), "zero": (family.zero_meaning, odds)}
-        nodes: list[Node] = [self._means_plot(fitted.key, f": {short}")]
+        nodes: list[Node] = [self.means_plot(fitted.key, f": {short}")]
         for scale, (meaning, measure) in scales.items():
             contrasts = self.analysis.courses[fitted.key].scales[scale]
             nodes += filter(None, self._tables(f"{fitted.key}_{scale}", f": {short}, {meaning}", contrasts, measure))

@@ -6,6 +6,7 @@ from engine.analyses.study.cells import Study
 from engine.messages import Statement
 from engine.modelling.menu import MODELS
 from engine.presenting.wording import change_phrase, lead, no_clear, ratio_phrase
+from engine.report.card import MOST_ESTIMATES, Card, CardEstimate
 from engine.report.formats import counted, p_phrase
 from engine.report.precision import clear_below
 
@@ -54,3 +55,24 @@ def statements_of(study: Study) -> list[Statement]:
     which = "The clearest" if clear else "The closest to a difference"
     clearest = f"{which} is {cell.title}: {figures}; Holm {p_phrase(holm)}."
     return [opening, Statement(basis), Statement("", brief=clearest), models]
+
+
+def card_of(study: Study, statements: list[Statement]) -> Card | None:
+    """None until there are comparisons, when the paragraphs say all that there is."""
+    leads = [(holm, cell, contrast) for cell, contrast, holm in study.leads() if holm is not None]
+    estimates = []
+    for holm, cell, contrast in sorted(leads, key=lambda lead: lead[2].p or 0):
+        if contrast.log_ratio:
+            label = f"{cell.title}, {contrast.level}" if len(study.levels) > 2 else cell.title
+            estimates.append(CardEstimate(label, *contrast.log_ratio.exponentiated, holm))
+    if not (study.finished and estimates):
+        return None
+    shown = tuple(estimates[:MOST_ESTIMATES])
+    which = f"The clearest {len(shown)} of {len(leads)} ratios" if len(shown) < len(leads) else "Ratios"
+    of = f" of {study.levels[1]}" if len(study.levels) == 2 else ""
+    key = study.spec.protocol_model
+    method = (
+        f"The {MODELS[key].phrase} model, as the protocol fixed" if key else "Poisson regression with robust errors"
+    )
+    remark = f"{which}{of} to {study.levels[0]}. Each p allows for all the comparisons (Holm); the intervals do not."
+    return Card(statements[0].text, shown, remark=remark, method=method)

@@ -1,6 +1,7 @@
 """The pages of a study."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from engine.analyses.study import tables
 from engine.analyses.study.cells import Cell, CellFindings, Study
@@ -18,7 +19,10 @@ _SHOWN = ("poisson", "nb", "zip", "zinb")
 
 def study_pages(study: Study) -> list[Section]:
     pages = [
-        _page("overview", "Overview", tables.overview_table(study), _forest(study), _sensitivity(study)),
+        replace(
+            _page("overview", "Answer", tables.overview_table(study), _forest(study), _sensitivity(study)),
+            heading="Overview",
+        ),
         _page(
             "counts",
             "Counts",

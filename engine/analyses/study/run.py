@@ -6,7 +6,7 @@ from functools import partial
 from engine.analyses.counts.analysis import analyse
 from engine.analyses.counts.values import slow_values
 from engine.analyses.study import manuscript, r_script
-from engine.analyses.study.answer import statements_of
+from engine.analyses.study.answer import card_of, statements_of
 from engine.analyses.study.cells import Cell, Study, fit_cell, waiting_cell
 from engine.analyses.study.grid import lay_out
 from engine.analyses.study.pages import study_pages
@@ -89,7 +89,9 @@ def present(study: Study) -> Result:
     sizes = [int(found.summary.n) for _, found in study.fitted]
     span = ranged(sizes) if sizes else "No"
     rows = Text(f"{span} {'observations' if study.spec.weights else 'rows'} used for each outcome", "note")
-    return Result((*texts(statements_of(study)), *_beside_answer(notices)), tuple(pages), _values(study, notices), rows)
+    statements = statements_of(study)
+    answer = (*texts(statements), *_beside_answer(notices))
+    return Result(answer, tuple(pages), _values(study, notices), rows, card=card_of(study, statements))
 
 
 def _beside_answer(notices: list[Notice]) -> list[Notice]:

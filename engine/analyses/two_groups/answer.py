@@ -1,13 +1,18 @@
 """The answer of a `two_groups` analysis."""
 
+from dataclasses import replace
+
 from engine.analyses.two_groups.analysis import Tested, TwoGroups
 from engine.analyses.two_groups.methods import METHODS
 from engine.analyses.two_groups.verdicts import verdict_of
 from engine.fitting.variables import level_name
+from engine.jobs import Job
 from engine.messages import Notice, Statement
+from engine.presenting.answer_card import answer_card
 from engine.presenting.group_answer import GroupAnswer, method_note
 from engine.presenting.trial.protocol import failure_notice, sensitivity
 from engine.presenting.wording import lead, no_clear
+from engine.report.card import Card
 from engine.report.formats import p_phrase
 from engine.report.precision import clear_below
 
@@ -33,6 +38,17 @@ def answer_of(analysis: TwoGroups) -> tuple[list[Statement], tuple[Notice, ...]]
         f"{label}, as the protocol fixed: {p_phrase(tested.p)}; n = {analysis.regression.selection.n:,}{unadjusted}."
     )
     return [_finding(analysis, tested), Statement(figures), *sensitivity(analysis.usual)], notices
+
+
+def card_of(analysis: TwoGroups, statements: list[Statement], job: Job) -> Card:
+    """A protocol's test that gives no ratio must not seem to have given the usual method's."""
+    card = answer_card(statements, analysis.regression, analysis.headline, analysis.findings, job)
+    tested = analysis.tested.get(key := analysis.spec.protocol_model or "")
+    if tested is None or tested.p is None or tested.fitted:
+        return card
+    unadjusted = "; not adjusted" * bool(analysis.regression.adjusted_for)
+    method = f"{METHODS[key].label}, as the protocol fixed{unadjusted}"
+    return replace(card, estimates=(), remark=f"{p_phrase(tested.p)}; this test gives no ratio.", method=method)
 
 
 def _finding(analysis: TwoGroups, tested: Tested) -> Statement:

@@ -7,9 +7,11 @@ from engine.analyses.two_groups.methods import HORTONS, METHODS
 from engine.analyses.two_groups.verdicts import verdict_of
 from engine.fitting.variables import level_name
 from engine.modelling.trial.contrasts import contrasts_of
+from engine.presenting.effect_picture import effect_picture
+from engine.presenting.first_tab import first_tab
 from engine.presenting.forest_plot import Branch, forest_plot
 from engine.presenting.frequency_plots import distribution_plot, fit_plot, gap_plot
-from engine.presenting.group_answer import rate_scale
+from engine.presenting.group_answer import GroupAnswer, rate_scale
 from engine.presenting.trial.contrasts import contrast_cells
 from engine.presenting.trial.extras import is_thin
 from engine.presenting.wording import P_HEADER, interval_cells, interval_headers, ratio_cells
@@ -18,6 +20,23 @@ from engine.report.plot import Series
 from engine.report.tree import Formatted, Header, Layout, Row, Section, Table
 
 _THIN = "With care. With small or sparse groups its p may be a little too small."
+
+
+def answer_page(analysis: TwoGroups) -> Section:
+    groups = GroupAnswer.of(analysis.regression, analysis.headline)
+    assert groups is not None
+    models = {
+        key: model for key, tested in analysis.tested.items() if (model := tested.fitted) and model.model.has_likelihood
+    }
+    best = min(models, key=lambda key: models[key].fit.aic, default="")
+    lines = {
+        Series(METHODS[key].short, METHODS[key].style, key in ("poisson", best)): model.bars.sum(axis=0)
+        for key, model in models.items()
+    }
+    outcome, observed = analysis.regression.outcome, analysis.observed.sum(axis=0)
+    fit = fit_plot("observed", "Observed and fitted", outcome, analysis.bins, observed, lines, is_small=True)
+    effect = effect_picture(analysis.regression, analysis.headline, analysis.findings)
+    return first_tab(effect, fit, [groups.effect_table(), groups.groups_table()])
 
 
 def methods_page(analysis: TwoGroups) -> Section:
@@ -31,7 +50,7 @@ def methods_page(analysis: TwoGroups) -> Section:
     caption = "The tests without a model give no ratio."
     forest = forest_plot("forest", "The ratio by each model", f"Ratio of {other} to {reference}", branches, caption)
     nodes = (_methods_table(analysis), forest, _differences_table(analysis))
-    return Section("methods", "Methods", tuple(filter(None, nodes)), heading="The methods compared")
+    return Section("methods", "Every method", tuple(filter(None, nodes)), heading="The methods compared")
 
 
 def _methods_table(analysis: TwoGroups) -> Table:

@@ -5,9 +5,9 @@ from functools import partial
 
 from engine.analyses.two_groups import manuscript, r_script
 from engine.analyses.two_groups.analysis import TwoGroups, analyse
-from engine.analyses.two_groups.answer import answer_of
+from engine.analyses.two_groups.answer import answer_of, card_of
 from engine.analyses.two_groups.methods import METHODS
-from engine.analyses.two_groups.pages import fit_page, methods_page, summary_table
+from engine.analyses.two_groups.pages import answer_page, fit_page, methods_page, summary_table
 from engine.analyses.two_groups.spec import TwoGroupsSpec
 from engine.analyses.two_groups.verdicts import poisson_notices, verdict_of
 from engine.data.dataset import Dataset
@@ -32,11 +32,19 @@ def run(dataset: Dataset, spec: TwoGroupsSpec, job: Job) -> Result:
     notes = notes_pages([notice for notice in notices if notice not in urgent])
     return Result(
         (*texts([*statements, *analysis.extras.aside]), *urgent),
-        (methods_page(analysis), groups, fit_page(analysis), *analysis.extras.subgroup_pages, *notes),
+        (
+            answer_page(analysis),
+            methods_page(analysis),
+            fit_page(analysis),
+            groups,
+            *analysis.extras.subgroup_pages,
+            *notes,
+        ),
         _values(analysis, notices),
         rows_used(analysis.regression.selection),
         manuscript=partial(manuscript.write, dataset, analysis),
         script=partial(r_script.write, dataset, analysis),
+        card=card_of(analysis, [*statements, *analysis.extras.aside], job),
     )
 
 

@@ -24,13 +24,13 @@ def predictions_page(
     scale, unit = rate_scale(regression)
     title = f"Rate of {regression.outcome} {unit}" if unit else f"Mean {regression.outcome}"
     mean = Predicted("mean", "Rate" if unit else "Mean", title, Mean(), scale)
-    tabs = [_tab(setting, quantity) for quantity in (mean, *setting.chances)]
-    tabs.append(Section("what_if", "What if", what_if(setting, exposure, bins, observed), Layout.BESIDE))
+    views = [_view(setting, quantity) for quantity in (mean, *setting.chances)]
+    views.append(Section("what_if", "What if", what_if(setting, exposure, bins, observed), Layout.BESIDE))
     save = Text("", "note", (save_action(setting, dataset, outcome, exposure),))
-    return Section("predictions", "Predictions", (*tabs, save), Layout.TABS)
+    return Section("predictions", "Predictions", (Section("shown", "Show", tuple(views), Layout.CHOICE), save))
 
 
-def _tab(setting: Predicting, quantity: Predicted) -> Section:
+def _view(setting: Predicting, quantity: Predicted) -> Section:
     controls: list[Control] = []
     if setting.variable:
         options = tuple((variable.name, variable.title) for variable in setting.variables)

@@ -136,7 +136,7 @@ def _add_permutation(extras: Extras, tests: tuple[Permuted, Permuted] | None) ->
     also = f" ({p_phrase(studentised.p)} when studentised, which allows for unequal spread)" if apart else ""
     test, p = f"{'' if plain.shuffles else 'exact '}permutation test", p_phrase(plain.p) + also
     brief = f"With small or sparse groups, see also the {test}: {p}."
-    extras.aside.append(Statement(f"The {test} gave {p}.", brief=brief))
+    extras.aside.append(Statement(f"The {test} gave {p}.", brief=brief, on_card=True))
 
 
 def describe_baseline(

@@ -12,7 +12,6 @@ from engine.report.tree import Deferred, Layout, Node, Section, Table, Text, is_
 # The keys of the sections around a node, and its own.
 Place = tuple[str, ...]
 _CLOSING = ("preparation", "references")
-_ONE_AT_A_TIME = (Layout.TABS, Layout.CHOICE)
 
 
 def resolved(section: Section, job: Job) -> Section:
@@ -47,7 +46,7 @@ def outline(section: Section, place: Place = ()) -> tuple[OutlineEntry, ...]:
         if isinstance(node, Section) and node.children:
             inner, usual = (*place, node.key), node.reported
             if usual is None:
-                usual = node is first if section.layout in _ONE_AT_A_TIME else node.layout is not Layout.FOLDED
+                usual = node is first if _is_picker(section) else node.layout is not Layout.FOLDED
             parts = () if node.layout is Layout.GRID else outline(node, inner)
             if node.title and not _is_picker(node):
                 entries.append(OutlineEntry(inner, node.title, usual, parts))
@@ -119,7 +118,7 @@ def _pruned(section: Section, place: Place, left_out: Container[Place], row_leve
 
 def _is_view(section: Section) -> bool:
     """Whether its first option, such as "Everyone", needs no heading when it stands alone."""
-    return section.layout is Layout.TABS or (_is_picker(section) and section.title in ("", "Show"))
+    return _is_picker(section) and section.title in ("", "Show")
 
 
 def for_paper(node: Node, row_level: bool) -> list[Node]:

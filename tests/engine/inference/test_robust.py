@@ -38,7 +38,7 @@ def test_tables_are_robust_and_cost_nothing_until_shown(trial, monkeypatch):
     monkeypatch.setattr(fitted, "robust_covariance", lambda fit, job: calls.append(fit) or real(fit, job))
     spec = parse_spec({"outcome": "y", "group": "arm", "models": ["poisson"], "seed": 1, "exposure": "days"})
     result = run_analysis(dataset_from(trial), spec, Job())
-    page = Section("", "", tuple(page for page in result.pages if page.key == "estimates"))
+    page = Section("", "", tuple(page for page in result.pages if page.key == "models"))
     assert not calls
     tables = {node.key: node for node in walk(page, Job()) if isinstance(node, Table)}
     values = result.all_values(Job())

@@ -241,8 +241,11 @@ def _contents(result):
 
 def _assert_on_screen(view, result):
     assert not view.is_dimmed
-    labels = {label.text() for label in visible(view, QLabel)}
-    assert all(node.text in labels for node in result.answer if isinstance(node, Text) and node.text)
+    labels, card = {label.text() for label in visible(view, QLabel)}, result.glance
+    assert card.sentence in labels and repr(view.answer.card) == repr(card)
+    assert view.answer.cautions_button.isVisible() == bool(card.cautions)
+    if "The answer in full" in labels:
+        assert all(node.text in labels for node in result.answer if isinstance(node, Text) and node.text)
     nodes, later = _nodes(result), visible(view, DeferredView)
     for table in visible(view, TableView):
         assert any(each.isAncestorOf(table) for each in later) or any(table.table is node for node in nodes)

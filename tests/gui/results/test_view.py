@@ -13,7 +13,7 @@ from engine.report.tree import Header, Result, Section, Table, Text
 from gui import theme
 from gui.results.canvas import Canvas
 from gui.results.plot_view import PlotView
-from gui.results.sections import ChoiceView, TabsView
+from gui.results.sections import ChoiceView
 from gui.results.table_view import TableView
 from gui.results.view import ResultsView
 from tests.gui.driving import click, click_index, click_tab, press, visible
@@ -49,7 +49,7 @@ def test_answer_and_main_plot_are_in_view_together(view, qtbot):
 
 def test_a_plot_is_drawn_when_scrolled_to_and_never_shown_outdated(view, qtbot):
     qtbot.waitUntil(lambda: len(visible(view, Canvas)) >= 1)
-    last, bar = visible(view, PlotView)[-1], visible(view, QScrollArea)[1].verticalScrollBar()
+    last, bar = visible(view, PlotView)[-1], visible(view, QScrollArea)[0].verticalScrollBar()
     for scale in (1, 2):
         assert not visible(last, Canvas)
         bar.setValue(bar.maximum())
@@ -69,9 +69,8 @@ def test_chips_switch_series_on_the_whole_page(view):
 def test_place_survives_a_refit_and_an_error(view, qtbot):
     visible(view, ChoiceView)[0].list.setCurrentIndex(1)
     press(view, "Poisson")
-    press(view, "Why?")
     qtbot.wait(50)
-    bar = visible(view, QScrollArea)[1].verticalScrollBar()
+    bar = visible(view, QScrollArea)[0].verticalScrollBar()
     bar.triggerAction(QAbstractSlider.SliderAction.SliderSingleStepAdd)
     plot, scrolled = visible(view, PlotView)[0], bar.value()
     view.show_result(sample_result(scale=2))
@@ -82,9 +81,12 @@ def test_place_survives_a_refit_and_an_error(view, qtbot):
     (plot,) = (plot for plot in visible(view, PlotView) if plot.plot.key == "advice")
     assert "Poisson" not in drawn(plot)
     assert plot.drawn_canvas().frame.marks[0].top[0] == pytest.approx(0.9)
+    press(view, "In full")
+    press(view, "Why?")
+    view.show_result(sample_result(scale=3))
     assert "It has the lowest AIC." in [label.text() for label in visible(view, QLabel)]
     click_tab(view.tabs, "Tables")
-    click_tab(visible(view, TabsView)[0].tabs, "Names")
+    visible(view, ChoiceView)[0].list.setCurrentText("Names")
     view.show_result(sample_result())
     assert {table.table.key for table in visible(view, TableView)} == {"estimates", "names"}
 
@@ -120,6 +122,7 @@ def test_stale_result_is_dimmed_and_cannot_leave(view, qtbot):
 
 
 def test_notices_rows_and_points_perform_their_actions(view, qtbot):
+    press(view, "1 caution")
     press(view, "Use probit")
     click_tab(view.tabs, "Tables")
     grid = visible(view, TableView)[0].grid
