@@ -29,7 +29,7 @@ from gui.runs import RunBar, Runs
 from gui.views import fetch_view
 from gui.widgets import column, row
 from gui.wizard.form import State
-from gui.wizard.registry import past_question, steps_of
+from gui.wizard.registry import past_table, steps_of
 from gui.wizard.wizard import Wizard
 
 # Unfinished results are drawn no more often than this, so that a quick fit redraws once.
@@ -75,6 +75,8 @@ class AnalysisPage(QWidget):
         self._connect_runs()
         self.wizard.edited.connect(self._edit)
         self.wizard.triggered.connect(self._perform)
+        self.wizard.export_requested.connect(lambda: self.results.context.export_requested.emit((), {}))
+        self.results.context.exportable_changed.connect(self.wizard.export_button.setEnabled)
         self.results.context.triggered.connect(self._perform)
         self.results.retry_requested.connect(self._run)
 
@@ -136,8 +138,8 @@ class AnalysisPage(QWidget):
         for lane in ("analysis", "advice"):
             self._bridge.drop(lane)
         self._stop_pacing()
-        # An analysis that has its outcome is past the choice of a question.
-        bookmark = _Bookmark(past_question(analysis.spec.kind) if analysis and analysis.spec.outcome_name else 0)
+        # An analysis that has its outcome is past the question of what a row is.
+        bookmark = _Bookmark(past_table(analysis.spec.kind) if analysis and analysis.spec.outcome_name else 0)
         bookmark = self._bookmarks.setdefault(analysis.id, bookmark) if analysis else bookmark
         self.run_bar.hide()
         self.results.switch_to(bookmark.memory)

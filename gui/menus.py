@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSettings, Qt, Signal
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QUndoStack
-from PySide6.QtWidgets import QApplication, QFrame, QMenu, QMenuBar
+from PySide6.QtWidgets import QApplication, QFrame, QMenu, QMenuBar, QToolButton
 
+from engine.analyses.registry import KINDS
 from gui import theme
 from gui.manual import targets
 from gui.project_files import ProjectFiles
@@ -24,6 +25,7 @@ class Menus(QFrame):
     """The window connects the commands that reach across its pages."""
 
     recent_chosen = Signal(object)  # a Path
+    simulator_chosen = Signal(str)  # a kind that needs no data
 
     def __init__(self, files: ProjectFiles, history: QUndoStack, sidebar: Sidebar) -> None:
         super().__init__()
@@ -36,8 +38,7 @@ class Menus(QFrame):
         menu = self.bar.addMenu("&Analyse")
         menu.addActions([sidebar.add_action, *sidebar.analysis_actions])
         menu.addSeparator()
-        self.on_my_data = _add(menu, "&Test on my data", icon="ph.flask")
-        self.on_my_data.setToolTip("On data like yours, how often would each test find an effect that is not there?")
+        self._add_simulations(menu)
         self._add_view_menu()
         self._add_help_menu()
         # On macOS the bar is the system's, and these two move to the menu named Countwise.
@@ -47,11 +48,24 @@ class Menus(QFrame):
         line.addWidget(self.bar, 1, Qt.AlignmentFlag.AlignVCenter)
         line.addStretch()
         self.tools = {action: tool_button(action) for action in (self.undo, self.redo)}
-        for action in (self.open, self.save, sidebar.add_action, self.on_my_data, self.export):
+        for action in (self.open, self.save, sidebar.add_action, self.simulate.menuAction(), self.export):
             self.tools[action] = tool_button(action, with_text=True)
+        self.tools[self.simulate.menuAction()].setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         for tool in self.tools.values():
             line.addWidget(tool)
         self.setLayout(line)
+
+    def _add_simulations(self, analyse: QMenu) -> None:
+        menu = self.simulate = analyse.addMenu(theme.icon("ph.flask"), "&Simulate")
+        menu.setToolTipsVisible(True)
+        self.on_my_data = _add(menu, "&Test on my data")
+        self.on_my_data.setToolTip("On data like yours, how often would each test find an effect that is not there?")
+        menu.addSeparator()
+        self.simulators = {}
+        for kind, about in KINDS.items():
+            if not about.needs_data:
+                self.simulators[kind] = _add(menu, about.question, partial(self.simulator_chosen.emit, kind))
+                self.simulators[kind].setToolTip(about.help)
 
     def _add_file_menu(self) -> None:
         menu = self.bar.addMenu("&File")

@@ -66,7 +66,7 @@ class StartPage(QWidget):
             for kind, about in KINDS.items()
             if not about.needs_data
         ]
-        return row(Label("No data needed:", "muted", wrap=False), *links, None, spacing=12)
+        return row(Label("Or simulate, with no data:", "muted", wrap=False), *links, None, spacing=12)
 
     def show_recent(self, paths: Sequence[Path]) -> None:
         clear(self._recent)

@@ -1,7 +1,7 @@
 """The look: light and dark colours, the style sheet and icons.
 
 Plain Qt widgets need nothing. For a variant, set the `role` property (`gui.widgets` does so):
-QLabel: display, title, answer, heading, strong, muted, note, caution, problem.
+QLabel: display, title, answer, heading, strong, muted, note, warning, problem.
 QPushButton: primary, small, link, quiet, caution, trouble.
 QFrame: surface, panel, card, rule.
 """

@@ -125,19 +125,11 @@ class Tile(Button):
         self.setAccessibleDescription(text)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self._text = Label(text, "note")
-        self._layout = column(Label(title, "strong"), self._text, None, spacing=3, margins=(14, 11, 14, 8))
+        self._layout = column(Label(title, "strong"), Label(text, "note"), None, spacing=3, margins=(14, 11, 14, 8))
         self.setLayout(self._layout)
         policy = QSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)
         self.setSizePolicy(policy)
-
-    def set_slim(self, explained: bool) -> None:
-        """For a long list. Unless it is `explained`, the explanation becomes a tooltip."""
-        self._layout.setContentsMargins(10, 4, 6, 4)
-        self._layout.setSpacing(0)
-        self._text.setVisible(explained)
-        self.setToolTip("" if explained else self._text.text())
 
     def sizeHint(self) -> QSize:
         return self._layout.sizeHint()

@@ -12,7 +12,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplicat
 from PySide6.QtWidgets import QFileDialog, QMainWindow, QStackedWidget, QWidget
 
 from engine.analyses.own_data.spec import on_my_data
-from engine.analyses.registry import KINDS, parse_spec, reads_data
+from engine.analyses.registry import KINDS, changed_spec, parse_spec, reads_data
 from engine.data.construct import dataset_from
 from engine.data.reading.formats.registry import FORMATS, SUFFIXES
 from engine.examples import EXAMPLES, Example
@@ -88,6 +88,7 @@ class MainWindow(QMainWindow):
         self.menus.quit.triggered.connect(self.close)
         self.menus.paste.triggered.connect(self.paste_data)
         self.menus.on_my_data.triggered.connect(self.simulate_on_my_data)
+        self.menus.simulator_chosen.connect(self.add_simulator)
         self.menus.help.triggered.connect(lambda: self.menus.open_manual(self.help_target()))
         self.sidebar.chosen.connect(self._choose)
         self.status.triggered.connect(self.perform)
@@ -178,12 +179,18 @@ class MainWindow(QMainWindow):
     def _show_example(self, project: Project) -> None:
         self.document.reset(project)
         if KINDS[project.analyses[0].spec.kind].waits:
-            self.analysis_page.wizard.go_past_question()
+            self.analysis_page.wizard.go_past_table()
             self.analysis_page.start_run()
 
     def start_without_data(self, kind: str) -> None:
         self.document.reset(Project(analyses=(Analysis(parse_spec({"kind": kind})),)))
-        self.analysis_page.wizard.go_past_question()
+
+    def add_simulator(self, kind: str) -> None:
+        """A plan takes the comparison in view as its pilot."""
+        current, spec = self._analysis(), parse_spec({"kind": kind})
+        if kind == "power" and current and current.spec.kind in ("counts", "two_groups") and current.spec.outcome_name:
+            spec = changed_spec(current.spec, {"kind": kind})
+        self.document.apply("new analysis", self.document.project.with_analysis(Analysis(spec)))
 
     def close_project(self) -> None:
         if self.files.confirm_discard():
@@ -258,7 +265,7 @@ class MainWindow(QMainWindow):
             else:
                 self.document.apply("new analysis", project.with_analysis(analysis))
             if KINDS[analysis.spec.kind].waits:
-                self.analysis_page.wizard.go_past_question()
+                self.analysis_page.wizard.go_past_table()
             if action.run and not (same and same.results):
                 self.analysis_page.start_run()
         elif isinstance(action, OpenData):
@@ -329,7 +336,8 @@ class MainWindow(QMainWindow):
             )
         if self._analysis_page:
             self._analysis_page.show_analysis(analysis)
-        self.sidebar.add_action.setEnabled(not self._importing)
+        for action in (self.sidebar.add_action, self.menus.simulate.menuAction()):
+            action.setEnabled(not self._importing)
         for action in (self.menus.save, self.menus.save_as, self.menus.close_project):
             action.setEnabled(has_work)
         self.menus.on_my_data.setEnabled(self._simulation_of(analysis) is not None)

@@ -43,7 +43,7 @@ def follow_tutorial(window: MainWindow) -> None:
     window.open_example(EXAMPLES[0])
     settle(window)
     page = window.analysis_page
-    page.wizard.go_to(4)
+    page.wizard.go_to(3)
     take(window, "results")
     tabs = page.results.tabs
     tabs.setCurrentIndex([tabs.tabText(index) for index in range(tabs.count())].index("Checks"))
@@ -56,7 +56,7 @@ def follow_tutorial(window: MainWindow) -> None:
     take(window, "data")
     window.sidebar.add_action.trigger()
     page.wizard.triggered.emit(ChangeSpec("outcome", {"outcome": xia.SPEC.outcome}))
-    page.wizard.go_past_question()
+    page.wizard.go_past_table()
     take(window, "outcome")
 
 

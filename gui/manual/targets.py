@@ -9,14 +9,12 @@ TUTORIAL, GLOSSARY = "tutorial.md", "glossary.md"
 # By a step's title and by a tab's key. These mean the same in every kind that does not say otherwise.
 _STEPS = {
     "The table": "questions.md#the-table",
-    "Question": "questions.md#question",
-    "Outcome": "questions.md#outcome",
-    "Groups": "questions.md#groups",
-    "Predictors": "questions.md#predictors",
+    "The count": "questions.md#outcome",
+    "Compare": "questions.md#groups",
+    "Adjust for": "questions.md#predictors",
     "Zeros": "questions.md#zeros",
     "Trial": "questions.md#trial",
     "Who is analysed": "preparing.md#who-is-analysed",
-    "Review": "questions.md#review",
     "Models": "questions.md#review",
 }
 _TABS = {
@@ -55,10 +53,12 @@ TOPICS = {
     "repeated": Topics(
         "repeated.md#setting-it-up",
         "more-results.md#over-time",
-        {"Outcome": "repeated.md#setting-it-up", "Review": "repeated.md#which-question-each-model-answers"},
+        {"The count": "repeated.md#setting-it-up", "Models": "repeated.md#which-question-each-model-answers"},
         {"subjects": "more-results.md#subjects"},
     ),
-    "exposure_response": Topics(_RISK_SETUP, _RISK, {"Outcome": _RISK_SETUP}, {"models": _RISK, "estimates": _RISK}),
+    "exposure_response": Topics(
+        _RISK_SETUP, _RISK, {"The count": _RISK_SETUP, "Adjust for": _RISK_SETUP}, {"models": _RISK, "estimates": _RISK}
+    ),
     "simulation": Topics("simulation.md#can-i-trust-this-test", _RATES),
     "own_data": Topics("simulation.md#test-on-my-data", _RATES),
     "power": Topics("simulation.md#how-many-people-do-i-need", "more-results.md#power-curves"),

@@ -25,7 +25,7 @@ class AnswerCard(QWidget):
         self.setFixedHeight(HEIGHT)
         self.sentence, self.estimates = ClampedLabel("answer"), EstimatesView()
         self.figures, self.remark, self.method = ClampedLabel(), ClampedLabel(), ClampedLabel("note")
-        self.caution = ClampedLabel("caution")
+        self.caution = ClampedLabel("warning")
         self.full_button = button("In full", role="link")
         self.full_button.setAccessibleName("The answer in full")
         # A problem has a button of its own, since a style sheet does not follow a change of role.

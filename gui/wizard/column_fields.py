@@ -91,6 +91,32 @@ class ColumnField(Field):
         self.change(entry.name, also)
 
 
+class OpenColumnField(ColumnField):
+    """A step's main question. Until it is answered the columns lie open, a single click away."""
+
+    def __init__(
+        self, key: str, question: str, help: str, role: Role, rivals: Iterable[str], nothing: str = ""
+    ) -> None:
+        super().__init__(key, question, help, role, rivals, nothing)
+        self._role, self._rivals = role, rivals
+        self.list = ColumnList(question, most_rows=5)
+        self.list.picked.connect(self._pick)
+        self.body.addWidget(self.list)
+
+    def show_state(self, state: State) -> None:
+        super().show_state(state)
+        is_open, had_focus = not state[self.key], self.list.isAncestorOf(self.window().focusWidget())
+        if is_open:
+            entries = _entries(state, self._role, self._rivals)
+            self.list.show_entries(sorted(entries, key=lambda entry: not entry.enabled))
+        else:
+            self.list.search.clear()
+        self.picker.setVisible(not is_open)
+        if had_focus and not is_open:
+            self.picker.setFocus()
+        self.list.setVisible(is_open)
+
+
 class VisitsField(Field):
     """Follows the subject in a `counts` analysis. Any answer turns it into a `repeated` one."""
 

@@ -33,6 +33,7 @@ from gui.widgets import ROOT, Button, IconLabel, Index, column, literal, row, to
 
 _Role = Qt.ItemDataRole
 _ROW_HEIGHT = 27
+_WORTH_SEARCHING = 8
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ class ColumnList(QFrame):
     def __init__(self, name: str, most_rows: int = 8) -> None:
         super().__init__()
         self._all: list[Entry] = []
-        self._most_rows = most_rows
+        self._most_rows = self._room = most_rows
         self._model = _Entries(self)
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         self.search.setAccessibleName(f"Search: {name}")
@@ -133,9 +134,17 @@ class ColumnList(QFrame):
 
     def show_entries(self, entries: list[Entry]) -> None:
         self._all = entries
-        self.search.setVisible(len(entries) > self._most_rows or bool(self.search.text()))
-        self.view.setFixedHeight(_ROW_HEIGHT * min(max(len(entries), 1), self._most_rows) + 4)
+        self.search.setVisible(len(entries) >= _WORTH_SEARCHING or bool(self.search.text()))
+        self._fit()
         self._filter()
+
+    def take_room(self, spare: int) -> None:
+        """Grow by this many pixels, or give them back, down to the rows that it was made with."""
+        self._room = max(self._most_rows, (self.view.height() - 4 + spare) // _ROW_HEIGHT)
+        self._fit()
+
+    def _fit(self) -> None:
+        self.view.setFixedHeight(_ROW_HEIGHT * min(max(len(self._all), 1), self._room) + 4)
 
     def _filter(self) -> None:
         wanted = self.search.text().casefold().strip()

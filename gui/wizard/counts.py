@@ -6,11 +6,13 @@ from gui.wizard.column_fields import (
     ColumnField,
     InteractionsField,
     LevelField,
+    OpenColumnField,
     ReferencesField,
     TermsField,
 )
 from gui.wizard.fields import ChoiceField, MoreOptions, SeedField, SentencesField, SwitchField
 from gui.wizard.form import Field, State, Step, column_summary, predictors_summary
+from gui.wizard.kind_fields import EveryMethodField, OtherOutcomeField
 from gui.wizard.model_fields import FormsField, ModelsField, TruncationField, lacks_zeros, says_no_zeros, usual_models
 from gui.wizard.time_unit import TimeUnitField
 from gui.wizard.trial import trial_step
@@ -24,7 +26,7 @@ _ZEROS = {
 
 def _outcome() -> list[Field]:
     return [
-        ColumnField(
+        OpenColumnField(
             "outcome",
             "What did you count?",
             "Such as drinks, visits or sightings.",
@@ -32,6 +34,7 @@ def _outcome() -> list[Field]:
             rivals=("group", "exposure", "weights", "subject", "predictors", "zero_predictors"),
         ),
         *exposure_fields(),
+        OtherOutcomeField(),
     ]
 
 
@@ -44,21 +47,23 @@ def exposure_fields() -> list[Field]:
         rivals=("outcome", "weights", "subject"),
         nothing="Yes, the same for all",
     )
-    return [exposure, TimeUnitField()]
+    begun = ("outcome", "outcomes", "exposure")
+    return [exposure.only_when(lambda state: any(map(state.get, begun))), TimeUnitField()]
 
 
 def _groups() -> list[Field]:
     return [
-        ColumnField(
+        OpenColumnField(
             "group",
             "Which groups do you compare?",
-            "Such as treatment arm. The answer leads with it.",
+            "Such as treatment arm. If there are none, go on.",
             "group",
             rivals=("outcome", "weights", "subject", "time"),
             nothing="No groups",
         ),
         LevelField("group", "Which is the control?", "The other groups are compared with it."),
         randomised_field(),
+        EveryMethodField(),
     ]
 
 
@@ -142,7 +147,7 @@ def model_fields() -> list[Field]:
 
 def sentences(state: State) -> list[str]:
     if not state["outcome"]:
-        return ["Choose what you counted, under Outcome."]
+        return ['Choose what you counted, under "The count".']
 
     def quoted(term: str) -> str:
         return f'"{state.title(term)}"'
@@ -171,18 +176,28 @@ def _zeros_summary(state: State) -> str:
     return "None occurred" if lacks_zeros(state) else _ZEROS[state["always_zeros"]][0]
 
 
+def _has_said_of_zeros(state: State) -> bool:
+    return says_no_zeros(state) or state["always_zeros"] != "unsure"
+
+
 STEPS = (
-    Step("Outcome", _outcome, column_summary("outcome"), advised=("outcome", "exposure")),
-    Step("Groups", _groups, column_summary("group", "None"), advised=("group",)),
+    Step("The count", _outcome, column_summary("outcome"), advised=("outcome", "exposure")),
+    Step("Compare", _groups, column_summary("group", "None"), advised=("group",)),
     Step(
-        "Predictors",
+        "Adjust for",
         _predictors,
         predictors_summary,
         advised=("predictors",),
     ),
-    Step("Zeros", _zeros, _zeros_summary),
     trial_step(),
-    Step("Review", _review, lambda state: counted(len(state["models"] or usual_models(state)), "model")),
+    Step("Zeros", _zeros, _zeros_summary, optional=True, in_use=_has_said_of_zeros),
+    Step(
+        "Models",
+        _review,
+        lambda state: counted(len(state["models"] or usual_models(state)), "model"),
+        optional=True,
+        in_use=lambda state: state["models"],
+    ),
 )
 
 

@@ -2,10 +2,11 @@
 
 from engine.analyses.exposure_response.spec import PAPER_CUTS, ExposureResponseSpec
 from engine.modelling.spec import DEFAULT_SEED
-from gui.wizard.column_fields import ColumnField, InteractionsField, ReferencesField, TermsField
+from gui.wizard.column_fields import InteractionsField, OpenColumnField, ReferencesField, TermsField
 from gui.wizard.column_list import Entry
 from gui.wizard.fields import ChoiceField, ListField, MoreOptions, SeedField, SwitchField
 from gui.wizard.form import Field, State, Step, column_summary, predictors_summary
+from gui.wizard.kind_fields import OtherOutcomeField
 from gui.wizard.typed_fields import TypedField
 
 _BANDS = {
@@ -15,7 +16,7 @@ _BANDS = {
 }
 
 
-class _OutcomeField(ColumnField):
+class _OutcomeField(OpenColumnField):
     """The event is a value of the outcome, so it is forgotten with it."""
 
     def _pick(self, entry: Entry) -> None:
@@ -59,12 +60,13 @@ def _outcome() -> list[Field]:
     return [
         _OutcomeField("outcome", question, help, "event", rivals=("count", "weights", "subject", "predictors")),
         _EventField(),
+        OtherOutcomeField(),
     ]
 
 
 def _count() -> list[Field]:
     return [
-        ColumnField(
+        OpenColumnField(
             "count",
             "Which count may change the risk?",
             "Such as partners, drinks or visits.",
@@ -107,17 +109,17 @@ def _curves() -> list[Field]:
 
 STEPS = (
     Step(
-        "Outcome",
+        "The outcome",
         _outcome,
         column_summary("outcome"),
         ("outcome",),
     ),
-    Step("Count", _count, column_summary("count"), ("count",)),
+    Step("The count", _count, column_summary("count"), ("count",)),
     Step(
-        "Covariates",
+        "Adjust for",
         _covariates,
         predictors_summary,
         ("predictors",),
     ),
-    Step("Curves", _curves, lambda state: _BANDS[_bands_of(state)][0], ("cuts", "at")),
+    Step("Curves", _curves, lambda state: _BANDS[_bands_of(state)][0], ("cuts", "at"), optional=True),
 )

@@ -6,40 +6,11 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QRadioButton, QVBoxLayout, QWidget
 
-from engine.analyses.registry import KINDS
 from engine.messages import Notice
-from gui.widgets import ElidedLabel, Fold, Label, QuietCombo, QuietSpinner, Tile, clear, column, literal, row
+from gui.widgets import ElidedLabel, Fold, Label, QuietCombo, QuietSpinner, clear, column, literal, row
 from gui.wizard.form import Field, State
 
 _INDENT = (24, 0, 0, 2)  # lines up with the text of a check box
-
-
-class KindField(Field):
-    """The kind of analysis. The wizard carries over the answers that both kinds ask for."""
-
-    def __init__(self) -> None:
-        super().__init__("kind", "What do you want to know?")
-        self.tiles = {kind: Tile(about.question, about.help) for kind, about in KINDS.items()}
-        self._simulations = Label("Or find out by simulation", "note")
-        self._simulations.setContentsMargins(0, 8, 0, 0)
-        self.body.setSpacing(3)
-        for kind, tile in self.tiles.items():
-            tile.setCheckable(True)
-            tile.clicked.connect(lambda _=False, kind=kind: self.change(kind))
-        for waits in (False, True):
-            if waits:
-                self.body.addWidget(self._simulations)
-            for kind in (kind for kind, about in KINDS.items() if about.waits == waits):
-                self.body.addWidget(self.tiles[kind])
-
-    def show_state(self, state: State) -> None:
-        """With data there are too many to explain at once on a small screen, so only the chosen one is."""
-        self._simulations.setVisible(state.data is not None)
-        for kind, tile in self.tiles.items():
-            chosen = kind == state.spec.kind
-            tile.setChecked(chosen)
-            tile.set_slim(explained=chosen or state.data is None)
-            tile.setVisible(chosen or state.data is not None or not KINDS[kind].needs_data)
 
 
 class ChoiceField(Field):

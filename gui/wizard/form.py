@@ -115,7 +115,8 @@ class Step:
     """`build` makes its fields when it is first shown. `summary` is its answer in a few words, for the list of steps.
 
     `advised` names the keys whose notices it shows, so that the list can point to them. `proposed` gives the keys that
-    it shows before they are set, which Next confirms.
+    it shows before they are set, which Next confirms. An `optional` step lies behind "More", which gives its
+    summary once it is `in_use`.
     """
 
     title: str
@@ -123,6 +124,8 @@ class Step:
     summary: Callable[[State], str] = lambda _: ""
     advised: tuple[str, ...] = ()
     proposed: Callable[[State], Mapping[str, object]] = lambda _: {}
+    optional: bool = False
+    in_use: Callable[[State], object] = lambda _: False
 
 
 def column_summary(key: str, otherwise: str = "Not chosen") -> Callable[[State], str]:

@@ -13,6 +13,7 @@ from gui.data_panel.step_list import StepRow
 from gui.widgets import Label, button, clear, column, frame, row
 from gui.wizard.form import Field, State, Step
 
+_EVERYONE = "Everyone"
 _OTHER_STEPS = (
     OfferStep("Total by...", "collapse"),
     OfferStep("Reshape...", "reshape_long"),
@@ -67,7 +68,13 @@ class PopulationField(Field):
 def _summary(state: State) -> str:
     if any(step.row_effect != "none" for step in state.spec.steps) and state.data is not None:
         return population(state.spec.steps) or counted(len(state.data), "row")
-    return "Everyone"
+    return _EVERYONE
 
 
-POPULATION = Step("Who is analysed", lambda: [PopulationField()], _summary)
+POPULATION = Step(
+    "Who is analysed",
+    lambda: [PopulationField()],
+    _summary,
+    optional=True,
+    in_use=lambda state: _summary(state) != _EVERYONE,
+)

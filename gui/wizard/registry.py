@@ -2,12 +2,10 @@
 
 from engine.analyses.registry import KINDS
 from gui.wizard import counts, epidemic, exposure_response, repeated, simulation, study, two_groups
-from gui.wizard.fields import KindField
 from gui.wizard.form import Step
 from gui.wizard.population import POPULATION
 from gui.wizard.table import TABLE
 
-_QUESTION = Step("Question", lambda: [KindField()], lambda state: KINDS[state.spec.kind].question)
 STEPS = {
     "counts": counts.STEPS,
     "two_groups": two_groups.STEPS,
@@ -22,12 +20,11 @@ STEPS = {
 
 
 def steps_of(kind: str) -> tuple[Step, ...]:
-    *steps, last = STEPS[kind]
-    if KINDS[kind].needs_data:
-        return (TABLE, _QUESTION, *steps, POPULATION, last)
-    return (_QUESTION, *steps, last)
+    if not KINDS[kind].needs_data:
+        return STEPS[kind]
+    return tuple(sorted((TABLE, POPULATION, *STEPS[kind]), key=lambda step: step.optional))
 
 
-def past_question(kind: str) -> int:
+def past_table(kind: str) -> int:
     """The position of the kind's first step of its own."""
-    return steps_of(kind).index(_QUESTION) + 1
+    return steps_of(kind).index(STEPS[kind][0])

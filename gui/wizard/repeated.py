@@ -1,4 +1,4 @@
-"""The steps of a `repeated` analysis. Those between Outcome and Review are the same as for `counts`."""
+"""The steps of a `repeated` analysis. Most are those of `counts`."""
 
 from dataclasses import replace
 
@@ -8,9 +8,10 @@ from engine.data.dataset import Kind
 from engine.modelling.spec import DEFAULT_SEED
 from engine.report.formats import listed
 from gui.wizard import counts
-from gui.wizard.column_fields import ColumnField, LevelField
+from gui.wizard.column_fields import ColumnField, LevelField, OpenColumnField
 from gui.wizard.fields import ChoiceField, ListField, MoreOptions, SeedField, SentencesField, SwitchField
 from gui.wizard.form import Field, State, Step
+from gui.wizard.kind_fields import OtherOutcomeField
 from gui.wizard.model_fields import ModelsField
 
 _CORRELATIONS = {
@@ -51,12 +52,14 @@ class _BaselineField(ListField):
 
 
 def _groups() -> list[Field]:
-    return [*counts.step_called("Groups").build(), _BaselineField()]
+    return [*counts.step_called("Compare").build(), _BaselineField()]
 
 
 def _outcome() -> list[Field]:
     return [
-        _column_field("outcome", "What did you count?", "With a column for each visit, choose any of them.", "count"),
+        OpenColumnField(
+            "outcome", "What did you count?", "With a column for each visit, choose any of them.", "count", _ROLES[1:]
+        ),
         _column_field("subject", "Which column ties rows together?", "The person, clinic or site.", "subject"),
         _column_field("time", "Which column, if any, is time?", "Such as the visit or the month.", "time", "None"),
         LevelField("time", "Which visit is the first?", "Change is measured from it.").only_when(_has_named_visits),
@@ -77,6 +80,7 @@ def _outcome() -> list[Field]:
             ),
             in_use=lambda state: state["weights"] or state["shared_visits"] or not state["by_visit"],
         ),
+        OtherOutcomeField(),
     ]
 
 
@@ -103,8 +107,8 @@ def _sentences(state: State) -> list[str]:
 
 
 STEPS = (
-    Step("Outcome", _outcome, counts.STEPS[0].summary, advised=("outcome", "time", "exposure")),
-    replace(counts.step_called("Groups"), build=_groups, advised=("group", "baseline_visits")),
-    *map(counts.step_called, ("Predictors", "Zeros", "Trial")),
+    Step("The count", _outcome, counts.STEPS[0].summary, advised=("outcome", "time", "exposure")),
+    replace(counts.step_called("Compare"), build=_groups, advised=("group", "baseline_visits")),
+    *map(counts.step_called, ("Adjust for", "Trial", "Zeros")),
     replace(counts.STEPS[-1], build=_review),
 )

@@ -224,7 +224,7 @@ POWER_STEPS = (
 
 
 def _own_outcome() -> list[Field]:
-    usual = counts.step_called("Outcome").build()
+    usual = counts.step_called("The count").build()
     time = ColumnField("time", "Which column, if any, is time?", "", "time", ("outcome", "group", "subject"), "None")
     return [*usual, time.only_when(lambda state: bool(state["subject"] or state["time"]))]
 
@@ -256,7 +256,7 @@ OWN_DATA_STEPS = (
         ],
         lambda state: _count_methods(USUAL_OWN_METHODS, state),
     ),
-    replace(counts.step_called("Outcome"), build=_own_outcome),
-    counts.step_called("Groups"),
-    counts.step_called("Predictors"),
+    replace(counts.step_called("The count"), build=_own_outcome, optional=True),
+    replace(counts.step_called("Compare"), optional=True),
+    replace(counts.step_called("Adjust for"), optional=True),
 )

@@ -11,6 +11,7 @@ from gui.widgets import ElidedLabel, button, clear, column, row
 from gui.wizard import counts
 from gui.wizard.form import Field, State, Step
 from gui.wizard.grid_dialog import GridDialog
+from gui.wizard.kind_fields import OtherOutcomeField
 
 _MOST_LISTED = 8
 _HELP = "Each measure at each visit is one column. Click a row of the results to open its full analysis."
@@ -58,7 +59,12 @@ def _grid_summary(state: State) -> str:
 
 
 STEPS = (
-    Step("Outcomes", lambda: [GridField(), *counts.exposure_fields()], _grid_summary, ("outcomes", "exposure")),
-    *map(counts.step_called, ("Groups", "Predictors", "Zeros", "Trial")),
-    replace(counts.step_called("Review"), title="Models", build=counts.model_fields),
+    Step(
+        "The counts",
+        lambda: [GridField(), *counts.exposure_fields(), OtherOutcomeField()],
+        _grid_summary,
+        ("outcomes", "exposure"),
+    ),
+    *map(counts.step_called, ("Compare", "Adjust for", "Trial", "Zeros")),
+    replace(counts.step_called("Models"), build=counts.model_fields),
 )

@@ -30,6 +30,8 @@ def _row(state: State) -> Row:
 def _answer(state: State, chosen: Row) -> dict[str, object]:
     """With the column and the word that were proposed for this answer."""
     changes, proposal = changes_for(chosen, state.spec), state.advice.proposal
+    if chosen == "person" and state.spec.kind == "repeated" and state["subject"]:
+        changes |= {"kind": "counts", "subject": None}
     if proposal and proposal.row == chosen:
         offered = {**proposal.keys, "unit": proposal.unit}
         keys = type(state.spec).model_fields

@@ -8,6 +8,7 @@ from gui.wizard.column_fields import ColumnField, TermsField
 from gui.wizard.fields import ListField, SentencesField, SwitchField
 from gui.wizard.form import Field, State, Step
 
+_UNUSED = "Protocol, subgroups"
 Labels = Callable[[State], Mapping[str, str]]
 
 
@@ -60,9 +61,9 @@ def trial_step(models: Labels = _models_of_kind) -> Step:
     def summary(state: State) -> str:
         protocol = [models(state).get(state["protocol_model"], "Protocol")] if state["protocol_model"] else []
         subgroup = [f"By {state.title(state['subgroup'])}"] if state["subgroup"] else []
-        return ", ".join([*protocol, *subgroup]) or "Optional"
+        return ", ".join([*protocol, *subgroup]) or _UNUSED
 
-    return Step("Trial", fields, summary)
+    return Step("Trial", fields, summary, optional=True, in_use=lambda state: summary(state) != _UNUSED)
 
 
 def _has_group(state: State) -> bool:

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from engine.analyses.two_groups.methods import METHODS
 from gui.wizard import counts
-from gui.wizard.column_fields import ColumnField, LevelField, ReferencesField, TermsField
+from gui.wizard.column_fields import LevelField, OpenColumnField, ReferencesField, TermsField
 from gui.wizard.fields import ListField, MoreOptions, SeedField
 from gui.wizard.form import Field, State, column_summary
+from gui.wizard.kind_fields import EveryMethodField
 from gui.wizard.trial import trial_step
 
 
@@ -34,7 +35,7 @@ class ComparedField(ListField):
 
 def _groups() -> list[Field]:
     return [
-        ColumnField(
+        OpenColumnField(
             "group",
             "Which groups do you compare?",
             "Such as treatment arm.",
@@ -44,27 +45,25 @@ def _groups() -> list[Field]:
         LevelField("group", "Which is the control?", ""),
         ComparedField(),
         counts.randomised_field(),
-        MoreOptions(
-            TermsField(
-                "predictors",
-                "Adjust for anything?",
-                "The headline and the models are then adjusted. The other tests cannot be.",
-                rivals=("outcome", "group", "weights"),
-            ),
-            ReferencesField(),
-            SeedField(),
-            in_use=lambda state: state["predictors"],
-        ),
+        EveryMethodField(),
+    ]
+
+
+def _adjustments() -> list[Field]:
+    help = "The answer and the models are then adjusted. The other tests cannot be."
+    return [
+        TermsField("predictors", "Adjust for anything?", help, rivals=("outcome", "group", "weights")),
+        MoreOptions(ReferencesField(), SeedField()),
     ]
 
 
 STEPS = (
-    counts.step_called("Outcome"),
+    counts.step_called("The count"),
     replace(
-        counts.step_called("Groups"),
+        counts.step_called("Compare"),
         build=_groups,
         summary=column_summary("group"),
-        advised=("group", "predictors"),
     ),
+    replace(counts.step_called("Adjust for"), build=_adjustments),
     trial_step(lambda _: {key: method.label for key, method in METHODS.items()}),
 )

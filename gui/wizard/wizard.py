@@ -3,39 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QFrame, QScrollArea, QStackedWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFrame, QStackedWidget
 
-from engine.analyses.registry import changed_spec
+from engine.analyses.registry import KINDS, changed_spec
 from gui.tab_order import stops_in
-from gui.widgets import Button, ElidedLabel, IconLabel, Label, button, clear, column, discard, frame, row, scrolling
-from gui.wizard.form import Field, State, Step
-from gui.wizard.registry import past_question, steps_of
-
-
-class _StepButton(Button):
-    def __init__(self, number: int, step: Step) -> None:
-        super().__init__()
-        self.setAccessibleName(f"Step {number}: {step.title}")
-        self.setProperty("role", "step")
-        self.setCheckable(True)
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self._step = step
-        self._summary = ElidedLabel(role="note", align=Qt.AlignmentFlag.AlignRight)
-        self.flag = IconLabel("ph.warning-circle-fill", "caution", 15)
-        digit = Label(str(number), "note", wrap=False)
-        digit.setFixedWidth(10)
-        line = row(digit, Label(step.title, wrap=False), self.flag, self._summary, spacing=7, margins=(10, 0, 10, 0))
-        line.setStretch(3, 1)
-        self.setLayout(line)
-
-    def sizeHint(self) -> QSize:
-        return QSize(200, 24)
-
-    def refresh(self, state: State) -> None:
-        self._summary.setText(self._step.summary(state))
-        self.setAccessibleDescription(self._summary.text())
-        self.flag.setVisible(any(state.notices(key) for key in self._step.advised))
+from gui.widgets import button, column, discard, frame, row
+from gui.wizard.form import State, Step
+from gui.wizard.registry import past_table, steps_of
+from gui.wizard.step_list import StepButton, StepList
+from gui.wizard.step_page import StepPage
 
 
 class Wizard(QFrame):
@@ -43,25 +20,35 @@ class Wizard(QFrame):
 
     edited = Signal(str, object)  # what to call the change, and the new Spec
     triggered = Signal(object)  # the Action of a notice
+    export_requested = Signal()
 
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("role", "panel")
         self.setFixedWidth(332)
         self.position = 0
-        self.step_buttons: list[_StepButton] = []
         self._state: State
         self._redrawing = False
         self._steps: tuple[Step, ...] = ()
-        self._pages: dict[int, tuple[QScrollArea, list[Field]]] = {}
-        self._list = column(spacing=0, margins=(8, 6, 8, 6))
+        self._pages: dict[int, StepPage] = {}
+        self.step_list = StepList()
+        self.step_list.chosen.connect(self._turn_to)
         self._stack = QStackedWidget()
         self.back_button = button("Back", lambda: self._turn_to(self.position - 1))
         self.next_button = button("Next", self._confirm, "primary")
-        buttons = row(None, self.back_button, self.next_button, margins=(18, 8, 16, 8))
-        self.setLayout(column(self._list, frame("rule"), self._stack, frame("rule"), buttons, spacing=0))
+        self.export_button = button("Export the report…", self._export, "primary")
+        self.export_button.setEnabled(False)
+        buttons = row(None, self.back_button, self.next_button, self.export_button, margins=(18, 8, 16, 8))
+        parts = column(self.step_list, frame("rule"), self._stack, frame("rule"), buttons, spacing=0)
+        parts.setStretch(2, 1)
+        self.setLayout(parts)
+
+    @property
+    def step_buttons(self) -> list[StepButton]:
+        return self.step_list.buttons
 
     def show_state(self, state: State, position: int | None = None) -> None:
+        has_other_data = bool(self._steps) and state.data is not self._state.data
         self._state = state
         steps = steps_of(state.spec.kind)
         # A box that is hidden in mid-typing hands in its text, which was not meant for this spec.
@@ -69,8 +56,9 @@ class Wizard(QFrame):
         try:
             if steps != self._steps:
                 self._list_steps(steps)
-            for step_button in self.step_buttons:
-                step_button.refresh(state)
+            if has_other_data:
+                for page in self._pages.values():
+                    page.forget_searches()
             self.go_to(self.position if position is None else position)
         finally:
             self._redrawing = False
@@ -79,17 +67,24 @@ class Wizard(QFrame):
         self.position = position = min(max(position, 0), len(self._steps) - 1)
         if position not in self._pages:
             self._pages[position] = self._build(self._steps[position])
-        page, fields = self._pages[position]
-        for field in fields:
-            field.refresh(self._state)
-        self._stack.setCurrentWidget(page)
-        for number, step_button in enumerate(self.step_buttons):
-            step_button.setChecked(number == position)
+        self.step_list.show_state(self._state, position)
+        self._pages[position].show_state(self._state)
+        self._stack.setCurrentWidget(self._pages[position])
+        is_last = (
+            position == len(self._steps) - 1 or self._steps[position + 1].optional > self._steps[position].optional
+        )
+        ends_in_export = is_last and not KINDS[self._state.spec.kind].waits
         self.back_button.setEnabled(position > 0)
-        self.next_button.setEnabled(position < len(self._steps) - 1)
+        self.next_button.setEnabled(not is_last)
+        self.next_button.setVisible(not ends_in_export)
+        self.export_button.setVisible(ends_in_export)
 
-    def go_past_question(self) -> None:
-        self.go_to(past_question(self._state.spec.kind))
+    def go_past_table(self) -> None:
+        self.go_to(past_table(self._state.spec.kind))
+
+    def _export(self) -> None:
+        self.commit()
+        self.export_requested.emit()
 
     def _confirm(self) -> None:
         if not self.next_button.hasFocus():
@@ -100,9 +95,13 @@ class Wizard(QFrame):
 
     def _turn_to(self, position: int) -> None:
         """These buttons have the focus only from the keyboard, whose user then wants the first question."""
-        by_keyboard = any(each.hasFocus() for each in (self.back_button, self.next_button, *self.step_buttons))
+        by_keyboard = (
+            self.back_button.hasFocus()
+            or self.next_button.hasFocus()
+            or self.step_list.isAncestorOf(self.window().focusWidget())
+        )
         self.go_to(position)
-        if by_keyboard and (first := next(stops_in(self._pages[self.position][0]), None)):
+        if by_keyboard and (first := next(stops_in(self._pages[self.position]), None)):
             first.setFocus(Qt.FocusReason.TabFocusReason)
 
     def commit(self) -> None:
@@ -112,24 +111,20 @@ class Wizard(QFrame):
 
     def _list_steps(self, steps: tuple[Step, ...]) -> None:
         self._steps = steps
-        for page, _ in self._pages.values():
+        for page in self._pages.values():
             self._stack.removeWidget(page)
             discard(page)
         self._pages = {}
-        clear(self._list)
-        self.step_buttons = [_StepButton(number, step) for number, step in enumerate(steps, 1)]
-        for position, step_button in enumerate(self.step_buttons):
-            step_button.clicked.connect(lambda _=False, position=position: self._turn_to(position))
-            self._list.addWidget(step_button)
+        self.step_list.list_steps(steps)
 
-    def _build(self, step: Step) -> tuple[QScrollArea, list[Field]]:
+    def _build(self, step: Step) -> StepPage:
         fields = step.build()
         for field in fields:
             field.changed.connect(self._change)
             field.triggered.connect(self.triggered)
-        page = scrolling(column(*fields, None, spacing=16, margins=(18, 14, 16, 8)))
+        page = StepPage(fields)
         self._stack.addWidget(page)
-        return page, fields
+        return page
 
     def _change(self, label: str, changes: Mapping[str, Any]) -> None:
         if self._redrawing:
@@ -138,4 +133,4 @@ class Wizard(QFrame):
         changed = changed_spec(spec, changes)
         if changed != spec:
             self.edited.emit(label, changed)
-        self.go_to(past_question(changed.kind) if set(changes) == {"kind"} else self.position)
+        self.go_to(self.position)

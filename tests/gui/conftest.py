@@ -110,7 +110,7 @@ def start(window, idle, trial):
     def open_trial(**keys):
         project = Project.from_dataset(dataset_from(trial), "Trial")
         window.document.reset(project.with_analysis(Analysis(parse_spec(keys))))
-        window.analysis_page.wizard.go_past_question()
+        window.analysis_page.wizard.go_past_table()
         idle()
 
     return open_trial

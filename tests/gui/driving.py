@@ -63,8 +63,22 @@ def open_cautions(window):
 
 
 def step(window, title):
-    buttons = window.analysis_page.wizard.step_buttons
-    click(next(button for button in buttons if button.accessibleName().endswith(title)))
+    """An optional step lies behind More."""
+    steps = window.analysis_page.wizard.step_list
+    wanted = next(button for button in steps.buttons if button.accessibleName().endswith(title))
+    if wanted.isHidden():
+        click(steps.more)
+    click(wanted)
+
+
+def choose_kind(window, kind):
+    """By the answer that leads to it from an ordinary analysis."""
+    step(window, "The count")
+    click(field(window, "kind").links[kind])
+
+
+def simulate(window, kind):
+    window.menus.simulators[kind].trigger()
 
 
 def field(window, key):
@@ -78,6 +92,11 @@ def tick(column_list, name):
 
 
 def pick(picker, name):
+    """From the open list, if that stands in the picker's place."""
+    QApplication.processEvents()
+    if picker.isHidden():
+        tick(picker.parent().list, name)
+        return
     click(picker)
     tick(picker.list, name)
 

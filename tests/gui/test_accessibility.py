@@ -128,7 +128,7 @@ def test_tab_follows_the_layout_and_next_leads_to_the_first_question(window, sta
     stops = Inspector().tab_round(window, "")
     first = stops.index(window.sidebar.list)
     stops = stops[first:] + stops[:first]
-    landmarks = [*wizard.step_buttons, wizard.back_button, wizard.next_button, results.tabs]
+    landmarks = [*wizard.step_buttons[:4], wizard.step_list.more, wizard.back_button, wizard.next_button, results.tabs]
     assert [stop for stop in stops if stop in landmarks] == landmarks
     wizard.next_button.setFocus()
     QTest.keyClick(wizard.next_button, Qt.Key.Key_Space)

@@ -38,7 +38,7 @@ def test_from_a_file_to_a_workbook(window, idle, trial, open_table, tmp_path, mo
     table = pd.DataFrame(trial).astype({"age": float})
     table.loc[:4, "age"] = np.nan
     open_table(table)
-    step(window, "Outcome")
+    step(window, "The count")
     pick(field(window, "outcome").picker, "drinks")
     idle()
     press(window, "Yes, compare rates")
@@ -71,7 +71,7 @@ def test_text_in_the_outcome_is_named_and_settled_with_a_click(window, idle, tri
     table = pd.DataFrame(trial).astype({"drinks": object})
     table.loc[22, "drinks"] = "10+"
     open_table(table)
-    step(window, "Outcome")
+    step(window, "The count")
     pick(field(window, "outcome").picker, "drinks")
     idle()
     (shown,) = visible(window.analysis_page.results, NoticeView)
@@ -101,7 +101,7 @@ def test_a_count_whose_values_all_have_labels_takes_one_more_click(window, idle,
     idle()
     press(window.import_panel, "Use these data")
     idle()
-    step(window, "Outcome")
+    step(window, "The count")
     pick(field(window, "outcome").picker, "drinks")
     idle()
     press(window.analysis_page.results, "Use the numbers")

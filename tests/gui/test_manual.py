@@ -90,7 +90,7 @@ def test_f1_follows_what_was_last_clicked(window, start, idle, f1):
     top = reader.cursorForPosition(reader.viewport().rect().topLeft()).block()
     assert "Groups" in (top.text(), top.next().text())
     click(window.analysis_page.wizard.next_button)
-    assert f1() == "questions.md#trial"
+    assert f1() == "questions.md#review"
     window.go_to(DATA)
     idle()
     assert f1() == "preparing.md"
@@ -150,7 +150,7 @@ def test_following_the_tutorial_gives_its_numbers(window, idle):
     idle()
     click(window.menus.tools[window.sidebar.add_action])
     wizard = window.analysis_page.wizard
-    step(window, "Outcome")
+    step(window, "The count")
     pick(field(window, "outcome").picker, "episodes")
     click(wizard.next_button)
     pick(field(window, "group").picker, "arm")
@@ -159,7 +159,10 @@ def test_following_the_tutorial_gives_its_numbers(window, idle):
     for name in xia.COVARIATES:
         tick(field(window, "predictors").findChild(ColumnList), name)
     idle()
-    answer = " ".join(label.text() for label in visible(window.analysis_page.results, Label))
+    results = window.analysis_page.results
+    click_tab(results.tabs, "Models")
+    press(results, "In full")
+    answer = " ".join(label.text() for label in visible(results, Label))
     tutorial = " ".join(passage.text for passage in pages.page(targets.TUTORIAL).passages)
     for words in ("0.83", "0.69 to 1.009", "31%", "zero-inflated negative binomial"):
         assert words in answer and words in tutorial

@@ -22,6 +22,7 @@ from gui.data_panel.dialogs.base import StepDialog
 from gui.data_panel.fields import Choice
 from gui.results.table_view import TableView
 from tests.gui.driving import (
+    choose_kind,
     click,
     click_index,
     click_tab,
@@ -101,10 +102,9 @@ def test_a_reshape_for_a_copy_leaves_the_first_answer_alone(window, begin, idle)
     begin()
     before = values_shown(window)["headline"]
     window.sidebar.analysis_actions[1].trigger()
-    step(window, "Question")
-    click(field(window, "kind").tiles["repeated"])
+    choose_kind(window, "repeated")
     window.analysis_page._edit("one quick model", newest_spec(window).changed({"models": ["gee_poisson"]}))
-    step(window, "Outcome")
+    step(window, "The count")
     pick(field(window, "outcome").picker, "fits_1")
     idle()
     press(window.analysis_page, "Reshape the data")
@@ -175,7 +175,7 @@ def test_a_filter_for_the_project_names_the_analyses_first(window, begin, idle, 
     save_project(window.document.project, tmp_path / "saved.countwise", Job())
     window.document.reset(open_project(tmp_path / "saved.countwise", Job()))
     window.sidebar.add_action.trigger()
-    step(window, "Outcome")
+    step(window, "The count")
     pick(field(window, "outcome").picker, "total")
     idle()
     assert values_shown(window)["n"] == new
@@ -348,7 +348,7 @@ def test_choosing_years_converts_the_rates(window, start, idle, trial):
 
     trial["futime"] = trial["days_followed"]
     start(outcome="drinks", group="arm", exposure="futime", models=["poisson"])
-    step(window, "Outcome")
+    step(window, "The count")
     units = field(window, "exposure_unit")
     assert not units.reported.isEnabled()
     control, advice = (trial["drinks"][at::2].sum() / trial["futime"][at::2].sum() for at in (0, 1))
@@ -389,7 +389,7 @@ def test_a_sheet_of_intervals_gives_each_patients_rate_ratio_in_few_clicks(
     idle()
     press(window, "Total it by person...")
     confirm()
-    step(window, "Groups")
+    step(window, "Compare")
     pick(field(window, "group").picker, "treat")
     idle()
     click_tab(window.analysis_page.results.tabs, "Compare models")

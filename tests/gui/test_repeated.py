@@ -39,7 +39,7 @@ def test_naming_the_time_leads_from_counts_to_one_model_of_all_visits(window, id
     click(field(window, "row").buttons["member"])
     pick(field(window, "subject").picker, "id")
     pick(field(window, "time").picker, "month")
-    step(window, "Review")
+    step(window, "Models")
     click(field(window, "models").boxes["mixed_hurdle_poisson"])
     press(window.analysis_page.wizard, "More options")
     click(field(window, "correlation").buttons["ar1"])
@@ -87,7 +87,7 @@ def test_a_doubtful_first_visit_is_asked_about_and_can_be_changed(window, idle):
     press(window, "Yes, it is a baseline")
     idle()
     assert (spec_in(window).baseline_visits, values_shown(window)["n"]) == (("V1",), 600)
-    step(window, "Groups")
+    step(window, "Compare")
     assert field(window, "baseline_visits").list.currentText() == "V1"
     field(window, "baseline_visits").list.setCurrentIndex(0)
     idle()

@@ -19,6 +19,7 @@ from gui.results.controls import DialView
 from gui.results.cuts import CutHandles
 from gui.results.plot_view import PlotView
 from tests.gui.driving import (
+    choose_kind,
     click,
     click_tab,
     export_to,
@@ -40,8 +41,7 @@ def test_from_the_question_to_a_workbook(window, idle, tmp_path, monkeypatch):
     project = ren.survey_project()
     window.document.reset(Project(project.data))
     click(window.menus.tools[window.sidebar.add_action])
-    step(window, "Question")
-    click(field(window, "kind").tiles["exposure_response"])
+    choose_kind(window, "exposure_response")
     idle()
     pick(field(window, "outcome").picker, "hiv")
     idle()
@@ -115,7 +115,7 @@ def test_a_dragged_cut_refits_live_and_is_undone_in_one_step(window, idle, tmp_p
 
 def test_coded_covariates_are_asked_about(window, idle, start):
     start(kind="exposure_response", outcome="sex", event="Male", count="drinks", predictors=["site", "person"])
-    step(window, "Covariates")
+    step(window, "Adjust for")
     for answer in ("Treat as categories", "Leave it out"):
         press(window, answer)
         idle()

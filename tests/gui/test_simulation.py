@@ -8,7 +8,7 @@ from engine.jobs import Job
 from engine.project.archive import open_project, save_project
 from gui.notices import NoticeView
 from gui.wizard.typed_fields import TypedField, typed_number
-from tests.gui.driving import click, click_tab, export_to, field, newest_spec, press, step, type_into, visible
+from tests.gui.driving import click, click_tab, export_to, field, newest_spec, press, simulate, step, type_into, visible
 
 
 def codes_at(widget):
@@ -110,7 +110,8 @@ def test_one_button_tests_the_methods_on_my_data(window, idle, start):
     start(outcome="drinks")
     assert not window.menus.on_my_data.isEnabled()
     start(outcome="drinks", group="arm", exposure="days_followed")
-    click(window.menus.tools[window.menus.on_my_data])
+    assert window.menus.on_my_data in window.menus.tools[window.menus.simulate.menuAction()].menu().actions()
+    window.menus.on_my_data.trigger()
     page, spec = window.analysis_page, newest_spec(window)
     assert (spec.kind, spec.group, spec.exposure) == ("own_data", "arm", "days_followed")
     assert page.run_bar.cancel_button.isVisible()
@@ -123,8 +124,8 @@ def test_one_button_tests_the_methods_on_my_data(window, idle, start):
 
 def test_an_analysis_becomes_the_pilot_of_a_plan(window, idle, start):
     start(outcome="drinks", group="arm", reference={"arm": "Control"})
-    step(window, "Question")
-    click(field(window, "kind").tiles["power"])
+    simulate(window, "power")
+    assert [analysis.spec.kind for analysis in window.document.project.analyses] == ["counts", "power"]
     step(window, "Effect")
     click(field(window, "treated_zero_share").box)
     type_into(visible(window, TypedField)[-1].box, "30%")
@@ -143,13 +144,16 @@ def test_an_analysis_becomes_the_pilot_of_a_plan(window, idle, start):
     )
 
 
-@pytest.mark.parametrize("kind", ["simulation", "own_data", "power"])
-def test_the_question_can_be_changed_to_any_other(window, start, idle, kind):
-    for other in KINDS:
-        start(kind=kind, methods=["nb"], replicates=600, **({"truths": ["fitted"]} if kind == "own_data" else {}))
-        step(window, "Question")
-        click(field(window, "kind").tiles[other])
-        assert newest_spec(window).kind == other and not newest_spec(window).problems()
+def test_every_simulator_is_added_beside_the_work_and_undone(window, start, idle):
+    start(outcome="drinks", group="arm", models=["nb"])
+    assert {*window.menus.simulators, "own_data"} == {kind for kind, about in KINDS.items() if about.waits}
+    for kind in window.menus.simulators:
+        simulate(window, kind)
+        idle()
+        assert newest_spec(window).kind == kind and not newest_spec(window).problems()
+        assert window.analysis_page.run_bar.run_button.isEnabled()
+        window.menus.undo.trigger()
+        assert newest_spec(window).kind == "counts"
 
 
 def test_numbers_are_read_as_people_type_them():
@@ -168,17 +172,6 @@ def test_an_example_runs_in_view_and_leaves_nothing_to_save(window, idle):
     step(window, "Design")
     type_into(field(window, "replicates").box, "100")
     assert window.files.modified
-
-
-def test_every_question_is_in_sight_on_a_small_screen(window, idle, start):
-    if window.fontInfo().family() not in window.font().families()[:3]:
-        pytest.skip("None of the theme's fonts is installed, and with a wider one the list may scroll.")
-    window.resize(1280, 690)
-    start()
-    step(window, "Question")
-    idle()
-    tiles = field(window, "kind").tiles.values()
-    assert all(tile.visibleRegion().boundingRect().height() == tile.height() for tile in tiles)
 
 
 def test_a_bare_percentage_is_understood_and_undone_from_its_box(window, idle, qtbot):

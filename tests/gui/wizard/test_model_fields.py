@@ -9,7 +9,7 @@ def values_in(window):
 
 def test_every_amount_is_offered_the_forms(window, start, idle):
     start(outcome="drinks", predictors=["age", "sex", "people", "site"], reference={"site": "1"}, models=["nb"])
-    step(window, "Predictors")
+    step(window, "Adjust for")
     assert list(field(window, "forms").lists) == ["age"]
     for option, form, size in (("log(x + 1)", "log1p", 7), ("Bands", "bands", 9), ("A spline", "spline", 9)):
         field(window, "forms").lists["age"].setCurrentText(option)
@@ -37,7 +37,7 @@ def test_the_button_in_the_answer_brings_the_truncated_models_and_the_wizard_fol
     start(outcome="people")
     press(window, "A zero is impossible")
     idle()
-    step(window, "Review")
+    step(window, "Models")
     boxes = field(window, "models").boxes
     assert boxes["truncated_nb"].isChecked() and "truncated_nb" in values_in(window)["models"]
     click(boxes["nb1"])
@@ -48,7 +48,7 @@ def test_the_button_in_the_answer_brings_the_truncated_models_and_the_wizard_fol
 def test_a_model_that_joins_by_itself_is_ticked_and_can_be_unticked(window, start, idle, trial):
     trial["eggs"] = [2, 4, 3, 5, 4, 3] * 40
     start(outcome="eggs")
-    step(window, "Review")
+    step(window, "Models")
     boxes, compared = field(window, "models").boxes, list(values_in(window)["models"])
     joined = next(key for key in compared if not MODELS[key].default)
     assert [key for key, box in boxes.items() if box.isChecked()] == compared

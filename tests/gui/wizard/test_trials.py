@@ -4,13 +4,13 @@ import openpyxl
 import pytest
 from PySide6.QtWidgets import QLineEdit
 
-from engine.analyses.registry import KINDS
 from engine.jobs import Job
 from engine.project.archive import open_project, save_project
 from gui.results.plot_view import PlotView
 from gui.results.table_view import TableView
 from gui.wizard.grid_dialog import GridDialog
 from tests.gui.driving import (
+    choose_kind,
     click,
     click_index,
     click_tab,
@@ -31,19 +31,12 @@ def trial(trial):
     return {**trial, **visits, "drinks_6m": trial["drinks"] // 2, "falls": trial["drinks"] % 3}
 
 
-def choose_kind(window, kind):
-    step(window, "Question")
-    tile = field(window, "kind").tiles[kind]
-    assert tile.accessibleName() == KINDS[kind].question
-    click(tile)
-
-
 def test_two_of_three_groups_are_compared_and_exported(window, idle, start, tmp_path, monkeypatch):
     start()
-    choose_kind(window, "two_groups")
     pick(field(window, "outcome").picker, "drinks")
     press(window, "Next")
     pick(field(window, "group").picker, "site")
+    press(window, "Compare by every usual method")
     idle()
     press(window.analysis_page.results, "2 against 1")
     idle()
@@ -120,7 +113,7 @@ def test_the_trial_step_is_answered_and_undone(window, idle, start):
 
 def test_a_studys_baseline_takes_a_form_and_keeps_it(window, idle, start):
     start(kind="study", group="arm", models=["poisson"], outcomes=[{"outcome": "drinks_3m", "baseline": "drinks_bl"}])
-    step(window, "Predictors")
+    step(window, "Adjust for")
     field(window, "forms").lists["drinks_bl"].setCurrentText("log(x + 1)")
     tick(field(window, "predictors").list, "age")
     idle()

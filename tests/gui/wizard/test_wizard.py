@@ -31,7 +31,7 @@ def test_every_key_can_be_set_by_mouse_and_undone(window, start, idle):
     type_into(field(window, "unit").box, "drinkers")
     press(window, "More options")
     pick(field(window, "weights").picker, "people")
-    step(window, "Groups")
+    step(window, "Compare")
     pick(field(window, "group").picker, "arm")
     field(window, "reference").list.setCurrentText("Control")
     click(field(window, "randomised").box)
@@ -43,13 +43,13 @@ def test_every_key_can_be_set_by_mouse_and_undone(window, start, idle):
     field(window, "reference").lists["site"].setCurrentIndex(2)
     for picker, name in zip(field(window, "interactions").pickers, ("arm", "age"), strict=True):
         pick(picker, name)
-    press(window, "Next")
+    step(window, "Zeros")
     click(field(window, "always_zeros").buttons["yes"])
     press(window, "More options")
     press(window, "Give the zeros their own predictors")
     tick(visible(window, TermsField)[0].list, "age")
     click(field(window, "zero_link").buttons["probit"])
-    step(window, "Review")
+    step(window, "Models")
     for model in ("quasipoisson", "zip", "hurdle_poisson", "poisson_robust"):
         click(field(window, "models").boxes[model])
     press(window, "More options")
@@ -78,17 +78,17 @@ def test_every_key_can_be_set_by_mouse_and_undone(window, start, idle):
     idle()
     assert spec_in(window) == CountsSpec()
     assert field(window, "seed").box.value() == 2012
-    step(window, "Outcome")
+    step(window, "The count")
     assert field(window, "outcome").picker.chosen is None
 
 
 def test_a_column_that_does_not_fit_says_why_and_cannot_be_picked(window, start):
-    start(predictors=["age"])
+    start(outcome="people", predictors=["age"])
     picker = field(window, "outcome").picker
     click(picker)
     assert {entry.name for entry in picker.list.entries if entry.reason} == {"arm", "sex", "age"}
     tick(picker.list, "sex")
-    assert spec_in(window).outcome is None
+    assert spec_in(window).outcome == "people"
     picker.list.search.setText("DRI")
     QTest.keyClick(picker.list.search, Qt.Key.Key_Return)
     assert spec_in(window).outcome == "drinks" and not picker.popup.isVisible()
@@ -96,7 +96,7 @@ def test_a_column_that_does_not_fit_says_why_and_cannot_be_picked(window, start)
 
 def test_unticking_a_predictor_takes_its_interactions_and_reference(window, start):
     start(outcome="drinks", predictors=["age", "sex", "age:sex", "gone"], reference={"sex": "Male"})
-    step(window, "Predictors")
+    step(window, "Adjust for")
     for name in ("sex", "gone"):
         tick(field(window, "predictors").list, name)
     assert (spec_in(window).predictors, spec_in(window).reference) == (("age",), {})
@@ -105,19 +105,19 @@ def test_unticking_a_predictor_takes_its_interactions_and_reference(window, star
 def test_a_notice_asks_and_changes_nothing_until_answered(window, start, idle):
     start(outcome="drinks", group="arm", predictors=["site"])
     flags = [button.flag.isVisible() for button in window.analysis_page.wizard.step_buttons]
-    assert flags == [True, False, True, False, True, False, False, False, False] and spec_in(window).reference == {}
-    step(window, "Predictors")
+    assert flags == [True, True, False, True, False, False, False, False] and spec_in(window).reference == {}
+    step(window, "Adjust for")
     press(window, "Treat as categories")
     idle()
     assert spec_in(window).reference == {"site": "1"}
-    assert not window.analysis_page.wizard.step_buttons[4].flag.isVisible()
+    assert not window.analysis_page.wizard.step_buttons[3].flag.isVisible()
 
 
 def test_every_control_has_an_accessible_name(window, start):
     start(outcome="drinks", group="arm", predictors=["sex", "arm:sex"], zero_predictors=["age"], models=["nb"])
     wizard = window.analysis_page.wizard
     for step_button in wizard.step_buttons:
-        click(step_button)
+        step(window, step_button.accessibleName())
         for control in visible(wizard, QAbstractButton):
             assert control.accessibleName() or control.text() or isinstance(control.parent(), QLineEdit)
         assert all(control.accessibleName() for kind in (QComboBox, QListView) for control in visible(wizard, kind))
@@ -125,8 +125,8 @@ def test_every_control_has_an_accessible_name(window, start):
 
 def test_a_question_can_be_dismissed_and_brought_back(window, start, idle):
     start(outcome="drinks", group="arm", predictors=["site"])
-    step(window, "Predictors")
-    flag = window.analysis_page.wizard.step_buttons[4].flag
+    step(window, "Adjust for")
+    flag = window.analysis_page.wizard.step_buttons[3].flag
     press(window, "It is an amount")
     idle()
     assert not flag.isVisible() and spec_in(window).reference == {}
@@ -137,7 +137,7 @@ def test_a_question_can_be_dismissed_and_brought_back(window, start, idle):
 
 def test_the_group_named_control_is_the_control(window, start):
     start(outcome="drinks")
-    step(window, "Groups")
+    step(window, "Compare")
     pick(field(window, "group").picker, "arm")
     assert spec_in(window).reference == {"arm": "Control"}
     pick(field(window, "group").picker, "sex")

@@ -1,0 +1,50 @@
+"""The answers from which the kind of analysis follows. The wizard carries over what both kinds ask for."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QPushButton
+
+from engine.analyses.registry import KINDS
+from gui.widgets import button, column, row, tooltip
+from gui.wizard.fields import SwitchField
+from gui.wizard.form import Field, State
+
+_OUTCOMES = {
+    "counts": "One count, in one column",
+    "study": "Several outcomes, each with its columns",
+    "repeated": "One count, with a column for each visit",
+    "exposure_response": "Yes or no, whose risk a count may change",
+}
+
+
+class OtherOutcomeField(Field):
+    """The way to each other shape of outcome."""
+
+    def __init__(self) -> None:
+        super().__init__("kind", help="Or is your outcome something else?")
+        self.links: dict[str, QPushButton] = {}
+        lines = column(spacing=0)
+        for kind, label in _OUTCOMES.items():
+            link = self.links[kind] = button(label, partial(self.change, kind), "link")
+            link.setToolTip(tooltip(KINDS[kind].help))
+            lines.addLayout(row(link, None))
+        self.body.addLayout(lines)
+        self.only_when(lambda state: not KINDS[state.spec.kind].waits)
+
+    def show_state(self, state: State) -> None:
+        kind, is_long = state.spec.kind, bool(state.get("subject"))
+        present = "counts" if kind == "two_groups" or (kind == "repeated" and is_long) else kind
+        for other, link in self.links.items():
+            link.setVisible(other != present and not (other == "repeated" and is_long))
+
+
+class EveryMethodField(SwitchField):
+    def __init__(self) -> None:
+        help = "The t test, Wilcoxon and the count models for two groups, and which of them to trust."
+        super().__init__("kind", "Compare by every usual method", help, lambda _: "two_groups", "counts")
+        self.only_when(
+            lambda state: state.spec.kind == "two_groups" or (state.spec.kind == "counts" and bool(state["group"]))
+        )
+
+    def show_state(self, state: State) -> None:
+        self.box.setChecked(state.spec.kind == "two_groups")
