@@ -25,6 +25,7 @@ from tests.gui.driving import (
     export_to,
     field,
     newest_spec,
+    open_cautions,
     pick,
     press,
     step,
@@ -67,6 +68,7 @@ def test_from_the_question_to_a_workbook(window, idle, tmp_path, monkeypatch):
     assert window.analysis_page.results.result is None and field(window, "cuts").state.notices("cuts")
     type_into(field(window, "cuts").box, "0, 4, 400")
     idle()
+    open_cautions(window)
     press(window, "Merge empty bands")
     idle()
     click_tab(window.analysis_page.results.tabs, "Estimates")

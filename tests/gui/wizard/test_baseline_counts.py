@@ -40,12 +40,10 @@ def test_structure_tells_it_from_age_income_a_grade_and_an_unrelated_count(data)
     ]
 
 
-@pytest.mark.parametrize(("kind", "title"), [("counts", "Predictors"), ("two_groups", "Groups")])
-def test_ticking_it_logs_it_and_one_click_takes_that_back(window, idle, data, kind, title):
+@pytest.mark.parametrize("kind", ["counts", "two_groups"])
+def test_ticking_it_logs_it_and_one_click_takes_that_back(window, idle, data, kind):
     open_on(window, idle, data, kind=kind, outcome="napady_6m", group="arm")
-    step(window, title)
-    if kind == "two_groups":
-        press(window.analysis_page.wizard, "More options")
+    step(window, "Adjust for")
     for name in ("wiek", "napady_0m"):
         tick(field(window, "predictors").list, name)
     idle()
@@ -61,7 +59,7 @@ def test_ticking_it_logs_it_and_one_click_takes_that_back(window, idle, data, ki
 
 def test_a_studys_baselines_are_logged_once(window, idle, data):
     open_on(window, idle, data, kind="study", group="arm", models=["poisson"])
-    step(window, "Outcomes")
+    step(window, "The counts")
     press(window.analysis_page.wizard, "Use this grid")
     idle()
     assert spec_in(window).forms == {"napady_0m": "log1p"}

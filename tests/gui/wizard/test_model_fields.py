@@ -1,6 +1,6 @@
 from engine.modelling.menu import MODELS
 from gui.wizard.form import Field
-from tests.gui.driving import click, field, press, spec_in, step, tick, visible
+from tests.gui.driving import click, field, open_cautions, press, spec_in, step, tick, visible
 
 
 def values_in(window):
@@ -35,6 +35,7 @@ def test_the_wizard_asks_about_zeros_only_when_there_are_none(window, start, idl
 
 def test_the_button_in_the_answer_brings_the_truncated_models_and_the_wizard_follows(window, start, idle):
     start(outcome="people")
+    open_cautions(window)
     press(window, "A zero is impossible")
     idle()
     step(window, "Models")
