@@ -40,7 +40,6 @@ def test_a_clean_trial_takes_one_click_to_pass_the_table(window, begin, idle):
     begin({"patient_id": np.arange(ROWS), "arm": ARMS, "falls": falls()})
     assert field(window, "row").buttons["person"].isChecked() and field(window, "unit").box.text() == "patients"
     press(window, "Next")
-    click(field(window, "kind").tiles["counts"])
     pick(field(window, "outcome").picker, "falls")
     press(window, "Next")
     pick(field(window, "group").picker, "arm")

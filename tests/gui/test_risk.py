@@ -135,7 +135,7 @@ def test_cuts_never_cross_or_empty_a_band():
 
 def test_an_epidemic_is_run_and_a_snapshot_opened(window, idle):
     press(window.start_page, "Simulate an epidemic")
-    type_into(field(window, "population").box, "2,000")
+    type_into(field(window, "population").box, "2000")
     step(window, "Infection")
     press(window, "By a chance at each contact")
     step(window, "Study")

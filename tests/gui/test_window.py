@@ -28,7 +28,7 @@ def analyse(monkeypatch):
 
 
 def texts(widget):
-    return [label.text() for label in visible(widget, QLabel)]
+    return [label.text() for label in visible(widget, QLabel) if label.text()]
 
 
 def titles(window):
