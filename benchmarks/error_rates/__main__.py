@@ -5,11 +5,12 @@ import sys
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.error_rates import coefficients, families, ordinary, risk_curves, visits
+from benchmarks.error_rates import coefficients, families, ordinary, risk_curves, tied, visits
 
 SCENARIOS = [
     *ordinary.SCENARIOS,
     *visits.SCENARIOS,
+    *tied.SCENARIOS,
     *risk_curves.SCENARIOS,
     *coefficients.SCENARIOS,
     *coefficients.CLASSICAL,

@@ -22,7 +22,7 @@ class Part(IntEnum):
 
     COUNT = 0  # log of the count part's mean or, under a ceiling, the logit of its share
     DISPERSION = 1  # log(alpha - least_alpha)
-    SUBJECT = 2  # the SD of a random intercept in the count part, the same for every row
+    SUBJECT = 2  # the SD of a row's random effects together, which are added to the count part
     ZERO = 3  # logit or probit of a zero
     CEILING = 4  # the most that the count could be; it is known, and so is in no family's `parts`
 
@@ -46,6 +46,9 @@ class Boundary(StrEnum):
     UNBOUNDED_DISPERSION = "unbounded_dispersion"
     NO_EXCESS_ZEROS = "no_excess_zeros"
     NO_SUBJECT_VARIANCE = "no_subject_variance"
+    # These two leave a family with several random terms as it is.
+    ONE_VARIANCE_ZERO = "one_variance_zero"
+    PERFECT_CORRELATION = "perfect_correlation"
 
 
 class Counts:

@@ -7,6 +7,7 @@ import numpy as np
 from engine.arrays import Flags, Floats
 from engine.families.base import DISPERSION, SUBJECT, Boundary, Family
 from engine.families.two_part import Inflated
+from engine.fitting.elimination import LARGEST_CORE, TooEntangledError
 from engine.fitting.fit import Fit, Record
 from engine.fitting.information import information_at
 from engine.fitting.likelihood import Likelihood
@@ -46,7 +47,13 @@ class Fitter:
 
     def fit(self, family: Family, job: Job) -> Fit:
         if family not in self._fits:
-            self._fits[family] = self._search(family, job)
+            try:
+                self._fits[family] = self._search(family, job)
+            except TooEntangledError as error:
+                raise FitError(
+                    f"The columns that tie rows together cross in too many ways: all but the largest may have about "
+                    f"{LARGEST_CORE:,} values in all. Leave one out, or merge its values."
+                ) from error
         return self._fits[family]
 
     def _search(self, family: Family, job: Job) -> Fit:
@@ -130,9 +137,8 @@ class _Search:
             loglik = float(optima.values[index])
             if optima.converged[index] and self._beats(loglik, self.best):
                 information = information_at(likelihood, optima.hessians[index])
-                self._consider(
-                    Fit(self.likelihood.family, likelihood, optima.points[index], loglik, information, boundaries)
-                )
+                settled, point, within = likelihood.settled(optima.points[index])
+                self._consider(Fit(self.likelihood.family, settled, point, loglik, information, (*boundaries, *within)))
 
     def _stop(self, points: Floats, values: Floats, decrements: Floats) -> Flags:
         best = self.best
@@ -141,7 +147,7 @@ class _Search:
         stalled = (decrements < 1e-2) & (values + 30 * decrements < best.loglik)
         if (
             not best.information.is_regular
-            or best.likelihood is not self.likelihood
+            or best.family != self.likelihood.family
             or points.shape[1] != len(best.parameters)
         ):
             return stalled
@@ -154,16 +160,15 @@ class _Search:
         elif dispersion and fit.family.limits and fit.log_alpha_place is None and fit.linear()[DISPERSION].max() < -10:
             # Alpha ran to 0, at a peak of the zero part that the simpler family's own search had not found.
             self._maximise_at(fit, Boundary.NO_OVERDISPERSION)
-        elif subject and abs(fit.parameters[subject]) < NO_SUBJECT_SD:
+        elif subject and np.abs(fit.parameters[subject]).max() < NO_SUBJECT_SD:
             self._maximise_at(fit, Boundary.NO_SUBJECT_VARIANCE)
         elif fit.information.is_peak:
             self.best = fit
 
     def _maximise_at(self, fit: Fit, boundary: Boundary) -> None:
         simpler = likelihood_of(fit.family.limits[boundary], fit.sample)
-        self.maximise(
-            simpler.carried_over(fit.likelihood, fit.parameters)[np.newaxis], simpler, (*fit.boundaries, boundary)
-        )
+        limits = [edge for edge in fit.boundaries if edge in self.likelihood.family.limits]
+        self.maximise(simpler.carried_over(fit.likelihood, fit.parameters)[np.newaxis], simpler, (*limits, boundary))
 
     def _left_a_higher_slope(self, best: Fit) -> bool:
         """Quadrature can fail on extreme data, and a limit must not then pass for the best fit."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.families.base import COUNT, ZERO, Counts, Family, Linear, Part
+from engine.families.base import COUNT, SUBJECT, ZERO, Boundary, Counts, Family, Linear, Part
 from engine.fitting.design import BLOCK_ROWS, Design, Rows, Settings
 from engine.fitting.newton import Optima, StopRule, maximise
 from engine.fitting.sample import Sample
@@ -22,7 +22,8 @@ class Likelihood:
         self.places: dict[Part, slice] = {}
         self.size = 0
         for part in family.parts:
-            width = self.designs[part].size if part in self.designs else 1
+            source = sample.random if part is SUBJECT else self.designs.get(part)
+            width = source.size if source else 1
             self.places[part] = slice(self.size, self.size + width)
             self.size += width
 
@@ -80,6 +81,10 @@ class Likelihood:
 
     def maximise(self, starts: Floats, job: Job, stop: StopRule) -> Optima:
         return maximise(lambda points, _: self.evaluate(points, job), starts, self.noise, stop)
+
+    def settled(self, point: Floats) -> tuple["Likelihood", Floats, tuple[Boundary, ...]]:
+        """The likelihood and parameters of a fit that ends here, and any boundaries that lie within its family."""
+        return self, point, ()
 
     def evaluate(self, points: Floats, job: Job) -> tuple[Floats, Floats, Floats]:
         """The value, gradient and Hessian at each of several points, shape (points, size)."""

@@ -11,6 +11,7 @@ import numpy as np
 from engine.arrays import Flags, Floats, Integers, totals_by
 from engine.families.base import COUNT, SUBJECT, Derivatives, Family, Linear, Part
 from engine.families.mixed import given_subject
+from engine.fitting.laplace import LaplaceLikelihood
 from engine.fitting.likelihood import Likelihood
 from engine.fitting.newton import Objective, Optima, StopRule, maximise
 from engine.fitting.sample import Sample
@@ -214,6 +215,8 @@ class MixedLikelihood(Likelihood):
 
 
 def likelihood_of(family: Family, sample: Sample) -> Likelihood:
-    if SUBJECT in family.parts and sample.subjects is not None:
-        return MixedLikelihood(family, sample, sample.subjects)
-    return Likelihood(family, sample)
+    if SUBJECT not in family.parts or sample.random is None:
+        return Likelihood(family, sample)
+    if sample.random.size == 1:
+        return MixedLikelihood(family, sample, sample.random.subject.levels)
+    return LaplaceLikelihood(family, sample, sample.random)

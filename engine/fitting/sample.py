@@ -10,6 +10,7 @@ from engine.arrays import Floats, Integers
 from engine.families.base import COUNT, ZERO, Counts, Family, Part
 from engine.families.two_part import Hurdle
 from engine.fitting.design import Design, blocks
+from engine.fitting.random_effects import Grouping, RandomEffects, renumbered
 from engine.fitting.variables import LogExposure, Variable
 from engine.jobs import Job
 
@@ -28,7 +29,8 @@ class Sampling:
 
     def take(self, positions: Integers, frequencies: Floats) -> "Sampling":
         times = None if self.times is None else self.times[positions]
-        return Sampling(frequencies, _renumbered(self.clusters, positions), times)
+        clusters = None if self.clusters is None else renumbered(self.clusters[positions])
+        return Sampling(frequencies, clusters, times)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +38,7 @@ class Sample:
     """Arrays have one entry a row, in ascending order of `outcome`, so that the zeros are a slice.
 
     `rows` are positions in the Dataset, and `offset` is the log of the exposure or of the ceiling (0 without).
-    A part of a family that has no entry in `designs` is a constant. `subjects` share a mixed model's random intercept,
-    and lie within the clusters.
+    A part of a family that has no entry in `designs` is a constant. `random` has the terms of a mixed model.
     """
 
     rows: Integers
@@ -45,7 +46,7 @@ class Sample:
     offset: Floats
     sampling: Sampling
     designs: Mapping[Part, Design]
-    subjects: Integers | None = None
+    random: RandomEffects | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -87,6 +88,19 @@ class Sample:
     @cached_property
     def cluster_count(self) -> int:
         return 0 if self.clusters is None else int(self.clusters.max()) + 1
+
+    @cached_property
+    def cluster_level(self) -> Grouping | None:
+        """The grouping whose levels are the clusters."""
+        groupings = self.random.groupings if self.random and self.clusters is not None else ()
+        return next((level for level in groupings if np.array_equal(level.levels, np.asarray(self.clusters))), None)
+
+    @cached_property
+    def wider_levels(self) -> tuple[Grouping, ...]:
+        """The groupings that tie rows of different clusters together, by holding those clusters or crossing them."""
+        if self.random is None or self.clusters is None:
+            return ()
+        return tuple(level for level in self.random.groupings if not level.fixes(self.clusters))
 
     @cached_property
     def counts(self) -> list[tuple[slice, Counts]]:
@@ -157,9 +171,5 @@ class Sample:
             self.offset[positions],
             self.sampling.take(positions, frequencies),
             {part: rebuilt[design] for part, design in self.designs.items()},
-            _renumbered(self.subjects, positions),
+            self.random and self.random.take(positions),
         )
-
-
-def _renumbered(numbers: Integers | None, positions: Integers) -> Integers | None:
-    return None if numbers is None else np.unique(numbers[positions], return_inverse=True)[1]

@@ -39,8 +39,9 @@ def first_start(likelihood: Likelihood, limits: dict[Boundary, Fit]) -> Floats:
 
 def with_subject_sd(likelihood: Likelihood, start: Floats) -> Floats:
     """At an SD of 0 the slope is 0 too, and a climb would stay there."""
-    if (place := likelihood.places.get(SUBJECT)) and not start[place].any():
-        start[place] = FIRST_SUBJECT_SD
+    if (place := likelihood.places.get(SUBJECT)) and (random := likelihood.sample.random):
+        stuck = (start[place] == 0) & np.equal(*random.entries)
+        start[place][stuck] = FIRST_SUBJECT_SD / np.sqrt(len(random.kinds))
     return start
 
 

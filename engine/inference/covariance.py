@@ -32,19 +32,27 @@ class Covariance:
     def covers(self, gradient: Floats) -> bool:
         return True
 
+    def of_contrasts(self, gradients: Floats) -> Floats:
+        """The covariance of k quantities, whose gradients have shape (..., k, parameters)."""
+        return np.asarray(gradients @ self.matrix @ gradients.swapaxes(-1, -2))
+
     def df_of(self, gradients: Floats) -> Floats:
         """For each of several quantities, whose gradients have shape (..., k, parameters)."""
         return np.full(gradients.shape[:-1], self.df)
 
     def wald_test(self, values: Floats, gradients: Floats) -> tuple[Floats, Floats]:
         """The statistic and p for k quantities together, shape (..., k). p is NaN where their errors are singular."""
-        whitening, regular = whitener(gradients @ self.matrix @ gradients.swapaxes(-1, -2))
+        whitening, regular = whitener(self.of_contrasts(gradients))
         statistic = ((whitening @ values[..., np.newaxis]) ** 2).sum(axis=(-1, -2))
         return statistic, np.where(regular, self._tail(statistic, whitening @ gradients), np.nan)
 
     def _tail(self, statistic: Floats, whitened: Floats) -> Floats:
         k = whitened.shape[-2]
         return special.chdtrc(k, statistic) if np.isinf(self.df) else special.fdtrc(k, self.df, statistic / k)
+
+
+def hotelling_tail(statistic: Floats, k: int, df: Floats | float) -> Floats:
+    return np.asarray(special.fdtrc(k, df - k + 1, statistic * (df - k + 1) / (k * df)))
 
 
 def whitener(covariance: Floats) -> tuple[Floats, Floats]:

@@ -101,7 +101,7 @@ class Inference:
         """0 unless the data determine the quantity, and can say how far it varies by chance."""
         if not self.determines(quantity) or not self.covariance.covers(quantity.gradient):
             return 0.0
-        se = max(float(quantity.gradient @ self.covariance.matrix @ quantity.gradient), 0) ** 0.5
+        se = max(self.covariance.of_contrasts(quantity.gradient[np.newaxis]).item(), 0) ** 0.5
         return se if se > LEAST_ERROR * quantity.size else 0.0
 
     def estimates(self, quantities: Sequence[Quantity]) -> list[Estimate | None]:

@@ -11,13 +11,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from scipy import linalg, special
+from scipy import linalg
 
 from engine.arrays import Floats, Integers
 from engine.families.base import COUNT
 from engine.fitting.design import blocks
 from engine.fitting.fit import Fit
-from engine.inference.covariance import SMALLEST_VARIANCE, Covariance, whitener
+from engine.inference.covariance import SMALLEST_VARIANCE, Covariance, hotelling_tail, whitener
 from engine.jobs import Job
 
 # Where 1 - leverage is below this, a unit is fitted exactly and says nothing about chance variation.
@@ -102,6 +102,12 @@ def cluster_deletions(whitened: Vectors, inverse: Floats, scores: Floats, noise:
     )
 
 
+def whitened_deletions(whitened: Vectors, scores: Floats, noise: Vectors, job: Job) -> Deletions:
+    """With leverages from the information that the whitened rows themselves add up to."""
+    rows = whitened.directions * whitened.scales
+    return cluster_deletions(whitened, np.linalg.pinv(rows @ rows.T, 1e-10, hermitian=True), scores, noise, job)
+
+
 def _clusters_by_size(clusters: Integers) -> Iterator[Integers]:
     """Batches of equally large clusters, as their rows: shape (clusters, rows in each)."""
     order, sizes = np.argsort(clusters, kind="stable"), np.bincount(clusters)
@@ -169,13 +175,19 @@ class LeaveOneOut(Covariance):
         return np.concatenate(found, axis=-1)
 
     def _tail(self, statistic: Floats, whitened: Floats) -> Floats:
-        """Hotelling's T squared, with shares that are traces against the inverse of their own total."""
+        return hotelling_tail(statistic, whitened.shape[-2], self._whitened_df(whitened))
+
+    def joint_df(self, gradients: Floats) -> float:
+        """Of k contrasts together, shape (k, parameters)."""
+        return float(self._whitened_df(whitener(self.of_contrasts(gradients))[0] @ gradients))
+
+    def _whitened_df(self, whitened: Floats) -> Floats:
+        """Shares are traces against the inverse of their own total."""
         k = whitened.shape[-2]
         by_design = whitener(whitened @ self._design_total @ whitened.swapaxes(-1, -2))[0] @ whitened
         observed = sum(self._observed(some).sum(axis=-2, keepdims=True) for some in self._in_turn(whitened))
         designed = sum(self._designed(some).sum(axis=-2, keepdims=True) for some in self._in_turn(by_design))
-        df = self._df(k, np.asarray(observed), np.asarray(designed))[..., 0]
-        return np.asarray(special.fdtrc(k, df - k + 1, statistic * (df - k + 1) / (k * df)))
+        return self._df(k, np.asarray(observed), np.asarray(designed))[..., 0]
 
     @cached_property
     def _design_total(self) -> Floats:
@@ -191,10 +203,13 @@ def _some(vectors: Vectors, block: slice) -> Floats:
     return vectors.directions[..., block] * vectors.scales[..., np.newaxis, block]
 
 
-def leave_one_out(fit: Fit, job: Job) -> LeaveOneOut:
-    """For a fit without random terms. At most n - parameters degrees of freedom or, with clusters, G - 1."""
+def leave_one_out(fit: Fit, job: Job, clusters: Integers | None = None) -> LeaveOneOut:
+    """For a fit without random terms, by the sample's clusters unless others are given.
+
+    At most n - parameters degrees of freedom or, with clusters, G - 1.
+    """
     sample, bases, parts = fit.sample, fit.likelihood.bases(slice(None)), []
-    weights, clusters = sample.weights, sample.clusters
+    weights, clusters = sample.weights, sample.clusters if clusters is None else clusters
     slopes, curves = fit.row_slopes_and_curves()
     scores = None if clusters is None else fit.likelihood.cluster_scores(fit.parameters, clusters)
     for part, place in fit.likelihood.places.items():
@@ -210,7 +225,7 @@ def leave_one_out(fit: Fit, job: Job) -> LeaveOneOut:
             parts.append(cluster_deletions(whitened, inverse, scores[place], poisson, job))
     if clusters is None:
         return LeaveOneOut.of(fit.covariance, parts, weights, sample.n - sample.count_design.size)
-    return LeaveOneOut.of(fit.covariance, parts, np.ones(sample.cluster_count), sample.cluster_count - 1)
+    return LeaveOneOut.of(fit.covariance, parts, np.ones(clusters.max() + 1), int(clusters.max()))
 
 
 def poisson_leave_one_out(

@@ -1,4 +1,4 @@
-"""Leave-one-out errors for any likelihood, with or without a random intercept."""
+"""Leave-one-out errors for any likelihood, with or without random terms."""
 
 import numpy as np
 
@@ -6,22 +6,21 @@ from engine.arrays import Floats, Integers, totals_by
 from engine.families.base import COUNT, SUBJECT, Counts
 from engine.families.mixed import given_subject
 from engine.fitting.fit import Fit
+from engine.fitting.laplace import LaplaceLikelihood
 from engine.fitting.mixed_likelihood import MixedLikelihood
+from engine.inference.by_design import design_errors
 from engine.inference.covariance import SMALLEST_VARIANCE
-from engine.inference.leave_one_out import Deletions, LeaveOneOut, Vectors, cluster_deletions, leave_one_out
+from engine.inference.leave_one_out import LeaveOneOut, Vectors, whitened_deletions
+from engine.inference.robust_laplace import leave_one_unit_out
 from engine.jobs import Job
 
 
 def robust_covariance(fit: Fit, job: Job) -> LeaveOneOut:
     if isinstance(fit.likelihood, MixedLikelihood):
         return _leave_one_subject_out(fit, fit.likelihood, job)
-    return leave_one_out(fit, job)
-
-
-def whitened_deletions(whitened: Vectors, scores: Floats, noise: Vectors, job: Job) -> Deletions:
-    """With leverages from the information that the whitened rows themselves add up to."""
-    rows = whitened.directions * whitened.scales
-    return cluster_deletions(whitened, np.linalg.pinv(rows @ rows.T, 1e-10, hermitian=True), scores, noise, job)
+    if isinstance(fit.likelihood, LaplaceLikelihood):
+        return leave_one_unit_out(fit, fit.likelihood, job)
+    return design_errors(fit, job)
 
 
 def _leave_one_subject_out(fit: Fit, likelihood: MixedLikelihood, job: Job) -> LeaveOneOut:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from engine.families.negative_binomial import NegativeBinomial
 from engine.families.truncated import Truncated
+from engine.inference.by_design import design_errors
 from engine.inference.inference import Inference
-from engine.inference.leave_one_out import leave_one_out
 from engine.inference.measures import UnderlyingMean
 from engine.inference.missed_visits import Attendance, with_missed_visits
 from engine.jobs import Job
@@ -34,12 +34,12 @@ class AnswerMethod:
 
 def _simplest(regression: Regression, job: Job) -> Inference:
     fit = regression.simplest(job)
-    return Inference(fit, leave_one_out(fit, job))
+    return Inference(fit, design_errors(fit, job))
 
 
 def _truncated(regression: Regression, job: Job) -> Inference:
     fit = regression.fitter.fit(Truncated(NegativeBinomial()), job)
-    return Inference(fit, leave_one_out(fit, job), UnderlyingMean())
+    return Inference(fit, design_errors(fit, job), UnderlyingMean())
 
 
 def _missed_visits(regression: Regression, job: Job) -> Inference:

@@ -11,14 +11,14 @@ MOST_ENTRIES = 32
 MOST_ROWS = 200_000
 
 _lock = threading.Lock()
-_recent: dict[tuple[str | None, ...], Regression] = {}
+_recent: dict[tuple[object, ...], Regression] = {}
 
 
 def cached_regression(dataset: Dataset, outcome: str | None, spec: RegressionSpec, job: Job) -> Regression:
     roles = spec.model_dump_json(
         include={*RegressionSpec.column_fields, "zeros_impossible", "exposure_unit", "exposure_recorded_in"}
     )
-    key = (dataset.fingerprint, dataset.line_word, outcome, roles, repr(spec.visit_roles))
+    key = (dataset.fingerprint, dataset.line_word, outcome, roles, repr(spec.visit_roles), spec.ties)
     with _lock:
         regression = _recent.pop(key, None)
         # Room is made first, so that two large samples are never held at once.

@@ -26,6 +26,7 @@ from engine.modelling.limits import MOST_GROUPS
 from engine.modelling.rows import Selection, count_values, refuse_values, select_rows, show_rows, weight_values
 from engine.modelling.spec import RegressionSpec
 from engine.modelling.terms import alias_notices, categorical_of, check_reference, check_size, expand_terms, variable_of
+from engine.modelling.ties import given_the_treatment, random_effects_of
 from engine.modelling.time_scale import TimeScale, time_scale
 from engine.report.formats import counted
 from engine.report.precision import precision
@@ -108,7 +109,7 @@ def prepare_regression(
     if outcome is None:
         raise IncompleteError("Choose the outcome: the column that holds what you counted.")
     counts = count_values(dataset, outcome)
-    predictors = [*([spec.group] if spec.group else []), *spec.predictors]
+    predictors = [*([spec.group] if spec.group else []), *spec.predictors, *spec.ties.slopes]
     count_names, notices = expand_terms(dataset, predictors)
     zero_names, more = expand_terms(dataset, predictors if spec.zero_predictors is None else spec.zero_predictors)
     spread_names, added = expand_terms(dataset, spec.dispersion_predictors)
@@ -124,7 +125,7 @@ def prepare_regression(
     unwatched = ceiling.values == 0 if ceiling else _unwatched(dataset, spec.exposure, counts)
     if among is not None:
         unwatched &= among
-    needed = [outcome, *names, *filter(None, [spec.exposure, spec.subject, ceiling.column if ceiling else None])]
+    needed = [outcome, *names, *spec.ties.columns, *filter(None, [spec.exposure, ceiling.column if ceiling else None])]
     selection = select_rows(dataset, needed, spec.weights, unwatched, among)
     if before is not None:
         selection = replace(selection, at_baseline=np.flatnonzero(before))
@@ -161,7 +162,11 @@ def prepare_regression(
             f"These predictors need {counted(len(count_design.names), 'coefficient')}, and there must be more rows "
             f"than that; there are {selection.n:,}. Remove some predictors, or merge some categories.",
         )
-    clusters = clusters_of(dataset, spec.subject, rows) if spec.subject else None
+    random = clusters = None
+    if spec.subject:
+        random, needless = random_effects_of(dataset, spec.ties, rows, weights, variables)
+        clusters = given_the_treatment(random, group, bool(time)).levels
+        notices += needless
     sample = Sample(
         rows,
         _without_rounding_error(counts[rows]),
@@ -169,7 +174,7 @@ def prepare_regression(
         Sampling(weights, clusters, dataset[time].values[rows].astype(float) if time in variables else None),
         {COUNT: count_design, ZERO: count_design if zero_names == count_names else design_of(zero_names)}
         | ({DISPERSION: design_of(spread_names)} if spread_names else {}),
-        subjects=clusters,
+        random,
     )
     exposure = dataset[spec.exposure].title if spec.exposure else ""
     scale = None
@@ -206,7 +211,7 @@ def _check_roles(dataset: Dataset, outcome: str, predictors: list[str], spec: Re
         (spec.exposure, "the time at risk"),
         (spec.out_of, "its own maximum"),
         (spec.weights, "the weights"),
-        (spec.subject, "the column that ties rows together"),
+        *((name, "a column that ties rows together") for name in spec.ties.columns),
     ]
     for name, role in roles:
         if name == outcome:
@@ -266,14 +271,3 @@ def _group_of(dataset: Dataset, name: str, rows: Integers, reference: Mapping[st
             "with. Choose another column, or check for filters and missing values.",
         )
     return group
-
-
-def clusters_of(dataset: Dataset, name: str, rows: Integers) -> Integers:
-    distinct, clusters = np.unique(dataset[name].values[rows], return_inverse=True)
-    if len(distinct) < 2:
-        raise UserError(
-            "one_cluster",
-            f'"{dataset[name].title}" is the same in every row used, so it cannot tell people or sites apart. '
-            "Choose another column, or say that each row is a different person.",
-        )
-    return clusters

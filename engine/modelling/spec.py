@@ -1,7 +1,7 @@
 """What the analyst asks for. The wizard produces only a spec; its JSON form is the analysis file."""
 
 from collections.abc import Container, Mapping
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StrictStr
 
@@ -36,6 +36,14 @@ REPORTING_KEYS = (
 )
 # What one row of the table is. engine/advice/row_meaning.py explains each.
 Row = Literal["person", "member", "event", "total", "tally", "period", "respondent"]
+
+
+class Ties(NamedTuple):
+    """The columns that tie rows together, the subject first; those whose effect differs by subject; and any time."""
+
+    columns: tuple[str, ...]
+    slopes: tuple[str, ...] = ()
+    time: str | None = None
 
 
 class Spec(BaseModel):
@@ -148,6 +156,10 @@ class RegressionSpec(AdjustedSpec):
     def count_terms(self) -> tuple[str, ...]:
         """Every term of the count part."""
         return (*filter(None, [self.group]), *self.predictors)
+
+    @property
+    def ties(self) -> Ties:
+        return Ties((self.subject,) if self.subject else ())
 
     @property
     def menu(self) -> Mapping[str, "Model"]:
