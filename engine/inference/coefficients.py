@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats
-from engine.families.base import SUBJECT, Part
+from engine.families.base import Part
 from engine.fitting.likelihood import Likelihood
 from engine.fitting.variables import Name, Term
 from engine.inference.estimates import Estimate
@@ -55,11 +55,3 @@ def log_alpha(inference: Inference) -> Estimate | None:
         if place is None
         else inference.estimate(inference.combination(np.eye(inference.fit.likelihood.size)[place]))
     )
-
-
-def log_subject_sd(inference: Inference) -> Estimate | None:
-    likelihood = inference.fit.likelihood
-    if SUBJECT not in likelihood.places:
-        return None
-    sigma = inference.combination(np.eye(likelihood.size)[likelihood.places[SUBJECT].start])
-    return inference.estimate((sigma * float(np.sign(sigma.value))).log())

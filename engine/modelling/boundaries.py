@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.families.base import CEILING, COUNT, DISPERSION, ZERO, Boundary, Part
+from engine.families.base import CEILING, COUNT, DISPERSION, SUBJECT, ZERO, Boundary, Part
 from engine.families.mixed import given_subject
 from engine.families.two_part import Hurdle, Inflated
 from engine.fitting.fit import Fit
@@ -27,8 +27,16 @@ _BOUNDARIES = {
         "There are no more zeros than its count part expects, so the zero part of the {} model adds nothing."
     ),
     Boundary.NO_SUBJECT_VARIANCE: (
-        "Rows that belong together are no more alike than any others, so the random intercept of the {} model adds "
-        "nothing: its variance is 0."
+        "Rows that belong together are no more alike than any others, so {random} of the {} model {add} "
+        "nothing: {variance} 0."
+    ),
+    Boundary.ONE_VARIANCE_ZERO: (
+        "In the {} model, {alike} more than the rest of the model explains, so that variance is 0. The other estimates "
+        "are those of the model without it, and can be used."
+    ),
+    Boundary.PERFECT_CORRELATION: (
+        'In the {} model, the slope of each "{subject}" follows wholly from {sources}: the data are too few to tell '
+        "them apart, so their correlation is at its limit. The other estimates can be used."
     ),
     Boundary.UNBOUNDED_DISPERSION: "The counts above zero are so skewed that alpha in the {} model grows without "
     "limit. Its ratios can still be read; alpha and the intercept cannot.",
@@ -37,12 +45,12 @@ _BOUNDARIES = {
 
 def boundary_notices(model: Model, fit: Fit, coefficients: Sequence[Coefficient]) -> list[Notice]:
     """Each has as its finding only what does not depend on the model."""
-    simplest = "the binomial" if fit.family.has_ceiling else "Poisson"
+    fields = {"simplest": "the binomial" if fit.family.has_ceiling else "Poisson", **_of_random_terms(fit)}
     notices = [
         Notice(
             edge.value,
-            _BOUNDARIES[edge].format(model.phrase, simplest=simplest),
-            finding=_BOUNDARIES[edge].format("fitted", simplest=simplest),
+            _BOUNDARIES[edge].format(model.phrase, **fields),
+            finding=_BOUNDARIES[edge].format("fitted", **fields),
         )
         for edge in dict.fromkeys(fit.boundaries)
     ]
@@ -55,6 +63,23 @@ def boundary_notices(model: Model, fit: Fit, coefficients: Sequence[Coefficient]
     if not fit.information.is_regular:
         notices.append(_separation(model, fit, coefficients))
     return notices
+
+
+def _of_random_terms(fit: Fit) -> dict[str, str]:
+    random, place = fit.sample.random, fit.likelihood.places.get(SUBJECT)
+    if random is None or random.size == 1:
+        return {"random": "the random intercept", "add": "adds", "variance": "its variance is"}
+    varies = random.root(fit.parameters[place] if place else np.zeros(random.size)).any(axis=1)
+    names = [f'the values of "{grouping.title}"' for grouping in random.kinds]
+    names[1 : 1 + len(random.slopes)] = [f'the slopes of "{slope.title}"' for slope in random.slopes]
+    return {
+        "random": "the random effects",
+        "add": "add",
+        "variance": "their variances are",
+        "alike": f"{listed([name for name, does in zip(names, varies, strict=True) if not does])} differ no",
+        "subject": random.subject.title,
+        "sources": "its level and other slopes" if len(random.slopes) > 1 else "its level",
+    }
 
 
 def said_once(found: Iterable[tuple[Model, Notice]]) -> list[Notice]:

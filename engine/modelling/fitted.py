@@ -14,12 +14,13 @@ from engine.fitting.fit import Fit
 from engine.fitting.fitter import BREAKDOWNS, FitError
 from engine.fitting.frequencies import Bins, binned_frequencies, expected_frequencies
 from engine.fitting.likelihood import Likelihood
-from engine.inference.coefficients import Coefficient, coefficients, log_alpha, log_subject_sd
+from engine.inference.coefficients import Coefficient, coefficients, log_alpha
 from engine.inference.covariance import Covariance, model_covariance
 from engine.inference.effects import GroupEffects, group_effects
 from engine.inference.estimates import Estimate
 from engine.inference.inference import Inference
 from engine.inference.robust import robust_covariance
+from engine.inference.variance_components import Component, variance_components
 from engine.jobs import Job
 from engine.messages import Notice
 from engine.modelling.answer_method import AnswerMethod, protocol_method
@@ -81,14 +82,12 @@ class Fitted:
         return 0.0 if Boundary.NO_OVERDISPERSION in self.fit.boundaries else None
 
     @property
-    def log_subject_sd(self) -> Estimate | None:
-        return log_subject_sd(self.inference)
+    def components(self) -> list[Component]:
+        return variance_components(self.inference)
 
     @property
     def subject_sd(self) -> float | None:
-        if self.log_subject_sd:
-            return self.log_subject_sd.exponentiated[0]
-        return 0.0 if Boundary.NO_SUBJECT_VARIANCE in self.fit.boundaries else None
+        return next((component.value for component in self.components), None)
 
     @property
     def zero_share(self) -> float:

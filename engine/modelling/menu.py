@@ -55,10 +55,10 @@ class Dispersion(NamedTuple):
     se: float
 
 
-def glmm_tmb(family: str, random: str = "", has_zero_part: bool = False, counted: str = "y") -> RCall:
+def glmm_tmb(family: str, has_zero_part: bool = False, counted: str = "y") -> RCall:
     zero = ", ziformula = ~ {zero}" * has_zero_part
     return RCall(
-        f"glmmTMB::glmmTMB({counted} ~ {{count}}{random}, d, {family}{zero}{{dispersion}})",
+        f"glmmTMB::glmmTMB({counted} ~ {{count}}, d, {family}{zero}{{dispersion}})",
         has_probit=not has_zero_part,
     )
 

@@ -33,8 +33,11 @@ def estimate_nodes(fitted: Fitted, exposure: str) -> list[Node]:
 
 def _spreads(fitted: Fitted) -> list[tuple[str, Dispersion]]:
     spreads = [("Alpha", fitted.dispersion)] if fitted.dispersion else []
-    if (log_sd := fitted.log_subject_sd) and fitted.subject_sd:
-        spreads.append(("Subject SD", Dispersion(*log_sd.exponentiated, fitted.subject_sd * log_sd.se)))
+    components = fitted.components
+    for found in components:
+        if found.value and found.low is not None and found.high is not None and found.se:
+            title = found.title if len(components) > 1 else "Subject SD"
+            spreads.append((title, Dispersion(found.value, found.low, found.high, found.se)))
     return spreads
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from engine.families.base import Family
 from engine.families.links import Link
 from engine.families.mixed import with_random_intercept
-from engine.modelling.menu import MODELS, Description, Model, RCall, glmm_tmb
+from engine.modelling.menu import MODELS, OUT_OF, Description, Model, RCall, glmm_tmb
 from engine.report.references import Reference
 
 GEE, CORRECTED_GEE = "gee_poisson", "gee_corrected"
@@ -33,7 +33,7 @@ def _mixed(key: str, r_family: str, guidance: str) -> Model:
         short=f"Mixed {plain.short}",
         guidance=guidance,
         family=family,
-        r_call=glmm_tmb(r_family, " + (1 | cluster)", plain.zero_part is not None),
+        r_call=glmm_tmb(r_family, plain.zero_part is not None, OUT_OF if plain.called_by == "ceiling" else "y"),
         estimation=_QUADRATURE,
         default=key in _USUAL,
         twin=plain.twin and f"mixed_{plain.twin}",
@@ -69,6 +69,20 @@ REPEATED_MODELS = {
     ),
     "mixed_hurdle_nb": _mixed(
         "hurdle_nb", "glmmTMB::truncated_nbinom2", "As mixed hurdle Poisson, allowing a wide spread."
+    ),
+    "mixed_nb1": _mixed(
+        "nb1", "glmmTMB::nbinom1", "As mixed negative binomial, with a variance that is a fixed multiple of the mean."
+    ),
+    "mixed_binomial": _mixed(
+        "binomial", "binomial", "For counts out of a maximum. Each subject has its own chance, the same each time."
+    ),
+    "mixed_beta_binomial": _mixed(
+        "beta_binomial", "glmmTMB::betabinomial", "As mixed binomial, but the chance also varies between occasions."
+    ),
+    "mixed_zi_beta_binomial": _mixed(
+        "zi_beta_binomial",
+        "glmmTMB::betabinomial",
+        "As mixed beta-binomial, but on some occasions the event cannot happen.",
     ),
     "mixed_truncated_poisson": _mixed(
         "truncated_poisson", "glmmTMB::truncated_poisson", "As mixed Poisson, for counts that cannot be zero."
