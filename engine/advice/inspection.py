@@ -64,7 +64,12 @@ class Inspection:
     @cached_property
     def used(self) -> list[Column]:
         others = filter(None, map(self.role, ("exposure", "out_of", "weights", "subject")))
-        return list(dict.fromkeys([self.outcome, *self.modelled, *others]))
+        return list(dict.fromkeys([self.outcome, *self.modelled, *others, *self.clusters]))
+
+    @cached_property
+    def clusters(self) -> list[Column]:
+        """Those that tie rows together beside the subject."""
+        return [self.dataset[name] for name in self.key("clusters") or () if name in self.dataset]
 
     @cached_property
     def spare(self) -> list[Column]:

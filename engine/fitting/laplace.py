@@ -105,6 +105,17 @@ class LaplaceLikelihood(Likelihood):
         bases = self._given.bases(self.random.effects.order)
         return Expansion(self.random, modes, bases, self.places, self._rows_at(point, job))
 
+    def intercepts(self, point: Floats, job: Job) -> tuple[list[tuple[Floats, Floats]], Floats]:
+        """The modes and SDs of each grouping's intercepts, at the centre of any slopes; and each row's whole effect."""
+        modes, effects = self.expansion(point, job).modes, self.random.effects
+        deviations = np.sqrt(modes.factor.inverse[effects.pattern.identity > 0])
+        sds, shifts = np.diag(self.random.root(point[self.places[SUBJECT]])), np.empty(len(self.sample))
+        shifts[effects.order] = modes.shifts
+        kinds = map(self.random.kinds.index, self.random.groupings)
+        return [
+            (sds[k] * modes.u[effects.places[k]], abs(sds[k]) * deviations[effects.places[k]]) for k in kinds
+        ], shifts
+
     def _modes(self, point: Floats, job: Job, start: Floats | None) -> Modes | None:
         effects, root = self.random.effects, self.random.root(point[self.places[SUBJECT]])
         start = np.zeros(effects.pattern.size) if start is None else start

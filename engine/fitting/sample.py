@@ -89,6 +89,12 @@ class Sample:
     def cluster_count(self) -> int:
         return 0 if self.clusters is None else int(self.clusters.max()) + 1
 
+    @property
+    def subjects(self) -> Grouping:
+        """Those that are followed over any visits. With several groupings they need not be the clusters."""
+        assert self.random is not None
+        return self.random.subject
+
     @cached_property
     def cluster_level(self) -> Grouping | None:
         """The grouping whose levels are the clusters."""

@@ -5,18 +5,20 @@ compares whole ones of that level, or if they are blocks. Each crossed level the
 the two-way errors of Cameron, Gelbach and Miller (2011), but never less than either gives alone.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from scipy import special
 
-from engine.arrays import Floats, totals_by
+from engine.arrays import Floats, Integers, totals_by
 from engine.families.base import COUNT
 from engine.fitting.fit import Fit
 from engine.fitting.random_effects import Grouping
 from engine.inference.covariance import SMALLEST_VARIANCE, hotelling_tail, whitener
 from engine.inference.leave_one_out import LeaveOneOut, leave_one_out
+from engine.inference.quantity import Quantity
 from engine.jobs import Job
 
 # A contrast is judged to compare whole units of a level if chance would make it so uneven across them this seldom,
@@ -26,12 +28,16 @@ NEARLY_WHOLE, MISSED = 0.9, 1.25
 # Blocks are left out whole if that is expected to narrow the interval to this share.
 WORTH_BLOCKING = 0.9
 
+# The errors from leaving out each of these clusters.
+ErrorsBy = Callable[[Integers, Job], LeaveOneOut]
+
 
 @dataclass(frozen=True, eq=False)
 class _Level:
     """A grouping, and the `cells` into which the level that was given the treatment cuts it."""
 
     fit: Fit
+    errors_by: ErrorsBy
     grouping: Grouping
     cells: Grouping
     curves: Floats
@@ -39,7 +45,7 @@ class _Level:
 
     @cached_property
     def errors(self) -> LeaveOneOut:
-        return leave_one_out(self.fit, Job(), self.grouping.levels)
+        return self.errors_by(self.grouping.levels, Job())
 
     @cached_property
     def _homes(self) -> np.ndarray:
@@ -100,14 +106,14 @@ class ByDesign(LeaveOneOut):
     levels: tuple[_Level, ...]
     _shared: dict[frozenset[_Level], Floats] = field(default_factory=dict, init=False)
 
-    def levels_for(self, gradients: Floats) -> list[Grouping]:
-        """Those whose units are left out in turn for these contrasts, shape (k, parameters)."""
-        return [level.grouping for level in self._chosen(gradients)]
+    def levels_for(self, contrasts: Sequence[Quantity]) -> list[Grouping]:
+        """Those whose units are left out in turn."""
+        return [level.grouping for level in self._chosen(np.array([contrast.gradient for contrast in contrasts]))]
 
-    def compares_within(self, grouping: Grouping, gradients: Floats) -> bool:
-        """Whether this level, which is among those for these contrasts, is there as their blocks."""
-        level = next(level for level in self.levels if level.grouping is grouping)
-        return level in self._holding[self.levels[0]] and not level.compares_whole_units(gradients)
+    def is_blocked(self, gradients: Floats) -> bool:
+        """Whether the leading level of these contrasts, shape (k, parameters), is there as their blocks."""
+        lead = self._chosen(gradients)[0]
+        return lead in self._holding[self.levels[0]] and not lead.compares_whole_units(gradients)
 
     def _chosen(self, gradients: Floats) -> list[_Level]:
         """They cross each other, and the first leads."""
@@ -129,14 +135,14 @@ class ByDesign(LeaveOneOut):
         """What both levels' covariances count: that of the cells in which they meet."""
         if (pair := frozenset({first, second})) not in self._shared:
             cells = first.grouping.crossed(second.grouping)
-            self._shared[pair] = leave_one_out(first.fit, Job(), cells.levels).matrix
+            self._shared[pair] = first.errors_by(cells.levels, Job()).matrix
         return self._shared[pair]
 
     def _combined(self, gradients: Floats) -> tuple[Floats, float]:
         """The contrasts' covariance, and Satterthwaite's degrees of freedom for that sum of parts."""
         lead, *crossed = self._chosen(gradients)
         own = lead.errors.of_contrasts(gradients)
-        most = lead.block_df if self.compares_within(lead.grouping, gradients) else np.inf
+        most = lead.block_df if self.is_blocked(gradients) else np.inf
         parts = [(own, min(lead.errors.joint_df(gradients), most))]
         for level in crossed:
             theirs = level.errors.of_contrasts(gradients)
@@ -169,12 +175,19 @@ class ByDesign(LeaveOneOut):
 
 def design_errors(fit: Fit, job: Job) -> LeaveOneOut:
     """For a fit without random terms, by whatever ties its rows together."""
-    sample, own = fit.sample, leave_one_out(fit, job)
+    if fit.sample.clusters is None:
+        return leave_one_out(fit, job)
+    return by_design(fit, lambda clusters, job: leave_one_out(fit, job, clusters), job)
+
+
+def by_design(fit: Fit, errors_by: ErrorsBy, job: Job) -> LeaveOneOut:
+    sample = fit.sample
+    own = errors_by(np.asarray(sample.clusters), job)
     if not sample.wider_levels or (given := sample.cluster_level) is None:
         return own
     slopes, curves = (by_part[COUNT] * sample.weights for by_part in fit.row_slopes_and_curves())
     levels = tuple(
-        _Level(fit, grouping, given.crossed(grouping), np.maximum(curves, 0), slopes)
+        _Level(fit, errors_by, grouping, given.crossed(grouping), np.maximum(curves, 0), slopes)
         for grouping in (given, *sorted(sample.wider_levels, key=lambda grouping: -grouping.count))
     )
     return ByDesign(own.matrix, own.df, inverse=own.inverse, parts=own.parts, copies=own.copies, levels=levels)

@@ -17,6 +17,7 @@ from engine.fitting.fit import Fit
 from engine.fitting.fitter import FitError
 from engine.fitting.sample import Sample
 from engine.fitting.variables import Categorical, Variable
+from engine.inference.by_design import by_design
 from engine.inference.inference import Inference
 from engine.inference.leave_one_out import LeaveOneOut, Vectors, cluster_deletions
 from engine.jobs import Job
@@ -40,10 +41,10 @@ class Attendance:
 
     @classmethod
     def of(cls, sample: Sample, time: Variable) -> "Attendance":
-        times, subjects = sample.sampling.times, sample.clusters
-        assert times is not None and subjects is not None
+        times, subjects = sample.sampling.times, sample.subjects.levels
+        assert times is not None
         distinct, periods = np.unique(times, return_inverse=True)
-        if not isinstance(time, Categorical) and len(distinct) * sample.cluster_count > MOST_CELLS * len(sample):
+        if not isinstance(time, Categorical) and len(distinct) * sample.subjects.count > MOST_CELLS * len(sample):
             pairs, of_row = np.unique(subjects.astype(np.int64) * len(distinct) + periods, return_inverse=True)
             owners = pairs // len(distinct)
             turns = (np.arange(len(pairs)) - np.searchsorted(owners, owners))[of_row]
@@ -52,11 +53,11 @@ class Attendance:
 
     @cached_property
     def cells(self) -> Integers:
-        return self.periods * self.sample.cluster_count + self.subjects
+        return self.periods * self.sample.subjects.count + self.subjects
 
     @cached_property
     def shape(self) -> tuple[int, int]:
-        return int(self.periods.max()) + 1, self.sample.cluster_count
+        return int(self.periods.max()) + 1, self.sample.subjects.count
 
     def table(self, values: Floats, cells: Integers | None = None) -> Floats:
         periods, subjects = self.shape
@@ -197,10 +198,18 @@ def with_missed_visits(poisson: Fit, time: Variable, group: Categorical | None, 
     curves = sample.weights * fit.means()
     information = (basis * curves) @ basis.T
     inverse = free @ np.linalg.inv(free.T @ information @ free) @ free.T
-    whitened, noise = (
-        Vectors(slice(None), basis, np.sqrt(by), attendance.subjects)
-        for by in (curves, sample.weights * sample.outcome * sample.whole)
-    )
-    deletions = cluster_deletions(whitened, inverse, information @ pulls, noise, job)
-    count = sample.cluster_count
-    return Inference(fit, LeaveOneOut.of(inverse, [deletions], np.ones(count), count - 1))
+    # What a subject's pull has beyond its rows' own scores is shared among them, for levels that cut across subjects.
+    subjects, scores = attendance.subjects, basis * (sample.weights * sample.outcome - curves)
+    rest = information @ pulls - [totals_by(subjects, row) for row in scores]
+    scores += (rest / np.bincount(subjects))[:, subjects]
+
+    def errors_by(clusters: Integers, job: Job) -> LeaveOneOut:
+        whitened, noise = (
+            Vectors(slice(None), basis, np.sqrt(by), clusters)
+            for by in (curves, sample.weights * sample.outcome * sample.whole)
+        )
+        totals = np.array([totals_by(clusters, row) for row in scores])
+        deletions = cluster_deletions(whitened, inverse, totals, noise, job)
+        return LeaveOneOut.of(inverse, [deletions], np.ones(clusters.max() + 1), int(clusters.max()))
+
+    return Inference(fit, by_design(fit, errors_by, job))

@@ -34,14 +34,6 @@ class Component:
     def is_sd(self) -> bool:
         return len(self.effects) == 1
 
-    @property
-    def title(self) -> str:
-        if self.is_sd:
-            what = f"SD of the slope of {self.effects[0].title}" if self.effects[0] else "SD"
-            return f"{what} between values of {self.grouping.title}"
-        first, second = (f"the slope of {effect.title}" if effect else "the intercept" for effect in self.effects)
-        return f"Correlation of {first} and {second}"
-
 
 def roots_of(fit: Fit, random: RandomEffects) -> tuple[Floats, Floats]:
     """R, with R R' the covariance of the effects, and its derivatives, shape (kinds, kinds, parameters)."""

@@ -12,8 +12,9 @@ from engine.modelling.regression import Regression
 from engine.presenting.group_answer import GroupAnswer, rate_scale
 from engine.presenting.group_levels import group_levels
 from engine.presenting.predictor_answer import overall_level
+from engine.presenting.ties import clusters_counted
 from engine.report.card import MOST_ESTIMATES, Card, CardEstimate, GroupFigure
-from engine.report.formats import Format, counted, format_value, listed, p_phrase, sentence_case
+from engine.report.formats import Format, format_value, listed, p_phrase, sentence_case
 
 _MOST_NAMED = 3
 
@@ -71,7 +72,7 @@ def _with_groups(card: Card, groups: GroupAnswer, margin: float | None, cluster:
         remarks.append(f"The table below has the {len(estimates)} comparisons with {found.names[0]}.")
     sizes = [f"n = {n:,.0f}" for n in groups.totals.n]
     if regression.sample.clusters is not None:
-        sizes = [counted(units, cluster) for units in groups.totals.units]
+        sizes = [clusters_counted(units, regression.sample, cluster) for units in groups.totals.units]
     adjusted = listed(regression.adjusted_for, _MOST_NAMED)
     return replace(
         card,

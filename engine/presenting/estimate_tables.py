@@ -9,8 +9,9 @@ from engine.inference.coefficients import Coefficient
 from engine.jobs import Job
 from engine.modelling.fitted import Fitted
 from engine.modelling.menu import Dispersion
+from engine.presenting.ties import component_title
 from engine.presenting.wording import P_HEADER, interval_cells, interval_headers, ratio_cells, ratio_headers
-from engine.report.formats import Format
+from engine.report.formats import Format, sentence_case
 from engine.report.tree import Cell, Deferred, Header, Layout, Node, Row, Section, Table
 
 ROBUST_NOTE = "Intervals and p-values are robust (leave-one-out): they do not assume that the model's spread is right."
@@ -36,7 +37,7 @@ def _spreads(fitted: Fitted) -> list[tuple[str, Dispersion]]:
     components = fitted.components
     for found in components:
         if found.value and found.low is not None and found.high is not None and found.se:
-            title = found.title if len(components) > 1 else "Subject SD"
+            title = sentence_case(component_title(found)) if len(components) > 1 else "Subject SD"
             spreads.append((title, Dispersion(found.value, found.low, found.high, found.se)))
     return spreads
 

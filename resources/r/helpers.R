@@ -14,8 +14,8 @@
 #   model. R stops at some large value. R may also stop at a lower peak of the likelihood: compare the two.
 # - Spikes: a zero part with numeric predictors can fence off a few zeros exactly, with coefficients that run to
 #   infinity. That raises the likelihood but estimates nothing, so Countwise reports the best proper fit instead.
-# - Mixed models: glmmTMB uses Laplace's approximation, and Countwise adaptive quadrature. They differ most when
-#   subjects have few rows or small counts.
+# - Mixed models: glmmTMB uses Laplace's approximation, as Countwise does for several random terms. For one intercept
+#   Countwise uses adaptive quadrature; they differ most when subjects have few rows or small counts.
 # - GEE: geepack estimates the working correlation in another way, most of all for AR(1).
 # - The distribution-free ZIP's two estimating equations are the score equations of pscl's ZIP.
 # - Generalised Poisson: glmmTMB may not reach a variance below the mean.
@@ -106,7 +106,7 @@ deletions <- function(fit, d, contrast) {
   t(sapply(units_in(d), function(rows) {
     own <- x[rows, , drop = FALSE]
     without <- MASS::ginv(information - crossprod(own, mu[rows] * own), tol = 1e-14) %*% contrast
-    score <- if (is.null(fit[["scores"]])) crossprod(own, residual[rows]) else fit$scores[d$cluster[rows[1]], ]
+    score <- if (is.null(fit[["scores"]])) crossprod(own, residual[rows]) else colSums(fit$scores[rows, , drop = FALSE])
     c(shift = sum(without * score), gain = sum(own %*% without * (mu * reach)[rows]), noise = sum(noise[rows]))
   }))
 }
@@ -214,7 +214,9 @@ missed_visits <- function(fit, d, period, time, group) {
   x <- x[is_seen, , drop = FALSE]
   fit$coefficients <- unknowns[of_means]
   fit$fitted.values <- drop(exp(x %*% coef(fit) + d$offset))
-  fit$scores <- t(pulls) %*% crossprod(x, fitted(fit) * x)
+  own <- x * (d$y - fitted(fit))
+  rest <- t(pulls) %*% crossprod(x, fitted(fit) * x) - rowsum(own, d$cluster)
+  fit$scores <- own + (rest / tabulate(d$cluster))[d$cluster, , drop = FALSE]
   fit
 }
 
@@ -245,7 +247,31 @@ overall_effect <- function(fit, d, group, errors = leave_one_out) {
   vcov <- t(gradients) %*% errors(fit, d) %*% gradients
   df <- if (identical(errors, leave_one_out)) apply(gradients, 2, degrees_of_freedom, fit = fit, d = d) else Inf
   p <- 2 * pt(-abs(contrasts[1, ]) / sqrt(diag(vcov)), df)
-  structure(list(estimate = contrasts[1, ], vcov = vcov, df = df, p = unname(p)), class = "effect")
+  structure(list(estimate = contrasts[1, ], vcov = vcov, df = df, p = unname(p), gradients = gradients), class = "effect")
+}
+
+# Errors for nested or crossed levels. `by` has, for each coefficient or group's effect, the columns whose units
+# Countwise left out in turn: the leading one, and any that cross it. Unequal `blocks` count as fewer.
+by_design <- function(fit, d, by, blocks, group = NULL) {
+  effect <- if (is.null(group)) list(estimate = coef(fit), gradients = diag(length(coef(fit)))) else overall_effect(fit, d, group)
+  found <- sapply(seq_along(by), function(i) {
+    part <- function(units) {
+      d$cluster <- as.integer(factor(units))
+      contrast <- effect$gradients[, i]
+      c(sum(deletions(fit, d, contrast)[, "shift"]^2), degrees_of_freedom(fit, d, contrast))
+    }
+    lead <- d[[by[[i]][1]]]
+    parts <- cbind(part(lead))
+    events <- rowsum(d$y, lead)
+    if (blocks[i]) parts[2] <- min(parts[2], max(sum(events)^2 / sum(events^2) - 1, 1))
+    for (other in d[by[[i]][-1]]) {
+      theirs <- part(other)
+      parts <- cbind(parts, c(max(theirs[1] - min(part(paste(lead, other))[1], parts[1]), 0), theirs[2]))
+    }
+    c(sum(parts[1, ]), min(sum(parts[1, ])^2 / sum(parts[1, ]^2 / parts[2, ]), parts[2]))
+  })
+  p <- 2 * pt(-abs(effect$estimate) / sqrt(found[1, ]), found[2, ])
+  structure(list(estimate = effect$estimate, vcov = diag(found[1, ], length(by)), p = unname(p)), class = "effect")
 }
 
 # Each row's or cluster's events over its time at risk.

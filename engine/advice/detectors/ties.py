@@ -168,6 +168,8 @@ def _question(table: Inspection, tie: _Tie) -> Question:
 
 
 def _together(table: Inspection, column: Column, label: str = "Yes, they belong together") -> Reply:
+    if table.takes("clusters") and table.key("subject"):
+        return Reply(label, {"clusters": [*table.key("clusters"), column.name]})
     if table.takes("subject"):
         shared = {"shared_visits": True} if table.key("time") and table.key("subject") else {}
         return Reply(label, {"subject": column.name, **_row(table), **shared})
@@ -196,7 +198,7 @@ def restarting_ids(table: Inspection) -> Iterator[Question]:
     twice = visits is not None and len(visits) < 0.75 * len(table.rows)
     places = [column for column in (*table.predictors, *table.spare) if names.PLACE.is_all_of(column)]
     others = [column for column in table.spare if profile(column).levels][:_MOST_CANDIDATES] if twice else []
-    for parent in dict.fromkeys([*filter(None, [group]), *places * names.is_id(subject), *others]):
+    for parent in dict.fromkeys([*filter(None, [group]), *table.clusters, *places * names.is_id(subject), *others]):
         parents = table.partition(parent)
         cells = sets.crossed(parents)
         if len(cells) < 1.5 * len(sets) or len(parents) > len(sets):

@@ -24,6 +24,7 @@ from engine.presenting.manuscript.prose import (
     plan,
     software,
 )
+from engine.presenting.ties import errors_by_design
 from engine.presenting.wording import interval_phrase, ratio_phrase
 from engine.report.formats import Format, format_value, sentence_case
 from engine.report.manuscript import Manuscript
@@ -59,7 +60,13 @@ def manuscript_of(
         ],
         [
             *plan(spec, analysis.protocol.method.phrase if analysis.protocol else ""),
-            *shared.headline_method(analysis.headline.method, group is not None, subject_title(analysis), cite),
+            *shared.headline_method(
+                analysis.headline.method,
+                group is not None,
+                subject_title(analysis),
+                cite,
+                errors_by_design(analysis.usual),
+            ),
             *shared.no_events_method(analysis.headline),
             *shared.extras_methods([analysis.extras], cite),
             *interaction_methods(unfolded, cite),

@@ -15,9 +15,9 @@ from engine.fitting.sample import Sample, Sampling
 from engine.fitting.variables import Numeric, Term, Variable
 from engine.jobs import Job
 from engine.messages import ChangeSpec, IncompleteError, Notice, UserError
-from engine.modelling.regression import clusters_of
 from engine.modelling.rows import Selection, count_values, select_rows, show_rows, weight_values
 from engine.modelling.terms import check_reference, check_size, expand_terms, position_of, variable_of
+from engine.modelling.ties import grouping_of
 from engine.report.formats import counted, listed
 
 FEWEST_ABOVE = 3
@@ -131,7 +131,7 @@ def prepare_cohort(dataset: Dataset, spec: ExposureResponseSpec, job: Job) -> Co
         raise UserError("constant_count", text)
 
     variables = [variable_of(dataset, name, used, spec.reference) for name in names]
-    subjects = [clusters_of(dataset, spec.subject, used)] if spec.subject else []
+    subjects = [grouping_of(dataset[spec.subject], used).levels] if spec.subject else []
     firsts, patterns = _patterns([happened, counts[used], *(variable.values for variable in variables), *subjects], job)
     shared = {variable.name: replace(variable, values=variable.values[firsts]) for variable in variables}
     return Cohort(

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.analyses.counts.analysis import CountsAnalysis, with_headline
 from engine.analyses.counts.choice import recommend
-from engine.analyses.counts.models import suits_zeros
+from engine.analyses.counts.models import suits_counts
 from engine.analyses.repeated.layout import Panel, lay_out
 from engine.analyses.repeated.models import CORRECTED_GEE, FEW_FOR_GEE, GEE, REPEATED_MODELS
 from engine.analyses.repeated.over_time import OverTime, over_time, with_likelihood_tests, with_score_test
@@ -88,7 +88,7 @@ class RepeatedAnalysis(CountsAnalysis):
         return [finding for finding in super().modifiers if set(finding.term) != {self.regression.group, time}]
 
     def variance_test(self, fitted: Fitted) -> Evidence | None:
-        """Against the same family without the random intercept, which was fitted on the way."""
+        """Against the same family without random terms, which was fitted on the way."""
         if not fitted.is_ranked:
             return None
         return likelihood_ratio(fitted.fit, self.regression.fitter.fit(given_subject(fitted.fit.requested), Job()))
@@ -109,11 +109,13 @@ class RepeatedAnalysis(CountsAnalysis):
 def chosen_models(spec: RepeatedSpec, layout: Panel) -> list[str]:
     sample = layout.regression.sample
     called = models_for("no_zeros", REPEATED_MODELS) if spec.zeros_impossible else []
+    called += models_for("ceiling", REPEATED_MODELS)
     usual = [
         key
         for key, model in REPEATED_MODELS.items()
-        if (model.default and suits_zeros(key, spec, sample)) or key in called
+        if (model.default or key in called) and suits_counts(key, spec, sample) and (key != GEE or not spec.clusters)
     ]
+    usual = usual if sample.whole or not spec.out_of else ["mixed_binomial"]
     asked = usual if spec.models is None else spec.models
     if not asked:
         raise IncompleteError("Choose at least one model.")
@@ -123,10 +125,26 @@ def chosen_models(spec: RepeatedSpec, layout: Panel) -> list[str]:
             raise UserError("unknown_model", text, ChangeSpec("Use the usual models", {"models": None}))
     check_protocol(spec.protocol_model, REPEATED_MODELS)
     asked = [*asked, *filter(None, [spec.protocol_model])]
-    wanted = {*asked, *([GEE] if CORRECTED_GEE in asked or not sample.whole else [])}
+    _check_independent_clusters(asked, spec, layout)
+    stands_in = not sample.whole and not spec.clusters and not spec.out_of
+    wanted = {*asked, *([GEE] if CORRECTED_GEE in asked or stands_in else [])}
     if GEE in wanted and sample.cluster_count < FEW_FOR_GEE:
         wanted.add(CORRECTED_GEE)
     return [key for key in REPEATED_MODELS if key in wanted]
+
+
+def _check_independent_clusters(keys: Sequence[str], spec: RepeatedSpec, layout: Panel) -> None:
+    """A model without a likelihood has sandwich errors for the clusters alone."""
+    sample = layout.regression.sample
+    is_too_wide = spec.correlation == "ar1" and sample.cluster_level is not sample.subjects
+    for model in (REPEATED_MODELS[key] for key in keys):
+        if not model.has_likelihood and (sample.wider_levels or is_too_wide):
+            raise UserError(
+                "model_needs_one_level",
+                f"The {model.phrase} allows for one column that ties rows together, and these rows need several. Use "
+                "the mixed models, or name only the widest column.",
+                ChangeSpec("Use the usual models", {"models": None, "protocol_model": None}),
+            )
 
 
 def stages(dataset: Dataset, spec: RepeatedSpec, job: Job) -> Iterator[RepeatedAnalysis]:
@@ -236,7 +254,9 @@ def _fit_gee(analysis: RepeatedAnalysis, correct: bool, job: Job) -> tuple[Seque
     clock = layout.visits.clock if layout.visits else np.zeros(len(layout.subjects))
     try:
         with np.errstate(divide="raise", invalid="raise"):
-            gee = fit_gee(regression.poisson(job), layout.subjects, clock, analysis.spec.correlation, job)
+            gee = fit_gee(
+                regression.poisson(job), np.asarray(regression.sample.clusters), clock, analysis.spec.correlation, job
+            )
             covariances = [gee.sandwich, *([gee.corrected(job)] if correct else [])]
     except BREAKDOWNS as error:
         return [Failed.of(key, REPEATED_MODELS[key], error) for key in keys], None

@@ -5,13 +5,17 @@ from engine.analyses.repeated.analysis import HEADLINE, RepeatedAnalysis
 from engine.analyses.repeated.layout import baseline_name
 from engine.jobs import Job
 from engine.messages import Statement
+from engine.presenting.ties import structure
 from engine.report.formats import counted, p_phrase
 from engine.report.precision import clear_below
 
 
 def repeated_statements(analysis: RepeatedAnalysis, job: Job) -> list[Statement]:
     visits, change, pointer = analysis.layout.visits, ("", ""), ""
-    over = f"population average over {counted(analysis.regression.sample.cluster_count, 'subject')}"
+    sample = analysis.regression.sample
+    groupings = sample.random.groupings if sample.random else ()
+    whom = structure(groupings) if len(groupings) > 1 else counted(sample.subjects.count, "subject")
+    over = f"population average over {whom}"
     if visits:
         over += " and all times" if visits.is_trend else f" and {len(visits.labels)} visits"
     if analysis.layout.baseline:

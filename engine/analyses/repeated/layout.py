@@ -79,7 +79,7 @@ class Panel:
 
     def subjects_by_cell(self, visits: Visits) -> Integers:
         """Shape (groups, visits)."""
-        count, groups = self.regression.sample.cluster_count, group_numbers(self.regression).max() + 1
+        count, groups = self.regression.sample.subjects.count, group_numbers(self.regression).max() + 1
         present = np.unique(self.cells(visits).astype(np.int64) * count + self.subjects) // count
         return np.bincount(present, minlength=groups * len(visits.labels)).reshape(groups, -1)
 
@@ -91,7 +91,9 @@ def lay_out(dataset: Dataset, spec: RepeatedSpec, job: Job) -> Panel:
     layout = _prepared(dataset, spec, baseline, job)
     if baseline is None:
         _check_repeats(dataset, spec, layout)
-    notices = [*_crossover(layout), *_about_baseline(layout)]
+    # Without visits, a study that names several levels may well give its treatment to the narrowest.
+    is_within = bool(spec.clusters or spec.slopes) and not spec.time
+    notices = [*(() if is_within else _crossover(layout)), *_about_baseline(layout)]
     if visits := layout.visits:
         _check_visits(dataset, spec, layout, visits)
         notices += _about_visits(layout, visits)
@@ -110,6 +112,10 @@ def _check_answers(dataset: Dataset, spec: RepeatedSpec) -> None:
         if (name := getattr(spec, role)) and name == getattr(spec, other):
             text = f'"{dataset[name].title}" is the {other}, so it cannot also be the {role}. Choose another column.'
             raise UserError("role_clash", text)
+    if spec.group in spec.clusters:
+        text = f'"{dataset[spec.group or ""].title}" is the group, so it cannot also tie rows together.'
+        kept = [name for name in spec.clusters if name != spec.group]
+        raise UserError("role_clash", text, ChangeSpec("Use it as the group", {"clusters": kept}))
     if spec.correlation == "ar1" and not spec.time:
         text = "The AR(1) correlation needs to know the order of the visits. Choose the column that holds the time."
         raise UserError("ar1_without_time", text, ChangeSpec("Use exchangeable", {"correlation": "exchangeable"}))
@@ -122,9 +128,8 @@ def _prepared(dataset: Dataset, spec: RepeatedSpec, baseline: Baseline | None, j
         modelled = replace(modelled, columns=(*modelled.columns, *baseline.terms, baseline.counts))
         terms = _adjusted(modelled, spec, baseline)
     regression = cached_regression(modelled, spec.outcome, terms, job)
-    assert regression.sample.clusters is not None
     visits = _visits_of(dataset, regression, regression.time.name) if regression.time else None
-    return Panel(modelled, terms, regression, regression.sample.clusters, visits, baseline, ())
+    return Panel(modelled, terms, regression, regression.sample.subjects.levels, visits, baseline, ())
 
 
 def _adjusted(dataset: Dataset, spec: RepeatedSpec, baseline: Baseline) -> RepeatedSpec:
@@ -180,15 +185,19 @@ def _trend(variable: Variable, times: Floats, regression: Regression) -> Visits:
     chances = np.linspace(0, 1, TREND_POINTS)
     points = np.unique(weighted_quantiles(times, regression.sample.weights, chances))
     nearest = np.searchsorted((points[1:] + points[:-1]) / 2, times)
-    order = np.lexsort((times, np.asarray(regression.sample.clusters)))
-    gaps = np.diff(times[order])[np.diff(np.asarray(regression.sample.clusters)[order]) == 0]
+    order = np.lexsort((times, regression.sample.subjects.levels))
+    gaps = np.diff(times[order])[np.diff(regression.sample.subjects.levels[order]) == 0]
     step = np.median(gaps[gaps > 0]) if (gaps > 0).any() else 1.0
     labels = tuple(number_text(float(f"{point:.6g}")) for point in points)
     return Visits(variable, labels, points, points, 0, nearest, times / step)
 
 
 def _check_repeats(dataset: Dataset, spec: RepeatedSpec, layout: Panel) -> None:
-    if totals_by(layout.subjects, layout.regression.sample.weights).max() > 1:
+    sample = layout.regression.sample
+    if (
+        sample.wider_levels
+        or max(totals_by(tie, sample.weights).max() for tie in (layout.subjects, np.asarray(sample.clusters))) > 1
+    ):
         return
     offer = reshaping(dataset, spec)
     raise QuestionError(
@@ -248,7 +257,7 @@ def _about_visits(layout: Panel, visits: Visits) -> Iterator[Notice]:
             f"reported at {len(visits.labels)} times. Plots gather each row to the nearest of them.",
         )
         return
-    subjects = layout.regression.sample.cluster_count
+    subjects = layout.regression.sample.subjects.count
     attended = len(np.unique(layout.subjects * len(visits.labels) + visits.of_row)) / (subjects * len(visits.labels))
     if attended < 1:
         yield _missed(layout, max(1 - attended, 0.001))
@@ -275,7 +284,7 @@ def baseline_name(layout: Panel) -> str:
 def _about_baseline(layout: Panel) -> Iterator[Notice]:
     if (baseline := layout.baseline) is None:
         return
-    name, subjects = baseline_name(layout), layout.regression.sample.cluster_count
+    name, subjects = baseline_name(layout), layout.regression.sample.subjects.count
     if baseline.lacking:
         how = "were analysed with the average in its place" if baseline.terms else "were analysed without it"
         text = f"Those with no count at {name} ({counted(baseline.lacking, 'subject')}) {how}."

@@ -1,14 +1,20 @@
 """The Methods and Results of a `repeated` analysis."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from engine.analyses.counts.manuscript import manuscript_of, subject_title
 from engine.analyses.repeated.analysis import HEADLINE, RepeatedAnalysis
 from engine.analyses.repeated.answer import repeated_statements
 from engine.analyses.repeated.layout import baseline_name
+from engine.analyses.repeated.models import LAPLACE
+from engine.inference.variance_components import Component
 from engine.jobs import Job
 from engine.presenting.manuscript.prose import Sentences, quoted
 from engine.presenting.manuscript.regression import estimation
+from engine.presenting.ties import component_title, random_terms
 from engine.presenting.wording import interval_phrase
-from engine.report.formats import Format, p_phrase
+from engine.report.formats import Format, listed, p_phrase
 from engine.report.manuscript import Manuscript
 from engine.report.precision import clear_below
 from engine.report.references import Citations, Reference
@@ -18,7 +24,11 @@ _CORRELATIONS = {"independent": "an independent", "exchangeable": "an exchangeab
 
 def write(analysis: RepeatedAnalysis, job: Job) -> Manuscript:
     cite, models = Citations(), [fitted.model for fitted in analysis.models.values()]
-    errors = estimation(models, cite, subject=subject_title(analysis), working=_CORRELATIONS[analysis.spec.correlation])
+    fields = {"subject": subject_title(analysis), "working": _CORRELATIONS[analysis.spec.correlation]}
+    if (random := analysis.regression.sample.random) and random.size > 1:
+        models = [replace(model, estimation=LAPLACE) if model.has_likelihood else model for model in models]
+        fields["random"] = random_terms(random)
+    errors = estimation(models, cite, **fields)
     answer = repeated_statements(analysis, job)
     return manuscript_of(analysis, answer, _visits(analysis, cite), errors, _between(analysis), cite, job)
 
@@ -51,6 +61,18 @@ def _between(analysis: RepeatedAnalysis) -> Sentences:
     if analysis.courses and (test := analysis.courses[HEADLINE].tests.get("count")):
         verb = "changed" if test.p < clear_below() else "did not clearly change"
         yield f"The ratio between the groups {verb} over time (group by time, {p_phrase(test.p)})."
-    if (best := analysis.described_by) and best.log_subject_sd:
-        spread = interval_phrase(*best.log_subject_sd.exponentiated, Format.RATIO)
-        yield f"The standard deviation between subjects, on the log scale, was {spread}."
+    if best := analysis.described_by:
+        yield from _spreads(best.components, "logit" if best.fit.family.has_ceiling else "log")
+
+
+def _spreads(components: Sequence[Component], scale: str) -> Sentences:
+    def told(found: Component) -> str:
+        if found.value is None or found.low is None or found.high is None:
+            return f"{found.value:g}"
+        return interval_phrase(found.value, found.low, found.high, Format.RATIO)
+
+    if len(components) > 1:
+        said = [f"the {component_title(c)} was {told(c)}" for c in components if c.value is not None]
+        yield f"On the {scale} scale, {listed(said, len(said))}."
+    elif components[0].value:
+        yield f"The standard deviation between subjects, on the {scale} scale, was {told(components[0])}."

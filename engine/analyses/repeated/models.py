@@ -20,6 +20,14 @@ _QUADRATURE = Description(
 )
 
 
+# Takes the place of the other where there are several random terms.
+LAPLACE = Description(
+    "Mixed models had, in the count part, {random}, and were fitted by maximum likelihood with Laplace's approximation "
+    "({source}). Their coefficients are conditional on those effects.",
+    Reference.PINHEIRO,
+)
+
+
 def _mixed(key: str, r_family: str, guidance: str) -> Model:
     plain = MODELS[key]
 

@@ -115,15 +115,16 @@ def with_score_test(found: OverTime, poisson: Fit, layout: Panel, visits: Visits
     """Boos's (1992) generalised score test, since Wald's rejects too often when the counts are skewed.
 
     It is Hotelling's test that the subjects' scores for the interaction, at the fit without it, average 0.
+    That needs independent clusters, so under a wider or crossed level Wald's test stands.
     """
-    if not found.tests:
+    if not found.tests or poisson.sample.wider_levels or (clusters := poisson.sample.clusters) is None:
         return found
     sample, smaller = poisson.sample, _without_interaction(poisson, (COUNT,), layout, visits, job)
     whole, kept = sample.count_design.basis, smaller.sample.count_design.basis
     added = linalg.null_space((kept * sample.weights) @ whole.T / sample.n).T @ whole
     means = smaller.means()
     added -= (added * (sample.weights * means)) @ kept.T @ smaller.covariance @ kept
-    scores = np.array([totals_by(layout.subjects, term * sample.weights * (sample.outcome - means)) for term in added])
+    scores = np.array([totals_by(clusters, term * sample.weights * (sample.outcome - means)) for term in added])
     df, subjects = scores.shape
     centred, test = scores - scores.mean(axis=1, keepdims=True), None
     spread = centred @ centred.T * subjects / (subjects - 1)

@@ -1,21 +1,24 @@
 """The Subjects page: how much subjects differ, and a few of them one by one."""
 
 import numpy as np
-from scipy import special
 
 from engine.analyses.repeated.analysis import RepeatedAnalysis
 from engine.analyses.repeated.layout import Visits
+from engine.analyses.repeated.levels_page import QUARTILE_GAP, level_nodes
 from engine.analyses.repeated.time_page import time_axis
 from engine.arrays import Floats, Integers
 from engine.families.base import COUNT
 from engine.families.mixed import given_subject
+from engine.fitting.laplace import LaplaceLikelihood
 from engine.fitting.mixed_likelihood import MixedLikelihood
+from engine.fitting.random_effects import Grouping
 from engine.fitting.variables import level_name
 from engine.inference.estimates import critical_z
 from engine.jobs import Job
 from engine.modelling.fitted import Fitted, group_numbers
+from engine.presenting.ties import several
 from engine.presenting.wording import P_HEADER, interval_headers
-from engine.report.formats import Format, format_value
+from engine.report.formats import Format, format_value, sentence_case
 from engine.report.plot import Axis, Bars, Intervals, Line, Plot, Points, Rule, Series
 from engine.report.precision import level_text
 from engine.report.tree import Deferred, Header, Node, Row, Section, Table, Text
@@ -26,7 +29,10 @@ MOST_PATHS, MOST_INTERVALS, BARS = 16, 40, 25
 def subjects_page(analysis: RepeatedAnalysis) -> Section | None:
     best, visits = analysis.described_by, analysis.layout.visits
     nodes: list[Node] = []
-    if best:
+    random = analysis.regression.sample.random
+    if best and random and random.size > 1:
+        nodes += level_nodes(analysis, best, random)
+    elif best:
         nodes += [Text(_spread_sentence(best)), _spread_table(analysis)]
     if visits:
         nodes.append(_paths_plot(analysis, visits))
@@ -36,15 +42,16 @@ def subjects_page(analysis: RepeatedAnalysis) -> Section | None:
             return analysis.regression.remember(("intercepts", best), lambda: _intercept_plots(analysis, best, job))
 
         nodes.append(Deferred("intercepts", compute))
-    return Section("subjects", "Subjects", tuple(nodes)) if nodes else None
+    return Section("subjects", "Levels" if analysis.spec.clusters else "Subjects", tuple(nodes)) if nodes else None
 
 
 def _spread_sentence(best: Fitted) -> str:
     if not best.subject_sd:
         return f"In the {best.model.phrase} model, subjects differ no more than chance and their predictors explain."
-    times = format_value(float(np.exp(2 * special.ndtri(0.75) * best.subject_sd)), Format.RATIO)
+    times = format_value(float(np.exp(QUARTILE_GAP * best.subject_sd)), Format.RATIO)
+    measure = f"odds {times} times those" if best.fit.family.has_ceiling else f"a rate {times} times that"
     return (
-        f"In the {best.model.phrase} model, a subject a quarter of the way from the top has a rate {times} times that "
+        f"In the {best.model.phrase} model, a subject a quarter of the way from the top has {measure} "
         "of one a quarter of the way from the bottom, with the same predictors."
     )
 
@@ -53,8 +60,8 @@ def _spread_table(analysis: RepeatedAnalysis) -> Table:
     rows = []
     for fitted in analysis.mixed:
         test = analysis.variance_test(fitted)
-        interval = fitted.log_subject_sd.exponentiated if fitted.log_subject_sd else (0.0, None, None)
-        cells = (fitted.model.label, *interval, *((test.statistic, test.p) if test else (None, None)))
+        sd = fitted.components[0]
+        cells = (fitted.model.label, sd.value, sd.low, sd.high, *((test.statistic, test.p) if test else (None, None)))
         rows.append(Row(cells, "strong" if fitted is analysis.recommended else "body"))
     headers = (
         Header("Model"),
@@ -69,7 +76,7 @@ def _spread_table(analysis: RepeatedAnalysis) -> Table:
 def _paths_plot(analysis: RepeatedAnalysis, visits: Visits) -> Plot:
     regression, subjects, group = analysis.regression, analysis.layout.subjects, analysis.regression.group
     sample, random = regression.sample, np.random.default_rng(analysis.spec.seed)
-    chosen = random.permutation(sample.cluster_count)[:MOST_PATHS]
+    chosen = random.permutation(sample.subjects.count)[:MOST_PATHS]
     times = visits.variable.values if visits.is_trend else visits.positions[visits.of_row]
     levels = group_numbers(regression)
     marks = []
@@ -82,7 +89,7 @@ def _paths_plot(analysis: RepeatedAnalysis, visits: Visits) -> Plot:
         marks.append(Line(series, x, y, markers=True))
     marks.sort(key=lambda mark: mark.series.style or 0)
     caption = (
-        f"{len(chosen)} of the {sample.cluster_count:,} subjects, drawn at random and coloured by their first group. "
+        f"{len(chosen)} of the {sample.subjects.count:,} subjects, drawn at random and coloured by their first group. "
         "It shows individuals, so reports leave it out."
     )
     y_axis = Axis(regression.outcome)
@@ -91,10 +98,22 @@ def _paths_plot(analysis: RepeatedAnalysis, visits: Visits) -> Plot:
 
 def _intercept_plots(analysis: RepeatedAnalysis, best: Fitted, job: Job) -> tuple[Node, ...]:
     fit, subjects = best.fit, analysis.layout.subjects
+    if isinstance(fit.likelihood, LaplaceLikelihood):
+        by_level, shifts = fit.likelihood.intercepts(fit.parameters, job)
+        plots = [
+            _level_plot(number, level, *by_level[number], fit.family.has_ceiling)
+            for number, level in enumerate(fit.likelihood.random.groupings)
+            if by_level[number][0].any()
+        ]
+        return *plots, _fitted_plot(analysis, best, shifts)
     if not isinstance(fit.likelihood, MixedLikelihood):
         return (_fitted_plot(analysis, best, np.zeros(len(subjects))),)
     means, deviations = fit.likelihood.intercepts(fit.parameters, job)
-    return _histogram(means), _ranked_plot(means, deviations), _fitted_plot(analysis, best, means[subjects])
+    return (
+        _histogram(means),
+        _ranked_plot(means, deviations, fit.family.has_ceiling),
+        _fitted_plot(analysis, best, means[subjects]),
+    )
 
 
 def _histogram(means: Floats) -> Plot:
@@ -108,17 +127,23 @@ def _histogram(means: Floats) -> Plot:
     return Plot("intercepts", "The random effects", x, Axis("Subjects", Format.WHOLE), (bars, Rule(0, True)), caption)
 
 
-def _ranked_plot(means: Floats, deviations: Floats) -> Plot:
+def _level_plot(number: int, level: Grouping, means: Floats, deviations: Floats, as_odds: bool) -> Plot:
+    return _ranked_plot(means, deviations, as_odds, several(level), f"ranked_intercepts_{number}")
+
+
+def _ranked_plot(
+    means: Floats, deviations: Floats, as_odds: bool, units: str = "subjects", key: str = "ranked_intercepts"
+) -> Plot:
     ranks: Integers = np.unique(np.linspace(0, len(means) - 1, MOST_INTERVALS).round().astype(int))
     shown = np.argsort(means)[ranks]
     centre, margin = means[shown], critical_z() * deviations[shown]
     intervals = Intervals(Series(), ranks + 1.0, np.exp(centre), np.exp(centre - margin), np.exp(centre + margin))
-    some = f"{len(ranks)} subjects, evenly spaced by rank" if len(ranks) < len(means) else "Every subject"
+    some = f"{len(ranks)} {units}, evenly spaced by rank" if len(ranks) < len(means) else f"All {len(ranks)} {units}"
     return Plot(
-        "ranked_intercepts",
-        "Subjects from lowest to highest",
+        key,
+        f"{sentence_case(units)} from lowest to highest",
         Axis("Rank", Format.WHOLE),
-        Axis("Rate over the typical one", Format.RATIO, log=True),
+        Axis(f"{'Odds' if as_odds else 'Rate'} over the typical one", Format.RATIO, log=True),
         (Rule(1), intervals),
         f"{some}, with approximate {level_text()} intervals.",
         row_level=True,

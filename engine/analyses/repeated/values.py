@@ -8,23 +8,28 @@ from engine.analyses.repeated.analysis import HEADLINE, RepeatedAnalysis
 from engine.analyses.repeated.layout import Visits
 from engine.analyses.repeated.models import GEE
 from engine.analyses.repeated.over_time import Cell, OverTime
+from engine.fitting.random_effects import RandomEffects
 from engine.inference.estimates import Estimate, exponentiated
+from engine.inference.variance_components import Component
+from engine.presenting.ties import left_out
 from engine.presenting.values import Values
 
 
 def repeated_values(analysis: RepeatedAnalysis) -> Values:
     values, visits = counts_values(analysis), analysis.layout.visits
-    values["n_subjects"] = analysis.regression.sample.cluster_count
+    values["n_subjects"] = analysis.regression.sample.subjects.count
+    if (random := analysis.regression.sample.random) and random.size > 1:
+        values["levels"] = _levels(random)
+        values["errors_by"] = [level.name for level in left_out(analysis.usual)]
     models = values["models"]
     for fitted in analysis.mixed:
-        _, low, high = exponentiated(fitted.log_subject_sd)
-        test = analysis.variance_test(fitted)
+        components, test = fitted.components, analysis.variance_test(fitted)
         models[fitted.key] |= {
             "subject_sd": fitted.subject_sd,
-            "subject_sd_ci_low": low,
-            "subject_sd_ci_high": high,
+            "subject_sd_ci_low": components[0].low,
+            "subject_sd_ci_high": components[0].high,
             "subject_sd_test": test and asdict(test),
-        }
+        } | ({"random_effects": list(map(_component, components))} if len(components) > 1 else {})
     if visits:
         for key, course in analysis.courses.items():
             (values if key == HEADLINE else models[key])["over_time"] = _over_time(analysis, visits, course)
@@ -37,6 +42,27 @@ def repeated_values(analysis: RepeatedAnalysis) -> Values:
     if GEE in analysis.fitted:
         models[GEE] |= {"working_correlation": analysis.spec.correlation, "correlation": analysis.correlation}
     return values
+
+
+def _levels(random: RandomEffects) -> list[Values]:
+    return [
+        {
+            "column": level.name,
+            "n": level.count,
+            "within": [other.name for other in random.groupings if other is not level and level.lies_within(other)],
+        }
+        for level in random.groupings
+    ]
+
+
+def _component(found: Component) -> Values:
+    return {
+        "column": found.grouping.name,
+        "terms": [effect.name if effect else "Intercept" for effect in found.effects],
+        "sd" if found.is_sd else "correlation": found.value,
+        "ci_low": found.low,
+        "ci_high": found.high,
+    }
 
 
 def _over_time(analysis: RepeatedAnalysis, visits: Visits, course: OverTime) -> Values:

@@ -10,13 +10,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from engine.arrays import Floats, totals_by
+from engine.arrays import Floats, Integers, totals_by
 from engine.families.base import COUNT, ZERO, Counts, Part
 from engine.fitting.fit import Fit
 from engine.fitting.variables import Variable
 from engine.jobs import Job
 from engine.modelling.checks.observations import Observations, inverse_information
 from engine.modelling.checks.residuals import mid_ranks
+
+# A statistic is at most its number of clusters, so a level with fewer units than this would hide every bend.
+FEWEST_UNITS = 15
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,13 @@ def bends_of(fit: Fit, seed: int, job: Job, skip: str = "") -> Bends:
         if bend := curves.of_predictor(variable):
             found[variable] = bend
     return Bends(found, curves.of_exposure())
+
+
+def _robust_statistic(shares: Floats, clusters: Integers | None) -> float:
+    if clusters is not None:
+        shares = np.array([totals_by(clusters, share) for share in shares])
+    score = shares.sum(axis=1)
+    return float(score @ np.linalg.pinv(shares @ shares.T) @ score)
 
 
 class Curves:
@@ -108,10 +118,9 @@ class Curves:
         # In these directions the model's variance of the score is the identity.
         whitening = directions[:, free] * scale[:, np.newaxis] / np.sqrt(sizes[free])
         shares = whitening.T @ shares
-        if single.clusters is not None:
-            shares = np.array([totals_by(single.clusters, share) for share in shares])
         score = shares.sum(axis=1)
-        statistic = float(score @ np.linalg.pinv(shares @ shares.T) @ score)
+        wider = (level.levels for level in single.wider_levels if level.count >= FEWEST_UNITS)
+        statistic = min(_robust_statistic(shares, clusters) for clusters in (single.clusters, *wider))
         statistic = min(statistic, float(score @ score) / self._dispersion)
         positive = max(1, int((single.outcome > 0).sum()))
         return Bend(float(special.chdtrc(len(score), statistic)), statistic / positive, float(whitening[0] @ score))

@@ -9,6 +9,7 @@ from engine.arrays import Floats, Integers
 from engine.families.base import Counts, Family, Linear, Part
 from engine.fitting.design import Rows, blocks
 from engine.fitting.fit import Fit
+from engine.fitting.random_effects import Grouping
 from engine.jobs import Job
 
 # So many observations show any misfit that matters. Rare events get more, until enough of them are not zero.
@@ -34,6 +35,7 @@ class Observations:
     clusters: Integers | None = None
     bases: Mapping[Part, Floats] = field(default_factory=dict)
     order: Integers | None = None
+    wider_levels: tuple[Grouping, ...] = ()
 
     @classmethod
     def of(cls, fit: Fit) -> "Observations":
@@ -49,6 +51,7 @@ class Observations:
             sample.clusters,
             bases,
             sample.fixed_order,
+            wider_levels=sample.wider_levels,
         )
 
     def __len__(self) -> int:
@@ -92,6 +95,7 @@ class Observations:
             positions=self.positions[picked],
             rows=self.rows[picked],
             clusters=None if self.clusters is None else np.unique(self.clusters[picked], return_inverse=True)[1],
+            wider_levels=tuple(level.take(picked) for level in self.wider_levels),
             bases={part: basis[:, picked] for part, basis in self.bases.items()},
             order=None,
         )

@@ -111,6 +111,10 @@ def _log_scores(fit: Fit, whole: Sample, positions: Integers, job: Job) -> Float
         rows, linear = positions[block], {}
         for part, place in fit.likelihood.places.items():
             linear[part] = fit.parameters[place]
+            if part is SUBJECT and whole.random and whole.random.size > 1:
+                linear[part] = np.linalg.norm(
+                    whole.random.root(linear[part]).T @ whole.random.multipliers(rows), axis=0
+                )
             if part in designs:
                 found = fit.likelihood.designs[part].to_coefficients @ linear[part]
                 # A fold in which every exposure is the same has no coefficient for it.

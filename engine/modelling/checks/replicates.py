@@ -66,7 +66,8 @@ def replicate(single: Observations, terms: Terms, count: int, random: np.random.
     widening = np.full(len(gaps), np.sqrt((count + 1) / (count - 1)))
     if single.clusters is not None:
         shares = np.hstack(real_terms) - (loadings @ np.hstack(real_scores) if size else 0)
-        widening *= _cluster_widening(shares, single.clusters)
+        levels = [single.clusters, *(level.levels for level in single.wider_levels)]
+        widening *= np.max([_cluster_widening(shares, clusters) for clusters in levels], axis=0)
     covariance = (squares - loadings @ cross.T) / count * widening * widening[:, np.newaxis]
     return Replicates(totals[:, 0], expected, gaps[:, 0], gaps[:, 1:] * widening[:, np.newaxis], covariance)
 

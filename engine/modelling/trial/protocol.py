@@ -7,11 +7,13 @@ from scipy import special
 
 from engine.fitting.fit import Fit
 from engine.fitting.fitter import BREAKDOWNS
+from engine.fitting.laplace import LaplaceLikelihood
 from engine.fitting.variables import Categorical
 from engine.inference.comparison import SIGNIFICANT
 from engine.inference.covariance import sandwich
 from engine.inference.effects import GroupEffects, group_effects
 from engine.inference.inference import Inference
+from engine.inference.robust import robust_covariance
 from engine.jobs import Job
 from engine.messages import ChangeSpec, UserError
 from engine.modelling.answer_method import AnswerMethod
@@ -54,7 +56,8 @@ def false_alarm_rate(understatement: float) -> float:
 
 def false_alarms_of(fit: Fit, comparison: GroupEffects, group: Categorical, job: Job) -> float | None:
     """For a model's worst test of a group's effect, judged by its own sandwich errors."""
-    robust = group_effects(Inference(fit, sandwich(fit)), group, job)
+    errors = robust_covariance(fit, job) if isinstance(fit.likelihood, LaplaceLikelihood) else sandwich(fit)
+    robust = group_effects(Inference(fit, errors), group, job)
     rates = [
         false_alarm_rate(real.log_ratio.se / own.log_ratio.se)
         for own, real in zip(comparison.effects, robust.effects, strict=True)

@@ -83,15 +83,16 @@ class InfluenceNodes:
 
     def details(self, influence: Influence) -> tuple[Node, ...]:
         sample, several = self.regression.sample, len(influence.titles) > 1
+        level = self.regression.sample.cluster_level
         rows = []
         for rank, position in enumerate(influence.positions[:LISTED].tolist()):
             row = sample.rows[position]
-            name = self.dataset[self.spec.subject].text(row) if self.spec.subject else self.dataset.place(row)
+            name = self.dataset[level.name].text(row) if level else self.dataset.place(row)
             figures = (float(figure[rank]) for figure in (influence.observed, influence.expected, influence.moves))
             target = [influence.titles[influence.targets[rank]]] if several else []
             rows.append(Row((f"Without {name}", *figures, *target), action=self._leave_out(position)))
         headers = (
-            Header(self.dataset[self.spec.subject].title if self.spec.subject else _unit_of(self.spec).capitalize()),
+            Header(level.title if level else _unit_of(self.spec).capitalize()),
             Header("Observed", Format.WHOLE if sample.whole else Format.STATISTIC),
             Header("Expected", Format.STATISTIC),
             Header("Change (SE)", Format.STATISTIC, term="check_influence"),

@@ -19,6 +19,7 @@ from engine.modelling.spec import RegressionSpec
 from engine.modelling.trial.baseline import allocation_of
 from engine.modelling.trial.screen import STAYS_BELOW
 from engine.presenting.manuscript.prose import Sentences, every, quoted, were
+from engine.presenting.ties import clusters_counted, structure
 from engine.presenting.trial.extras import Extras
 from engine.presenting.wording import ratio_phrase
 from engine.report.formats import Format, counted, format_value, p_phrase
@@ -105,8 +106,10 @@ def complete_cases(dropped: bool) -> str:
     return "No row lacked a value needed for the analysis."
 
 
-def headline_method(method: AnswerMethod, has_group: bool, subject: str, cite: Citations) -> Sentences:
-    """`subject` is the title of the column that ties rows together, if there is one."""
+def headline_method(
+    method: AnswerMethod, has_group: bool, subject: str, cite: Citations, by_design: str = ""
+) -> Sentences:
+    """`subject` is the title of the column that ties rows together. With several, `by_design` names the errors."""
     if has_group:
         yield (
             "The overall effect is the ratio, and the difference, of the mean counts predicted with everyone in one "
@@ -116,7 +119,7 @@ def headline_method(method: AnswerMethod, has_group: bool, subject: str, cite: C
     if method.is_protocol:
         yield f"{lead} {method.description.written(cite)}."
         return
-    errors = (
+    errors = by_design or (
         f'leave-one-cluster-out standard errors for the clusters of "{subject}"'
         if subject
         else "robust (HC3) standard errors"
@@ -202,14 +205,18 @@ def numbers_analysed(dataset: Dataset, spec: RegressionSpec, regression: Regress
     else:
         yield f"All {counted(selection.n, unit)} were analysed."
     if spec.subject:
-        yield f'Those analysed came from {sample.cluster_count:,} clusters of "{dataset[spec.subject].title}".'
+        whom = f'{sample.cluster_count:,} clusters of "{dataset[spec.subject].title}"'
+        groupings = sample.random.groupings if sample.random else ()
+        yield f"Those analysed came from {structure(groupings) if len(groupings) > 1 else whom}."
     if group and len(group.levels) <= _MOST_GROUPS_NAMED:
         groups = allocation_of(dataset, spec, group.levels).after(regression.selection.at_baseline)
         used, lost = groups.totals(selection.used), groups.totals(selection.dropped)
         sizes = [f"{n:,.0f}" for n in used]
         if sample.clusters is not None:
             clusters = (len(np.unique(sample.clusters[group.values == code])) for code in range(len(used)))
-            sizes = [f"{counted(n, unit)} from {counted(m, 'cluster')}" for n, m in zip(used, clusters, strict=True)]
+            sizes = [
+                f"{counted(n, unit)} from {clusters_counted(m, sample)}" for n, m in zip(used, clusters, strict=True)
+            ]
         parts = [
             f"{size} with {level_name(group, level)}" + (f" ({gone:,.0f} left out)" if selection.n_dropped else "")
             for level, size, gone in zip(group.levels, sizes, lost, strict=True)

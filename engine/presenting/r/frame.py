@@ -12,6 +12,7 @@ from engine.arrays import Floats
 from engine.data.dataset import unused_name
 from engine.fitting.design import Design
 from engine.fitting.forms import Banded, Logged, Spline, SteppedSpline
+from engine.fitting.random_effects import Grouping, Slope
 from engine.fitting.sample import Sample
 from engine.fitting.variables import Categorical, LogExposure, Term, Variable
 from engine.inference.coefficients import Coefficient
@@ -41,6 +42,12 @@ class RFrame:
             stem = stem if stem[:1].isalpha() else f"x{stem}"
             self.names[name] = unused_name(stem, taken)
             taken.add(self.names[name])
+        self.ties: dict[Grouping | Slope, str] = {}
+        if (random := sample.random) and random.size > 1:
+            for stem, terms in (("level", random.groupings), ("slope", random.slopes)):
+                for place, term in enumerate(terms, 1):
+                    self.ties[term] = unused_name(f"{stem}{place}", taken)
+                    taken.add(self.ties[term])
 
     def code(self, visits: Floats | None = None) -> str:
         sample = self.sample
@@ -52,6 +59,9 @@ class RFrame:
             columns["exposure"], titles["exposure"] = numbers(np.exp(sample.offset).tolist(), 14), self._exposure
         if sample.clusters is not None:
             columns["cluster"] = numbers((sample.clusters + 1).tolist())
+        for term, name in self.ties.items():
+            values = term.levels + 1 if isinstance(term, Grouping) else term.values - term.origin
+            columns[name], titles[name] = numbers(values.tolist()), term.title
         if visits is not None:
             columns["visit"] = numbers(visits.tolist())
         after = []
@@ -74,6 +84,15 @@ class RFrame:
             " + ".join([*terms, *(["offset(log(exposure))"] if offset and (self._exposure or self._most) else [])])
             or "1"
         )
+
+    @property
+    def random_terms(self) -> str:
+        """What a mixed model adds to its formula."""
+        if (random := self.sample.random) is None or not self.ties:
+            return " + (1 | cluster)"
+        subject, *others = (self.ties[grouping] for grouping in random.groupings)
+        own = " + ".join(["1", *(self.ties[slope] for slope in random.slopes)])
+        return f" + ({own} | {subject})" + "".join(f" + (1 | {name})" for name in others)
 
     def _term(self, design: Design, term: Term, kept: Sequence[int]) -> str:
         parts = [self._expression(variable) for variable in term]

@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 
-from engine.families.base import COUNT, DISPERSION, ZERO
+import numpy as np
+
+from engine.families.base import COUNT, DISPERSION, SUBJECT, ZERO
 from engine.fitting.variables import Categorical
-from engine.inference.coefficients import coefficients
+from engine.inference.by_design import ByDesign
+from engine.inference.coefficients import coefficient_gradients, coefficients
 from engine.inference.estimates import Estimate
 from engine.inference.missed_visits import Attendance
+from engine.inference.quantity import Quantity
 from engine.modelling.answer_method import MISSED_VISITS, ROBUST_TRUNCATED
 from engine.modelling.fitted import Fitted
 from engine.modelling.headline import Headline
@@ -38,6 +42,9 @@ def headline_code(frame: RFrame, regression: Regression, headline: Headline) -> 
         name, fit = "binomial", f"glm({OUT_OF} ~ {frame.formula(design, False)}, quasibinomial, d, control = exact)"
     found = in_r_order(design, coefficients(headline.inference))
     own = ours([coefficient.name.title for coefficient in found], [coefficient.estimate for coefficient in found])
+    errors = headline.inference.covariance
+    if headline.method is ROBUST_TRUNCATED and isinstance(errors, ByDesign):
+        return comment("Headline: this script has no zero-truncated errors for nested or crossed levels.")
     if headline.method is ROBUST_TRUNCATED:
         family = "nbinom2" if DISPERSION in headline.fit.family.parts else "poisson"
         fit = glmm_tmb(f"glmmTMB::truncated_{family}").template.format(count=frame.formula(design), dispersion="")
@@ -46,18 +53,32 @@ def headline_code(frame: RFrame, regression: Regression, headline: Headline) -> 
     if headline.method is MISSED_VISITS:
         fit = _with_missed_visits(fit, frame, regression)
     code = f'compare("Headline: {name} with leave-one-out errors",\n  {fit},\n{own},\n  errors = leave_one_out)'
+    if isinstance(errors, ByDesign):
+        of = dict(zip(design.names, coefficient_gradients(headline.fit.likelihood, COUNT), strict=True))
+        levels = _levels(frame, errors, [headline.inference.combination(of[c.name]) for c in found])
+        code = f'compare("Headline: {name} with errors by the design",\n  by_design({fit}, d, {levels}),\n{own})'
     if regression.group is None or headline.comparison is None:
         return code
     effects, reference = headline.comparison.effects, regression.group.levels[0]
     own = ours([f"{effect.level} vs {reference}" for effect in effects], [effect.log_ratio for effect in effects])
     group = string(frame.names[regression.group.name])
     overall = f"effect <- overall_effect({fit}, d, {group})"
+    if isinstance(errors, ByDesign):
+        first, *others = headline.comparison.means
+        levels = _levels(frame, errors, [mean.log() - first.log() for mean in others])
+        overall = f"effect <- by_design({fit}, d, {levels}, {group})"
     lines = [f'{code}\n\ncompare("Headline: log ratio of overall means",\n  {overall},\n{own})']
     for place, effect in enumerate(effects, 1):
         if effect.log_ratio:
             title = string(f"Headline: p of {effect.level}, on its own degrees of freedom")
             lines.append(f"compare_p({title}, effect$p[{place}], {number(effect.log_ratio.p, DIGITS)})")
     return "\n".join(lines)
+
+
+def _levels(frame: RFrame, errors: ByDesign, contrasts: Sequence[Quantity]) -> str:
+    columns = (vector(string(frame.ties[level]) for level in errors.levels_for([contrast])) for contrast in contrasts)
+    blocks = vector(str(errors.is_blocked(contrast.gradient[np.newaxis])).upper() for contrast in contrasts)
+    return f"list({', '.join(columns)}), blocks = {blocks}"
 
 
 def _with_missed_visits(fit: str, frame: RFrame, regression: Regression) -> str:
@@ -67,7 +88,9 @@ def _with_missed_visits(fit: str, frame: RFrame, regression: Regression) -> str:
     if not isinstance(time, Categorical):
         of_row = Attendance.of(regression.sample, time).periods
         periods = f"{numbers(of_row.tolist())}[as.integer(rownames(d))]"
-    return f"missed_visits({fit}, d, {periods}, {string(name)}, {string(frame.names[group.name]) if group else 'NULL'})"
+    data = f"transform(d, cluster = {frame.ties[regression.sample.subjects]})" if frame.ties else "d"
+    by = string(frame.names[group.name]) if group else "NULL"
+    return f"missed_visits({fit}, {data}, {periods}, {string(name)}, {by})"
 
 
 def model_code(frame: RFrame, fitted: Fitted, label: str, spec: RegressionSpec, working: str = "") -> str:
@@ -87,6 +110,7 @@ def model_code(frame: RFrame, fitted: Fitted, label: str, spec: RegressionSpec, 
         found += in_r_order(zero_design, [c for c in fitted.coefficients if c.part is ZERO])
     titles = [("Zero part: " if c.part is ZERO else "") + c.name.title for c in found]
     count = frame.formula(sample.count_design, offset=not fitted.fit.requested.has_ceiling)
+    count += frame.random_terms * (SUBJECT in fitted.fit.requested.parts)
     zero = frame.formula(zero_design, offset=False)
     arguments = [
         f"compare({string(label)}",
