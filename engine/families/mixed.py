@@ -97,11 +97,8 @@ class Mixed(Family):
         sums = np.zeros((1 + len(self.parts), *linear[COUNT].shape))
         for z, weight in _moment_nodes(sigma, 1):
             value, first, _ = self.base.log_mean(_given(linear, z))
-            sums += (
-                weight
-                * np.exp(value)
-                * [np.ones_like(value), *map(first.__getitem__, self.base.parts), z * first[COUNT]]
-            )
+            slopes = (first.get(part, np.zeros_like(value)) for part in self.base.parts)
+            sums += weight * np.exp(value) * [np.ones_like(value), *slopes, z * first[COUNT]]
         return Derivatives(np.log(sums[0]), dict(zip(self.parts, sums[1:] / sums[0], strict=True)), {})
 
     def variance(self, linear: Linear) -> Floats:

@@ -69,7 +69,7 @@ def _of_random_terms(fit: Fit) -> dict[str, str]:
     random, place = fit.sample.random, fit.likelihood.places.get(SUBJECT)
     if random is None or random.size == 1:
         return {"random": "the random intercept", "add": "adds", "variance": "its variance is"}
-    varies = random.root(fit.parameters[place] if place else np.zeros(random.size)).any(axis=1)
+    varies = np.abs(random.root(fit.parameters[place] if place else np.zeros(random.size))).sum(axis=1)
     names = [f'the values of "{grouping.title}"' for grouping in random.kinds]
     names[1 : 1 + len(random.slopes)] = [f'the slopes of "{slope.title}"' for slope in random.slopes]
     return {

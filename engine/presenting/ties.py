@@ -95,7 +95,7 @@ def errors_by_design(headline: Headline) -> str:
     lead, *crossed = levels = left_out(headline)
     text = f"standard errors from leaving out each {one(lead)}"
     if crossed:
-        text += f" and each {listed(list(map(one, crossed)))} (two-way clustering)"
+        text += f" and each {listed(list(map(one, crossed)))} in turn, combined as in multiway clustering"
     if others := [level for level in headline.fit.sample.wider_levels if level not in levels]:
         text += f", or each {listed(list(map(one, others)))} for any comparison that depended on those"
     return text

@@ -28,11 +28,10 @@ def _sentence(best: Fitted, component: Component) -> str:
         what = f'The effect of "{slope.title}" differs between {units}' if slope else f"{sentence_case(units)} differ"
         return f"{what} no more than chance and the rest of the model explain."
     times = format_value(float(np.exp(min(QUARTILE_GAP * component.value, 700))), Format.RATIO)
-    compared = f"a quarter of the way from the top as for one {one(component.grouping)} a quarter from the bottom"
+    measure = f"odds {times} times those" if best.fit.family.has_ceiling else f"a rate {times} times that"
     if slope:
-        return f'The ratio for a rise of 1 in "{slope.title}" is {times} times as large {compared}.'
-    measure = "odds are" if best.fit.family.has_ceiling else "rate is"
-    return f"Between {units}, the {measure} {times} times as high {compared}."
+        measure = f'a ratio for each rise of 1 in "{slope.title}" {times} times that'
+    return f"Among {units}, one a quarter of the way from the top has {measure} of one a quarter from the bottom."
 
 
 def _table(best: Fitted, random: RandomEffects) -> Table:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Integers, totals_by
-from engine.families.base import Family
+from engine.families.base import SUBJECT, Family
 from engine.families.two_part import Inflated
 from engine.fitting.design import blocks
 from engine.fitting.fit import Fit
@@ -112,9 +112,7 @@ def _log_scores(fit: Fit, whole: Sample, positions: Integers, job: Job) -> Float
         for part, place in fit.likelihood.places.items():
             linear[part] = fit.parameters[place]
             if part is SUBJECT and whole.random and whole.random.size > 1:
-                linear[part] = np.linalg.norm(
-                    whole.random.root(linear[part]).T @ whole.random.multipliers(rows), axis=0
-                )
+                linear[part] = linear[part] @ whole.random.sd_gradients(linear[part], whole.random.multipliers(rows))
             if part in designs:
                 found = fit.likelihood.designs[part].to_coefficients @ linear[part]
                 # A fold in which every exposure is the same has no coefficient for it.

@@ -44,7 +44,8 @@ class RFrame:
             taken.add(self.names[name])
         self.ties: dict[Grouping | Slope, str] = {}
         if (random := sample.random) and random.size > 1:
-            for stem, terms in (("level", random.groupings), ("slope", random.slopes)):
+            by_stem: dict[str, Sequence[Grouping | Slope]] = {"level": random.groupings, "slope": random.slopes}
+            for stem, terms in by_stem.items():
                 for place, term in enumerate(terms, 1):
                     self.ties[term] = unused_name(f"{stem}{place}", taken)
                     taken.add(self.ties[term])

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.error_rates import visits
+from benchmarks.error_rates import tied, visits
 from engine.data.construct import dataset_from
 from engine.examples import horton, rand, xia, xia_visits
 from engine.jobs import Job
@@ -151,3 +151,23 @@ def test_r_agrees_on_conway_maxwell(draft_of, in_r):
     data = {"y": random.binomial(np.repeat([6, 20], 30), np.repeat([0.7, 0.3], 30)), "arm": np.repeat(["A", "B"], 30)}
     keys = {"outcome": "y", "group": "arm", "models": ["com_poisson"], "dispersion_predictors": ["arm"]}
     check(in_r(draft_of(dataset_from(data), **keys)), 4)
+
+
+@pytest.mark.parametrize(
+    ("draw", "keys"),
+    [
+        (tied.crossed(24, 8, "site", 0.8), {"slopes": ["x"]}),
+        (tied.nested(16, 2, "blocks", 1), {"models": ["mixed_nb1"]}),
+        (tied.nested(8, 8, "leaning"), {"time": "visit", "baseline_visits": []}),
+    ],
+    ids=["crossed", "blocks", "missed visits"],
+)
+def test_r_reaches_our_nested_and_crossed_fits_and_errors(draw, keys, draft_of, in_r):
+    random = np.random.default_rng(2)
+    columns = draw(random, 0.6)
+    rows = len(columns["y"])
+    columns |= {"x": random.normal(5, 1, rows), "visit": np.arange(rows) % 3 + 1}
+    kept = (columns["visit"] < 3) | (random.random(rows) < 0.7) | ("time" not in keys)
+    ties = {"kind": "repeated", "subject": "first", "clusters": ["second"], "models": ["mixed_nb"], **keys}
+    dataset = dataset_from({name: values[kept] for name, values in columns.items()})
+    check(in_r(draft_of(dataset, outcome="y", group="arm", **ties)), 4)
