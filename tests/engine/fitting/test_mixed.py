@@ -7,7 +7,7 @@ from scipy.special import logsumexp
 from engine.analyses.repeated.models import REPEATED_MODELS
 from engine.analyses.repeated.spec import RepeatedSpec
 from engine.data.construct import dataset_from
-from engine.families.base import COUNT, DISPERSION, SUBJECT, ZERO, Boundary, Counts
+from engine.families.base import CEILING, COUNT, DISPERSION, SUBJECT, ZERO, Boundary, Counts
 from engine.families.mixed import given_subject
 from engine.inference.covariance import sandwich
 from engine.jobs import Job
@@ -111,6 +111,7 @@ def test_a_rows_distribution_is_its_average_over_the_intercept(key, sd):
         COUNT: np.linspace(-2, 5, 300),
         DISPERSION: np.log([0.3]),
         SUBJECT: np.array([sd]),
+        CEILING: np.array([2000.0]),
         ZERO: np.array([-1.0]),
     }
     few = {**linear, COUNT: linear[COUNT][::60]}
