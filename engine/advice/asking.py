@@ -37,6 +37,7 @@ OF_DESIGN: tuple[Detector, ...] = (
     ties.shared_values,
     series.one_series,
     denominators.unused_exposure,
+    values.impossible_zeros,
     ceilings.piled_at_ceiling,
     weights.unused_survey_weight,
     predictors.codes_as_amounts,

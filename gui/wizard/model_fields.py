@@ -58,7 +58,7 @@ class TruncationField(ChoiceField):
             False: ("Yes, but none occurred", "The usual models allow for that."),
             True: ("No, a zero is impossible", "Such as nights in hospital among those admitted."),
         }
-        help = "If not, zero-truncated models join the comparison."
+        help = "If not, zero-truncated models join the comparison, and rates allow for the missing zeros."
         super().__init__("zeros_impossible", "No count is 0. Could one have been?", help, options)
         self.only_when(lambda state: state.get(self.key) is not None and (lacks_zeros(state) or says_no_zeros(state)))
 

@@ -16,6 +16,7 @@ from engine.data.suspicious import codes_apart
 from engine.report.formats import counted
 
 _MANY_EMPTY = 0.05
+_MANY_ONES = 10
 _RARER_CODES = ("77", "88", "97", "98")
 
 
@@ -102,6 +103,31 @@ def empty_for_zero(table: Inspection) -> Iterator[Question]:
             # Where 1 is rare, nobody would expect a 0.
             bool(ones >= 0.03 * facts.present),
             show(empty, column),
+        )
+
+
+def impossible_zeros(table: Inspection) -> Iterator[Question]:
+    """Cutting the zeros away raises a rate most where the exposure is least, which can pass for an effect."""
+    fit, column = table.fit, table.outcome
+    if fit is None or table.binary or table.key("zeros_impossible") or table.key("out_of") or not np.ptp(fit.offset):
+        return
+    ones = float(fit.weights @ (fit.outcome == 1))
+    if fit.outcome.min() == 1 and ones >= _MANY_ONES and profile(column).whole and table.takes("zeros_impossible"):
+        yield Question(
+            "zeros_impossible",
+            table.key_of(column),
+            f'Could "{column.title}" have been 0?',
+            f"It is never 0, yet it is 1 in {counted(ones, 'row')}.",
+            (
+                Reply("No, a zero is impossible", {"zeros_impossible": True}),
+                Reply(
+                    "Yes, but none occurred",
+                    topic=f"no zeros in {column.name}",
+                    methods=f"{column.title} could have been zero, though it never was.",
+                ),
+            ),
+            # Counting each 1 as 0 gives the underlying rate of a truncated Poisson without bias.
+            fit.differs_from(replace(fit, outcome=fit.outcome * (fit.outcome > 1))),
         )
 
 

@@ -15,13 +15,11 @@ from engine.inference.comparison import CLOSE
 from engine.inference.validation import Validation
 from engine.jobs import Job
 from engine.messages import Notice, UserError
-from engine.modelling.cache import MOST_ROWS
+from engine.modelling.cache import cached
 
 # The paper gives no number for a large sample, and names 30% as a prevalence that is too high.
 PAPER_LARGE_SAMPLE = 1_000
 PAPER_HIGH_PREVALENCE = 0.3
-
-_latest: dict[tuple[str, str], Modeller] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,17 +101,8 @@ def stages(dataset: Dataset, spec: ExposureResponseSpec, job: Job) -> Iterator[R
 
 
 def _modeller(dataset: Dataset, spec: ExposureResponseSpec, job: Job) -> Modeller:
-    key = (
-        dataset.fingerprint,
-        spec.model_dump_json(include={*spec.column_fields, "event", "seed", "confidence", "decimals"}),
-    )
-    modeller = _latest.get(key)
-    if modeller is None:
-        _latest.clear()
-        modeller = Modeller(prepare_cohort(dataset, spec, job), spec.seed)
-        if len(modeller.cohort.rows) <= MOST_ROWS:
-            _latest[key] = modeller
-    return modeller
+    asked = spec.model_dump_json(include={*spec.column_fields, "event", "seed", "confidence", "decimals"})
+    return cached(dataset, asked, lambda: Modeller(prepare_cohort(dataset, spec, job), spec.seed))
 
 
 def _counts_compared(cohort: Cohort, spec: ExposureResponseSpec) -> tuple[tuple[float, ...], float, float]:

@@ -7,6 +7,7 @@ import statsmodels.formula.api as smf
 from scipy import optimize, stats
 
 from benchmarks.error_rates import ordinary
+from engine.advice.question import HeldError
 from engine.analyses.registry import parse_spec, run_analysis
 from engine.data.construct import dataset_from
 from engine.jobs import Job
@@ -96,6 +97,16 @@ def test_without_zeros_the_answer_is_the_ratio_of_underlying_rates(kind):
     assert "estimated by zero-truncated negative binomial" in " ".join(result.manuscript(Job()).methods)
 
 
+def test_counts_that_are_never_zero_hold_an_answer_about_rates():
+    columns = ordinary.unequal_times(ordinary.nb(0.5), (300, 300), True)(np.random.default_rng(3), 1)
+    data, spec = dataset_from(columns), parse_spec({"outcome": "y", "group": "arm", "exposure": "time"})
+    with pytest.raises(HeldError, match='Could "y" have been 0') as held:
+        run_analysis(data, spec, Job())
+    impossible, possible = (spec.changed(action.changes) for action in held.value.notice.actions)
+    assert run_analysis(data, impossible, Job()).values["headline"]["p"] > 0.05
+    assert run_analysis(data, possible, Job()).values["headline"]["p"] < 0.001
+
+
 def test_a_hurdles_zero_part_has_the_log_of_the_exposure(trial):
     model = run(trial, group="arm", exposure="days", models=["hurdle_nb"]).values["models"]["hurdle_nb"]
     peer = smf.logit("none ~ arm + np.log(days)", pd.DataFrame({**trial, "none": 1 * (trial["y"] == 0)})).fit(disp=0)
@@ -110,7 +121,7 @@ def test_a_protocols_model_gives_every_effect(trial, kind):
     values = result.values
 
     def peer(formula):
-        return smf.negativebinomial(formula, frame, exposure=frame.days).fit(disp=0, maxiter=500, gtol=1e-9)
+        return smf.negativebinomial(formula, frame, exposure=frame.days).fit(disp=0, maxiter=500, gtol=1e-7)
 
     adjusted, crude, within = peer("y ~ arm + age"), peer("y ~ arm"), peer("y ~ site + site:arm + age")
     assert (
