@@ -5,13 +5,15 @@ import sys
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.error_rates import coefficients, families, ordinary, risk_curves, tied, visits
+from benchmarks.error_rates import coefficients, families, ordinary, rates, risk_curves, series, tied, visits
 
 SCENARIOS = [
     *ordinary.SCENARIOS,
     *visits.SCENARIOS,
     *tied.SCENARIOS,
     *risk_curves.SCENARIOS,
+    *rates.SCENARIOS,
+    *series.SCENARIOS,
     *coefficients.SCENARIOS,
     *coefficients.CLASSICAL,
     *families.SCENARIOS,

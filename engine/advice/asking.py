@@ -57,25 +57,27 @@ class _Asked:
 _latest: WeakKeyDictionary[Dataset, _Asked] = WeakKeyDictionary()
 
 
-def questions_in(tables: Sequence[Inspection], own: Sequence[Detector] = ()) -> tuple[Question, ...]:
+def questions_in(
+    tables: Sequence[Inspection], own: Sequence[Detector] = (), design: Sequence[Detector] = OF_DESIGN
+) -> tuple[Question, ...]:
     """Open or not, about the outcomes of one analysis. `own` are its kind's detectors, which come after the values."""
     if not tables:
         return ()
     dataset, spec = tables[0].dataset, tables[0].spec
     asked = spec.model_copy(update=dict.fromkeys(REPORTING_KEYS))
     if (known := _latest.get(dataset)) is None or known.spec != asked:
-        known = _latest[dataset] = _Asked(asked, _detect(tables, own))
+        known = _latest[dataset] = _Asked(asked, _detect(tables, own, design))
     return known.questions
 
 
-def _detect(tables: Sequence[Inspection], own: Sequence[Detector]) -> tuple[Question, ...]:
+def _detect(tables: Sequence[Inspection], own: Sequence[Detector], design: Sequence[Detector]) -> tuple[Question, ...]:
     of_values: list[Question] = []
     of_design: list[Question] = []
     for position, shared in enumerate(tables):
         # A copy, so that what is worked out for one outcome is freed before the next.
         table = shared.afresh()
         of_values += _run((*OF_VALUES, *own), table)
-        of_design += _run(OF_DESIGN if position < _OUTCOMES_FOR_DESIGN else (), table)
+        of_design += _run(design if position < _OUTCOMES_FOR_DESIGN else (), table)
     distinct: dict[str, Question] = {}
     for question in (*of_values, *of_design):
         if question.ask not in distinct or (question.holds and not distinct[question.ask].holds):

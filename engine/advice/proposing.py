@@ -68,7 +68,7 @@ def _series(columns: Sequence[Column]) -> Proposal | None:
     clock = clock_of(columns)
     # People may also be enrolled one a day, but they have an ID.
     if clock and clock.certain and not any(map(names.is_id, columns)):
-        return Proposal("period", f'"{clock.column.title}" goes up in even steps, with one row for each.')
+        return Proposal("period", f'"{clock.column.title}" goes up in even steps, with one row for each.', clock.keys)
     return None
 
 

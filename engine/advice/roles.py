@@ -26,6 +26,11 @@ class Advice:
     proposal: Proposal | None = None
     cuts: tuple[float, ...] = ()  # to start from, for bands of the spec's `count`
     baseline_visits: tuple[str, ...] = ()  # those that are taken to precede treatment, said or not
+    # Of a series: its periods' labels by their keys, unless they are too many; the key of the period that each key
+    # of the spec names; and the word for one period.
+    periods: Mapping[str, str] = field(default_factory=dict)
+    chosen_periods: Mapping[str, str] = field(default_factory=dict)
+    period_unit: str = ""
 
     def levels(self, name: str) -> tuple[str, ...]:
         return self.profiles[name].levels if name in self.profiles else ()
@@ -40,8 +45,6 @@ class Advice:
         """
         if role in ("count", "exposure", "weights") and column.kind is not Kind.NUMBER:
             return "" if column.labels_amounts else "holds dates" if column.kind is Kind.DATE else "holds text"
-        if role == "predictor" and column.kind is Kind.DATE:
-            return "holds dates"
         facts = self.profiles.get(column.name)
         return "" if facts is None or column.strays or column.doubt else _misfit(facts, role)
 

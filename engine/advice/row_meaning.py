@@ -24,13 +24,7 @@ ROWS: dict[Row, RowMeaning] = {
     "event": RowMeaning("One event, or one interval", "Events or intervals"),
     "total": RowMeaning("The cases in a group of people", "Cases in groups", "exposure"),
     "tally": RowMeaning("A tally: so many people had this count", "A tally", "weights"),
-    "period": RowMeaning(
-        "One month or week in a series",
-        "A series",
-        refusal="Countwise cannot give a valid answer for one series of periods. Its models take rows to be "
-        "independent, so a trend or a run of high months would pass for an effect. This needs an interrupted time "
-        "series analysis.",
-    ),
+    "period": RowMeaning("One month or week in a series", "A series"),
     "respondent": RowMeaning(
         "A respondent in a weighted survey",
         "A weighted survey",
@@ -59,12 +53,16 @@ class Proposal:
 
 def row_of(spec: Spec) -> Row | None:
     """As said or, failing that, as the other keys imply."""
+    if spec.kind == "series":
+        return "period"
     implied: tuple[tuple[Row, str], ...] = (("member", "subject"), ("tally", "weights"))
     return spec.row or next((row for row, key in implied if getattr(spec, key, None)), None)
 
 
 def changes_for(row: Row, spec: Spec) -> dict[str, Any]:
     """The new answer, without the column that only the old one needed."""
+    if (row == "period") != (spec.kind == "series"):
+        return {"row": row, "kind": "series" if row == "period" else "counts"}
     old = row_of(spec)
     needed = ROWS[old].needs if old and old != row else ""
     # An exposure suits any row, and a repeated analysis cannot do without its subject.
@@ -73,5 +71,15 @@ def changes_for(row: Row, spec: Spec) -> dict[str, Any]:
 
 
 def refuse_unanswerable(spec: Spec) -> None:
+    if spec.row == "period" and spec.kind != "series":
+        text = (
+            "The periods of a series are not independent, as this kind of analysis takes its rows to be, so a trend or "
+            "a run of high months would pass for an effect. Analyse it as a series."
+        )
+        replies = (
+            ChangeSpec("Analyse it as a series", {"kind": "series"}),
+            ChangeSpec("It is not one", {"row": "person"}),
+        )
+        raise UserError("unanswerable_period", text, *replies)
     if spec.row and (refusal := ROWS[spec.row].refusal):
         raise UserError(f"unanswerable_{spec.row}", refusal, ChangeSpec("A row is something else", {"row": "person"}))

@@ -16,6 +16,7 @@ from engine.analyses.exposure_response.spec import ExposureResponseSpec
 from engine.analyses.own_data.spec import OwnDataSpec
 from engine.analyses.power.spec import PowerSpec
 from engine.analyses.repeated.spec import RepeatedSpec
+from engine.analyses.series.spec import SeriesSpec
 from engine.analyses.simulation.spec import SimulationSpec
 from engine.analyses.study.spec import StudySpec
 from engine.analyses.two_groups.spec import TwoGroupsSpec
@@ -86,6 +87,12 @@ def _repeated() -> Work[RepeatedSpec]:
     return Work(run.run, questions.advice, ask=questions.ask)
 
 
+def _series() -> Work[SeriesSpec]:
+    from engine.analyses.series import questions, run
+
+    return Work(run.run, questions.advice, ask=questions.ask)
+
+
 def _exposure_response() -> Work[ExposureResponseSpec]:
     from engine.analyses.exposure_response import questions, run
 
@@ -143,6 +150,12 @@ KINDS: dict[str, AnalysisKind[Any]] = {
         "What happens over visits, or in clusters?",
         "One model for people seen several times, or for patients within clinics.",
         _repeated,
+    ),
+    "series": AnalysisKind(
+        SeriesSpec,
+        "Did something change a series?",
+        "Counts by day, week or month: their trend and season, and the effect of a change.",
+        _series,
     ),
     "exposure_response": AnalysisKind(
         ExposureResponseSpec,

@@ -46,6 +46,16 @@ EXAMPLES = (
         "engine.examples.rand:project",
     ),
     Example(
+        "A smoking ban (simulated)",
+        "Eight years of monthly admissions, with a trend, a season and a change.",
+        "engine.examples.public_health:series_project",
+    ),
+    Example(
+        "Deaths by district (simulated)",
+        "A table of deaths and person-years by age, whose crude rates mislead.",
+        "engine.examples.public_health:table_project",
+    ),
+    Example(
         "Partners and HIV (simulated)",
         "How risk rises with a count, in a simulated survey of the size of that in Ren 2014.",
         "engine.examples.ren:survey_project",

@@ -20,17 +20,18 @@ class Sampling:
     """How the rows were got, which standard errors must allow for whatever the model.
 
     A row stands for `frequencies` observations. `clusters` are numbered from 0 without gaps, and `times` put a
-    cluster's visits in order.
+    cluster's visits in order. With `are_totals`, a row holds the events of a whole group of people.
     """
 
     frequencies: Floats
     clusters: Integers | None = None
     times: Floats | None = None
+    are_totals: bool = False
 
     def take(self, positions: Integers, frequencies: Floats) -> "Sampling":
         times = None if self.times is None else self.times[positions]
         clusters = None if self.clusters is None else renumbered(self.clusters[positions])
-        return Sampling(frequencies, clusters, times)
+        return Sampling(frequencies, clusters, times, self.are_totals)
 
 
 @dataclass(frozen=True, eq=False)

@@ -63,6 +63,15 @@ class Numeric(Variable):
 
 
 @dataclass(frozen=True, eq=False)
+class Dated(Numeric):
+    """Dates, as years such as 2020.5."""
+
+    @property
+    def names(self) -> tuple[Name, ...]:
+        return (Name(self.name, f"{self.title}, per year"),)
+
+
+@dataclass(frozen=True, eq=False)
 class LogExposure(Variable):
     """The offset as a predictor. Its `name` is one that no column can have."""
 

@@ -63,13 +63,13 @@ class Deletions:
 
 
 def row_deletions(
-    place: slice, basis: Floats, inverse: Floats, curves: Floats, slopes: Floats, noise: Floats
+    place: slice, basis: Floats, inverse: Floats, curves: Floats, slopes: Floats, noise: Floats, power: float = 1
 ) -> Deletions:
     """`curves` and `slopes` are minus the second and the first derivative of each row's log-likelihood."""
     reach = [np.einsum("...pn,...pn->...n", inverse @ basis[..., b], basis[..., b]) for b in blocks(basis.shape[-1])]
     rest = 1 - curves * np.concatenate(reach, axis=-1)
     inflation = (rest > EXACT_FIT) / np.maximum(rest, EXACT_FIT)
-    scales = slopes * inflation, np.sqrt(curves * inflation), np.sqrt(noise)
+    scales = slopes * inflation**power, np.sqrt(curves * inflation), np.sqrt(noise)
     shifts, pulls, poisson = (Vectors(place, basis, scale) for scale in scales)
     return Deletions(shifts, pulls, poisson, basis[:, rest <= EXACT_FIT] if rest.ndim == 1 else np.empty((0, 0)))
 
@@ -203,10 +203,11 @@ def _some(vectors: Vectors, block: slice) -> Floats:
     return vectors.directions[..., block] * vectors.scales[..., np.newaxis, block]
 
 
-def leave_one_out(fit: Fit, job: Job, clusters: Integers | None = None) -> LeaveOneOut:
+def leave_one_out(fit: Fit, job: Job, clusters: Integers | None = None, power: float = 1) -> LeaveOneOut:
     """For a fit without random terms, by the sample's clusters unless others are given.
 
-    At most n - parameters degrees of freedom or, with clusters, G - 1.
+    At most n - parameters degrees of freedom or, with clusters, G - 1. A row's residual is divided by this `power` of
+    1 - leverage: 1 for HC3, and a half for HC2.
     """
     sample, bases, parts = fit.sample, fit.likelihood.bases(slice(None)), []
     weights, clusters = sample.weights, sample.clusters if clusters is None else clusters
@@ -219,7 +220,7 @@ def leave_one_out(fit: Fit, job: Job, clusters: Integers | None = None) -> Leave
         inverse = _inverse_information(basis, curve * weights)
         noise = _poisson_noise(fit) if part is COUNT else slopes[part] ** 2
         if scores is None:
-            parts.append(row_deletions(place, basis, inverse, curve, slopes[part], noise))
+            parts.append(row_deletions(place, basis, inverse, curve, slopes[part], noise, power))
         else:
             whitened, poisson = (Vectors(place, basis, np.sqrt(weights * by), clusters) for by in (curve, noise))
             parts.append(cluster_deletions(whitened, inverse, scores[place], poisson, job))

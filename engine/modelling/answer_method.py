@@ -2,16 +2,28 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from engine.families.negative_binomial import NegativeBinomial
 from engine.families.truncated import Truncated
 from engine.inference.by_design import design_errors
+from engine.inference.covariance import Covariance
+from engine.inference.estimates import JointTest
 from engine.inference.inference import Inference
+from engine.inference.leave_one_out import leave_one_out
 from engine.inference.measures import UnderlyingMean
 from engine.inference.missed_visits import Attendance, with_missed_visits
+from engine.inference.totals import AtLeastPoisson, PoissonInference, pearson_test
 from engine.jobs import Job
 from engine.modelling.menu import Description
 from engine.modelling.regression import Regression
+from engine.report.formats import counted
+from engine.report.references import Reference
+
+# For a table of totals: the residual degrees of freedom from which errors are robust, and the p that widens them below.
+ROBUST_FROM_DF, CLEAR_MISFIT = 10, 0.01
+# Rows of a stratified table have a leverage near a half. There HC3 rejects 1% of true nulls, and HC2 up to 8%.
+TOTALS_POWER = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +42,7 @@ class AnswerMethod:
     is_protocol: bool = False
     brief: Description | None = None
     imputes: bool = False
+    is_hc3: bool = True  # if not, the description says all about its errors
 
 
 def _simplest(regression: Regression, job: Job) -> Inference:
@@ -92,9 +105,73 @@ ROBUST_TRUNCATED = AnswerMethod(
 )
 
 
+def _plain_poisson(regression: Regression, job: Job) -> Inference:
+    fit = regression.poisson(job)
+    return PoissonInference(fit, Covariance(fit.covariance))
+
+
+def _widened(misfit: JointTest, regression: Regression, job: Job) -> Inference:
+    fit = regression.poisson(job)
+    return Inference(fit, Covariance(fit.covariance * misfit.statistic / misfit.df, misfit.df, "scaled"))
+
+
+def _at_least_poisson(regression: Regression, job: Job) -> Inference:
+    fit = regression.poisson(job)
+    robust = leave_one_out(fit, job, power=TOTALS_POWER) if fit.sample.clusters is None else design_errors(fit, job)
+    return AtLeastPoisson(fit, robust, floor=Inference(fit, Covariance(fit.covariance)))
+
+
+POISSON_TOTALS = AnswerMethod(
+    "poisson",
+    "Poisson regression",
+    Description(
+        "Poisson regression, which takes events to be independent, with exact limits wherever a ratio depends on just "
+        "two totals of events"
+    ),
+    _plain_poisson,
+    is_hc3=False,
+)
+AT_LEAST_POISSON = AnswerMethod(
+    "robust_poisson_totals",
+    ROBUST_POISSON.phrase,
+    Description(
+        "Poisson regression with robust standard errors, corrected for leverage midway between HC2 and HC3 ({source}) "
+        "and with Satterthwaite-type degrees of freedom, or with Poisson's own where those gave the wider interval",
+        Reference.MACKINNON,
+    ),
+    _at_least_poisson,
+    is_hc3=False,
+)
+_CLUSTERED_TOTALS = AnswerMethod(
+    AT_LEAST_POISSON.key,
+    AT_LEAST_POISSON.phrase,
+    Description("Poisson regression with {errors}, or with Poisson's own where those gave the wider interval"),
+    _at_least_poisson,
+)
+
+
+def _method_for_totals(regression: Regression) -> AnswerMethod:
+    """Robust errors need rows to spare. With few, the table's own test of fit says whether Poisson's will do."""
+    sample = regression.sample
+    if sample.clusters is not None:
+        return _CLUSTERED_TOTALS
+    if sample.n - sample.count_design.size >= ROBUST_FROM_DF:
+        return AT_LEAST_POISSON
+    misfit = pearson_test(regression.poisson(Job()))
+    if misfit is None or misfit.p > CLEAR_MISFIT:
+        return POISSON_TOTALS
+    described = Description(
+        "Poisson regression. Since the table clearly failed Pearson's test of fit, errors were scaled by its "
+        f"dispersion ({{source}}), with t on {counted(misfit.df, 'degree')} of freedom",
+        Reference.WEDDERBURN,
+    )
+    phrase = "Poisson regression, widened for the table's poor fit"
+    return AnswerMethod("quasi_poisson", phrase, described, partial(_widened, misfit), is_hc3=False)
+
+
 def protocol_method(key: str, phrase: str, infer: Callable[[Regression, Job], Inference]) -> AnswerMethod:
     described = Description(f"the {phrase} model, with its own standard errors")
-    return AnswerMethod(key, f"the {phrase} model", described, infer, is_protocol=True)
+    return AnswerMethod(key, f"the {phrase} model", described, infer, is_protocol=True, is_hc3=False)
 
 
 def default_method(regression: Regression) -> AnswerMethod:
@@ -102,6 +179,8 @@ def default_method(regression: Regression) -> AnswerMethod:
     if regression.ceiling:
         return ROBUST_BINOMIAL
     sample = regression.sample
+    if sample.sampling.are_totals and not _has_missed_visits(regression):
+        return _method_for_totals(regression)
     is_truncated = regression.zeros_impossible and sample.whole and not sample.zero_rows
     if is_truncated and sample.exposure_varies:
         return ROBUST_TRUNCATED

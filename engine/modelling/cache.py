@@ -35,7 +35,7 @@ def cached(dataset: Dataset, asked: Hashable, prepare: Callable[[], Value]) -> V
 
 def cached_regression(dataset: Dataset, outcome: str | None, spec: RegressionSpec, job: Job) -> Regression:
     roles = spec.model_dump_json(
-        include={*RegressionSpec.column_fields, "zeros_impossible", "exposure_unit", "exposure_recorded_in"}
+        include={*RegressionSpec.column_fields, "row", "zeros_impossible", "exposure_unit", "exposure_recorded_in"}
     )
     asked = (outcome, roles, repr(spec.visit_roles), spec.ties)
     return cached(dataset, asked, lambda: prepare_regression(dataset, outcome, spec, job))

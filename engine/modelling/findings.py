@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.arrays import all_whole, totals_by
+from engine.data.time_units import PERIODS_A_YEAR
 from engine.families.base import COUNT
 from engine.fitting.forms import Banded, Logged, Spline
 from engine.fitting.sample import Sample
-from engine.fitting.variables import Categorical, Term, Variable
+from engine.fitting.variables import Categorical, Dated, Term, Variable
 from engine.inference.coefficients import coefficient_gradients
 from engine.inference.estimates import Estimate
 from engine.inference.inference import Inference
@@ -116,6 +117,10 @@ def steps_of(variable: Variable, sample: Sample, reference: int = 0) -> Steps:
         return {f"{title}, {values.max():g} vs {values.min():g}": (float(values.max()), float(values.min()))}
     # A round change, of about the predictor's own spread.
     centre = float(np.average(values, weights=sample.weights))
+    if isinstance(variable, Dated):
+        spans: dict[str, float] = {unit: 1 / count for unit, count in PERIODS_A_YEAR.items() if unit != "quarter"}
+        unit = max((unit for unit in spans if spans[unit] <= np.ptp(values)), key=spans.__getitem__, default="day")
+        return {f"{title}, per {unit} later": (centre + spans[unit] / 2, centre - spans[unit] / 2)}
     step = 10.0 ** math.floor(math.log10(1.2 * math.sqrt(np.average((values - centre) ** 2, weights=sample.weights))))
     step = 1.0 if step < 1 and all_whole(values) else step
     return {f"{title}, per {step:,.15g} more": (centre + step / 2, centre - step / 2)}

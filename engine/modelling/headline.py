@@ -12,6 +12,7 @@ from engine.fitting.sample import Sample
 from engine.fitting.variables import Categorical, level_name, term_title
 from engine.inference.effects import Effect, GroupEffects, group_effects
 from engine.inference.inference import Inference
+from engine.inference.totals import exact_log_ratio
 from engine.jobs import Job
 from engine.messages import Notice
 from engine.modelling.answer_method import AnswerMethod, default_method
@@ -37,7 +38,10 @@ class NoEvents:
 
 @dataclass(frozen=True, eq=False)
 class GroupTotals:
-    """By level. A unit is an observation or, with clusters, a cluster's rows in that group."""
+    """By level. A unit is an observation or, with clusters, a cluster's rows in that group.
+
+    A row of totals stands for countless units, and each of its events for one that had any.
+    """
 
     n: Floats
     events: Floats
@@ -121,6 +125,9 @@ def headline_of(regression: Regression, job: Job, method: AnswerMethod | None = 
 def group_totals(sample: Sample, group: Categorical) -> GroupTotals:
     levels, events, copies = group.values, sample.outcome, sample.weights
     n, exposure = totals_by(levels, copies), totals_by(levels, copies * np.exp(sample.offset))
+    if sample.sampling.are_totals and sample.clusters is None:
+        total, countless = totals_by(levels, copies * events), np.where(n > 0, np.inf, 0)
+        return GroupTotals(n, total, exposure, countless, np.ceil(total), countless)
     if sample.clusters is not None:
         cells, members = np.unique(sample.clusters * len(n) + levels, return_inverse=True)
         levels, events, copies = cells % len(n), totals_by(members, copies * events), np.ones(len(cells))
@@ -176,7 +183,10 @@ def _no_events(group: Categorical, totals: GroupTotals, pair: list[int], has_exp
     cases = int(totals.units_with_events[other])
     odds = totals.exposure[other] / totals.exposure[empty]
     limit = odds * special.expm1(-np.log(1 - precision().level) / cases)
-    p = no_events_p(int(totals.units[empty]), int(totals.units[other]), cases, odds if has_exposure else None)
+    if np.isinf(totals.units[empty]):
+        p = exact_log_ratio(0, cases, 1 / odds).p
+    else:
+        p = no_events_p(int(totals.units[empty]), int(totals.units[other]), cases, odds if has_exposure else None)
     names = (level_name(group, group.levels[position]) for position in (empty, other))
     return NoEvents(next(names), next(names), float(limit), float(p))
 

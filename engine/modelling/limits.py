@@ -2,6 +2,7 @@
 
 MOST_LEVELS = 200
 MOST_GROUPS = 50
+MOST_STRATA = 30
 MOST_COEFFICIENTS = 300
 # Rows times coefficients in one part: 8 bytes each.
 MOST_DESIGN_CELLS = 100_000_000

@@ -25,7 +25,15 @@ from engine.modelling.forms import apply_forms
 from engine.modelling.limits import MOST_GROUPS
 from engine.modelling.rows import Selection, count_values, refuse_values, select_rows, show_rows, weight_values
 from engine.modelling.spec import RegressionSpec
-from engine.modelling.terms import alias_notices, categorical_of, check_reference, check_size, expand_terms, variable_of
+from engine.modelling.terms import (
+    alias_notices,
+    bands_as_strata,
+    categorical_of,
+    check_reference,
+    check_size,
+    expand_terms,
+    variable_of,
+)
 from engine.modelling.ties import given_the_treatment, random_effects_of
 from engine.modelling.time_scale import TimeScale, time_scale
 from engine.report.formats import counted
@@ -146,6 +154,11 @@ def prepare_regression(
         job.check()
         variables[name] = group if group and name == group.name else variable_of(dataset, name, rows, spec.reference)
     weights = weight_values(dataset, spec.weights)[rows]
+    if group and spec.has_totals:
+        alone = [
+            name for name in names if name not in spec.forms and all(t == (name,) for t in count_names if name in t)
+        ]
+        notices += bands_as_strata(dataset, variables, alone, group, rows)
     notices += apply_forms(dataset, variables, spec.forms, rows, weights)
 
     def design_of(term_names: list[tuple[str, ...]]) -> Design:
@@ -156,7 +169,8 @@ def prepare_regression(
         return design
 
     count_design = design_of(count_names)
-    if count_design.size >= selection.n:
+    # Poisson gives the chance variation of totals, so they need no rows to spare.
+    if count_design.size >= selection.n + (spec.has_totals and spec.kind == "counts"):
         raise UserError(
             "too_few_rows",
             f"These predictors need {counted(len(count_design.names), 'coefficient')}, and there must be more rows "
@@ -171,7 +185,12 @@ def prepare_regression(
         rows,
         _without_rounding_error(counts[rows]),
         np.log(sizes),
-        Sampling(weights, clusters, dataset[time].values[rows].astype(float) if time in variables else None),
+        Sampling(
+            weights,
+            clusters,
+            dataset[time].values[rows].astype(float) if time in variables else None,
+            are_totals=spec.has_totals,
+        ),
         {COUNT: count_design, ZERO: count_design if zero_names == count_names else design_of(zero_names)}
         | ({DISPERSION: design_of(spread_names)} if spread_names else {}),
         random,

@@ -153,6 +153,11 @@ class RegressionSpec(AdjustedSpec):
         return super().terms_by_key | {key: terms for key, terms in own.items() if terms}
 
     @property
+    def has_totals(self) -> bool:
+        """Whether a row's events are those of a population, and so at least Poisson. Out of a maximum they are not."""
+        return self.row == "total" and self.out_of is None
+
+    @property
     def count_terms(self) -> tuple[str, ...]:
         """Every term of the count part."""
         return (*filter(None, [self.group]), *self.predictors)
@@ -192,7 +197,9 @@ class TrialSpec(RegressionSpec):
         """What the baseline table describes, given the names of the data's `columns`."""
         names = self.baseline_variables
         if names is None:
-            names = tuple(name for term in self.adjustments() for name in split_term(term, columns))
+            # The rows of a table of totals are not people to describe.
+            terms = () if self.has_totals else self.adjustments()
+            names = tuple(name for term in terms for name in split_term(term, columns))
         return tuple(name for name in dict.fromkeys(names) if name != self.group)
 
 

@@ -9,10 +9,11 @@ import numpy as np
 
 from engine.arrays import Integers
 from engine.data.dataset import Dataset, Kind, number_text
+from engine.data.time_units import years_of
 from engine.fitting.design import Design
-from engine.fitting.variables import Categorical, Numeric, Term, Variable, term_title
+from engine.fitting.variables import Categorical, Dated, Numeric, Term, Variable, term_title
 from engine.messages import ChangeSpec, Notice, UserError
-from engine.modelling.limits import LARGEST_PREDICTOR, MOST_COEFFICIENTS, MOST_DESIGN_CELLS, MOST_LEVELS
+from engine.modelling.limits import LARGEST_PREDICTOR, MOST_COEFFICIENTS, MOST_DESIGN_CELLS, MOST_LEVELS, MOST_STRATA
 from engine.modelling.rows import refuse_values
 from engine.modelling.spec import split_term
 from engine.report.formats import counted, listed
@@ -56,6 +57,9 @@ def check_reference(dataset: Dataset, reference: Mapping[str, str]) -> None:
 def variable_of(dataset: Dataset, name: str, rows: Integers, reference: Mapping[str, str]) -> Variable:
     if name in reference or dataset.usable(name).kind is Kind.CATEGORY:
         return categorical_of(dataset, name, rows, reference)
+    if dataset[name].kind is Kind.DATE:
+        dated = Dated(name, dataset[name].title, years_of(dataset[name].values[rows]))
+        return categorical_of(dataset, name, rows, reference) if dated.is_categorical else dated
     values = dataset.numbers(name)
     refuse_values(dataset, name, np.abs(values) > LARGEST_PREDICTOR, "value_too_large", "that is too large to be real")
     return Numeric(name, dataset[name].title, values[rows])
@@ -90,6 +94,21 @@ def categorical_of(
     positions = np.zeros(len(column.levels), np.int32)
     positions[order] = np.arange(len(order))
     return Categorical(name, column.title, positions[column.values], tuple(column.levels[code] for code in order))
+
+
+def bands_as_strata(
+    dataset: Dataset, variables: dict[str, Variable], names: Iterable[str], group: Categorical, rows: Integers
+) -> list[Notice]:
+    """In a table of totals, numbers such as 40, 50 and 60 that the groups share name its bands. Replaces those."""
+    notices = []
+    for name in (name for name in names if not variables[name].is_categorical):
+        values, codes = np.unique(variables[name].values, return_inverse=True)
+        cells = np.unique(codes * len(group.levels) + group.values)
+        if len(values) <= MOST_STRATA and np.bincount(cells // len(group.levels)).min() > 1:
+            variables[name] = categorical_of(dataset, name, rows, {})
+            text = f'Each value of "{dataset[name].title}" is taken as a stratum, with a rate of its own.'
+            notices.append(Notice("numbers_as_strata", text))
+    return notices
 
 
 def position_of(level: str, levels: Sequence[str]) -> int | None:

@@ -52,6 +52,11 @@ def rate_scale(regression: Regression) -> tuple[float, str]:
     sample, scale = regression.sample, regression.time_scale
     exposure = float(sample.weights @ np.exp(sample.offset)) / sample.n * (scale.factor if scale else 1)
     units = 10.0 ** max(0, math.ceil(-math.log10(sample.mean / exposure) - 1e-9))
+    if sample.sampling.are_totals:
+        # The usual units of public health, large enough for the rarest stratum too.
+        units = next((usual for usual in (1e2, 1e3, 1e5) if usual >= 10 * units), max(1e6, units)) if units > 1 else 1
+        if scale and units > 1:
+            return units / exposure, f"per {units:,.0f} person-{scale.reported}"
     if scale is None:
         return units / exposure, f'per {units:,.0f} of "{regression.exposure}"'
     one = "an hour" if scale.reported == "hours" else f"a {scale.reported[:-1]}"

@@ -20,13 +20,13 @@ def interval_name() -> str:
     return f"{level_text()} CI"
 
 
-def change_phrase(ratio: float, against: str = "") -> str:
+def change_phrase(ratio: float, against: str = "", joined_by: str = "with ") -> str:
     """Such as "17% lower", or with something to set it `against`, "2.4 times as high as with Control"."""
     if 1.995 <= ratio < 1e6:
-        return f"{ratio:,.1f} times as high" + (against and f" as with {against}")
+        return f"{ratio:,.1f} times as high" + (against and f" as {joined_by}{against}")
     percent = abs(ratio - 1) * 100
     amount = "far" if ratio >= 1e6 else f"{percent:.{0 if 0.95 <= percent < 99.5 else 1}f}%"
-    return f"{amount} {'higher' if ratio > 1 else 'lower'}" + (against and f" than with {against}")
+    return f"{amount} {'higher' if ratio > 1 else 'lower'}" + (against and f" than {joined_by}{against}")
 
 
 def interval_phrase(value: float, low: float, high: float, style: Format) -> str:

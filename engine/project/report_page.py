@@ -15,7 +15,18 @@ from engine.report.precision import DECIMALS, LEVELS, using
 from engine.report.tree import Deferred, Node, Result, Section, Text, walk
 
 PAGE = "report"
-_OCCASIONAL = ("over_time", "subjects", "interaction", "sets", "balance", "subgroups", "notes")
+_OCCASIONAL = (
+    "over_time",
+    "subjects",
+    "interaction",
+    "sets",
+    "season",
+    "strata",
+    "standardised",
+    "balance",
+    "subgroups",
+    "notes",
+)
 
 
 def with_report_page(project: Project, spec: Spec, result: Result) -> Result:

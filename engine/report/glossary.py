@@ -51,6 +51,11 @@ TERMS = {
         "How many times as large the variance of a predictor's estimate is because other predictors carry the same "
         "information. 1 means no overlap; 10 or more is a lot.",
     ),
+    "check_correlation": Term(
+        "Left-over correlation",
+        "In a series, one high month tends to follow another, and the answer allows for that. This asks whether "
+        "periods are related in some further way, as in a cycle or an outbreak.",
+    ),
     "check_curvature": Term(
         "Curved relation",
         "A numeric predictor is taken to multiply the count by the same amount for each step up. If the real relation "
@@ -80,6 +85,10 @@ TERMS = {
         "Where a count falls among those that the model expects for its row, on the scale of a bell curve, with ties "
         "broken at random. Under a suitable model about 95% lie between −2 and 2.",
     ),
+    "check_season": Term(
+        "Left-over season",
+        "Whether a season with more detail would fit a series better, and move its answer.",
+    ),
     "check_spread": Term(
         "Spread (Pearson dispersion)",
         "The squared gaps between counts and their fitted means, over what the model expects. It should be near 1.",
@@ -91,6 +100,16 @@ TERMS = {
     "check_spread_groups": Term(
         "Spread between groups",
         "Whether the model suits the spread equally well in each group of the categorical predictors.",
+    ),
+    "check_table_fit": Term(
+        "Fit of the table",
+        "Whether the rows of a table of totals lie as near to the model as chance alone would leave them. If not, "
+        "something else tells them apart, or the ratio differs by stratum.",
+    ),
+    "check_trend": Term(
+        "Shape of the trend",
+        "Whether a curved trend would fit a series better, and move its answer. A curve that is taken for a straight "
+        "line can pass for a change.",
     ),
     "check_zeros": Term(
         "Excess zeros", "More zeros than the model expects. A wide spread can cause them, as well as always-zeros."
@@ -115,6 +134,11 @@ TERMS = {
         "imbalance, not what affects the outcome, so it is exploratory.",
     ),
     "crude": Term("Crude effect", "The comparison of the groups as they are, adjusted for nothing."),
+    "exact_rate": Term(
+        "Rate with exact limits",
+        "Events divided by the population or person-time. Its limits come from the Poisson distribution itself, so "
+        "they hold for few events, even none.",
+    ),
     "false_alarm": Term(
         "False alarm",
         "Finding a difference where there is none. A sound test does so in 5% of such studies. Countwise estimates "
@@ -141,6 +165,15 @@ TERMS = {
         "Standardised difference",
         "The gap between two groups' means or shares, in standard deviations. Within 0.1 of zero is usually taken "
         "as well balanced.",
+    ),
+    "standardised_rate": Term(
+        "Directly standardised rate",
+        "The rate that a group would have if its own rate in each stratum, such as an age band, applied to the "
+        "standard population.",
+    ),
+    "standardised_ratio": Term(
+        "Standardised ratio (SMR or SIR)",
+        "A group's events over those expected if it had the standard population's rate in each stratum.",
     ),
     "studentised": Term(
         "Studentised permutation test",

@@ -2,12 +2,12 @@
 
 from bisect import bisect
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.messages import Action
+from engine.messages import Action, ChangeSpec
 from engine.report.formats import Format
 
 
@@ -25,13 +25,17 @@ class Series:
 
 @dataclass(frozen=True)
 class Axis:
-    """`ticks` replaces the automatic ones, for categories or a folded tail; hover values use their labels."""
+    """`ticks` replaces the automatic ones, for categories or a folded tail; hover values use their labels.
+
+    `names` gives the words for any value, where numbers stand for something else, such as dates.
+    """
 
     title: str
     format: Format = Format.STATISTIC
     ticks: tuple[tuple[float, str], ...] = ()
     log: bool = False
     limits: tuple[float, float] | None = None
+    names: Callable[[float], str] | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,6 +137,14 @@ class Cuts:
 
 
 @dataclass(frozen=True, eq=False)
+class Picking:
+    """A click on the plot answers a question. `reply` is given its x, and only the screen shows the `hint`."""
+
+    hint: str
+    reply: Callable[[float], ChangeSpec]
+
+
+@dataclass(frozen=True, eq=False)
 class Plot:
     """With `row_level`, the plot shows individuals, and reports leave it out.
 
@@ -148,6 +160,7 @@ class Plot:
     row_level: bool = False
     cuts: Cuts | None = None
     row_actions: Callable[[int], tuple[Action, ...]] | None = None
+    picking: Picking | None = None
 
     @property
     def is_forest(self) -> bool:

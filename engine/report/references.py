@@ -9,6 +9,8 @@ class Reference(Enum):
     # fmt: off
     AKAIKE = ("Akaike 1974", "Akaike H. A new look at the statistical model identification. IEEE Trans Automat Contr "
         "1974;19:716–723.")
+    BERNAL = ("Bernal et al. 2017", "Bernal JL, Cummins S, Gasparrini A. Interrupted time series "
+        "regression for the evaluation of public health interventions: a tutorial. Int J Epidemiol 2017;46:348–355.")
     BOOS = ("Boos 1992", "Boos DD. On generalized score tests. Am Stat 1992;46:327–333.")
     CAMERON = ("Cameron and Trivedi 2013", "Cameron AC, Trivedi PK. Regression Analysis of Count Data. 2nd ed. "
         "Cambridge: Cambridge University Press; 2013.")
@@ -18,6 +20,8 @@ class Reference(Enum):
         " 1973;15:791–799.")
     DUNN = ("Dunn and Smyth 1996", "Dunn PK, Smyth GK. Randomized quantile residuals. J Comput Graph Stat "
         "1996;5:236–244.")
+    FAY = ("Fay and Feuer 1997", "Fay MP, Feuer EJ. Confidence intervals for directly standardized rates: a method "
+        "based on the gamma distribution. Stat Med 1997;16:791–801.")
     FIRTH = ("Firth 1993", "Firth D. Bias reduction of maximum likelihood estimates. Biometrika 1993;80:27–38.")
     HARRELL = ("Harrell 2015", "Harrell FE. Regression Modeling Strategies. 2nd ed. Springer; 2015.")
     HOLM = ("Holm 1979", "Holm S. A simple sequentially rejective multiple test procedure. Scand J Stat 1979;6:65–70.")
@@ -41,6 +45,8 @@ class Reference(Enum):
         "statistical methods. Stat Med 2019;38:2074–2102.")
     MULLAHY = ("Mullahy 1986", "Mullahy J. Specification and testing of some modified count data models. J Econom "
         "1986;33:341–365.")
+    PATTERSON = ("Patterson and Thompson 1971", "Patterson HD, Thompson R. Recovery of inter-block information when "
+        "block sizes are unequal. Biometrika 1971;58:545–554.")
     PINHEIRO = ("Pinheiro and Bates 1995", "Pinheiro JC, Bates DM. Approximations to the log-likelihood function in "
         "the nonlinear mixed-effects model. J Comput Graph Stat 1995;4:12–35.")
     REN = ("Ren et al. 2014", "Ren J, Ning Z, Kirkness CS, et al. Risk of using logistic regression to illustrate "

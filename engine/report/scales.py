@@ -36,6 +36,8 @@ def span(axis: Axis, positions: Sequence[Floats], padding: float, floor: bool) -
 
 
 def describe(axis: Axis, value: float) -> str:
+    if axis.names:
+        return axis.names(value)
     return next((label for at, label in axis.ticks if at == value), None) or format_value(value, axis.format)
 
 

@@ -27,6 +27,8 @@ _TABS = {
     "interaction": "interactions.md#two-predictors-at-once",
     "sets": "interactions.md#sets-of-predictors",
     "balance": "results.md#groups",
+    "strata": "rates.md#reading-the-answer",
+    "standardised": "rates.md#reading-the-answer",
     "subgroups": "results.md#subgroups",
     "notes": "results.md#notes",
     "report": "reports.md#methods-and-results",
@@ -46,6 +48,7 @@ class Topics:
 _STUDY, _RATES = "more-results.md#a-whole-study", "more-results.md#rates-of-false-positives"
 _RISK_SETUP, _RISK = "risk-curves.md#using-it", "more-results.md#risk-curves"
 _EPIDEMIC = "more-results.md#an-epidemic"
+_SERIES = "series.md#setting-it-up"
 TOPICS = {
     "counts": Topics("questions.md", "results.md"),
     "two_groups": Topics("trials.md#do-two-groups-differ", "more-results.md#two-groups-by-every-method"),
@@ -55,6 +58,12 @@ TOPICS = {
         "more-results.md#over-time",
         {"The count": "repeated.md#setting-it-up", "Models": "repeated.md#which-question-each-model-answers"},
         {"subjects": "more-results.md#subjects"},
+    ),
+    "series": Topics(
+        _SERIES,
+        "series.md#reading-the-answer",
+        {"The count": _SERIES, "Adjust for": _SERIES},
+        {"summary": "series.md#reading-the-answer", "checks": "series.md#checks"},
     ),
     "exposure_response": Topics(
         _RISK_SETUP, _RISK, {"The count": _RISK_SETUP, "Adjust for": _RISK_SETUP}, {"models": _RISK, "estimates": _RISK}

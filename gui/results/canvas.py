@@ -18,6 +18,7 @@ class Canvas(pg.GraphicsView):
     """Axes and marks. It neither pans nor zooms, so that the wheel scrolls the page."""
 
     row_clicked = Signal(int)
+    picked = Signal(float)
 
     def __init__(self) -> None:
         self.frame: Frame | None = None
@@ -79,7 +80,7 @@ class Canvas(pg.GraphicsView):
         self._guide.setVisible(bool(reading and reading.x is not None))
         if reading and reading.x is not None:
             self._guide.setPos(reading.x)
-        clickable = reading and reading.row is not None
+        clickable = reading and (reading.row is not None or self._is_picking)
         self.viewport().setCursor(Qt.CursorShape.PointingHandCursor if clickable else Qt.CursorShape.ArrowCursor)
         QToolTip.showText(event.globalPosition().toPoint(), reading.html() if reading else "", self)
 
@@ -90,6 +91,12 @@ class Canvas(pg.GraphicsView):
         reading = self.reading_at(event.position())
         if reading and reading.row is not None:
             self.row_clicked.emit(reading.row)
+        elif reading and self._is_picking and event.button() == Qt.MouseButton.LeftButton:
+            self.picked.emit(self.x_at(event.position()) if reading.at is None else reading.at)
+
+    @property
+    def _is_picking(self) -> bool:
+        return bool(self.frame and self.frame.plot.picking)
 
     def leaveEvent(self, event: QEvent) -> None:
         self._guide.hide()

@@ -15,12 +15,13 @@ _REACH = 10  # pixels
 
 @dataclass(frozen=True)
 class Readout:
-    """`x` is where to draw a guide line, and `row` the row of the data that a click shows."""
+    """`x` is where to draw a guide line, and `row` the row of the data that a click shows. `at` is a point's x."""
 
     title: str
     values: tuple[tuple[Series, str], ...]
     x: float | None = None
     row: int | None = None
+    at: float | None = None
 
     def html(self) -> str:
         lines = "".join(
@@ -66,7 +67,8 @@ def _point_reading(frame: Frame, mark: Points | Intervals, at: int) -> Readout:
     if isinstance(mark, Points):
         value = _titled(plot.y.title, describe(plot.y, mark.y[at]))
         row = None if mark.rows is None else int(mark.rows[at])
-        return Readout(_titled(plot.x.title, describe(plot.x, mark.x[at])), ((mark.series, value),), row=row)
+        title = _titled(plot.x.title, describe(plot.x, mark.x[at]))
+        return Readout(title, ((mark.series, value),), row=row, at=float(mark.x[at]))
     across, along = (plot.y, plot.x) if mark.horizontal else (plot.x, plot.y)
     estimate, low, high = (describe(along, values[at]) for values in (mark.estimate, mark.low, mark.high))
     title = _titled(across.title, describe(across, mark.position[at]))

@@ -68,7 +68,8 @@ class PlotView(NodeView):
         if node is self.plot:
             return
         self.plot = node
-        caption = f"{HINT} {node.caption}" if node.cuts else node.caption
+        hint = HINT if node.cuts else node.picking.hint if node.picking else ""
+        caption = f"{hint} {node.caption}".strip()
         texts = (node.title, caption, node.x.title, node.y.title)
         for label, text in zip((self._title, self._caption, self._x_title, self._y_title), texts, strict=True):
             label.setText(text)
@@ -108,6 +109,7 @@ class PlotView(NodeView):
         if self._canvas is None:
             self._canvas = Canvas()
             self._canvas.row_clicked.connect(self._offer_row)
+            self._canvas.picked.connect(self._pick)
             self._easel_layout.addWidget(self._canvas)
         if self.plot and not self._drawn:
             self._drawn = True
@@ -118,6 +120,10 @@ class PlotView(NodeView):
             self._canvas.draw(self._handles.follow(frame) if self._handles else frame)
             self._canvas.show()
         return self._canvas
+
+    def _pick(self, x: float) -> None:
+        if self.plot and self.plot.picking:
+            self.context.triggered.emit(self.plot.picking.reply(x))
 
     def _offer_row(self, position: int) -> None:
         if self.plot is None or self.plot.row_actions is None:

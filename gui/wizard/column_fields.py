@@ -24,6 +24,10 @@ _ROLE_WORDS = {
     "weights": "is the weight",
     "subject": "ties rows together",
     "time": "is the time",
+    "time_part": "is the time",
+    "control": "is the control",
+    "control_exposure": "is the control's exposure",
+    "series_by": "marks the control",
     "predictors": "is a predictor",
     "zero_predictors": "is in the zero part",
 }
@@ -60,7 +64,7 @@ def _tidy_references(state: State, changes: Mapping[str, object]) -> dict[str, d
     if not keys:
         return {}
     after = State(state.spec.changed(changes), state.data, state.advice)
-    used = {*_names(after, ("group", "time", "predictors")), *after.adjusted_for}
+    used = {*_names(after, ("group", "time", "series_by", "predictors")), *after.adjusted_for}
     return {key: {name: entry for name, entry in state[key].items() if name in used} for key in keys}
 
 

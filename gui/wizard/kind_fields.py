@@ -43,7 +43,10 @@ class EveryMethodField(SwitchField):
         help = "The t test, Wilcoxon and the count models for two groups, and which of them to trust."
         super().__init__("kind", "Compare by every usual method", help, lambda _: "two_groups", "counts")
         self.only_when(
-            lambda state: state.spec.kind == "two_groups" or (state.spec.kind == "counts" and bool(state["group"]))
+            lambda state: (
+                state.spec.kind == "two_groups"
+                or (state.spec.kind == "counts" and bool(state["group"]) and not state["has_totals"])
+            )
         )
 
     def show_state(self, state: State) -> None:

@@ -1,7 +1,7 @@
 """The steps of each kind of analysis. A new kind needs its file and a line here."""
 
 from engine.analyses.registry import KINDS
-from gui.wizard import counts, epidemic, exposure_response, repeated, simulation, study, two_groups
+from gui.wizard import counts, epidemic, exposure_response, repeated, series, simulation, study, two_groups
 from gui.wizard.form import Step
 from gui.wizard.population import POPULATION
 from gui.wizard.table import TABLE
@@ -11,6 +11,7 @@ STEPS = {
     "two_groups": two_groups.STEPS,
     "study": study.STEPS,
     "repeated": repeated.STEPS,
+    "series": series.STEPS,
     "exposure_response": exposure_response.STEPS,
     "epidemic": epidemic.STEPS,
     "simulation": simulation.SIMULATION_STEPS,

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QButtonGroup, QLineEdit, QRadioButton
 
 from engine.advice.roles import Role
 from engine.advice.row_meaning import ROWS, TOTAL_BY_PERSON, Proposal, changes_for, row_of
+from engine.analyses.registry import KINDS, changed_spec
 from engine.modelling.spec import LONGEST_UNIT, Row
 from gui.widgets import Label, button, column, literal, row
 from gui.wizard.column_fields import ColumnField, VisitsField
@@ -34,8 +35,8 @@ def _answer(state: State, chosen: Row) -> dict[str, object]:
         changes |= {"kind": "counts", "subject": None}
     if proposal and proposal.row == chosen:
         offered = {**proposal.keys, "unit": proposal.unit}
-        keys = type(state.spec).model_fields
-        changes |= {key: value for key, value in offered.items() if key in keys and not state[key]}
+        keys = KINDS[changes.get("kind", state.spec.kind)].spec_type.model_fields
+        changes |= {key: value for key, value in offered.items() if key in keys and not state.get(key)}
     return changes
 
 
@@ -96,7 +97,7 @@ class _TimeField(VisitsField):
     def __init__(self) -> None:
         super().__init__()
         with_subject = self.applies
-        self.only_when(lambda state: with_subject(replace(state, spec=state.spec.changed(_confirmed(state)))))
+        self.only_when(lambda state: with_subject(replace(state, spec=changed_spec(state.spec, _confirmed(state)))))
 
     def change(self, value: object, also: Mapping[str, object] | None = None) -> None:
         super().change(value, {**_confirmed(self.state), **(also or {})})

@@ -282,6 +282,67 @@ units_of <- function(d, group) {
   data.frame(rate = signif(c(rate), 11), group = d[[group]][!duplicated(unit)])
 }
 
+# ---- Tables of totals ----
+
+poisson_errors <- function(fit, d) vcov(fit, dispersion = 1)
+
+# Midway between HC2 and HC3. A row that is fitted exactly says nothing about chance variation.
+midway_errors <- function(fit, d) {
+  sandwich::vcovHC(fit, omega = function(residuals, diaghat, df) {
+    ifelse(diaghat < 1 - 1e-6, residuals^2 / (1 - diaghat)^1.5, 0)
+  })
+}
+
+# Each group's events over its exposure, with exact limits.
+exact_rates <- function(y, exposure, group, level) {
+  rate <- function(y, exposure) with(poisson.test(y, exposure, conf.level = level), c(estimate, conf.int))
+  c(mapply(rate, rowsum(y, group), rowsum(exposure, group)))
+}
+
+# Each group's rate in a population with the strata of the `standard` rows, and its events over those expected.
+standardised <- function(y, exposure, group, stratum, standard) {
+  people <- c(xtabs(exposure * standard ~ stratum))
+  own <- xtabs(exposure ~ stratum + group)[people > 0, , drop = FALSE]
+  events <- xtabs(y ~ stratum + group)[people > 0, , drop = FALSE]
+  rates <- (c(xtabs(y * standard ~ stratum)) / people)[people > 0]
+  c(colSums(proportions(people[people > 0]) * events / own), colSums(events) / colSums(rates * own))
+}
+
+# ---- One series ----
+
+# `fits` are the Poisson fits of a series and of any control. Their working response is fitted by generalised least
+# squares at each pair of an AR(1) correlation and its share of the variance, and the results are averaged by the
+# restricted likelihood. The inverse of an AR(1) correlation matrix has three diagonals, which keeps long series quick.
+averaged_reml <- function(fits, period, terms, correlations, shares) {
+  working <- function(fit) log(fitted(fit)) - (if (is.null(fit$offset)) 0 else fit$offset) + fit$y / fitted(fit) - 1
+  z <- Reduce(`-`, lapply(fits, working))
+  x <- model.matrix(fits[[1]])
+  both <- cbind(x, z) / sqrt(Reduce(`+`, lapply(fits, function(fit) 1 / fitted(fit))))
+  n <- nrow(x)
+  own <- seq_len(ncol(x))
+  at <- function(rho, share) {
+    r <- rho^diff(period)
+    diagonals <- list(1 + c(r^2 / (1 - r^2), 0) + c(0, r^2 / (1 - r^2)), -r / (1 - r^2))
+    q <- Matrix::bandSparse(n, k = 0:1, diagonals = diagonals, symmetric = TRUE)
+    m <- (1 - share) * q + share * Matrix::Diagonal(n)
+    products <- as.matrix(Matrix::crossprod(q %*% both, Matrix::solve(m, both)))
+    inverse <- solve(products[own, own])
+    b <- drop(inverse %*% products[own, -own])
+    variance <- (products[-own, -own] - sum(b * products[own, -own])) / (n - ncol(x))
+    sizes <- Matrix::determinant(m)$modulus + sum(log(1 - r^2)) - determinant(inverse)$modulus
+    c(-(sizes + (n - ncol(x)) * log(variance)) / 2, b[terms], sqrt(variance * diag(inverse)[terms]))
+  }
+  grid <- expand.grid(rho = correlations, share = shares)
+  found <- mapply(at, grid$rho, grid$share)
+  weight <- proportions(exp(found[1, ] - max(found[1, ])) * (1 + grid$rho))
+  b <- found[1 + seq_along(terms), , drop = FALSE]
+  se <- found[1 + length(terms) + seq_along(terms), , drop = FALSE]
+  estimate <- drop(b %*% weight)
+  p <- 2 * pmin(pt(b / se, n - ncol(x)) %*% weight, pt(-b / se, n - ncol(x)) %*% weight)
+  vcov <- diag(drop((se^2 + (b - estimate)^2) %*% weight), length(terms))
+  structure(list(estimate = estimate, vcov = vcov, p = c(p)), class = "effect")
+}
+
 # ---- Simulation ----
 
 two_groups <- function(n, mean, alpha, zeros) {
@@ -428,6 +489,12 @@ compare <- function(model, fit, term, estimate, se, loglik = NA, errors = own_er
 compare_p <- function(model, theirs, p) {
   cat(sprintf("\np: Countwise %.6g, R %.6g\n", p, theirs))
   record(model, if (abs(theirs - p) <= 1e-5 * p) "agrees" else "DIFFERS")
+}
+
+compare_figures <- function(model, theirs, figures) {
+  cat("\n--", model, "\n")
+  print(data.frame(countwise = figures, r = unname(theirs)), digits = 6, row.names = FALSE)
+  record(model, if (all(abs(theirs - figures) <= 1e-6 * figures, na.rm = TRUE)) "agrees" else "DIFFERS")
 }
 
 compare_mean <- function(model, theirs, mean, se, their_se = sd(theirs) / sqrt(length(theirs))) {

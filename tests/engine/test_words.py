@@ -20,6 +20,7 @@ SPECS = {
     "two_groups": {"outcome": COUNT, **GROUPS},
     "study": {"outcomes": [{"outcome": COUNT}, {"outcome": "other"}], **GROUPS, "models": ["nb"]},
     "repeated": {"outcome": COUNT, **GROUPS, "subject": "person", "time": "visit", "models": ["mixed_poisson"]},
+    "series": {"outcome": COUNT, "time": "year", "change_at": 1900, "predictors": [DRUGS]},
     "exposure_response": {"outcome": ILL, "event": "yes", "count": COUNT, "predictors": [DRUGS]},
     "epidemic": {"population": 2000, "samples": 20, "prevalences": [0.2]},
     "simulation": {"replicates": 400, "methods": ["poisson"], "truths": [{"mean": 5, "variance": 40}]},
@@ -46,6 +47,7 @@ def study(ratio=0.6, rows=600):
         "person": person,
         "visit": ["a", "b"] * (rows // 2),
         "days": random.integers(95, 100, rows),
+        "year": 1500 + np.arange(rows),
     }
 
 
@@ -123,6 +125,15 @@ def of_repeated(values, told):
     yield from (600, 597, 3, 299, 298, 149, 2, 299, 150, 1, 3, 3, *spread(told.columns[COUNT]))
     yield from (*answer(values), 299, 2, by_time, *ratio(values["crude"]), *ratio(mixed["effect"]), by_time)
     yield from (*interval(mixed, "subject_sd"), *alarms(values))
+
+
+def of_series(values, told):
+    counts, averted, trend = told.columns[COUNT], values["averted"], values["trend"]
+    ends = sorted(map(abs, (averted["ci_low"], averted["ci_high"])))
+    yield from (np.nansum(counts), 597, 397, 200, 1, 1900, *ratio(values["headline"]))
+    yield from (200, counts[400:].sum(), abs(averted["events"]), 0.95, *ends, abs(trend["ratio"] - 1), *ratio(trend))
+    (drugs,) = values["terms"][DRUGS]["ratios"]
+    yield from (1, *ratio(drugs))
 
 
 def of_exposure_response(values, told):

@@ -14,6 +14,7 @@ _ANSWERS = {
     "two_groups": {**_TRIAL, **_FEW_MODELS},
     "study": {"group": "arm", "outcomes": [{"outcome": "drinks"}, {"outcome": "partners"}], **_FEW_MODELS},
     "repeated": {**_TRIAL, "predictors": ["arm"], "subject": "person", "time": "visit"},
+    "series": {"outcome": "drinks", "time": "week", "every": "week", "change_at": 70},
     "exposure_response": {"outcome": "infected", "count": "partners"},
     "simulation": {"replicates": 40, "n_per_group": [20]},
     "own_data": {**_TRIAL, "predictors": ["arm"], "replicates": 20, **_FEW_MODELS},
@@ -38,6 +39,7 @@ def columns():
         "site": person % 3 + 1,
         "days_followed": random.integers(60, 120, rows),
         "person": person + 100,
+        "week": np.arange(rows) + 1,
         "visit": np.where(np.arange(rows) % 2, "Month 6", "Month 3"),
     }
 

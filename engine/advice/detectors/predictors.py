@@ -23,7 +23,8 @@ _FEW_CODES = 6
 
 
 def codes_as_amounts(table: Inspection) -> Iterator[Question]:
-    if table.fit is None:
+    """A table of totals takes the numbers that its groups share as strata anyway."""
+    if table.fit is None or (table.key("has_totals") and table.key("group")):
         return
     for column in table.predictors:
         facts = profile(column)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,8 @@ from engine.advice.question import Question, Reply
 from engine.advice.quick_fit import MATTERING_WIDTH, QuickFit
 from engine.arrays import Floats, Integers
 from engine.data.dataset import Column, Kind
+from engine.messages import UserError
+from engine.modelling.timeline import timeline_of
 
 _FEWEST_PERIODS, _MOST_PERIODS = 10, 50_000
 _YEARS = (1800, 2050)
@@ -26,6 +29,11 @@ class Clock:
     column: Column
     order: Integers
     certain: bool
+    part: Column | None = None  # the month, quarter or week, where `column` has the year
+
+    @property
+    def keys(self) -> dict[str, str]:
+        return {"time": self.column.name, **({"time_part": self.part.name} if self.part else {})}
 
 
 def clock_of(columns: Iterable[Column]) -> Clock | None:
@@ -76,7 +84,7 @@ def _year_and_part(year: Column, columns: list[Column]) -> Clock | None:
         facts = profile(part)
         parts = len(facts.levels) if part.kind is Kind.CATEGORY else facts.highest if facts.lowest == 1 else 0
         if parts in (4, 12, 52, 53) and _is_regular(times := year.values * parts + part.values):
-            return Clock(year, np.arange(len(times)) if part.kind is Kind.CATEGORY else np.argsort(times), True)
+            return Clock(year, np.arange(len(times)) if part.kind is Kind.CATEGORY else np.argsort(times), True, part)
     return None
 
 
@@ -108,10 +116,25 @@ def one_series(table: Inspection) -> Iterator[Question]:
         "Is each row one period in a series, such as a month?",
         " ".join(facts),
         (
-            Reply("Yes, it is one series", {"row": "period"}),
+            Reply("Yes, it is one series", _as_series(table, clock, step)),
             Reply("No, they are separate people or things", topic=f"{clock.column.name} as a series"),
         ),
     )
+
+
+def _as_series(table: Inspection, clock: Clock, step: Column | None) -> dict[str, object]:
+    """The column of before and after becomes the moment of change, and the trend takes the place of the time."""
+    keys: dict[str, object] = {"kind": "series", "row": "period", **clock.keys}
+    replaced = [column.name for column in (clock.column, clock.part, step) if column]
+    if (kept := [column.name for column in table.modelled if column.name not in replaced]) or table.predictors:
+        keys["predictors"] = kept
+    with suppress(UserError):  # the series itself says what is wrong with its times
+        if step:
+            timeline = timeline_of(table.dataset, clock.column.name, clock.part.name if clock.part else None)
+            positions = timeline.of_row[table.rows]
+            values = table.values(step)
+            keys["change_at"] = timeline.key(int(positions[values != values[positions.argmin()]].min()))
+    return keys
 
 
 def _neighbours_alike(fit: QuickFit, order: Integers, least_z: float) -> bool:

@@ -168,6 +168,8 @@ def stages(dataset: Dataset, spec: CountsSpec, job: Job) -> Iterator[CountsAnaly
     asked = spec.model_dump_json(exclude=PREDICTION_KEYS)
     extras = regression.remember(("extras", asked), partial(extras_of, dataset, spec, regression, headline, job))
     analysis = replace(analysis, extras=extras)
+    if not keys:
+        yield analysis
     for done, key in enumerate(keys):
         job.progress(f"Fitting {done + 1} of {len(keys)}", done, len(keys))
         fitted = regression.remember((key, spec.zero_link), partial(fit_model, key, spec, regression, bins, job))

@@ -31,7 +31,8 @@ def _spare(poisson: Fit) -> float:
 
 def dispersion_of(poisson: Fit) -> float:
     """The variance over Poisson's, among the rows that could vary."""
-    return pearson_dispersion(poisson) * (poisson.sample.n - poisson.n_params) / _spare(poisson)
+    df = poisson.sample.n - poisson.n_params
+    return pearson_dispersion(poisson) * df / _spare(poisson) if df else 1.0
 
 
 def _is_narrow(spec: CountsSpec, poisson: Fit, dispersion: float, share: float, level: float) -> bool:
@@ -45,7 +46,7 @@ def _is_narrow(spec: CountsSpec, poisson: Fit, dispersion: float, share: float, 
 def with_called_for(keys: Sequence[str], spec: CountsSpec, poisson: Fit, dispersion: float) -> list[str]:
     """A list of models that the analyst chose is left as it is."""
     calls: list[Call] = []
-    if spec.models is None and spec.out_of is None:
+    if spec.models is None and spec.out_of is None and not spec.has_totals:
         calls += ["no_zeros"] if spec.zeros_impossible and poisson.sample.whole else []
         # Counts of 0 and 1 alone are narrow by nature, and a rare event makes Pearson's statistic erratic.
         if _is_narrow(spec, poisson, dispersion, *CLEARLY_NARROW) and poisson.sample.mean > 1:
@@ -62,7 +63,7 @@ def special_notices(
     keys: Sequence[str], spec: CountsSpec, regression: Regression, poisson: Fit, dispersion: float
 ) -> Iterator[Notice]:
     sample = regression.sample
-    if regression.ceiling:
+    if regression.ceiling or spec.has_totals:
         return
     if _is_narrow(spec, poisson, dispersion, *NOTABLY_NARROW):
         text = (

@@ -3,6 +3,7 @@
 from engine.families.base import ZERO
 from engine.fitting.sample import Sample
 from engine.messages import ChangeSpec, IncompleteError, UserError
+from engine.modelling.answer_method import ROBUST_FROM_DF
 from engine.modelling.fitted import family_of
 from engine.modelling.menu import MODELS, models_for
 from engine.modelling.regression import Regression
@@ -33,7 +34,10 @@ def suits_counts(key: str, spec: RegressionSpec, sample: Sample) -> bool:
 
 
 def _asked_for(spec: RegressionSpec, regression: Regression) -> list[str]:
-    whole = regression.sample.whole
+    whole, spare = regression.sample.whole, regression.sample.n - regression.sample.count_design.size
+    # A small table of totals cannot tell one distribution from another.
+    if spec.has_totals and spare < (ROBUST_FROM_DF if spec.models is None else 1):
+        return []
     if spec.models is None and regression.ceiling:
         usual_ones = [key for key in models_for("ceiling") if suits_counts(key, spec, regression.sample)]
         return usual_ones if whole else [*usual_ones, WITHOUT_LIKELIHOOD]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from engine.analyses.counts import manuscript, r_script
+from engine.analyses.counts import manuscript, r_script, totals
 from engine.analyses.counts.analysis import CountsAnalysis, stages
 from engine.analyses.counts.answer import statements_of
 from engine.analyses.counts.checker import Staged, with_cautions
@@ -27,7 +27,13 @@ REDRAW_EVERY = 0.08
 
 
 def run(dataset: Dataset, spec: CountsSpec, job: Job) -> Result:
-    return shown_in_stages(stages(dataset, spec, job), present, job)
+    return shown_in_stages(stages(dataset, spec, job), _present_totals if spec.has_totals else present, job)
+
+
+def _present_totals(analysis: CountsAnalysis, job: Job) -> Result:
+    """A small table has no models to compare."""
+    pages = (models_page(analysis), checks_page(analysis), predictions(analysis)) if analysis.keys else ()
+    return totals.present(analysis, pages, job)
 
 
 def shown_in_stages(steps: Iterable[Staged], present: Callable[[Staged, Job], Result], job: Job) -> Result:

@@ -120,8 +120,8 @@ def analyse(dataset: Dataset, spec: TwoGroupsSpec, job: Job) -> TwoGroups:
 
 def _check_sizes(group: Categorical, headline: Headline, spec: TwoGroupsSpec) -> None:
     assert headline.totals is not None
-    if headline.totals.units.min() < 2:
-        name = level_name(group, group.levels[headline.totals.units.argmin()])
+    if (sizes := np.minimum(headline.totals.units, headline.totals.n)).min() < 2:
+        name = level_name(group, group.levels[sizes.argmin()])
         raise UserError(
             "group_of_one",
             f"{name} has only one {'person or cluster' if spec.subject else 'row'} that can be used, so chance "

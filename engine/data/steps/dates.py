@@ -14,8 +14,8 @@ from engine.data.time_units import DAYS_IN
 Period = Literal["week", "month", "year"]
 
 # Not the `calendar` module's, which follow the computer's language.
-_MONTHS = "January February March April May June July August September October November December"
-_WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
+MONTHS = tuple("January February March April May June July August September October November December".split())  # noqa: SIM905
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _DAYS_SINCE_MONDAY = 3  # on 1970-01-01
 
 
@@ -33,6 +33,11 @@ def first_days(numbers: Integers, period: Period) -> Floats:
     return numbers.astype(_numpy_type(period)).astype("M8[D]").astype(float)
 
 
+def weekdays(days: Floats) -> Floats:
+    """Monday is 0."""
+    return (days + _DAYS_SINCE_MONDAY) % 7
+
+
 def _numpy_type(period: Period) -> str:
     return "M8[M]" if period == "month" else "M8[Y]"
 
@@ -47,12 +52,12 @@ class DatePart(FromOne):
 
     @property
     def new_levels(self) -> tuple[str, ...]:
-        return tuple({"month": _MONTHS, "weekday": _WEEKDAYS}.get(self.part, "").split())
+        return {"month": MONTHS, "weekday": WEEKDAYS}.get(self.part, ())
 
     def compute(self, data: Dataset) -> Floats:
         days = calendar_days(data, self.column)
         if self.part == "weekday":
-            return (days + _DAYS_SINCE_MONDAY) % 7
+            return weekdays(days)
         numbers = period_numbers(np.nan_to_num(days), self.part)
         return np.where(np.isnan(days), np.nan, numbers + 1970 if self.part == "year" else numbers % 12)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Integers, totals_by
 from engine.data.dataset import Column, Dataset, Kind, number_text
+from engine.data.time_units import years_of
 from engine.jobs import Job
 from engine.messages import UserError
 from engine.modelling.limits import MOST_LEVELS
@@ -80,7 +81,7 @@ def characteristics(
         job.check()
         column = dataset.usable(name)
         if column.kind is Kind.DATE:
-            raise UserError("not_numeric", f'"{column.title}" holds dates, which a baseline table cannot describe.')
+            column = replace(column, kind=Kind.NUMBER, values=years_of(column.values), label=f"{column.title} (year)")
         found += _describe(column.as_category() if name in spec.reference else column, allocation)
     return found
 

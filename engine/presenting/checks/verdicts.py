@@ -35,6 +35,10 @@ CHECKS = {
     "influence": ("Influence", "influential rows"),
     "collinearity": ("Collinearity", "overlap among predictors"),
     "events": ("Enough events", "the number of events for the terms"),
+    "correlation": ("Left-over correlation", "left-over correlation"),
+    "season": ("Left-over season", "the season"),
+    "trend": ("Shape of the trend", "the shape of the trend"),
+    "table_fit": ("Fit of the table", "the fit of the table"),
 }
 _WORDS = {"good": "Passed", "caution": "Caution", "problem": "Problem"}
 

@@ -116,7 +116,7 @@ def headline_method(
             "group and with everyone in the reference group, at their observed predictors."
         )
     lead = f"{'It was' if has_group else 'The main results were'} estimated by"
-    if method.is_protocol:
+    if not method.is_hc3:
         yield f"{lead} {method.description.written(cite)}."
         return
     errors = by_design or (

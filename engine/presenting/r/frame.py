@@ -96,12 +96,12 @@ class RFrame:
         return f" + ({own} | {subject})" + "".join(f" + (1 | {name})" for name in others)
 
     def _term(self, design: Design, term: Term, kept: Sequence[int]) -> str:
-        parts = [self._expression(variable) for variable in term]
+        parts = [self.expression(variable) for variable in term]
         if _is_spelt_out(design, term, kept):
             return f"columns({', '.join(parts)}, keep = {numbers(place + 1 for place in kept)})"
         return ":".join(parts)
 
-    def _expression(self, variable: Variable) -> str:
+    def expression(self, variable: Variable) -> str:
         if isinstance(variable, LogExposure):
             return "log(exposure)"
         name = self.names[variable.name]

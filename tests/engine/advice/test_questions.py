@@ -203,13 +203,10 @@ def test_people_who_are_tied_may_still_share_a_randomised_clinic():
     assert held(data, spec_of(subject="p")).replies[0].changes["subject"] == "c"
 
 
-@pytest.mark.parametrize(
-    ("simulate", "reply", "words"), [(simulated.numbered_months, 0, "series"), (simulated.survey_weight, 1, "survey")]
-)
-def test_a_series_or_a_survey_is_told_that_it_has_no_valid_answer(simulate, reply, words):
-    data, keys, _ = _plain(simulate)
-    spec = replied(spec_of(**keys), held(data, spec_of(**keys)).replies[reply])
-    with pytest.raises(UserError, match=f"cannot give a valid answer for .* {words}"):
+def test_a_survey_is_told_that_it_has_no_valid_answer():
+    data, keys, _ = _plain(simulated.survey_weight)
+    spec = replied(spec_of(**keys), held(data, spec_of(**keys)).replies[1])
+    with pytest.raises(UserError, match="cannot give a valid answer for a weighted survey"):
         run(data, spec, as_written=True)
 
 
@@ -336,7 +333,11 @@ def test_an_answer_about_the_rows_is_held_for_the_column_that_it_needs(row, code
         (intervals(), "event", {}),
         (trial(población=random().integers(900, 90_000, ROWS)), "total", {"exposure": "población"}),
         ({"a": np.arange(6), "b": [40, 25, 12, 6, 3, 1]}, "tally", {"weights": "b"}),
-        (trial(year=2000 + np.arange(ROWS) // 12, m=np.arange(ROWS) % 12 + 1), "period", {}),
+        (
+            trial(year=2000 + np.arange(ROWS) // 12, m=np.arange(ROWS) % 12 + 1),
+            "period",
+            {"time": "year", "time_part": "m"},
+        ),
         (trial(WTMEC2YR=random().uniform(900, 90_000, ROWS)), "respondent", {}),
     ],
 )

@@ -24,6 +24,8 @@ def key_numbers(values):
     headline = values.get("headline") or {}
     yield from (headline.get(key) for key in ("ratio", "ratio_ci_low", "ratio_ci_high", "odds_ratio"))
     yield values.get("n")
+    yield from (values.get("trend", {}).get(key) for key in ("ratio", "ratio_ci_low", "ratio_ci_high"))
+    yield from (group["rate"] for group in values.get("standardised", {}).get("groups", []))
     models = values.get("models", {})
     yield from (model.get("aic") for key, model in models.items() if not key.endswith("firth"))
     shown = headline.get("model", values.get("recommended"))

@@ -22,6 +22,7 @@ def data():
     y = random.negative_binomial(2, 2 / (2 + days / 20 * 0.7**arm)).astype(float)
     columns = {"arm": np.where(arm, "Advice", "Control"), "days": days, "age": random.normal(40, 9, rows)}
     columns |= {"ill": (random.random(rows) < (y + 1) / (y + 6)).astype(int), "other": random.poisson(2, rows)}
+    columns["month"] = np.arange(rows)
     y[[0, 1, 2]] = np.nan
     return dataset_from({"y": y, "person": np.arange(rows) // 2, "visit": ["a", "b"] * (rows // 2), **columns})
 
@@ -32,6 +33,7 @@ SPECS = {
     "two_groups": {"outcome": "y", **GROUPS},
     "study": {"outcomes": [{"outcome": "y"}, {"outcome": "other"}], **GROUPS, "models": ["poisson", "nb"]},
     "repeated": {"outcome": "y", **GROUPS, "subject": "person", "time": "visit", "models": ["mixed_poisson"]},
+    "series": {"outcome": "y", "time": "month", "every": "month", "change_at": 150, "change": "both"},
     "exposure_response": {"outcome": "ill", "count": "y", "predictors": ["age"]},
     "epidemic": {"population": 2000, "samples": 20, "prevalences": [0.2]},
     "simulation": {"replicates": 50, "methods": ["headline", "poisson"]},

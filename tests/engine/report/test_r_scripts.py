@@ -9,9 +9,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.error_rates import tied, visits
+from benchmarks.error_rates import rates, tied, visits
 from engine.data.construct import dataset_from
-from engine.examples import horton, rand, xia, xia_visits
+from engine.examples import horton, public_health, rand, xia, xia_visits
 from engine.jobs import Job
 from tests.engine.families.test_bounded import days_of
 
@@ -171,3 +171,19 @@ def test_r_reaches_our_nested_and_crossed_fits_and_errors(draw, keys, draft_of, 
     ties = {"kind": "repeated", "subject": "first", "clusters": ["second"], "models": ["mixed_nb"], **keys}
     dataset = dataset_from({name: values[kept] for name, values in columns.items()})
     check(in_r(draft_of(dataset, outcome="y", group="arm", **ties)), 4)
+
+
+@pytest.mark.parametrize("keys", [{}, {"change": "both", "transition": 2, "control": "other", "predictors": ["if"]}])
+def test_r_repeats_a_series(draft_of, in_r, keys):
+    data, random = public_health.series_project().data, np.random.default_rng(1)
+    more = dataset_from({"other": random.poisson(90, len(data)), "if": random.normal(size=len(data))})
+    data = replace(data, columns=(*data.columns, *more.columns))
+    check(in_r(draft_of(data, **{**public_health.SERIES.document, **keys})), 2)
+
+
+@pytest.mark.parametrize(("rows", "alpha", "standard"), [(2, 0, None), (8, 0, "a"), (8, 1, None), (30, 0.3, None)])
+def test_r_repeats_a_table_of_totals(draft_of, in_r, rows, alpha, standard):
+    table = rates.table(rows, 900, alpha)
+    data = dataset_from(table.draw(np.random.default_rng(1), 0.7))
+    draft = draft_of(data, outcome="y", **table.keys, models=["poisson"], standard=standard)
+    check(in_r(draft), 2 if rows == 2 else 5)

@@ -56,6 +56,16 @@ def level_order(texts: np.ndarray, job: Job) -> Integers:
     return order[sorted(range(len(levels)), key=places.__getitem__)] if places else order
 
 
+def months_named(texts: Sequence[str]) -> list[tuple[float, float]]:
+    """Each text's year and month from 1, if all name a month in one language. Short years count from 1900."""
+    parts = [_NAME_AND_YEAR.fullmatch(text.lower()) for text in texts]
+    for names in (names for names in _CALENDARS if len(names) == 12):
+        places = [_calendar_place(part, names) for part in parts]
+        if (math.inf, 0) not in places:
+            return [(year, number + 1) for year, number in places]
+    return []
+
+
 def _in_the_calendar(levels: Sequence[str]) -> list[tuple[float, float]]:
     """Each level's year and month, or weekday. One other level, such as "Unknown", may come last."""
     parts = [_NAME_AND_YEAR.fullmatch(level.lower()) for level in levels]

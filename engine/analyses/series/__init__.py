@@ -1,0 +1,1 @@
+"""One series of counts over time, with or without a change."""

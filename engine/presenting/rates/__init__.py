@@ -1,0 +1,1 @@
+"""What a table of totals shows besides the usual answer."""

@@ -1,0 +1,114 @@
+"""The tables of rates: by group, by stratum, and standardised."""
+
+from collections.abc import Iterator
+
+from engine.inference.estimates import exponentiated
+from engine.modelling.rates import Cells, Limits, Standardisation, Strata
+from engine.presenting.rates.table import RateTable
+from engine.presenting.wording import P_HEADER, interval_headers
+from engine.report.formats import Format, listed, p_phrase
+from engine.report.tree import Cell, Header, Row, Table
+
+_POISSON_ONLY = "These intervals allow for Poisson's chance variation alone."
+
+
+def _three(limits: Limits | None) -> tuple[Cell, ...]:
+    return limits or (None, None, None)
+
+
+def _count_headers(table: RateTable) -> tuple[Header, ...]:
+    events = Header("Events", Format.WHOLE if table.regression.sample.whole else Format.STATISTIC)
+    exposure = Header(table.regression.exposure or "Rows", Format.WHOLE)
+    return events, exposure, *interval_headers("Rate", Format.RATIO, "exact_rate")
+
+
+def _count_cells(table: RateTable, cells: Cells, group: int, stratum: int | slice = slice(None)) -> tuple[Cell, ...]:
+    events, exposure = (float(values[group, stratum].sum()) for values in (cells.events, cells.exposure))
+    return events, exposure, *_three(table.scaled(cells.rate(group, stratum)))
+
+
+def rates_table(table: RateTable) -> Table:
+    rows: list[Row] = []
+    for division in table.divisions:
+        cells = table.cells(division)
+        rows += [Row((division.title,), "heading")] * (len(table.divisions) > 1)
+        rows += [Row((level, *_count_cells(table, cells, at))) for at, level in enumerate(division.levels)]
+    rows.append(Row(("All", *_count_cells(table, table.cells(None), 0)), "strong"))
+    title = table.divisions[0].title if len(table.divisions) == 1 else ""
+    note = f"Rates are {table.per}, unadjusted, with exact Poisson limits."
+    return Table("rates", "Rates", (Header(title), *_count_headers(table)), tuple(rows), (note,))
+
+
+def strata_table(table: RateTable, strata: Strata) -> Table:
+    group = table.regression.group
+    assert group is not None
+
+    def rows() -> Iterator[Row]:
+        for place, (level, log_ratios) in enumerate(zip(strata.variable.levels, strata.log_ratios, strict=True)):
+            yield Row((f"{strata.variable.title}: {level}",), "heading")
+            yield Row((group.levels[0], *_count_cells(table, strata.cells, 0, place), "", "", "", ""))
+            for at, log_ratio in enumerate(log_ratios, 1):
+                ratio = (*exponentiated(log_ratio), log_ratio.p if log_ratio else None)
+                yield Row((group.levels[at], *_count_cells(table, strata.cells, at, place), *ratio))
+
+    notes = [f"Rates are {table.per}, with exact limits. Ratios are against {group.levels[0]} in the same stratum."]
+    if others := [title for title in table.regression.adjusted_for if title != strata.variable.title]:
+        notes.append(f"They are adjusted for {listed(others)}, unless a group had no events there.")
+    if strata.differ:
+        notes.append(f"{'Score' if strata.is_poisson else 'Wald'} test that they differ: {p_phrase(strata.differ.p)}.")
+    headers = (Header(group.title), *_count_headers(table), *interval_headers("Ratio", Format.RATIO, "ratio"), P_HEADER)
+    return Table(
+        f"strata_{strata.variable.name}", f"Rates by {strata.variable.title}", headers, tuple(rows()), tuple(notes)
+    )
+
+
+def standard_name(found: Standardisation) -> str:
+    return "the whole table" if found.standard is None else found.standard
+
+
+def direct_table(table: RateTable, found: Standardisation) -> Table:
+    cells = table.cells(table.regression.group)
+    rows = tuple(
+        Row(
+            (
+                own.level,
+                _three(table.scaled(cells.rate(at)))[0],
+                *_three(table.scaled(own.rate)),
+                *(exponentiated(own.log_ratio) if at else ("", "", "")),
+            )
+        )
+        for at, own in enumerate(found.groups)
+    )
+    headers = (
+        Header(table.divisions[0].title),
+        Header("Crude", Format.RATIO),
+        *interval_headers("Standardised", Format.RATIO, "standardised_rate"),
+        *interval_headers("Ratio", Format.RATIO, "ratio"),
+    )
+    notes = [
+        f"Each group's rate, {table.per}, if it had the same make-up by {listed(found.titles)} as "
+        f"{standard_name(found)}. Ratios are against {found.groups[0].level}.",
+        _POISSON_ONLY,
+    ]
+    if any(own.rate is None for own in found.groups):
+        notes.append("A group that lacks one of the standard's strata has no such rate.")
+    return Table("direct", "Directly standardised rates", headers, rows, tuple(notes))
+
+
+def indirect_table(table: RateTable, found: Standardisation) -> Table:
+    rows = tuple(
+        Row((own.level, own.observed, own.expected, *_three(own.ratio)))
+        for own in found.groups
+        if own.level != found.standard
+    )
+    headers = (
+        Header(table.divisions[0].title),
+        Header("Observed", Format.WHOLE),
+        Header("Expected", Format.STATISTIC),
+        *interval_headers("Ratio", Format.RATIO, "standardised_ratio"),
+    )
+    note = (
+        f"Expected: a group's events at the rates of {standard_name(found)}, by {listed(found.titles)}. The limits are "
+        "exact, and take those rates as known."
+    )
+    return Table("indirect", "Standardised ratio (SMR or SIR)", headers, rows, (note,))
