@@ -7,18 +7,24 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import linalg
 from threadpoolctl import threadpool_limits
 
 from benchmarks.error_rates.scenario import Columns, negative_binomial
 from benchmarks.measuring import cpu_seconds, peak_megabytes
 from engine.analyses.repeated.spec import RepeatedSpec
 from engine.data.construct import dataset_from
+from engine.families.base import COUNT, DISPERSION, SUBJECT, ZERO
+from engine.families.two_part import Inflated
 from engine.fitting.fit import Fit
 from engine.fitting.fitter import BREAKDOWNS
+from engine.fitting.mixed_likelihood import likelihood_of
 from engine.inference.coefficients import coefficients
 from engine.inference.covariance import model_covariance
 from engine.inference.inference import Inference
@@ -27,7 +33,7 @@ from engine.modelling.fitted import family_of
 from engine.modelling.regression import prepare_regression
 
 HARD_SETS = 200
-# Given a folder with a list of fits: for each its seconds, log-likelihood, and whether it has a regular peak.
+# For each fit that a folder lists: its seconds, log-likelihood, whether it has a regular peak, and estimates.
 PEER = """
 suppressMessages(library(glmmTMB))
 setwd(commandArgs(TRUE)[1])
@@ -37,7 +43,9 @@ for (i in seq_len(nrow(fits))) {
   used <- system.time(gcFirst = FALSE, fit <- try(silent = TRUE, suppressWarnings(
     glmmTMB(as.formula(fits$formula[i]), d, get(fits$family[i]), as.formula(fits$zero[i])))))
   failed <- inherits(fit, "try-error")
-  cat(used[[1]] + used[[2]], if (failed) NaN else -fit$fit$objective, +(!failed && fit$sdr$pdHess), "\\n")
+  found <- if (failed) c(NaN, 0) else
+    c(-fit$fit$objective, fit$sdr$pdHess, unlist(fixef(fit)), unlist(VarCorr(fit)$cond))
+  cat(sprintf("%.15g", c(used[[1]] + used[[2]], found)), "\\n")
 }
 """
 FAMILIES = {
@@ -62,7 +70,7 @@ def fitted(columns: Columns, spec: RepeatedSpec, key: str) -> Fit:
     return fit
 
 
-def by_peer(studies: list[Study]) -> np.ndarray:
+def by_peer(studies: list[Study]) -> list[np.ndarray]:
     with tempfile.TemporaryDirectory() as folder:
         fits = []
         for number, (columns, spec, key) in enumerate(studies, 1):
@@ -72,7 +80,7 @@ def by_peer(studies: list[Study]) -> np.ndarray:
             fits.append((f"{outcome} ~ {' + '.join([*spec.predictors, *random])}", *FAMILIES[key]))
         pd.DataFrame(fits, columns=["formula", "family", "zero"]).to_csv(Path(folder) / "fits.csv", index=False)
         answer = subprocess.run(["Rscript", "-e", PEER, folder], capture_output=True, text=True, check=True)
-    return np.array(answer.stdout.replace("NA", "NaN").split(), float).reshape(-1, 3)
+    return [np.array(line.replace("NA", "NaN").split(), float) for line in answer.stdout.splitlines()]
 
 
 def crossed(rows: int, first: int, second: int) -> Study:
@@ -88,7 +96,7 @@ def speed(rows: int, first: int, second: int) -> None:
     loglik, seconds = fitted(*study).loglik, cpu_seconds(lambda: fitted(*study), 3)
     line = f"{rows:,} rows, {first:,} by {second} levels: {seconds:.2f} s, peak {peak_megabytes():.0f} MB"
     if rows <= 20_000:
-        peer, its_loglik, _ = by_peer([study])[0]
+        peer, its_loglik, *_ = by_peer([study])[0]
         line += f"; glmmTMB {peer:.1f} s, {peer / seconds:.0f} times as long, log-likelihood {its_loglik - loglik:+.4f}"
     print(line, flush=True)
 
@@ -113,9 +121,29 @@ def hard_study(number: int) -> Study:
     return columns, RepeatedSpec.model_validate({"predictors": ("x", "g"), **keys}), key
 
 
-def hard() -> None:
-    studies, tally = [hard_study(number) for number in range(HARD_SETS)], Counter[str]()
-    for number, (study, (_, peer, regular)) in enumerate(zip(studies, by_peer(studies), strict=True)):
+def at_peers_estimates(fit: Fit, key: str, estimates: np.ndarray) -> float:
+    """Our log-likelihood there. glmmTMB's own is mostly rounding error once a dispersion has run to its limit."""
+    likelihood, random = likelihood_of(fit.requested, fit.sample), fit.sample.random
+    assert random is not None
+    point, places, rest = np.zeros(likelihood.size), likelihood.places, iter(estimates)
+    point[places[COUNT]] = np.linalg.solve(fit.sample.count_design.to_coefficients, list(islice(rest, 3)))
+    for part, sign in ((ZERO, 1), (DISPERSION, 1 if key == "mixed_nb1" else -1)):
+        if part in places:
+            point[places[part]] = sign * next(rest)
+    own = 1 + len(random.slopes)
+    covariance = linalg.block_diag(np.reshape(list(islice(rest, own**2)), (own, own)), *rest)
+    standard = np.eye(len(covariance))
+    for kind, slope in enumerate(random.slopes, 1):
+        standard[0, kind], standard[kind, kind] = slope.centre, slope.scale
+    root = np.linalg.cholesky(standard @ covariance @ standard.T + 1e-12 * np.eye(len(standard)))
+    point[places[SUBJECT]] = root[random.entries]
+    return float(likelihood.evaluate(point[np.newaxis], Job())[0][0])
+
+
+def hard(numbers: Sequence[int] = range(HARD_SETS)) -> None:
+    studies, tally = [hard_study(number) for number in numbers], Counter[str]()
+    for number, study, found in zip(numbers, studies, by_peer(studies), strict=True):
+        peer, regular = found[1:3]
         tally["glmmTMB failed or had no regular peak"] += int(not regular)
         try:
             fit = fitted(*study)
@@ -125,10 +153,14 @@ def hard() -> None:
             continue
         tally["at a boundary"] += fit.at_boundary
         tally["more than 0.01 above glmmTMB"] += int(fit.loglik > peer + 0.01)
-        tally["more than 0.01 below glmmTMB"] += int(fit.loglik < peer - 0.01)
         if fit.loglik < peer - 0.01:
-            print(f"{number} {study[2]}: {fit.loglik:.3f}; glmmTMB {peer:.3f}, {'a' if regular else 'no'} regular peak")
-    print(f"Of {HARD_SETS}: {tally['errors']} errors;", dict(tally))
+            there = at_peers_estimates(fit, study[2], found[3:])
+            # An inflated model's approximation rises without bound where a posterior goes flat.
+            is_spike = not regular and isinstance(fit.requested, Inflated)
+            verdict = "rounding error" if there < fit.loglik + 0.01 else "a spike" if is_spike else "a better fit"
+            tally[f"glmmTMB higher by {verdict}"] += 1
+            print(f"{number} {study[2]}: {fit.loglik:.3f}; glmmTMB {peer:.3f}, and ours there {there:.3f}: {verdict}")
+    print(f"Of {len(studies)}: {tally['errors']} errors;", dict(tally))
 
 
 def main() -> None:

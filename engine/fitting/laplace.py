@@ -4,16 +4,18 @@ import copy
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import count
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
+from engine.arrays import Flags, Floats, Integers
 from engine.families.base import COUNT, SUBJECT, Boundary, Counts, Derivatives, Family, Linear, Part
 from engine.families.mixed import given_subject
+from engine.families.two_part import Inflated
 from engine.fitting.design import Rows, Settings, blocks
-from engine.fitting.laplace_derivatives import Expansion
+from engine.fitting.laplace_derivatives import Expansion, Width
 from engine.fitting.likelihood import Likelihood
-from engine.fitting.modes import Modes, find_modes
+from engine.fitting.modes import find_modes
 from engine.fitting.newton import Optima, StopRule, maximise
 from engine.fitting.random_effects import RandomEffects
 from engine.fitting.sample import Sample
@@ -26,6 +28,9 @@ NEAR = 0.5
 # Inflation can flatten an effect's posterior until it is wider than its prior by this much in variance. Beyond that
 # the approximation grows without bound, and says nothing about the likelihood.
 FLATTEST = 0.02
+# An inflated model's climb that takes longer than this is being drawn towards such a place.
+MOST_FRAGILE_PASSES = 40
+RENEWALS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +41,8 @@ class _Visit:
     value: float
     u: Floats
     drift: Floats
+    curves: Floats
+    held: Floats | None
 
     def guess(self, point: Floats) -> Floats:
         step = point - self.point
@@ -87,28 +94,72 @@ class LaplaceLikelihood(Likelihood):
 
     def evaluate(self, points: Floats, job: Job) -> tuple[Floats, Floats, Floats]:
         with np.errstate(all="ignore"):
-            return self._evaluate(points, np.arange(len(points)), {}, job)
+            return self._evaluate(points, np.arange(len(points)), {}, None, job)
 
     def maximise(self, starts: Floats, job: Job, stop: StopRule) -> Optima:
-        visits: dict[int, _Visit] = {}
-        optima = maximise(lambda points, climbs: self._evaluate(points, climbs, visits, job), starts, self.noise, stop)
-        self._ends += [visit for climb, visit in visits.items() if optima.converged[climb]]
+        optima, visits = self._climb(starts, {}, None, job, stop)
+        if not isinstance(self.family, Inflated):
+            return optima
         # A climb that ran into the flaw of the approximation has reached no height that means anything.
-        flawed = ~optima.converged & (self._given.family.parts != (COUNT,))
-        return replace(optima, values=np.where(flawed, -np.inf, optima.values))
+        found = replace(optima, values=np.where(optima.converged, optima.values, -np.inf))
+        beaten = stop(optima.points, optima.values, np.zeros(len(starts)))
+        flawed = [climb for climb in visits if not (optima.converged[climb] or beaten[climb])]
+        if flawed and not self._ends:
+            climb = max(flawed, key=lambda climb: visits[climb].value)
+            if (end := self._steadied(visits[climb], job)).converged[0]:
+                for name in ("points", "values", "hessians", "converged"):
+                    getattr(found, name)[climb] = getattr(end, name)[0]
+        return found
+
+    def _climb(
+        self, starts: Floats, visits: dict[int, _Visit], held: Floats | None, job: Job, stop: StopRule | None = None
+    ) -> tuple[Optima, dict[int, _Visit]]:
+        passes, is_fragile = count(), isinstance(self.family, Inflated) and held is None
+
+        def objective(points: Floats, climbs: Integers) -> tuple[Floats, Floats, Floats]:
+            return self._evaluate(points, climbs, visits, held, job)
+
+        def is_over(points: Floats, values: Floats, decrements: Floats) -> Flags:
+            stopped = stop(points, values, decrements) if stop else np.zeros(len(points), bool)
+            return stopped | (is_fragile and next(passes) > MOST_FRAGILE_PASSES)
+
+        optima = maximise(objective, starts, self.noise, is_over)
+        self._ends += [visit for climb, visit in visits.items() if optima.converged[climb]]
+        return optima, visits
+
+    def _steadied(self, visit: _Visit, job: Job) -> Optima:
+        """Where the approximation has no peak, the zeros' share of the determinant is held while the rest climbs.
+
+        A subject with only zeros may have a low rate or be an always-zero. Between the two its posterior is flat, which
+        draws a climb on for ever. Held at no less than 0, and renewed a few times, the zeros' curvature cannot do that.
+        """
+        order = self.random.effects.order
+        for _ in range(RENEWALS):
+            held = np.where(self.sample.outcome[order] == 0, np.maximum(visit.curves, 0), np.nan)
+            self._ends.clear()
+            steadied, visits = self._climb(visit.point[np.newaxis], {0: replace(visit, value=-np.inf)}, held, job)
+            visit = visits[0]
+        exact, _ = self._climb(visit.point[np.newaxis], {0: replace(visit, value=-np.inf)}, None, job)
+        return exact if exact.converged[0] else steadied
+
+    def _end_at(self, point: Floats) -> _Visit:
+        return min(self._ends, key=lambda end: float(np.abs(end.point - point).max()))
+
+    def is_steadied(self, point: Floats) -> bool:
+        """Whether the climb that ended here had to hold the zeros' curvature."""
+        return self._end_at(point).held is not None
 
     def expansion(self, point: Floats, job: Job) -> Expansion:
         """At the end of a climb."""
-        nearest = min(self._ends, key=lambda end: float(np.abs(end.point - point).max()))
-        if (modes := self._modes(point, job, nearest.guess(point))) is None:
+        end = self._end_at(point)
+        if (expansion := self._expansion(point, end, end.held, job)) is None:
             raise ArithmeticError("The modes were lost.")
-        bases = self._given.bases(self.random.effects.order)
-        return Expansion(self.random, modes, bases, self.places, self._rows_at(point, job))
+        return expansion
 
     def intercepts(self, point: Floats, job: Job) -> tuple[list[tuple[Floats, Floats]], Floats]:
         """The modes and SDs of each grouping's intercepts, at the centre of any slopes; and each row's whole effect."""
-        modes, effects = self.expansion(point, job).modes, self.random.effects
-        deviations = np.sqrt(modes.factor.inverse[effects.pattern.identity > 0])
+        expansion, effects = self.expansion(point, job), self.random.effects
+        modes, deviations = expansion.modes, np.sqrt(expansion.width.factor.inverse[effects.pattern.identity > 0])
         sds, shifts = np.diag(self.random.root(point[self.places[SUBJECT]])), np.empty(len(self.sample))
         shifts[effects.order] = modes.shifts
         kinds = map(self.random.kinds.index, self.random.groupings)
@@ -116,27 +167,30 @@ class LaplaceLikelihood(Likelihood):
             (sds[k] * modes.u[effects.places[k]], abs(sds[k]) * deviations[effects.places[k]]) for k in kinds
         ], shifts
 
-    def _modes(self, point: Floats, job: Job, start: Floats | None) -> Modes | None:
-        effects, root = self.random.effects, self.random.root(point[self.places[SUBJECT]])
-        start = np.zeros(effects.pattern.size) if start is None else start
+    def _expansion(self, point: Floats, near: _Visit | None, held: Floats | None, job: Job) -> Expansion | None:
+        effects, rows_at = self.random.effects, self._rows_at(point, job)
+        start = near.guess(point) if near else np.zeros(effects.pattern.size)
         with np.errstate(all="ignore"):
-            return find_modes(effects, root, self._rows_at(point, job), start, self._given.noise)
+            modes = find_modes(
+                effects, self.random.root(point[self.places[SUBJECT]]), rows_at, start, self._given.noise
+            )
+            if modes is None or (width := Width.of(modes, held)) is None or width.factor.pivots.min() < FLATTEST:
+                return None
+            return Expansion(self.random, modes, width, self._given.bases(effects.order), self.places, rows_at)
 
     def _evaluate(
-        self, points: Floats, climbs: Integers, visits: dict[int, _Visit], job: Job
+        self, points: Floats, climbs: Integers, visits: dict[int, _Visit], held: Floats | None, job: Job
     ) -> tuple[Floats, Floats, Floats]:
-        values, gradients = np.full(len(points), -np.inf), np.zeros(points.shape)
-        hessians, bases = np.zeros((*points.shape, self.size)), self._given.bases(self.random.effects.order)
+        values, gradients = np.full(len(points), np.nan), np.zeros(points.shape)
+        hessians = np.zeros((*points.shape, self.size))
         for index, (point, climb) in enumerate(zip(points, climbs.tolist(), strict=True)):
             last = visits.get(climb)
-            modes = self._modes(point, job, last.guess(point) if last else None)
-            if modes is None or modes.factor.pivots.min() < FLATTEST:
-                values[index] = np.nan
+            if (expansion := self._expansion(point, last, held, job)) is None:
                 continue
-            expansion = Expansion(self.random, modes, bases, self.places, self._rows_at(point, job))
             values[index], gradients[index], hessians[index] = expansion.derivatives()
             if last is None or values[index] >= last.value - self.noise:
-                visits[climb] = _Visit(point.copy(), values[index], modes.u + modes.rest, expansion.drift)
+                modes, curves = expansion.modes, -expansion.modes.per_row.second[COUNT, COUNT]
+                visits[climb] = _Visit(point.copy(), values[index], modes.u + modes.rest, expansion.drift, curves, held)
         return values, gradients, hessians
 
     @cached_property

@@ -7,12 +7,14 @@ Arrays have a row of data, an effect or a cell on their first axis, and paramete
 """
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, totals_by
+from engine.arrays import Flags, Floats, totals_by
 from engine.families.base import COUNT, SUBJECT, Derivatives, Part
 from engine.fitting.design import blocks
+from engine.fitting.elimination import Factor
 from engine.fitting.modes import Modes
 from engine.fitting.random_effects import RandomEffects
 
@@ -20,6 +22,25 @@ from engine.fitting.random_effects import RandomEffects
 STEP = 5e-4
 
 Curves = Mapping[tuple[Part, Part], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Width:
+    """The W, and the H, that the determinant takes. Only the rows that are `free` follow the parameters."""
+
+    curves: Floats
+    free: Flags | bool
+    factor: Factor
+
+    @classmethod
+    def of(cls, modes: Modes, held: Floats | None) -> "Width | None":
+        """`held` has a curvature for each row that is to keep one, and NaN for the others."""
+        curves, pattern = -modes.per_row.second[COUNT, COUNT], modes.factor.pattern
+        if held is None:
+            return cls(curves, True, modes.factor)
+        curves = np.where(np.isnan(held), curves, held)
+        factor = pattern.factor(pattern.identity + modes.squares @ curves)
+        return cls(curves, np.isnan(held), factor) if factor else None
 
 
 class Expansion:
@@ -32,11 +53,13 @@ class Expansion:
         self,
         random: RandomEffects,
         modes: Modes,
+        width: Width,
         bases: Mapping[Part, Floats],
         places: Mapping[Part, slice],
         rows_at: Callable[[Floats], Derivatives],
     ) -> None:
         self.effects, self.modes, self.bases, self.places = random.effects, modes, bases, places
+        self.width = width
         self.size = max(place.stop for place in places.values())
         # For each entry of L: its place, what its row multiplies, and the kind of effect that is its column.
         self.entries = [
@@ -63,7 +86,7 @@ class Expansion:
         above, below = (rows_at(modes.shifts + step).second for step in (STEP, -STEP))
         self._third = {pair: (above[pair] - below[pair]) / (2 * STEP) for pair in second}
         self._fourth = {pair: (above[pair] + below[pair] - 2 * second[pair]) / STEP**2 for pair in second}
-        self._inverse = modes.factor.inverse[self.effects.cells]
+        self._inverse = width.factor.inverse[self.effects.cells]
         self._reach = np.einsum("kln,ln->kn", self._inverse, modes.loadings)
         self._leverages = np.einsum("kn,kn->n", self._reach, modes.loadings)
 
@@ -71,9 +94,9 @@ class Expansion:
         """Each row's share of the gradient, shape (rows, parameters). The effects have the rest: -u drift."""
         per_row = self.modes.per_row
         scores = self._change({(COUNT, part): slopes for part, slopes in per_row.first.items()})
-        scores += self._change(self._third) * self._leverages[:, np.newaxis] / 2
+        scores += self._change(self._third) * (self.width.free * self._leverages / 2)[:, np.newaxis]
         for place, multiplier, kind in self.entries:
-            scores[:, place] += per_row.second[COUNT, COUNT] * multiplier * self._reach[kind]
+            scores[:, place] -= self.width.curves * multiplier * self._reach[kind]
         return scores
 
     def derivatives(self) -> tuple[float, Floats, Floats]:
@@ -83,20 +106,21 @@ class Expansion:
 
     def _log_determinant(self) -> tuple[float, Floats, Floats]:
         """Its gradient is tr(H⁻¹ dH), and its Hessian tr(H⁻¹ d²H) - tr(H⁻¹ dH H⁻¹ dH)."""
-        effects, modes, factor = self.effects, self.modes, self.modes.factor
-        curves, third, fourth = -modes.per_row.second[COUNT, COUNT], self._third, self._fourth
-        inverse, reach, leverages = self._inverse, self._reach, self._leverages
+        effects, modes, factor = self.effects, self.modes, self.width.factor
+        curves, third, fourth = self.width.curves, self._third, self._fourth
+        inverse, reach, leverages = self._inverse, self._reach, self._leverages * self.width.free
         # The determinant's slope in each row's count predictor, and the effects and predictors that this would move.
         slopes = -leverages * third[COUNT, COUNT]
-        adjoint = factor.solve(modes.design.T @ slopes)
+        adjoint = modes.factor.solve(modes.design.T @ slopes)
         echoes = modes.design @ adjoint
 
         hessian = self._quadratic({pair: echoes * third[pair] - leverages * fourth[pair] for pair in third})
-        of_slopes, of_curves = self._change(modes.per_row.second), -self._change(third)
+        of_slopes, of_curves = self._change(modes.per_row.second), self._change(third)
+        of_curves *= -1.0 * np.reshape(self.width.free, (-1, 1))
         of_cells, crossed = modes.squares @ of_curves, np.zeros(hessian.shape)
         for place, multiplier, kind in self.entries:
             crossed[place] = (
-                self._by_effect(kind, multiplier * (slopes - curves * echoes)) @ self.drift
+                self._by_effect(kind, multiplier * (slopes + modes.per_row.second[COUNT, COUNT] * echoes)) @ self.drift
                 + (multiplier * adjoint[effects.members[kind]]) @ of_slopes
                 + (2 * multiplier * reach[kind]) @ of_curves
             )

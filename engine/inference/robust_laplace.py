@@ -19,7 +19,7 @@ def leave_one_unit_out(fit: Fit, likelihood: LaplaceLikelihood, job: Job) -> Lea
     expansion, effects = likelihood.expansion(fit.parameters, job), likelihood.random.effects
     modes, (owners, apart) = expansion.modes, _owners(fit, likelihood)
     # A mode is drawn towards 0. That is made good where its rows, which hold the rest of it, are in other units.
-    known = 1 - modes.factor.inverse[effects.pattern.identity > 0]
+    known = 1 - expansion.width.factor.inverse[effects.pattern.identity > 0]
     residuals = modes.u / np.sqrt(np.where(apart, np.maximum(known, EXACT_FIT), 1))
     by_row = np.vstack([expansion.row_scores(), -expansion.drift * residuals[:, np.newaxis]])
     scores = np.array([totals_by(owners, column) for column in by_row.T])

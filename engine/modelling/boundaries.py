@@ -9,6 +9,7 @@ from engine.families.base import CEILING, COUNT, DISPERSION, SUBJECT, ZERO, Boun
 from engine.families.mixed import given_subject
 from engine.families.two_part import Hurdle, Inflated
 from engine.fitting.fit import Fit
+from engine.fitting.laplace import LaplaceLikelihood
 from engine.fitting.spikes import zero_blocks
 from engine.fitting.variables import Variable
 from engine.inference.coefficients import Coefficient
@@ -60,6 +61,13 @@ def boundary_notices(model: Model, fit: Fit, coefficients: Sequence[Coefficient]
             "out a few zeros exactly, but such a fit predicts badly, so the best stable one is given."
         )
         notices.append(Notice("spike", text, "caution", finding="The data barely support a zero part."))
+    if isinstance(fit.likelihood, LaplaceLikelihood) and fit.likelihood.is_steadied(fit.parameters):
+        finding = "Laplace's approximation had no peak, and was steadied by holding the curvature of the zeros."
+        text = (
+            f"Some subjects have only zeros, which the {model.phrase} model can explain in two ways. {finding} Its "
+            "estimates and AIC are rougher than usual, and other software may not fit it."
+        )
+        notices.append(Notice("laplace_steadied", text, finding=finding))
     if not fit.information.is_regular:
         notices.append(_separation(model, fit, coefficients))
     return notices

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from scipy import optimize
+from scipy import optimize, special
 
 from engine.analyses.repeated.models import REPEATED_MODELS
 from engine.analyses.repeated.spec import RepeatedSpec
 from engine.data.construct import dataset_from
-from engine.families.base import COUNT, SUBJECT, Boundary, Counts
+from engine.families.base import COUNT, SUBJECT, ZERO, Boundary, Counts
 from engine.families.mixed import given_subject
 from engine.fitting import elimination
 from engine.fitting.fitter import FitError
@@ -146,3 +146,36 @@ def test_a_crossing_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(elimination, "LARGEST_CORE", 30)
     with pytest.raises(FitError, match="cross in too many ways"):
         fitted(simulated(), clusters=["many"])
+
+
+def two_visits_with_extra_zeros():
+    """The posterior of a subject with two zeros goes flat, and the plain approximation has no peak."""
+    random, subject = np.random.default_rng(3), np.repeat(np.arange(150), 2)
+    x = random.normal(size=150)[subject]
+    level = 1.5 + 0.3 * x + 1.1 * random.normal(size=150)[subject] + 0.4 * random.normal(size=10)[subject % 10]
+    return {
+        "id": subject,
+        "wide": subject % 10,
+        "x": x,
+        "y": random.poisson(np.exp(level)) * (random.random(300) > 0.25),
+    }
+
+
+def test_extra_zeros_are_found_where_the_approximation_has_no_peak():
+    fit = fitted(two_visits_with_extra_zeros(), "mixed_zip", clusters=["wide"])
+    assert not fit.at_boundary and fit.likelihood.is_steadied(fit.parameters)
+    assert special.expit(fit.linear()[ZERO]).mean() == pytest.approx(0.25, abs=0.05)
+    assert components(fit)[0].value == pytest.approx(1.1, abs=0.15)
+
+
+def test_the_steadied_approximation_has_the_right_derivatives():
+    spec, regression = prepared(two_visits_with_extra_zeros(), clusters=["wide"])
+    likelihood = likelihood_of(family_of("mixed_zinb", spec), regression.sample)
+    held = np.where(regression.sample.outcome[likelihood.random.effects.order] == 0, 0.3, np.nan)
+    point, steps = np.random.default_rng(0).normal(0, 0.3, likelihood.size), 2e-5 * np.eye(likelihood.size)
+    (_, (gradient,), (hessian,)), above, below = (
+        likelihood._evaluate(points, np.arange(len(points)), {}, held, Job())
+        for points in (point[np.newaxis], point + steps, point - steps)
+    )
+    assert gradient == pytest.approx((above[0] - below[0]) / 4e-5, abs=1e-5 * np.abs(gradient).max())
+    assert hessian == pytest.approx((above[1] - below[1]) / 4e-5, abs=1e-5 * np.abs(hessian).max())
