@@ -14,10 +14,12 @@ from engine.inference.coefficients import coefficient_gradients
 from engine.inference.comparison import nested_test
 from engine.inference.estimates import Estimate, JointTest
 from engine.jobs import Job
+from engine.messages import Notice
 from engine.modelling.findings import findings_of
 from engine.modelling.headline import Headline, headline_of
 from engine.modelling.regression import Regression
 from engine.modelling.spec import split_term
+from engine.report.formats import listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,15 @@ def sets_of(regression: Regression, later: Sequence[Sequence[str]]) -> list[tupl
     terms = regression.sample.count_design.terms
     first, *others = (tuple(term for term in terms if turn(term) == at) for at in range(len(named) + 1))
     return [first, *filter(None, others)]
+
+
+def stray_notices(regression: Regression, later: Sequence[Sequence[str]]) -> list[Notice]:
+    known = [{variable.name for variable in term} for term in regression.sample.count_design.terms]
+    stray = [
+        f'"{term}"' for terms in later for term in terms if set(split_term(term, regression.variables)) not in known
+    ]
+    text = f"The sets of predictors name {listed(stray)}, but only what is among the predictors can enter a model."
+    return [Notice("not_a_predictor", text)] if stray else []
 
 
 def stages_of(

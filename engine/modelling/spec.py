@@ -3,7 +3,7 @@
 from collections.abc import Container, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StrictStr
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from engine.data.steps.registry import AnyStep
 from engine.data.time_units import TimeUnit
@@ -113,6 +113,14 @@ class AdjustedSpec(Spec):
         return tuple(dict.fromkeys(name for term in terms for name in split_term(term, columns)))
 
 
+def _maximum(given: object) -> int | str | None:
+    if given is None or isinstance(given, str):
+        return given
+    if isinstance(given, int | float) and not isinstance(given, bool) and 1 <= given <= LARGEST_COUNT and not given % 1:
+        return int(given)
+    raise ValueError("Give a column's name, or a whole number from 1 to a million million")
+
+
 class RegressionSpec(AdjustedSpec):
     """The roles that columns play in any regression of counts."""
 
@@ -132,7 +140,7 @@ class RegressionSpec(AdjustedSpec):
     zero_predictors: tuple[str, ...] | None = None
     dispersion_predictors: tuple[str, ...] = ()
     # The most that the count could be: a number, or the column that holds it.
-    out_of: Annotated[int, Field(ge=1, le=int(LARGEST_COUNT))] | StrictStr | None = None
+    out_of: Annotated[int | str | None, BeforeValidator(_maximum)] = None
     forms: dict[str, Form] = Field(default_factory=dict)
     exposure: str | None = None
     exposure_unit: Literal["", TimeUnit] = ""  # in which rates are told

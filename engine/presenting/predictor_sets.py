@@ -7,7 +7,6 @@ from engine.fitting.variables import term_title
 from engine.inference.estimates import JointTest, exponentiated
 from engine.modelling.headline import Headline
 from engine.modelling.predictor_sets import Stage
-from engine.presenting.group_answer import headline_method
 from engine.presenting.manuscript.prose import Sentences, every
 from engine.presenting.values import Values, ratio_values
 from engine.presenting.wording import interval_name
@@ -48,7 +47,7 @@ class PredictorSets:
             summary("n", "", lambda _: Formatted(self.headline.fit.sample.n, Format.WHOLE)),
             summary("p for the added predictors", "joint_test", lambda stage: p(stage, stage.test)),
         ]
-        notes = [f"All models use the same rows. Ratios and the first p: {headline_method(self.headline)}"]
+        notes = [f"All models have the same observations. Ratios and tests are by {self.headline.method.phrase}."]
         if self.key:
             rows.append(
                 summary("AIC", "aic", lambda stage: Formatted(stage.fit.aic if stage.fit else None, Format.STATISTIC))

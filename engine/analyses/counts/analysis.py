@@ -20,6 +20,7 @@ from engine.modelling.findings import Finding, findings_of
 from engine.modelling.fitted import Failed, Fitted, fit_model, group_numbers, model_method
 from engine.modelling.headline import Headline, headline_of
 from engine.modelling.prediction_spec import PREDICTION_KEYS
+from engine.modelling.predictor_sets import stray_notices
 from engine.modelling.regression import Regression
 from engine.modelling.trial.protocol import Protocol, follow_protocol
 from engine.presenting.checks.cautions import AnswerChecks, joined
@@ -127,6 +128,7 @@ class CountsAnalysis:
             notices.append(Notice("clustered", text))
         return [
             *joined(notices, self.cautions),
+            *stray_notices(self.regression, self.spec.predictor_sets),
             *special_notices(self.keys, self.spec, self.regression, self.regression.simplest(Job()), self.dispersion),
         ]
 

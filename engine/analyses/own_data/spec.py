@@ -52,6 +52,8 @@ class OwnDataSpec(RegressionSpec):
         return found(
             {
                 "truths": "" if self.chosen_truths else "Choose at least one way to make the data.",
+                "outcome": "Counts out of a maximum cannot be simulated." * (self.out_of is not None),
+                "methods": "A dispersion with predictors cannot be simulated." * bool(self.dispersion_predictors),
                 "level": level_problem(self.level),
                 "replicates": outside("The number of replicates", self.replicates, 1, MOST_REPLICATES),
             }
@@ -71,6 +73,8 @@ def on_my_data(spec: Spec, title: str) -> OpenAnalysis | None:
     settings |= {"row", "unit", "dismissed"}
     roles = spec.model_dump(mode="json", include={*OwnDataSpec.column_fields, *settings})
     if spec.kind in ("own_data", "power") or not (roles.get("outcome") and roles.get("group")):
+        return None
+    if roles.get("out_of") or roles.get("dispersion_predictors"):
         return None
     return OpenAnalysis(
         "Test on my data",

@@ -49,8 +49,8 @@ def _of_cells(regression: Regression, cells: Cells) -> Plot:
         own = np.flatnonzero((np.arange(len(x)) % len(inner) == level) & ~np.isnan(value))
         marks += [Line(series, x[own], value[own]), Intervals(series, x[own], value[own], low[own], high[own])]
     caption = (
-        f"Each point is a {mean_noun(regression).lower()} with its {interval_name()}; lines join those of one "
-        f"{inner.variable.title}. The width of a grey bar is the share of that combination's data at that height, and "
+        f"Each point is a {mean_noun(regression).lower()} with its {interval_name()}; a line joins those with the same "
+        f"value of {inner.variable.title}. The width of a grey bar is the share of that combination's data at that height, and "
         "the top bar gathers all that are higher."
     )
     return Plot(

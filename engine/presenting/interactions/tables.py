@@ -36,11 +36,13 @@ def interaction_nodes(regression: Regression, headline: Headline, found: Interac
         return (" vs ".join(", ".join(found.labels(cell)) for cell in (pair.later, pair.earlier)),)
 
     choices = [
-        Section(table.key, table.title, (table,))
+        Section(table.key, table.title, (table,), reported=True)
         for table in (within_table(regression, found), within_table(regression, found, swapped=True))
     ]
     if found.pairs:
-        choices.append(Section("pairs", "All pairs", (_pairs("pairs", "All pairs", found.pairs, both, regression),)))
+        choices.append(
+            Section("pairs", "All pairs", (_pairs("pairs", "All pairs", found.pairs, both, regression),), reported=True)
+        )
     return (*opening, Section("comparisons", "Compare", tuple(choices), Layout.CHOICE))
 
 
@@ -48,7 +50,8 @@ def main_table(regression: Regression, headline: Headline, found: Interaction) -
     """The mean of each combination, or the slope in each group."""
     notes, (scale, unit) = [headline_method(headline)], rate_scale(regression)
     if found.letters:
-        notes.append(f"Those that share a letter do not clearly differ, allowing for all {len(found.pairs)} pairs.")
+        adjusted = f", allowing for all {len(found.pairs)} pairs" * (len(found.pairs) > 1)
+        notes.append(f"Those that share a letter do not clearly differ{adjusted}.")
     else:
         notes.append(f"With more than {MOST_CELLS_IN_PAIRS} of them, not every pair is compared.")
     if isinstance(found, Slopes):

@@ -95,6 +95,8 @@ def test_none_out_of_none_is_left_out_and_a_binomial_needs_its_maximum(results):
         ({"out_of": 2}, '"y" has 3 on .*out of 2'),
         ({"out_of": "few"}, '"y" has 3 on .*out of "few"'),
         ({"out_of": "part"}, '"part" has 2.5 on .*whole number'),
+        ({"out_of": 2.5}, '"out_of".*whole number'),
+        ({"out_of": 9, "kind": "own_data", "group": "part"}, "maximum cannot be simulated"),
         ({"out_of": "y"}, "its own maximum"),
         ({"out_of": "same"}, "at its maximum in every row"),
         ({"out_of": 9, "exposure": "few"}, "both a share"),

@@ -16,6 +16,7 @@ from engine.inference.pairs import Pair, letters
 from engine.jobs import Job
 from engine.report.plot import Intervals, Plot
 from engine.report.tree import Table, walk
+from tests.notices import codes
 
 
 @pytest.fixture
@@ -136,3 +137,7 @@ def test_sets_of_predictors_share_their_rows(streams):
     assert "Adding species (Model 2) improved on Model 1" in " ".join(written.results)
     ranking = next(node for page in result.pages for node in walk(page) if getattr(node, "key", "") == "ranking")
     assert "Losing rows lowers AIC" in ranking.notes[0]
+
+
+def test_a_set_that_names_no_predictor_is_pointed_out(streams):
+    assert "not_a_predictor" in codes(run(streams, predictors=["mined"], predictor_sets=[["cover"]]).values)
