@@ -43,7 +43,9 @@ def _names(state: State, keys: Iterable[str]) -> dict[str, str]:
     return used
 
 
-def _entries(state: State, role: Role, rivals: Iterable[str], checked: Iterable[str] | None = None) -> list[Entry]:
+def column_entries(
+    state: State, role: Role, rivals: Iterable[str], checked: Iterable[str] | None = None
+) -> list[Entry]:
     taken, ticked = _names(state, rivals), set(checked or ())
     gone = [Entry(name, name, None, state.misfit(name, role), True) for name in sorted(ticked) if not state.has(name)]
     return gone + [
@@ -77,7 +79,7 @@ class ColumnField(Field):
         super().__init__(key, question, help)
         self._nothing = nothing
         first = [Entry(None, nothing)] if nothing else []
-        self.picker = ColumnPicker(question, lambda: first + _entries(self.state, role, rivals))
+        self.picker = ColumnPicker(question, lambda: first + column_entries(self.state, role, rivals))
         self.picker.picked.connect(self._pick)
         self.body.addWidget(self.picker)
 
@@ -111,7 +113,7 @@ class OpenColumnField(ColumnField):
         super().show_state(state)
         is_open, had_focus = not state[self.key], self.list.isAncestorOf(self.window().focusWidget())
         if is_open:
-            entries = _entries(state, self._role, self._rivals)
+            entries = column_entries(state, self._role, self._rivals)
             self.list.show_entries(sorted(entries, key=lambda entry: not entry.enabled))
         else:
             self.list.search.clear()
@@ -129,7 +131,7 @@ class VisitsField(Field):
         super().__init__("time", question, "Any answer brings in models for such rows.")
         self.only_when(lambda state: state.spec.kind == "counts" and bool(state["subject"]))
         first, rivals = Entry(None, "None: the rows are only clustered"), ("outcome", "group", "exposure", "subject")
-        self.picker = ColumnPicker(question, lambda: [first, *_entries(self.state, "time", rivals)])
+        self.picker = ColumnPicker(question, lambda: [first, *column_entries(self.state, "time", rivals)])
         self.picker.picked.connect(self._pick)
         self.body.addWidget(self.picker)
 
@@ -171,7 +173,7 @@ class TermsField(Field):
 
     def show_state(self, state: State) -> None:
         alone = [term for term in state[self.key] if len(state.columns_in(term)) == 1]
-        self.list.show_entries(_entries(state, "predictor", self._rivals, alone))
+        self.list.show_entries(column_entries(state, "predictor", self._rivals, alone))
 
     def _toggle(self, entry: Entry) -> None:
         terms = self.state[self.key]
@@ -252,7 +254,9 @@ class ReferencesField(ListsField):
         super().__init__("reference", "Reference levels", help, "Reference level", 176)
 
     def columns(self, state: State) -> list[str]:
-        names = _names(state, ("predictors", "zero_predictors")).keys() - _names(state, ("group",))
+        names = _names(state, ("predictors", "zero_predictors", "dispersion_predictors")).keys() - _names(
+            state, ("group",)
+        )
         return sorted(name for name in names if state.has(name) and state.advice.levels(name))
 
     def options(self, name: str) -> dict[str | None, str]:

@@ -2,6 +2,7 @@
 
 from engine.modelling.spec import DEFAULT_SEED, FORM_PHRASES
 from engine.report.formats import counted, listed
+from gui.wizard.ceiling import CeilingField, ceiling_title, has_ceiling, is_in_question
 from gui.wizard.column_fields import (
     ColumnField,
     InteractionsField,
@@ -14,6 +15,7 @@ from gui.wizard.fields import ChoiceField, MoreOptions, SeedField, SentencesFiel
 from gui.wizard.form import Field, State, Step, column_summary, predictors_summary
 from gui.wizard.kind_fields import EveryMethodField, OtherOutcomeField
 from gui.wizard.model_fields import FormsField, ModelsField, TruncationField, lacks_zeros, says_no_zeros, usual_models
+from gui.wizard.predictor_sets import PredictorSetsField
 from gui.wizard.time_unit import TimeUnitField
 from gui.wizard.trial import trial_step
 
@@ -48,7 +50,8 @@ def exposure_fields() -> list[Field]:
         nothing="Yes, the same for all",
     )
     begun = ("outcome", "outcomes", "exposure")
-    return [exposure.only_when(lambda state: any(map(state.get, begun))), TimeUnitField()]
+    exposure.only_when(lambda state: any(map(state.get, begun)) and not has_ceiling(state))
+    return [CeilingField().only_when(is_in_question), exposure, TimeUnitField()]
 
 
 def _groups() -> list[Field]:
@@ -87,8 +90,10 @@ def _predictors() -> list[Field]:
         MoreOptions(
             ReferencesField(),
             InteractionsField("predictors"),
+            PredictorSetsField(),
             in_use=lambda state: (
-                set(state["reference"]) - {state["group"]}
+                state.get("predictor_sets")
+                or set(state["reference"]) - {state["group"]}
                 or any(len(state.columns_in(term)) > 1 for term in state["predictors"])
             ),
         ),
@@ -135,12 +140,19 @@ def _review() -> list[Field]:
     return [SentencesField("Your analysis", sentences), *model_fields()]
 
 
+def dispersion_field() -> Field:
+    help = "Otherwise each model has one alpha for all rows."
+    return TermsField("dispersion_predictors", "What could affect the spread?", help, rivals=("outcome", "weights"))
+
+
 def model_fields() -> list[Field]:
     return [
+        CeilingField(),
         ModelsField(),
         MoreOptions(
+            dispersion_field(),
             SeedField(),
-            in_use=lambda state: state["seed"] != DEFAULT_SEED,
+            in_use=lambda state: state["seed"] != DEFAULT_SEED or state["dispersion_predictors"],
         ),
     ]
 
@@ -160,9 +172,13 @@ def sentences(state: State) -> list[str]:
         "weights": "Each row stands for as many as {} says.",
     }
     found = [template.format(quoted(state[key])) for key, template in templates.items() if state[key]]
+    if has_ceiling(state):
+        found.insert(1, f"It is out of {ceiling_title(state)}.")
     if state["predictors"]:
         found.append(f"The models include {listed(list(map(quoted, state['predictors'])))}.")
     found += [f"{quoted(name)} enters {FORM_PHRASES[form]}." for name, form in state["forms"].items()]
+    if state["dispersion_predictors"]:
+        found.append(f"The spread depends on {listed(list(map(quoted, state['dispersion_predictors'])))}.")
     if says_no_zeros(state):
         found.append("A zero is impossible.")
     if _has_own_zero_part(state):
@@ -181,7 +197,7 @@ def _has_said_of_zeros(state: State) -> bool:
 
 
 STEPS = (
-    Step("The count", _outcome, column_summary("outcome"), advised=("outcome", "exposure")),
+    Step("The count", _outcome, column_summary("outcome"), advised=("outcome", "out_of", "exposure")),
     Step("Compare", _groups, column_summary("group", "None"), advised=("group",)),
     Step(
         "Adjust for",
@@ -196,7 +212,7 @@ STEPS = (
         _review,
         lambda state: counted(len(state["models"] or usual_models(state)), "model"),
         optional=True,
-        in_use=lambda state: state["models"],
+        in_use=lambda state: state["models"] or state["dispersion_predictors"],
     ),
 )
 

@@ -59,9 +59,11 @@ class ChecksField(Field):
         super().__init__(key, question, help)
         self._usual = usual
         self.boxes = {value: QCheckBox(literal(label)) for value, (label, _) in options.items()}
+        self.lines = {value: QWidget() for value in options}
         for value, box in self.boxes.items():
             box.clicked.connect(self._collect)
-            self.body.addLayout(_explained(box, options[value][1]))
+            self.lines[value].setLayout(_explained(box, options[value][1]))
+            self.body.addWidget(self.lines[value])
 
     def show_state(self, state: State) -> None:
         for value, box in self.boxes.items():
@@ -115,6 +117,13 @@ class ListsField(Field):
         """By the column's entry in the spec's mapping. None stands for no entry, which otherwise shows as the first."""
         raise NotImplementedError
 
+    def entries(self, state: State) -> Mapping[str, Any]:
+        entries: Mapping[str, Any] = state[self.key]
+        return entries
+
+    def set_entries(self, entries: Mapping[str, Any]) -> None:
+        self.change(entries)
+
     def show_state(self, state: State) -> None:
         titles = [(name, state.title(name)) for name in self.columns(state)]
         if titles != self._titles:
@@ -122,7 +131,7 @@ class ListsField(Field):
             clear(self.body)
             self.lists = {name: self._add_line(name, title) for name, title in titles}
         for name, choices in self.lists.items():
-            options, chosen = self.options(name), state[self.key].get(name)
+            options, chosen = self.options(name), self.entries(state).get(name)
             position = 0 if chosen is None else list(options).index(chosen) if chosen in options else -1
             choices.offer(list(options.values()), position)
 
@@ -135,8 +144,8 @@ class ListsField(Field):
         return choices
 
     def _choose(self, name: str, entry: object) -> None:
-        others = {other: each for other, each in self.state[self.key].items() if other != name}
-        self.change(others if entry is None else {**others, name: entry})
+        others = {other: each for other, each in self.entries(self.state).items() if other != name}
+        self.set_entries(others if entry is None else {**others, name: entry})
 
 
 class SeedField(Field):

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from engine.data.dataset import Kind
 from engine.modelling.menu import MODELS, Model, models_for
 from engine.modelling.spec import Form
+from gui.wizard.ceiling import has_ceiling
 from gui.wizard.fields import ChecksField, ChoiceField, ListsField
 from gui.wizard.form import State
 
@@ -70,16 +71,22 @@ class TruncationField(ChoiceField):
 
 
 def usual_models(state: State) -> tuple[str, ...]:
+    if state["models"] is None and state.compared:
+        return tuple(key for key in state["menu"] if key in state.compared)
+    if has_ceiling(state):
+        return tuple(models_for("ceiling", state["menu"]))
     called = models_for("no_zeros", state["menu"]) if says_no_zeros(state) else []
-    called += state.compared if state["models"] is None else ()
     return tuple(key for key, model in state["menu"].items() if model.default or key in called)
 
 
 class ModelsField(ChecksField):
     def __init__(self, menu: Mapping[str, Model] = MODELS) -> None:
-        models = {key: (model.label, model.guidance) for key, model in menu.items()}
+        # Those for a maximum are shown only when there is one, and then lead.
+        models = {key: (menu[key].label, menu[key].guidance) for key in (*models_for("ceiling", menu), *menu)}
         super().__init__("models", "Models to compare", "The usual ones suit nearly every study.", models, ())
 
     def show_state(self, state: State) -> None:
         self._usual = usual_models(state)
         super().show_state(state)
+        for key in models_for("ceiling", state["menu"]):
+            self.lines[key].setVisible(has_ceiling(state) or self.boxes[key].isChecked())

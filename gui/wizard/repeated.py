@@ -8,6 +8,7 @@ from engine.data.dataset import Kind
 from engine.modelling.spec import DEFAULT_SEED
 from engine.report.formats import listed
 from gui.wizard import counts
+from gui.wizard.ceiling import CeilingField
 from gui.wizard.column_fields import ColumnField, LevelField, OpenColumnField
 from gui.wizard.fields import ChoiceField, ListField, MoreOptions, SeedField, SentencesField, SwitchField
 from gui.wizard.form import Field, State, Step
@@ -87,11 +88,17 @@ def _outcome() -> list[Field]:
 def _review() -> list[Field]:
     return [
         SentencesField("Your analysis", _sentences),
+        CeilingField(),
         ModelsField(REPEATED_MODELS),
         MoreOptions(
             ChoiceField("correlation", "Working correlation of the GEE", "Its errors hold with any.", _CORRELATIONS),
+            counts.dispersion_field(),
             SeedField(),
-            in_use=lambda state: state["seed"] != DEFAULT_SEED or state["correlation"] != "exchangeable",
+            in_use=lambda state: (
+                state["seed"] != DEFAULT_SEED
+                or state["correlation"] != "exchangeable"
+                or state["dispersion_predictors"]
+            ),
         ),
     ]
 
@@ -107,7 +114,7 @@ def _sentences(state: State) -> list[str]:
 
 
 STEPS = (
-    Step("The count", _outcome, counts.STEPS[0].summary, advised=("outcome", "time", "exposure")),
+    Step("The count", _outcome, counts.STEPS[0].summary, advised=("outcome", "time", "out_of", "exposure")),
     replace(counts.step_called("Compare"), build=_groups, advised=("group", "baseline_visits")),
     *map(counts.step_called, ("Adjust for", "Trial", "Zeros")),
     replace(counts.STEPS[-1], build=_review),

@@ -9,6 +9,7 @@ from engine.advice.inspection import Inspection
 from engine.advice.question import Question, Reply
 from engine.arrays import Floats, all_whole
 from engine.data.dataset import Kind
+from engine.modelling.spec import TrialSpec
 from engine.report.formats import counted
 
 # A count of days piles up at the length of a week, a month or a quarter, and is exact all the same.
@@ -18,7 +19,10 @@ _WHY = "If so, Countwise uses models that keep below it."
 
 
 def may_have_ceiling(table: Inspection) -> bool:
-    return table.takes("out_of") and table.key("out_of") is None and not table.binary and table.fit is not None
+    """Of the kinds that take a maximum, the simulation alone cannot use it."""
+    return (
+        isinstance(table.spec, TrialSpec) and table.key("out_of") is None and not table.binary and table.fit is not None
+    )
 
 
 def could_bound(most: Floats, counts: Floats) -> bool:

@@ -56,7 +56,7 @@ def ranking_table(analysis: CountsAnalysis) -> Table | None:
     if analysis.regression.selection.n_dropped:
         note = (
             f"Lower is better, but only among these models, which share {analysis.regression.selection.n:,} rows. "
-            "Losing rows lowers AIC by itself. To judge a predictor, enter it in Model 2, under Predictors."
+            "Losing rows lowers AIC by itself. To judge a predictor, compare sets of predictors."
         )
     return Table("ranking", "Models from best to worst", headers, rows, (note,))
 

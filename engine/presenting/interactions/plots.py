@@ -50,8 +50,8 @@ def _of_cells(regression: Regression, cells: Cells) -> Plot:
         marks += [Line(series, x[own], value[own]), Intervals(series, x[own], value[own], low[own], high[own])]
     caption = (
         f"Each point is a {mean_noun(regression).lower()} with its {interval_name()}; a line joins those with the same "
-        f"value of {inner.variable.title}. The width of a grey bar is the share of that combination's data at that height, and "
-        "the top bar gathers all that are higher."
+        f"value of {inner.variable.title}. The width of a grey bar is the share of that combination's data at that "
+        "height, and the top bar gathers all that are higher."
     )
     return Plot(
         "interaction",
