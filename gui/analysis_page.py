@@ -71,7 +71,7 @@ class AnalysisPage(QWidget):
         self.warnings = NoticeList()
         self.warnings.setContentsMargins(12, 8, 12, 8)
         self.runs, self.run_bar = Runs(document, bridge, self), RunBar()
-        self.setLayout(row(self.wizard, column(self.warnings, self.run_bar, self.results, spacing=0), spacing=0))
+        self.setLayout(row(self.wizard, column(self.warnings, self.results, self.run_bar, spacing=0), spacing=0))
         self._connect_runs()
         self.wizard.edited.connect(self._edit)
         self.wizard.triggered.connect(self._perform)
@@ -301,6 +301,8 @@ class AnalysisPage(QWidget):
         # The page is hidden as its analysis goes, and a box that was being typed in then hands in its text.
         if self._document.announcing:
             return
+        if spec.kind != self._analysis().spec.kind:
+            self.results.open_on(KINDS[spec.kind].first_page)
         self._document.apply(label, self._document.project.with_analysis(replace(self._analysis(), spec=spec)), drag)
 
     def _perform(self, action: Action) -> None:

@@ -50,7 +50,9 @@ class Menus(QFrame):
         self.tools = {action: tool_button(action) for action in (self.undo, self.redo)}
         for action in (self.open, self.save, sidebar.add_action, self.simulate.menuAction(), self.export):
             self.tools[action] = tool_button(action, with_text=True)
-        self.tools[self.simulate.menuAction()].setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        simulate = self.tools[self.simulate.menuAction()]
+        simulate.setMenu(self.simulate)
+        simulate.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         for tool in self.tools.values():
             line.addWidget(tool)
         self.setLayout(line)

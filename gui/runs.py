@@ -100,11 +100,11 @@ def _lane(analysis_id: str) -> str:
 
 
 class RunBar(QFrame):
-    """Stands above the results until they are current."""
+    """Stands below the results until they are current, where its coming and going moves no tab."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.setProperty("role", "header")
+        self.setProperty("role", "footer")
         self.text = ElidedLabel()
         self._bar = QProgressBar(textVisible=False, maximum=1000)
         self._bar.setAccessibleName("Progress of the run")

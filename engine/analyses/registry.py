@@ -59,6 +59,7 @@ class AnalysisKind(Generic[Asked]):
     waits: bool = False
     needs_data: bool = True
     title: str = "New analysis"  # until it has a name or, unless it waits, an outcome
+    first_page: str = ""  # the key of the tab that one turns to this kind for, if that is not the first
 
 
 def _counts() -> Work[CountsSpec]:
@@ -137,6 +138,7 @@ KINDS: dict[str, AnalysisKind[Any]] = {
         "Do two groups differ?",
         "One comparison by every usual method, and which of them to trust.",
         _two_groups,
+        first_page="methods",
     ),
     "study": AnalysisKind(
         StudySpec,

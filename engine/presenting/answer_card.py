@@ -13,8 +13,10 @@ from engine.presenting.group_answer import GroupAnswer, rate_scale
 from engine.presenting.group_levels import group_levels
 from engine.presenting.predictor_answer import overall_level
 from engine.presenting.ties import clusters_counted
+from engine.presenting.wording import change_phrase
 from engine.report.card import MOST_ESTIMATES, Card, CardEstimate, GroupFigure
 from engine.report.formats import Format, format_value, listed, p_phrase, sentence_case
+from engine.report.precision import clear_below
 
 _MOST_NAMED = 3
 
@@ -66,6 +68,9 @@ def _with_groups(card: Card, groups: GroupAnswer, margin: float | None, cluster:
         f"exact {p_phrase(none.p)}."
         for none in groups.headline.no_events.values()
     ]
+    if len(effects) == 1 and (ratio := effects[0].log_ratio) and ratio.p >= clear_below():
+        _, low, high = ratio.exponentiated
+        remarks.append(f"Anything from {change_phrase(low)} to {change_phrase(high)} is plausible.")
     if joint := groups.comparison.joint:
         remarks.append(f"All groups together: {p_phrase(joint.p)}.")
     if len(estimates) > MOST_ESTIMATES:

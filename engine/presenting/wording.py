@@ -84,7 +84,7 @@ def interval_cells(estimate: Estimate | None) -> tuple[Cell, ...]:
 
 def notes_pages(notices: Sequence[Notice]) -> list[Section]:
     """The last page of a result, if there is anything to note."""
-    return [Section("notes", f"Notes ({len(notices)})", tuple(notices), heading="Notes")] if notices else []
+    return [Section("notes", "Notes", tuple(notices))] if notices else []
 
 
 def rows_used(selection: Selection) -> Text:

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtWidgets import QFrame, QPushButton
 
 from engine.report.card import Card
 from engine.report.formats import counted
@@ -12,16 +12,17 @@ from gui.results.clamped_label import ClampedLabel
 from gui.results.estimates import EstimatesView
 from gui.widgets import button, clear, column, row, tooltip
 
-HEIGHT, SIDE = 172, 24
-_TOP, _FOOT, _WIDEST_SPACING = 13, 25, 7
+HEIGHT, SIDE = 178, 24
+_TOP, _FOOT, _WIDEST_SPACING = 12, 32, 9
 
 
-class AnswerCard(QWidget):
+class AnswerCard(QFrame):
     triggered = Signal(object)  # an Action
 
     def __init__(self) -> None:
         super().__init__()
         self.card = Card("")
+        self.setProperty("role", "answer_card")
         self.setFixedHeight(HEIGHT)
         self.sentence, self.estimates = ClampedLabel("answer"), EstimatesView()
         self.figures, self.remark, self.method = ClampedLabel(), ClampedLabel(), ClampedLabel("note")
@@ -38,7 +39,7 @@ class AnswerCard(QWidget):
         foot = row(self._actions, self.method, self.full_button, *self._counts.values())
         foot.setStretch(1, 1)
         self._lines = column(self.sentence, self.estimates, self.figures, self.remark, self.caution)
-        self.setLayout(column(self._lines, None, foot, spacing=0, margins=(SIDE, _TOP, SIDE, 0)))
+        self.setLayout(column(self._lines, None, foot, spacing=0, margins=(SIDE, _TOP, SIDE, 6)))
         self.show_card(self.card)
 
     @property

@@ -58,5 +58,5 @@ class AxisItem(pg.AxisItem):
         )
         axis = replace(self._axis, ticks=tuple(labels))
         if is_across:
-            return ticks(axis, (low, high), size, min(75, size / 4), lambda text: metrics.horizontalAdvance(text) + 8)
+            return ticks(axis, (low, high), size, min(75, size / 5.5), lambda text: metrics.horizontalAdvance(text) + 8)
         return ticks(axis, (low, high), size, 38, lambda _: 13)

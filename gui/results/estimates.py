@@ -38,7 +38,7 @@ class EstimatesView(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self.estimates:
             return
-        scale = min(300.0, 0.3 * self.width())
+        scale = min(300.0, (0.3 if len(self.estimates) == 1 else 0.24) * self.width())
         words = self.width() - scale - _GAP
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -122,7 +122,8 @@ def _write(
 ) -> None:
     painter.setFont(font)
     painter.setPen(QColor(colour))
-    painter.drawText(area, side, QFontMetrics(font).elidedText(text, Qt.TextElideMode.ElideRight, int(area.width())))
+    # The end of a label, such as its visit, is what tells it from its neighbours.
+    painter.drawText(area, side, QFontMetrics(font).elidedText(text, Qt.TextElideMode.ElideMiddle, int(area.width())))
 
 
 def _scale(estimates: Sequence[CardEstimate], area: QRectF) -> Callable[[float], float]:

@@ -165,6 +165,8 @@ class ResultsView(QFrame):
 
     def _toggle(self, title: str) -> None:
         self._open("" if title == self._opened else title)
+        if self._opened and self.answer.isAncestorOf(self.window().focusWidget()):
+            self.drawer.close_button.setFocus()
 
     def _close_drawer(self) -> None:
         if self.drawer.isAncestorOf(self.window().focusWidget()):
@@ -182,8 +184,9 @@ class ResultsView(QFrame):
             # If they cannot be worked out, the page itself says why.
             self.context.bridge.start(_MARKING, partial(_count_cautions, pages), self.tabs.mark, lambda _: None)
 
-    def show_page(self, key: str) -> None:
-        self.tabs.setCurrentIndex(next((at for at, page in enumerate(self._pages) if page.key == key), 0))
+    def open_on(self, key: str) -> None:
+        """The next result opens on this tab or, if it has none such, on its first."""
+        self.context.memory["page", ()] = key
 
     def _show_pages(self, pages: tuple[Section, ...]) -> None:
         self._pages = pages

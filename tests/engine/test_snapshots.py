@@ -39,7 +39,9 @@ def numbers_in(node, path=""):
 
 def words_of(result):
     manuscript = result.manuscript(Job())
-    answer = [node.text for node in walk(Section("", "", result.answer)) if isinstance(node, Text | Notice)]
+    models = (node for page in result.pages if page.key == "models" for node in page.children)
+    choice = [node for node in models if getattr(node, "key", "") == "why" or getattr(node, "style", "") == "strong"]
+    answer = [node.text for node in walk(Section("", "", (*result.answer, *choice))) if isinstance(node, Text | Notice)]
     parts = {"Answer": answer, "Methods": manuscript.methods, "Results": manuscript.results}
     return "\n\n".join("\n\n".join([f"# {title}", *paragraphs]) for title, paragraphs in parts.items()) + "\n"
 

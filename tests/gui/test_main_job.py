@@ -61,7 +61,7 @@ def test_from_a_file_to_a_workbook(window, idle, trial, open_table, tmp_path, mo
         parameters, aic, _, bic = numbers_beside(sheets["Models from best to worst"], label)
         assert [parameters, aic, bic] == pytest.approx([len(fit.params), fit.aic, fit.bic], rel=1e-8)
         for position, term in ((1, "arm"), (2, "age")):
-            estimate, _, _, error = numbers_beside(sheets[f"{label}: coefficients"], term)[:4]
+            estimate, _, _, error = numbers_beside(sheets[f"{label} (classical): coefficients"], term)[:4]
             assert [estimate, error] == pytest.approx([fit.params.iloc[position], fit.bse.iloc[position]], rel=1e-5)
     ratio = numbers_beside(sheets["Overall effect"], "Advice")[0]
     assert ratio == pytest.approx(np.exp(poisson.params.iloc[1]), rel=1e-6)

@@ -55,7 +55,7 @@ def checks_page(analysis: CountsAnalysis) -> Section:
     return Section(
         "checks",
         "Checks",
-        (*without, *_choice(checker), verdicts, Section("evidence", "The evidence", tuple(evidence))),
+        (*without, *_choice(checker), verdicts, *evidence),
     )
 
 
@@ -90,7 +90,8 @@ def _verdicts(checker: Checker, job: Job) -> Iterable[Node]:
         notices.append(Notice("check_terms", f"Checked with nothing amiss: {listed(passed)}.", "good"))
     yield from sorted(notices, key=lambda notice: ("problem", "caution", "good", "info").index(notice.level))
     notes = [f"An alarm needs p of {ALARM:g} or less and a misfit large enough to matter.", *_scope(checker)]
-    yield verdict_table(f"Checks of {checker.model.model.phrase}", verdicts, notes)
+    table = verdict_table(f"Checks of {checker.model.model.phrase}", verdicts, notes)
+    yield Section("every_check", "Every check", (table,), Layout.FOLDED, reported=True)
 
 
 def _other_models(checker: Checker) -> tuple[Action, ...]:

@@ -74,5 +74,5 @@ def card_of(study: Study, statements: list[Statement]) -> Card | None:
     method = (
         f"The {MODELS[key].phrase} model, as the protocol fixed" if key else "Poisson regression with robust errors"
     )
-    remark = f"{which}{of} to {study.levels[0]}. Each p allows for all the comparisons (Holm); the intervals do not."
+    remark = f"{which}{of} to {study.levels[0]}; p allows for them all (Holm), but the intervals do not."
     return Card(statements[0].text, shown, remark=remark, method=method)

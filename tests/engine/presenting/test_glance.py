@@ -51,6 +51,17 @@ def test_adjusted_rates_have_the_ratio_of_the_answer(trial):
     assert card.method.endswith("adjusted for age")
 
 
+def test_an_unclear_answer_says_what_is_plausible(trial):
+    card = result_of({**trial, "arm": np.tile(["A", "B"], 200)}, group="arm").glance
+    low, high = card.estimates[0].low, card.estimates[0].high
+    assert card.remark == f"Anything from {1 - low:.0%} lower to {high - 1:.0%} higher is plausible."
+
+
+def test_a_protocols_test_without_a_ratio_puts_none_on_the_card(trial):
+    card = result_of(trial, kind="two_groups", group="arm", protocol_model="wilcoxon", models=None).glance
+    assert not card.estimates and card.method.startswith("Wilcoxon") and "gives no ratio" in card.remark
+
+
 def test_a_bar_is_as_wide_as_its_share_of_the_group():
     counts = np.tile([0, 0, 0, 1, 1, 2, 2, 2, 2, 3, 3, 40, 0, 1, 1, 1, 2, 2, 3, 3, 3, 3, 4, 4], 5)
     plot = picture_of({"y": counts, "arm": np.tile(np.repeat(["A", "B"], 12), 5)}, group="arm", reference={"arm": "A"})
