@@ -38,7 +38,9 @@ class Menus(QFrame):
         menu = self.bar.addMenu("&Analyse")
         menu.addActions([sidebar.add_action, *sidebar.analysis_actions])
         menu.addSeparator()
-        self._add_simulations(menu)
+        simulations = self._add_simulations(menu)
+        self.simulate = QAction(theme.icon("ph.flask"), "Simulate", self)
+        self.simulate.enabledChanged.connect(simulations.setEnabled)
         self._add_view_menu()
         self._add_help_menu()
         # On macOS the bar is the system's, and these two move to the menu named Countwise.
@@ -48,17 +50,16 @@ class Menus(QFrame):
         line.addWidget(self.bar, 1, Qt.AlignmentFlag.AlignVCenter)
         line.addStretch()
         self.tools = {action: tool_button(action) for action in (self.undo, self.redo)}
-        for action in (self.open, self.save, sidebar.add_action, self.simulate.menuAction(), self.export):
+        for action in (self.open, self.save, sidebar.add_action, self.simulate, self.export):
             self.tools[action] = tool_button(action, with_text=True)
-        simulate = self.tools[self.simulate.menuAction()]
-        simulate.setMenu(self.simulate)
-        simulate.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.tools[self.simulate].setMenu(simulations)
+        self.tools[self.simulate].setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         for tool in self.tools.values():
             line.addWidget(tool)
         self.setLayout(line)
 
-    def _add_simulations(self, analyse: QMenu) -> None:
-        menu = self.simulate = analyse.addMenu(theme.icon("ph.flask"), "&Simulate")
+    def _add_simulations(self, analyse: QMenu) -> QMenu:
+        menu = analyse.addMenu(theme.icon("ph.flask"), "&Simulate")
         menu.setToolTipsVisible(True)
         self.on_my_data = _add(menu, "&Test on my data")
         self.on_my_data.setToolTip("On data like yours, how often would each test find an effect that is not there?")
@@ -68,6 +69,7 @@ class Menus(QFrame):
             if not about.needs_data:
                 self.simulators[kind] = _add(menu, about.question, partial(self.simulator_chosen.emit, kind))
                 self.simulators[kind].setToolTip(about.help)
+        return menu
 
     def _add_file_menu(self) -> None:
         menu = self.bar.addMenu("&File")

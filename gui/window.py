@@ -336,7 +336,7 @@ class MainWindow(QMainWindow):
             )
         if self._analysis_page:
             self._analysis_page.show_analysis(analysis)
-        for action in (self.sidebar.add_action, self.menus.simulate.menuAction()):
+        for action in (self.sidebar.add_action, self.menus.simulate):
             action.setEnabled(not self._importing)
         for action in (self.menus.save, self.menus.save_as, self.menus.close_project):
             action.setEnabled(has_work)

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPaintEvent, QP
 from PySide6.QtWidgets import QWidget
 
 from engine.report.card import CardEstimate
+from engine.report.glossary import explain
 from engine.report.plot import Axis
 from engine.report.scales import placed, span
 from gui import theme
@@ -30,7 +31,7 @@ class EstimatesView(QWidget):
         self.estimates = estimates
         text = "\n".join(estimate.text for estimate in estimates)
         self.setAccessibleName(text)
-        self.setToolTip(tooltip(text))
+        self.setToolTip(tooltip("\n\n".join([text, explain("interval"), explain("p")])))
         self.setFixedHeight(_LINE * len(estimates) if len(estimates) > 1 else _HEIGHT)
         self.setVisible(bool(estimates))
         self.update()

@@ -110,7 +110,7 @@ def test_one_button_tests_the_methods_on_my_data(window, idle, start):
     start(outcome="drinks")
     assert not window.menus.on_my_data.isEnabled()
     start(outcome="drinks", group="arm", exposure="days_followed")
-    assert window.menus.on_my_data in window.menus.tools[window.menus.simulate.menuAction()].menu().actions()
+    assert window.menus.on_my_data in window.menus.tools[window.menus.simulate].menu().actions()
     window.menus.on_my_data.trigger()
     page, spec = window.analysis_page, newest_spec(window)
     assert (spec.kind, spec.group, spec.exposure) == ("own_data", "arm", "days_followed")

@@ -52,7 +52,7 @@ def test_adjusted_rates_have_the_ratio_of_the_answer(trial):
 
 
 def test_an_unclear_answer_says_what_is_plausible(trial):
-    card = result_of({**trial, "arm": np.tile(["A", "B"], 200)}, group="arm").glance
+    card = result_of({"y": np.repeat(trial["y"], 2), "arm": np.tile(["A", "B"], 400)}, group="arm").glance
     low, high = card.estimates[0].low, card.estimates[0].high
     assert card.remark == f"Anything from {1 - low:.0%} lower to {high - 1:.0%} higher is plausible."
 
