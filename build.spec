@@ -46,9 +46,10 @@ def own_modules():
 
 
 def data_files():
-    own = [path for package in ("docs", "engine", "gui", "resources") for path in (ROOT / package).rglob("*")]
+    own = [path for package in ("engine", "gui", "resources") for path in (ROOT / package).rglob("*")]
     own = [path for path in own if path.is_file() and path.suffix not in (".py", ".pyc") and path.parent != INSTALLERS]
     files = [(str(path), str(path.parent.relative_to(ROOT))) for path in own]
+    files.append((str(ROOT / "docs"), "resources/manual"))
     # gui.glyphs finds the font beside the package's first file, and never imports it.
     files += collect_data_files("qtawesome", True, includes=["__init__.py", "fonts/phosphor*"])
     files += collect_data_files("statsmodels.datasets.randhie")
@@ -85,6 +86,7 @@ def mac_details():
     return {
         "CFBundleVersion": VERSION,
         "LSApplicationCategoryType": "public.app-category.education",
+        "LSMinimumSystemVersion": "14.0",
         "NSHighResolutionCapable": True,
         "NSPrincipalClass": "NSApplication",
         "CFBundleDocumentTypes": [

@@ -1,5 +1,6 @@
 """The terms of the other people's work that Countwise is built on."""
 
+import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -35,4 +36,18 @@ def _text_of(package: metadata.Distribution) -> str:
     # The package's own licence, then those of what it includes.
     texts = [path.read_binary().decode(errors="replace") for path in sorted(paths, key=lambda path: len(path.parts))]
     named = package.metadata.get_all("License-Expression") or package.metadata.get_all("License") or []
-    return f"\n\n{'-' * 72}\n\n".join(texts or named)
+    parts = (path for path in package.files or () if path.match("sboms/*.cyclonedx.json"))
+    return f"\n\n{'-' * 72}\n\n".join([*(texts or named), *(_rust_libraries(path.read_binary()) for path in parts)])
+
+
+def _rust_libraries(bill_of_materials: bytes) -> str:
+    """A package built from Rust lists what it was compiled with, but carries none of their notices."""
+    lines = ["It includes these Rust libraries, each the copyright of its authors and under the licence named:", ""]
+    for library in json.loads(bill_of_materials).get("components", []):
+        terms = ", ".join(
+            entry.get("expression") or entry["license"].get("id", "") for entry in library.get("licenses", [])
+        )
+        lines.append(
+            f"{library['name']} {library['version']}, by {library.get('author') or 'its contributors'}: {terms}"
+        )
+    return "\n".join(lines)

@@ -3,6 +3,7 @@
 import gc
 import importlib
 import os
+import signal
 import sys
 import threading
 from pathlib import Path
@@ -47,6 +48,7 @@ def launch(path: Path | None) -> int:
     def settle_in() -> None:
         window.preload()
         loader.start()
+        signal.signal(signal.SIGINT, lambda *_: window.close())
         if not window.files.offer_recovery() and requested:
             window.open_path(requested[-1])
         application.file_requested.disconnect()

@@ -11,8 +11,9 @@ from scripts.build_bundle import BUILD, INSTALLERS, ROOT, announce, build, downl
 from scripts.dev import QT_LIBRARIES
 
 _ICON = ROOT / "resources" / "icons" / "countwise.svg"
-_DESKTOP_FILES = {
+_SHARED_FILES = {
     "applications/countwise.desktop": INSTALLERS / "countwise.desktop",
+    "doc/countwise/copyright": INSTALLERS / "copyright",
     "mime/packages/countwise.xml": INSTALLERS / "countwise.xml",
     "icons/hicolor/scalable/apps/countwise.svg": _ICON,
     "icons/hicolor/scalable/mimetypes/application-x-countwise.svg": _ICON,
@@ -22,7 +23,7 @@ _DESKTOP_FILES = {
 def build_deb(bundle: Path) -> Path:
     stage = emptied(BUILD / "deb")
     shutil.copytree(bundle, stage / "opt/countwise", symlinks=True)
-    for name, source in _DESKTOP_FILES.items():
+    for name, source in _SHARED_FILES.items():
         (stage / "usr/share" / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, stage / "usr/share" / name)
     for name in ("DEBIAN", "usr/bin"):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import venv
+import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -29,10 +30,15 @@ def main() -> None:
         subprocess.run(["git", "clone", "--quiet", ROOT, folder / "source"], check=True)
         build = [sys.executable, "-m", "build", "--outdir", str(folder / "dist"), str(folder / "source")]
         subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
+        wheel = next((folder / "dist").glob("*.whl"))
+        with zipfile.ZipFile(wheel) as archive:
+            claimed = {name.partition("/")[0] for name in archive.namelist() if ".dist-info/" not in name}
+        if claimed != {"engine", "gui", "resources"}:
+            sys.exit(f"The wheel claims the names {sorted(claimed)}.")
         venv.create(folder / "environment", with_pip=True)
         programs = folder / "environment" / ("Scripts" if os.name == "nt" else "bin")
         pip = [str(programs / "python"), "-m", "pip", "--quiet", "--disable-pip-version-check"]
-        for source in (str(next((folder / "dist").glob("*.whl"))), f"git+{ROOT.as_uri()}"):
+        for source in (str(wheel), f"git+{ROOT.as_uri()}"):
             subprocess.run([*pip, "install", "--no-compile", "-c", str(ROOT / "constraints.txt"), source], check=True)
             try_installation(programs, folder)
             subprocess.run([*pip, "uninstall", "--yes", "countwise"], check=True)

@@ -13,7 +13,7 @@ from engine.examples import xia
 from engine.jobs import Job
 from engine.project import Analysis
 from engine.project.archive import save_project
-from main import main
+from gui.command_line import main
 
 ROWS = "drinks,arm\n0,A\n2,A\n5,A\n1,A\n0,B\n0,B\n1,B\n3,B\n,B\n"
 

@@ -14,19 +14,26 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          # The oldest Ubuntu on offer, since a bundle needs the glibc that it was built on.
-          - { runner: ubuntu-22.04, command: scripts.build_linux }
+          # A bundle needs the glibc that it was built on, and this container's is 2.35.
+          - { runner: ubuntu-24.04, container: "ubuntu:22.04", command: scripts.build_linux }
           - { runner: windows-2025, command: scripts.build_windows --try-installer }
           - { runner: macos-15, command: scripts.build_macos }
           - { runner: macos-15-intel, command: scripts.build_macos }
     runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.container }}
     timeout-minutes: 45
     defaults:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - name: Prepare the container
+        if: matrix.container
+        # The runner's own cached Python is built for a newer glibc, so an empty cache makes it fetch another.
+        run: |
+          apt-get update && apt-get install --yes --no-install-recommends ca-certificates git binutils libsqlite3-0
+          echo AGENT_TOOLSDIRECTORY=/opt/tools >> "$GITHUB_ENV"
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - name: Check that the tag is the version
@@ -41,8 +48,8 @@ jobs:
         run: python -m ${{ matrix.command }}
       - name: Install the package and self-test it
         if: runner.os == 'Linux'
-        run: sudo apt-get install --yes ./dist/*.deb && countwise --self-test
-      - uses: actions/upload-artifact@v4
+        run: apt-get install --yes ./dist/*.deb && countwise --self-test
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.runner }}
           path: dist/*
@@ -55,7 +62,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           merge-multiple: true
       - name: Make a draft release

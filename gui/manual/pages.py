@@ -13,7 +13,9 @@ from markdown_it.token import Token
 import resources
 from engine.report.glossary import TERMS
 
-FOLDER = resources.FOLDER.parent / "docs"
+# A wheel or bundle keeps the pages among its resources, so as to claim no name as common as "docs".
+_INSTALLED = resources.FOLDER / "manual"
+FOLDER = _INSTALLED if _INSTALLED.is_dir() else resources.FOLDER.parent / "docs"
 INDEX, GLOSSARY = "index.md", "glossary.md"
 _FOR_DEVELOPERS = "architecture.md"
 # Raw HTML stays text, so that a page cannot hold what this module does not see.

@@ -20,6 +20,8 @@ def test_licences_are_shown_in_full_with_qt_first(window):
     for name in ("numpy", "scipy", "pandas", "pyqtgraph", "pyreadstat", "statsmodels", "Python", "Phosphor"):
         about.licence_list.setCurrentItem(about.licence_list.findItems(name, Qt.MatchFlag.MatchStartsWith)[-1])
         assert "copyright" in about.licence_text.toPlainText().lower()
+    about.licence_list.setCurrentItem(about.licence_list.findItems("calamine", Qt.MatchFlag.MatchContains)[0])
+    assert "encoding_rs" in about.licence_text.toPlainText()
 
 
 def test_only_about_and_quit_move_to_the_macos_application_menu(window):

@@ -12,10 +12,13 @@ _WINDOWS_CRASH = 0xC0000000
 
 
 def crashes_reader(path: Path, encoding: str | None, job: Job) -> bool:
-    entry = [] if getattr(sys, "frozen", False) else [str(Path(__file__).parents[4] / "main.py")]
-    command = [sys.executable, *entry, "--try-reading", str(path), encoding or ""]
+    entry = [] if getattr(sys, "frozen", False) else ["-m", "gui.command_line"]
+    command = [sys.executable, *entry, "--try-reading", str(path.resolve()), encoding or ""]
     nowhere, no_window = subprocess.DEVNULL, getattr(subprocess, "CREATE_NO_WINDOW", 0)
-    with subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere, creationflags=no_window) as child:
+    # From the folder that holds the packages, so that no other "gui" is found first.
+    with subprocess.Popen(
+        command, cwd=Path(__file__).parents[4], stdin=nowhere, stdout=nowhere, stderr=nowhere, creationflags=no_window
+    ) as child:
         try:
             while child.returncode is None:
                 job.check()
