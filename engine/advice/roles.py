@@ -26,6 +26,7 @@ class Advice:
     proposal: Proposal | None = None
     cuts: tuple[float, ...] = ()  # to start from, for bands of the spec's `count`
     baseline_visits: tuple[str, ...] = ()  # those that are taken to precede treatment, said or not
+    within_subjects: tuple[str, ...] = ()  # the columns whose effect could differ between subjects
     # Of a series: its periods' labels by their keys, unless they are too many; the key of the period that each key
     # of the spec names; and the word for one period.
     periods: Mapping[str, str] = field(default_factory=dict)

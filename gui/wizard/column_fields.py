@@ -23,6 +23,7 @@ _ROLE_WORDS = {
     "exposure": "is the exposure",
     "weights": "is the weight",
     "subject": "ties rows together",
+    "clusters": "ties rows together",
     "time": "is the time",
     "time_part": "is the time",
     "control": "is the control",
@@ -124,23 +125,25 @@ class OpenColumnField(ColumnField):
 
 
 class VisitsField(Field):
-    """Follows the subject in a `counts` analysis. Any answer turns it into a `repeated` one."""
+    """Follows the subject. Any answer turns a `counts` analysis into a `repeated` one."""
 
     def __init__(self) -> None:
         question = "Which column, if any, is time?"
-        super().__init__("time", question, "Any answer brings in models for such rows.")
-        self.only_when(lambda state: state.spec.kind == "counts" and bool(state["subject"]))
-        first, rivals = Entry(None, "None: the rows are only clustered"), ("outcome", "group", "exposure", "subject")
+        super().__init__("time", question)
+        self.only_when(lambda state: state.spec.kind in ("counts", "repeated") and bool(state["subject"]))
+        first, rivals = Entry(None, "None"), ("outcome", "group", "exposure", "subject")
         self.picker = ColumnPicker(question, lambda: [first, *column_entries(self.state, "time", rivals)])
         self.picker.picked.connect(self._pick)
         self.body.addWidget(self.picker)
 
     def show_state(self, state: State) -> None:
-        self.picker.show_choice(None, "Choose…")
+        name, unsaid = state.get("time"), "None" if state.spec.kind == "repeated" else "Choose…"
+        self.picker.show_choice(name, state.title(name) if name else unsaid)
 
     def _pick(self, entry: Entry) -> None:
         others = tuple(term for term in self.state["predictors"] if term != entry.name)
-        self.change(entry.name, {"kind": "repeated", "predictors": others})
+        tidied = _tidy_references(self.state, {"time": entry.name}) if self.state.get("time") else {}
+        self.change(entry.name, {"kind": "repeated", "predictors": others, **tidied})
 
 
 class LevelField(ListField):

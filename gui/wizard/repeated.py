@@ -14,6 +14,7 @@ from gui.wizard.fields import ChoiceField, ListField, MoreOptions, SeedField, Se
 from gui.wizard.form import Field, State, Step
 from gui.wizard.kind_fields import OtherOutcomeField
 from gui.wizard.model_fields import ModelsField
+from gui.wizard.ties import SlopesField
 
 _CORRELATIONS = {
     "exchangeable": ("Exchangeable", "Any two rows of a subject are equally alike."),
@@ -54,6 +55,10 @@ class _BaselineField(ListField):
 
 def _groups() -> list[Field]:
     return [*counts.step_called("Compare").build(), _BaselineField()]
+
+
+def _predictors() -> list[Field]:
+    return [*counts.step_called("Adjust for").build(), SlopesField()]
 
 
 def _outcome() -> list[Field]:
@@ -116,6 +121,7 @@ def _sentences(state: State) -> list[str]:
 STEPS = (
     Step("The count", _outcome, counts.STEPS[0].summary, advised=("outcome", "time", "out_of", "exposure")),
     replace(counts.step_called("Compare"), build=_groups, advised=("group", "baseline_visits")),
-    *map(counts.step_called, ("Adjust for", "Trial", "Zeros")),
+    replace(counts.step_called("Adjust for"), build=_predictors),
+    *map(counts.step_called, ("Trial", "Zeros")),
     replace(counts.STEPS[-1], build=_review),
 )

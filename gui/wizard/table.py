@@ -13,6 +13,7 @@ from gui.widgets import Label, button, column, literal, row
 from gui.wizard.column_fields import ColumnField, VisitsField
 from gui.wizard.fields import MoreOptions
 from gui.wizard.form import Field, State, Step
+from gui.wizard.ties import ClustersField
 
 _ROLES = ("outcome", "count", "group", "exposure", "weights", "subject", "time")
 
@@ -37,7 +38,13 @@ def _answer(state: State, chosen: Row) -> dict[str, object]:
         offered = {**proposal.keys, "unit": proposal.unit}
         keys = KINDS[changes.get("kind", state.spec.kind)].spec_type.model_fields
         changes |= {key: value for key, value in offered.items() if key in keys and not state.get(key)}
-    return changes
+    return changes | _for_members(state, changes)
+
+
+def _for_members(state: State, changes: Mapping[str, object]) -> dict[str, object]:
+    """Saying what ties the rows together is all that it takes to get the models for such rows."""
+    is_tied = changes.get("row") == "member" and changes.get("subject")
+    return {"kind": "repeated"} if is_tied and state.spec.kind == "counts" else {}
 
 
 def _confirmed(state: State) -> Mapping[str, object]:
@@ -88,7 +95,8 @@ class _NeededField(ColumnField):
             self.picker.show_choice(name, state.title(name))
 
     def change(self, value: object, also: Mapping[str, object] | None = None) -> None:
-        super().change(value, {"row": _row(self.state), **(also or {})})
+        changes = {"row": _row(self.state), self.key: value, **(also or {})}
+        super().change(value, changes | _for_members(self.state, changes))
 
 
 class _TimeField(VisitsField):
@@ -147,6 +155,7 @@ def _fields() -> list[Field]:
     return [
         _RowField(),
         _NeededField("member", "subject", "Which column ties rows together?"),
+        ClustersField(_confirmed),
         _TimeField(),
         _TotalField(),
         _NeededField("total", "exposure", "Which column is the population or person-time?"),
@@ -160,4 +169,4 @@ def _summary(state: State) -> str:
     return ROWS[_row(state)].brief + "?" * bool(_proposal(state) and _row(state) != "person")
 
 
-TABLE = Step("The table", _fields, _summary, ("row",), _confirmed)
+TABLE = Step("The table", _fields, _summary, ("row", "clusters"), _confirmed)

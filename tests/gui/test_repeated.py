@@ -57,7 +57,7 @@ def test_naming_the_time_leads_from_counts_to_one_model_of_all_visits(window, id
     assert any("each visit" in name for name in openpyxl.load_workbook(tmp_path / "report.xlsx").sheetnames)
     save_project(window.document.project, tmp_path / "visits.countwise", Job())
     assert open_project(tmp_path / "visits.countwise", Job()).analyses[0].spec == spec_in(window)
-    for _ in range(3):
+    for _ in range(4):
         window.document.history.undo()
     assert (spec_in(window).kind, spec_in(window).models) == ("counts", ("nb",))
 

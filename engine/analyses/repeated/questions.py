@@ -8,6 +8,7 @@ from engine.advice import names, summaries
 from engine.advice.asking import questions_in
 from engine.advice.column_profile import profile
 from engine.advice.inspection import Inspection
+from engine.advice.levels import levels_in, restart_notices, within_subjects
 from engine.advice.question import Question, Reply
 from engine.advice.roles import Advice
 from engine.analyses.repeated.baseline import baseline_visits, read_baseline
@@ -17,13 +18,14 @@ from engine.data.dataset import Column, Dataset, Kind
 from engine.jobs import Job
 from engine.messages import ChangeSpec, Notice, UserError
 from engine.modelling.spec import RegressionSpec, Spec
+from engine.presenting.ties import structure
 from engine.report.formats import listed
 
 _MOST_SUGGESTED_VISITS = 12
 
 
 def advice(dataset: Dataset, spec: RepeatedSpec, job: Job) -> Advice:
-    found = summaries.advice(dataset, spec, job)
+    found = _with_levels(summaries.advice(dataset, spec, job), dataset, spec)
     if not spec.time:
         return found.with_notices("time", _time_column(dataset, spec) if spec.subject else ())
     with suppress(UserError):  # Running the analysis says what is wrong.
@@ -33,6 +35,17 @@ def advice(dataset: Dataset, spec: RepeatedSpec, job: Job) -> Advice:
     facts = profile(dataset[spec.time])
     found = replace(found, profiles={spec.time: replace(facts, levels=visit_levels(facts.levels))})
     return found.with_notices("time", _unknown_order(dataset[spec.time]))
+
+
+def _with_levels(found: Advice, dataset: Dataset, spec: RepeatedSpec) -> Advice:
+    found, levels = (
+        replace(found, within_subjects=within_subjects(dataset, spec)),
+        levels_in(dataset, spec.ties.columns),
+    )
+    if len(levels) < 2:
+        return found
+    found = replace(found, summaries={**found.summaries, "clusters": f"{structure(levels)}."})
+    return found.with_notices("clusters", restart_notices(dataset, levels))
 
 
 def ask(dataset: Dataset, spec: Spec, job: Job) -> tuple[Question, ...]:
