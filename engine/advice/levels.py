@@ -19,14 +19,16 @@ def levels_in(dataset: Dataset, names: Sequence[str]) -> list[Grouping]:
     return [Grouping(column.name, column.title, renumbered(column.values[rows])) for column in columns]
 
 
+def changes_within(dataset: Dataset, subject: str, name: str) -> bool:
+    pair = levels_in(dataset, [subject, name])
+    return bool(pair) and not pair[0].lies_within(pair[1])
+
+
 def within_subjects(dataset: Dataset, spec: RegressionSpec) -> tuple[str, ...]:
     """The time and the numeric predictors, if they change within a subject and so could have a slope for each."""
     numbers = [n for n in spec.predictor_columns(dataset) if n in dataset and dataset[n].kind is Kind.NUMBER]
-    found = []
-    for name in dict.fromkeys(filter(None, [spec.ties.time, *numbers]) if spec.subject else ()):
-        if (pair := levels_in(dataset, [spec.subject or "", name])) and not pair[0].lies_within(pair[1]):
-            found.append(name)
-    return tuple(found)
+    candidates = dict.fromkeys(filter(None, [spec.ties.time, *numbers]))
+    return tuple(name for name in candidates if changes_within(dataset, spec.subject or "", name))
 
 
 def restart_notices(dataset: Dataset, levels: Sequence[Grouping]) -> Iterator[Notice]:

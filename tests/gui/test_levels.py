@@ -67,7 +67,8 @@ def test_broods_within_locations_take_a_few_clicks(window, idle, clicks, tmp_pat
     assert sds == pytest.approx([0.7, 0.7], abs=0.3)
 
     export_to(window, idle, tmp_path / "report.xlsx")
-    assert any("each level" in name for name in openpyxl.load_workbook(tmp_path / "report.xlsx").sheetnames)
+    sheets = openpyxl.load_workbook(tmp_path / "report.xlsx").worksheets
+    assert any("SD between locations" in row for sheet in sheets for row in sheet.values)
     save_project(window.document.project, tmp_path / "ticks.countwise", Job())
     assert open_project(tmp_path / "ticks.countwise", Job()).analyses[0].spec.clusters == ("location",)
 

@@ -8,7 +8,7 @@ from engine.advice import names, summaries
 from engine.advice.asking import questions_in
 from engine.advice.column_profile import profile
 from engine.advice.inspection import Inspection
-from engine.advice.levels import levels_in, restart_notices, within_subjects
+from engine.advice.levels import changes_within, levels_in, restart_notices, within_subjects
 from engine.advice.question import Question, Reply
 from engine.advice.roles import Advice
 from engine.analyses.repeated.baseline import baseline_visits, read_baseline
@@ -93,7 +93,7 @@ def _unknown_order(time: Column) -> Iterator[Notice]:
 def _time_column(dataset: Dataset, spec: RepeatedSpec) -> Iterator[Notice]:
     taken = {spec.outcome, spec.subject, spec.group, spec.exposure, spec.weights}
     for column in dataset.columns:
-        named = names.VISIT.is_all_of(column)
+        named = names.VISIT.is_all_of(column) and changes_within(dataset, spec.subject or "", column.name)
         if named and column.name not in taken and 1 < len(levels := profile(column).levels) <= _MOST_SUGGESTED_VISITS:
             text = f'"{column.title}" has {listed(visit_levels(levels), 4)}. Are these the visits?'
             yield Notice("looks_like_time", text, "info", (ChangeSpec("Yes, use it as time", {"time": column.name}),))
