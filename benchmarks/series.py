@@ -1,4 +1,4 @@
-"""Time for the whole result of a daily series, with its checks, beside nlme's REML at one correlation."""
+"""Time for the whole result of a daily series, with its checks, beside nlme's REML."""
 
 import shutil
 import subprocess
@@ -16,7 +16,7 @@ from engine.jobs import Job
 _GLS = """y <- scan("stdin", quiet = TRUE); t <- seq_along(y); waves <- outer(2 * pi * t / 365.25, 1:6)
 d <- data.frame(z = log(y + 0.5), t, step = t > length(y) / 2, day = factor(t %% 7), cos(waves), sin(waves))
 cat(system.time(nlme::gls(z ~ ., d, correlation = nlme::corAR1()))[["user.self"]])"""
-# Its time grows with the square of the length, or faster.
+# It holds a matrix as large as the square of the length.
 _MOST_YEARS_FOR_R = 2.5
 
 

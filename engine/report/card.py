@@ -56,7 +56,8 @@ class GroupFigure:
 
     @property
     def text(self) -> str:
-        return f"{self.name} {self.value}" + (self.size and f" ({self.size})")
+        # "Dose = 1" would run into its figure.
+        return f"{self.name}{':' * self.name[-1:].isdigit()} {self.value}" + (self.size and f" ({self.size})")
 
 
 @dataclass(frozen=True)

@@ -154,7 +154,8 @@ class PairedPlotView(PlotView):
 
     def show_node(self, node: Plot) -> None:
         super().show_node(node)
-        self._caption.hide()
+        self._caption.setText(node.picking.hint if node.picking else "")
+        self._caption.setVisible(node.picking is not None)
         self._legend.show()
         self._title.setToolTip(tooltip(f"{node.title}\n{node.caption}".strip()))
 

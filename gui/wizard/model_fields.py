@@ -26,17 +26,18 @@ class FormsField(ListsField):
         return _amounts(state)
 
     def options(self, name: str) -> dict[Form | None, str]:
-        return _FORMS
+        is_stratum = self.state.get("has_totals") and self.state["group"]
+        return {**_FORMS, None: "Strata, or a line"} if is_stratum else _FORMS
 
 
 def _amounts(state: State) -> list[str]:
-    """The predictors that are numbers with more than two values, and are not taken as categories."""
+    """The predictors that are numbers or dates with more than two values, and are not taken as categories."""
     return [
         name
         for name in state.adjusted_for
         if state.data is not None
         and state.has(name)
-        and state.data[name].kind is Kind.NUMBER
+        and state.data[name].kind is not Kind.CATEGORY
         and name not in (state["group"], *state["reference"])
         and len(state.advice.levels(name)) not in (1, 2)
     ]

@@ -52,7 +52,7 @@ def _other_methods(table: RateTable, cite: Citations) -> Sentences:
         yield f"Ratios within the strata of {titles}, and the test that they differ, came from adding the interaction."
     if found := table.standardisation:
         yield (
-            f"Rates were directly standardised for {every(found.titles)} to {standard_name(found)}, with gamma limits "
+            f"Rates were directly standardised for {every(found.titles)} to {standard_name(table, found)}, with gamma limits "
             f"({cite(Reference.FAY)})."
         )
 

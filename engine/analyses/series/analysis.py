@@ -173,7 +173,8 @@ class SeriesAnalysis:
                 continue
             gradients = {design.names[at].title: design.to_coefficients[at] for at in own}
             if len(term) == 1 and not term[0].is_categorical:
-                name, steps = term[0].name, steps_of(term[0], self.regression.sample)
+                name = term[0].name
+                steps = steps_of(self.regression.variables[name], self.regression.sample)
                 gradients = {title: self.gradient({name: to}, {name: start}) for title, (to, start) in steps.items()}
             log_ratios = {title: self.fit.estimate(gradient) for title, gradient in gradients.items()}
             found.append(PredictorEffect(term, log_ratios, self.fit.test(design.to_coefficients[own])))

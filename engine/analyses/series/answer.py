@@ -82,7 +82,7 @@ def main_ratios(analysis: SeriesAnalysis) -> dict[str, Estimate]:
 
 def card(analysis: SeriesAnalysis) -> Card:
     season = yearly_pattern(analysis)
-    adjusted = ["trend"] * bool(analysis.trend and analysis.averted) + ["season"] * bool(season)
+    adjusted = ["trend"] * bool(analysis.trend and analysis.averted) + ["season"] * bool(analysis.terms.waves)
     adjusted += [term_title(found.term) for found in analysis.predictors]
     return Card(
         finding(analysis).text,

@@ -83,7 +83,7 @@ def series_plot(analysis: SeriesAnalysis) -> Plot:
     top = float(max(counts.max(), fitted.max(), expected.max()))
     return Plot(
         "series",
-        f"{analysis.periods.names[0]} by {timeline.unit}",
+        sentence_case(f"{analysis.periods.names[0]} by {timeline.unit}"),
         time_axis(timeline),
         Axis(title, Format.STATISTIC, limits=(-0.02 * top, 1.05 * top)),
         tuple(marks),

@@ -42,9 +42,12 @@ def yearly_pattern(analysis: SeriesAnalysis) -> Pattern | None:
     average, log_ratios = {wave.name: 0.0 for wave in waves}, {}
     for part, name in enumerate(names):
         settings = {wave.name: float(own[part]) for wave, own in zip(waves, values, strict=True)}
-        if not analysis.design.confounded(settings):
-            log_ratios[name] = analysis.fit.estimate(analysis.gradient(settings, average))
-    return Pattern(log_ratios, test) if log_ratios else None
+        gradient = analysis.gradient(settings, average)
+        # A part of the year that is never seen, or never has events, can leave the pattern undetermined.
+        if analysis.design.confounded(settings) or not gradient.any():
+            return None
+        log_ratios[name] = analysis.fit.estimate(gradient)
+    return Pattern(log_ratios, test)
 
 
 def weekly_pattern(analysis: SeriesAnalysis) -> Pattern | None:

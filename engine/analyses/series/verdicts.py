@@ -32,6 +32,11 @@ def verdicts_of(analysis: SeriesAnalysis, checks: SeriesChecks) -> list[Verdict]
         _richer(analysis, "season", checks.season, *(season if has_season else ("There is a season", "Allow for it"))),
         _richer(analysis, "trend", checks.curvature, *(trend if has_trend else ("There is a trend", "Allow for it"))),
     ]
+    if 2 * analysis.terms.wave_count == analysis.periods.timeline.per_year:
+        said = (
+            f"Each {analysis.periods.timeline.unit} of the year had its own level, so no steady season was left over."
+        )
+        found.insert(1, Verdict("season", "good", Statement(said)))
     return list(filter(None, found))
 
 
@@ -69,7 +74,7 @@ def _richer(analysis: SeriesAnalysis, check: str, richer: Richer | None, misfit:
         hinted = f"There was a hint of a {'finer season' if check == 'season' else 'curve'} ({p_phrase(p)}).{gives}"
         return Verdict(check, "good", Statement(said if p <= ALARM else hinted), p, remedies)
     finding = f"A {'finer season' if check == 'season' else 'more flexible trend'} did not clearly fit better"
-    return Verdict(check, "good", Statement(f"{finding} ({p_phrase(p)}).{gives}"), p, remedies)
+    return Verdict(check, "good", Statement(f"{finding} ({p_phrase(p)}).{gives}"), p)
 
 
 def notices_of(analysis: SeriesAnalysis) -> list[Notice]:

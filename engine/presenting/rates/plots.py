@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.arrays import Floats
-from engine.fitting.variables import Categorical
+from engine.fitting.variables import Categorical, level_name
 from engine.modelling.rates import Limits, Strata, cells_of
 from engine.presenting.forest_plot import Branch, forest_plot
 from engine.presenting.rates.table import RateTable
@@ -50,7 +50,7 @@ def rates_plot(table: RateTable) -> Plot | None:
     for at, level in enumerate(groups.levels):
         shift = (at - (len(groups.levels) - 1) / 2) * min(0.18, 0.7 / len(groups.levels))
         rates = [table.scaled(cells.rate(at, place)) for place in places.tolist()]
-        marks.append(_intervals(Series(level, at), places + shift, rates))
+        marks.append(_intervals(Series(level_name(groups, level), at), places + shift, rates))
     return _plot(table, f"{outcome} by {groups.title} and {along.title}", along, marks)
 
 
@@ -60,12 +60,13 @@ def strata_plot(table: RateTable, strata: Strata) -> Plot | None:
     branches = []
     for at, effect in enumerate(comparison.effects):
         own, several = Series(style=at + 1), len(comparison.effects) > 1
-        branches += [Branch(f"{effect.level}:")] * several
+        branches += [Branch(f"{level_name(group, effect.level)}:")] * several
         for level, log_ratios in zip(strata.variable.levels, strata.log_ratios, strict=True):
             found = log_ratios[at]
             branches.append(Branch(level, found if found and np.isfinite(found.value) else None, own))
         branches.append(Branch("Overall", effect.log_ratio, Series(style=0)))
-    ratio = f"{group.levels[1] if len(group.levels) == 2 else 'Each group'} over {group.levels[0]}"
+    reference, *others = (level_name(group, level) for level in group.levels)
+    ratio = f"{'Each group' if others[1:] else others[0]} against {reference}"
     caption = f"Test that the ratios differ: {p_phrase(strata.differ.p)}." if strata.differ else ""
     return forest_plot(f"strata_{strata.variable.name}", f"Ratio by {strata.variable.title}", ratio, branches, caption)
 

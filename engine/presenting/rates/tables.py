@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from engine.fitting.variables import level_name
 from engine.inference.estimates import exponentiated
 from engine.modelling.rates import Cells, Limits, Standardisation, Strata
 from engine.presenting.rates.table import RateTable
@@ -51,7 +52,8 @@ def strata_table(table: RateTable, strata: Strata) -> Table:
                 ratio = (*exponentiated(log_ratio), log_ratio.p if log_ratio else None)
                 yield Row((group.levels[at], *_count_cells(table, strata.cells, at, place), *ratio))
 
-    notes = [f"Rates are {table.per}, with exact limits. Ratios are against {group.levels[0]} in the same stratum."]
+    reference = level_name(group, group.levels[0])
+    notes = [f"Rates are {table.per}, with exact limits. Ratios are against {reference} in the same stratum."]
     if others := [title for title in table.regression.adjusted_for if title != strata.variable.title]:
         notes.append(f"They are adjusted for {listed(others)}, unless a group had no events there.")
     if strata.differ:
@@ -62,8 +64,8 @@ def strata_table(table: RateTable, strata: Strata) -> Table:
     )
 
 
-def standard_name(found: Standardisation) -> str:
-    return "the whole table" if found.standard is None else found.standard
+def standard_name(table: RateTable, found: Standardisation) -> str:
+    return "all groups together" if found.standard is None else level_name(table.divisions[0], found.standard)
 
 
 def direct_table(table: RateTable, found: Standardisation) -> Table:
@@ -87,7 +89,7 @@ def direct_table(table: RateTable, found: Standardisation) -> Table:
     )
     notes = [
         f"Each group's rate, {table.per}, if it had the same make-up by {listed(found.titles)} as "
-        f"{standard_name(found)}. Ratios are against {found.groups[0].level}.",
+        f"{standard_name(table, found)}. Ratios are against the first group.",
         _POISSON_ONLY,
     ]
     if any(own.rate is None for own in found.groups):
@@ -108,7 +110,7 @@ def indirect_table(table: RateTable, found: Standardisation) -> Table:
         *interval_headers("Ratio", Format.RATIO, "standardised_ratio"),
     )
     note = (
-        f"Expected: a group's events at the rates of {standard_name(found)}, by {listed(found.titles)}. The limits are "
-        "exact, and take those rates as known."
+        f"Expected: a group's events at the rates of {standard_name(table, found)}, by {listed(found.titles)}. "
+        "The limits are exact, and take those rates as known."
     )
     return Table("indirect", "Standardised ratio (SMR or SIR)", headers, rows, (note,))

@@ -280,3 +280,39 @@ def test_in_any_regression_a_date_is_a_predictor_in_years(keys):
     if not keys:
         (estimate,) = by_date.glance.estimates
         assert estimate.label == "date, per year later" and estimate.low < 1.2 < estimate.high
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_any_short_or_sparse_series_gets_a_whole_result_or_a_message(seed):
+    random = np.random.default_rng(seed)
+    step, n = random.choice([1, 7, 30, 91, 365]), random.choice([9, 14, 26, 40, 110])
+    days = (16_000 + step * 1.0145 ** (step == 30) * np.arange(n)).round()[random.random(n) < 0.9]
+    mean, n = random.choice([0.2, 1, 30]), len(days)
+    columns = {"y": random.poisson(mean, n), "c": random.poisson(mean, n), "people": random.integers(100, 200, n)}
+    columns |= {"x": random.normal(size=n), "shift": random.choice(["p", "q", "r"], n)}
+    options = {
+        "change_at": [None, str(np.datetime64(int(days[n // 2]), "D"))],
+        "change": ["level", "slope", "both"],
+        "transition": [0, 0, 1],
+        "trend": ["straight", "curved", "none"],
+        "season": ["usual", "detailed", "none"],
+        "exposure": [None, "people"],
+        "control": [None, None, "c"],
+        "predictors": [[], ["x"], ["shift", "date"], ["x:shift"]],
+    }
+    spec = parse_spec(
+        {"kind": "series", "outcome": "y", "time": "date"} | {k: v[random.integers(len(v))] for k, v in options.items()}
+    )
+    try:
+        result = run_analysis(dated(days.astype(int), **columns), spec, Job(), as_written=True)
+    except UserError as refusal:
+        assert refusal.code in (
+            "too_few_periods",
+            "too_few_rows",
+            "no_events_on_a_side",
+            "all_zero_outcome",
+            "exact_fit",
+        )
+    else:
+        assert result.manuscript(Job()).results and result.script(Job()) and "nan" not in result.glance.remark
+        assert all(estimate.low < estimate.value < estimate.high for estimate in result.glance.estimates)
