@@ -32,6 +32,7 @@ OF_DESIGN: tuple[Detector, ...] = (
     values.id_as_outcome,
     denominators.total_without_population,
     denominators.logged_exposure,
+    denominators.unsaid_totals,
     ties.untied_members,
     ties.restarting_ids,
     ties.shared_values,

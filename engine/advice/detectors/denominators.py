@@ -1,5 +1,6 @@
 """What the count grows in proportion to: time, a population, an area or effort."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -17,10 +18,13 @@ from engine.advice.question import Question, Reply
 from engine.advice.quick_fit import MATTERING_SHIFT, QuickFit
 from engine.arrays import Floats, all_whole, totals_by
 from engine.data.dataset import Column, Kind, unused_name
+from engine.report.formats import listed
 
 _MOST_CANDIDATES, _MOST_REFITS, _MOST_DATES = 60, 4, 4
 _LARGEST_LOGARITHM = 25
 _MOST_CELLS = 1_000
+# A larger table gets much the same answer either way.
+_MOST_CELLS_HELD = 30
 _WHAT = "the time, population, area or effort"
 
 
@@ -207,6 +211,35 @@ def logged_exposure(table: Inspection) -> Iterator[Question]:
 def _unlogged(table: Inspection, column: Column, label: str, base: str) -> Reply:
     name = unused_name(f"{column.name} unlogged", table.dataset)
     return Reply(label, {"exposure": name}, {"step": "undo_log", "name": name, "column": column.name, "base": base})
+
+
+def unsaid_totals(table: Inspection) -> Iterator[Question]:
+    """One row for each combination, with a large denominator. Taken as people, a few such rows show next to nothing."""
+    exposure = table.role("exposure")
+    is_ordinary = table.spec.kind == "counts" and not any(map(table.key, ("row", "subject", "weights", "out_of")))
+    if not is_ordinary or exposure is None or not table.modelled or not 2 <= len(table.rows) <= _MOST_CELLS:
+        return
+    if exposure.kind is not Kind.NUMBER or table.outcome.kind is not Kind.NUMBER:
+        return
+    sizes, sets = table.values(exposure), [table.partition(column) for column in table.modelled]
+    cells = math.prod(map(len, sets))
+    is_grid = len(reduce(Partition.crossed, sets)) == len(sizes) and cells <= 1.5 * len(sizes)
+    if not is_grid or np.median(sizes) < 100 or (sizes < table.values(table.outcome)).any():
+        return
+    if len(sets) == 1 and not table.is_categorical(table.modelled[0]):
+        return
+    titles = listed([f'"{column.title}"' for column in table.modelled])
+    yield Question(
+        "looks_like_totals",
+        "row",
+        "Does each row hold the cases in a whole group of people?",
+        f'Each {"combination" if sets[1:] else "value"} of {titles} has one row, and "{exposure.title}" is large.',
+        (
+            Reply("Yes, it is a table of rates", {"row": "total"}),
+            Reply("No, a row is one person or thing", {"row": "person"}),
+        ),
+        len(sizes) <= _MOST_CELLS_HELD,
+    )
 
 
 def total_without_population(table: Inspection) -> Iterator[Question]:

@@ -52,8 +52,8 @@ def _other_methods(table: RateTable, cite: Citations) -> Sentences:
         yield f"Ratios within the strata of {titles}, and the test that they differ, came from adding the interaction."
     if found := table.standardisation:
         yield (
-            f"Rates were directly standardised for {every(found.titles)} to {standard_name(table, found)}, with gamma limits "
-            f"({cite(Reference.FAY)})."
+            f"Rates were directly standardised for {every(found.titles)} to {standard_name(table, found)}, "
+            f"with gamma limits ({cite(Reference.FAY)})."
         )
 
 

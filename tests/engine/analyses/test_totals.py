@@ -163,3 +163,11 @@ def test_any_small_table_gets_an_answer_or_a_message(seed):
         assert refusal.code in ("one_group", "all_zero_outcome", "too_few_rows", "unknown_level")
     else:
         assert values["crude_rates"]["all"]["events"] == columns["y"].sum()
+
+
+@pytest.mark.parametrize("rows", [[0, 3], range(6)])
+def test_a_table_that_is_not_said_to_be_totals_is_asked_about(rows):
+    columns = {name: values[list(rows)] for name, values in TABLE.items() if name != "age" or len(rows) > 2}
+    with pytest.raises(UserError, match="cases in a whole group") as question:
+        run(columns, row=None)
+    assert run(columns, **question.value.notice.actions[0].changes).values["method"] == "poisson"
