@@ -176,12 +176,13 @@ def protocol_method(key: str, phrase: str, infer: Callable[[Regression, Job], In
 
 def default_method(regression: Regression) -> AnswerMethod:
     """With its zeros cut away, a mean count is not in proportion to the time at risk, as Poisson's offset assumes."""
-    if regression.ceiling:
-        return ROBUST_BINOMIAL
     sample = regression.sample
     if sample.sampling.are_totals and not _has_missed_visits(regression):
         return _method_for_totals(regression)
-    is_truncated = regression.zeros_impossible and sample.whole and not sample.zero_rows
+    # With a ceiling as its offset, the method for missed visits compares shares too.
+    if regression.ceiling and not _has_missed_visits(regression):
+        return ROBUST_BINOMIAL
+    is_truncated = not regression.ceiling and regression.zeros_impossible and sample.whole and not sample.zero_rows
     if is_truncated and sample.exposure_varies:
         return ROBUST_TRUNCATED
     return MISSED_VISITS if _has_missed_visits(regression) else ROBUST_POISSON

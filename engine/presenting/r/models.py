@@ -38,7 +38,7 @@ def ours(titles: Sequence[str], estimates: Sequence[Estimate | None]) -> str:
 def headline_code(frame: RFrame, regression: Regression, headline: Headline) -> str:
     design = regression.sample.count_design
     name, fit = "Poisson", f"glm(y ~ {frame.formula(design)}, quasipoisson, d, control = exact)"
-    if regression.ceiling:
+    if headline.fit.family.has_ceiling:
         name, fit = "binomial", f"glm({OUT_OF} ~ {frame.formula(design, False)}, quasibinomial, d, control = exact)"
     found = in_r_order(design, coefficients(headline.inference))
     own = ours([coefficient.name.title for coefficient in found], [coefficient.estimate for coefficient in found])

@@ -142,3 +142,12 @@ def test_every_page_of_every_kind_takes_a_ceiling(kind, out_of):
     assert list(walk(result.section(""), Job())) and result.all_values(Job()) and "d$most" in result.script(Job())
     methods = " ".join(result.manuscript(Job()).methods)
     assert "out of a maximum of" in methods and "logistic regression of each count" in methods
+
+
+def test_missed_visits_are_allowed_for_under_a_ceiling(results):
+    data = days_of(30, 200) | {"id": np.arange(200) // 2, "visit": np.arange(200) % 2}
+    data["arm"] = np.repeat(data["arm"][::2], 2)
+    data["y"] = np.where(np.arange(200) % 6 == 1, np.nan, data["y"])
+    keys = {"kind": "repeated", "group": "arm", "subject": "id", "time": "visit", "models": ["gee_poisson"]}
+    bounded, plain = (results(data, baseline_visits=[], **keys, **more)["headline"] for more in ({"out_of": 30}, {}))
+    assert (bounded["ratio"], bounded["p"]) == pytest.approx((plain["ratio"], plain["p"]))
