@@ -216,12 +216,13 @@ def parse_spec(document: Mapping[str, Any]) -> Spec:
 
 def changed_spec(spec: Spec, changes: Mapping[str, Any]) -> Spec:
     """With some keys set. A change of kind carries over the answers that both kinds ask for."""
+    spec_type = KINDS[changes.get("kind", spec.kind)].spec_type
     if (exposure := dict(spec).get("exposure")) and changes.get("exposure", exposure) != exposure:
         # What was said of one column's unit is not true of another.
-        changes = {"exposure_unit": "", "exposure_recorded_in": "", **changes}
+        units = (key for key in ("exposure_unit", "exposure_recorded_in") if key in spec_type.model_fields)
+        changes = {**dict.fromkeys(units, ""), **changes}
     if changes.get("kind", spec.kind) == spec.kind:
         return spec.changed(changes)
-    spec_type = KINDS[changes["kind"]].spec_type
     shared = set(spec_type.model_fields) - {*spec.own_keys, *spec_type.own_keys}
     return spec_type.model_validate({**spec.model_dump(include=shared, exclude_defaults=True), **changes})
 

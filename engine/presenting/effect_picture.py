@@ -81,7 +81,7 @@ def _groups_over_data(groups: GroupAnswer, margin: float | None) -> Plot:
     return Plot(
         "effect",
         f"{'Rate of' if found.unit else 'Mean'} {regression.outcome} by {groups.group.title}",
-        Axis(groups.group.title, ticks=tuple(enumerate(found.names)), limits=(-0.55, len(x) - 0.45)),
+        Axis(groups.group.title, ticks=tuple(enumerate(groups.group.levels)), limits=(-0.55, len(x) - 0.45)),
         replace(y, title=f"Rate {found.unit}" if found.unit else regression.outcome),
         tuple(marks),
         caption,

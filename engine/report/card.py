@@ -57,7 +57,8 @@ class GroupFigure:
     @property
     def text(self) -> str:
         # "Dose = 1" would run into its figure.
-        return f"{self.name}{':' * self.name[-1:].isdigit()} {self.value}" + (self.size and f" ({self.size})")
+        colon = ":" * (self.name[-1:].isdigit() or "=" in self.name)
+        return f"{self.name}{colon} {self.value}" + (self.size and f" ({self.size})")
 
 
 @dataclass(frozen=True)

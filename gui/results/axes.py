@@ -11,7 +11,8 @@ from engine.report.plot import Axis
 from engine.report.scales import Tick, ticks
 from gui import theme
 
-_WIDEST_LABEL = 190
+_WIDEST_LABEL, _NARROWEST_LABEL = 190, 32
+_Elide = Qt.TextElideMode
 
 
 class AxisItem(pg.AxisItem):
@@ -53,9 +54,11 @@ class AxisItem(pg.AxisItem):
 
     def _ticks(self, low: float, high: float, size: float) -> list[Tick]:
         metrics, is_across = self._metrics, self.orientation == "bottom"
-        labels = (
-            (at, metrics.elidedText(text, Qt.TextElideMode.ElideRight, _WIDEST_LABEL)) for at, text in self._axis.ticks
-        )
+        # A few categories are shortened to fit, since one that was left out could not be told from the others.
+        slot = size / max(len(self._axis.ticks), 1) - 14
+        is_tight = is_across and _NARROWEST_LABEL <= slot < _WIDEST_LABEL
+        mode, width = (_Elide.ElideMiddle, int(slot)) if is_tight else (_Elide.ElideRight, _WIDEST_LABEL)
+        labels = ((at, metrics.elidedText(text, mode, width)) for at, text in self._axis.ticks)
         axis = replace(self._axis, ticks=tuple(labels))
         if is_across:
             return ticks(axis, (low, high), size, min(75, size / 5.5), lambda text: metrics.horizontalAdvance(text) + 8)

@@ -8,7 +8,19 @@ from engine.jobs import Job
 from engine.project.archive import open_project, save_project
 from gui.notices import NoticeView
 from gui.wizard.typed_fields import TypedField, typed_number
-from tests.gui.driving import click, click_tab, export_to, field, newest_spec, press, simulate, step, type_into, visible
+from tests.gui.driving import (
+    click,
+    click_tab,
+    export_to,
+    field,
+    newest_spec,
+    pick,
+    press,
+    simulate,
+    step,
+    type_into,
+    visible,
+)
 
 
 def codes_at(widget):
@@ -126,6 +138,9 @@ def test_an_analysis_becomes_the_pilot_of_a_plan(window, idle, start):
     start(outcome="drinks", group="arm", reference={"arm": "Control"})
     simulate(window, "power")
     assert [analysis.spec.kind for analysis in window.document.project.analyses] == ["counts", "power"]
+    for column in ("days_followed", None):
+        pick(field(window, "exposure").picker, column)
+        assert newest_spec(window).exposure == column
     step(window, "Effect")
     click(field(window, "treated_zero_share").box)
     type_into(visible(window, TypedField)[-1].box, "30%")
