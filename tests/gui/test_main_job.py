@@ -12,7 +12,7 @@ from engine.examples import EXAMPLES
 from gui.notices import NoticeView
 from gui.results.plot_view import PlotView
 from gui.results.table_view import TableView
-from tests.gui.driving import click, click_tab, export_to, field, pick, press, step, tick, visible
+from tests.gui.driving import click, click_tab, export_to, field, pick, press, step, tick, unfold, visible
 
 
 @pytest.fixture
@@ -89,6 +89,8 @@ def test_each_example_opens_finished(window, idle, position):
     for page in results.result.pages:
         click_tab(results.tabs, page.title)
         idle()
+        if page.key == "checks" and not (visible(results, TableView) or visible(results, PlotView)):
+            unfold(results, "Every check")
         assert visible(results, PlotView) or visible(results, TableView) or page.key in ("notes", "report", "design")
         assert not window.grab().isNull()
 

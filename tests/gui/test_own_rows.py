@@ -392,7 +392,7 @@ def test_a_sheet_of_intervals_gives_each_patients_rate_ratio_in_few_clicks(
     step(window, "Compare")
     pick(field(window, "group").picker, "treat")
     idle()
-    click_tab(window.analysis_page.results.tabs, "Compare models")
+    click_tab(window.analysis_page.results.tabs, "Models")
     idle()
 
     totals = sheet.groupby(["id", "treat"], as_index=False).agg(y=("status", "sum"), days=("tstop", "max"))
@@ -402,4 +402,4 @@ def test_a_sheet_of_intervals_gives_each_patients_rate_ratio_in_few_clicks(
     cells = [cell for view in visible(window, TableView) for row in view.table.rows for cell in row.cells]
     assert any(cell == pytest.approx(ratio, rel=1e-6) for cell in cells if isinstance(cell, float))
     # Two more choose the file in the system's dialog.
-    assert len(clicks) + 2 == 10
+    assert len(clicks) + 2 == 9

@@ -35,19 +35,23 @@ def _best_fit_plot(analysis: CountsAnalysis) -> Plot:
 
 
 def models_page(analysis: CountsAnalysis, about_models: Sequence[Node] = ()) -> Section:
-    compared = (
+    compared: tuple[Node | None, ...] = (
         tables.side_by_side(analysis),
         tables.zeros_table(analysis),
         tables.tests_table(analysis),
         xia_procedure(analysis.xia) if analysis.xia else None,
     )
-    parts = (
+    parts: tuple[tuple[str, str, tuple[Node, ...]], ...] = (
         ("compare", "Side by side, and tests between the models", tuple(filter(None, compared))),
         ("estimates", "Each model's estimates", _estimates(analysis)),
         ("fit", "Observed and fitted, in detail", _fit_nodes(analysis)),
     )
     folds = (Section(key, title, nodes, Layout.FOLDED, reported=True) for key, title, nodes in parts if nodes)
-    opening = (*recommendation(analysis), tables.ranking_table(analysis), tables.effects_table(analysis))
+    opening: tuple[Node | None, ...] = (
+        *recommendation(analysis),
+        tables.ranking_table(analysis),
+        tables.effects_table(analysis),
+    )
     return Section("models", "Models", (*filter(None, opening), *folds, *about_models))
 
 

@@ -23,7 +23,7 @@ from engine.presenting.trial.extras import Extras, describe_baseline, without_gr
 from engine.presenting.values import Values, notice_values
 from engine.presenting.wording import notes_pages, texts
 from engine.report.formats import counted, ranged
-from engine.report.tree import Result, Text
+from engine.report.tree import Node, Result, Text
 
 # More cells than this are shown a few at a time, so that drawing never outweighs fitting.
 MOST_REDRAWS = 24
@@ -90,7 +90,7 @@ def present(study: Study) -> Result:
     span = ranged(sizes) if sizes else "No"
     rows = Text(f"{span} {'observations' if study.spec.weights else 'rows'} used for each outcome", "note")
     statements = statements_of(study)
-    answer = (*texts(statements), *_beside_answer(notices))
+    answer: tuple[Node, ...] = (*texts(statements), *_beside_answer(notices))
     return Result(answer, tuple(pages), _values(study, notices), rows, card=card_of(study, statements))
 
 
