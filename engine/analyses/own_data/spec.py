@@ -72,6 +72,9 @@ def on_my_data(spec: Spec, title: str) -> OpenAnalysis | None:
     settings = {"zero_link", "baseline_visits", "by_visit", "shared_visits", "correlation", "seed"}
     settings |= {"row", "unit", "dismissed"}
     roles = spec.model_dump(mode="json", include={*OwnDataSpec.column_fields, *settings})
+    if dict(spec).get("clusters") or dict(spec).get("slopes"):
+        # Simulated rows are tied by the subject alone, so this would test some other analysis.
+        return None
     if spec.kind in ("own_data", "power") or not (roles.get("outcome") and roles.get("group")):
         return None
     if roles.get("out_of") or roles.get("dispersion_predictors"):
