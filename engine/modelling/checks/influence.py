@@ -7,9 +7,11 @@ import numpy as np
 from engine.arrays import Flags, Floats, Integers, totals_by
 from engine.data.dataset import Dataset
 from engine.fitting.fitter import FitError
+from engine.fitting.laplace import LaplaceLikelihood
 from engine.inference.estimates import Estimate
 from engine.inference.inference import Inference
 from engine.inference.leave_one_out import LeaveOneOut, leave_one_out
+from engine.inference.robust import robust_covariance
 from engine.jobs import Job
 from engine.messages import UserError
 from engine.modelling.answer_method import AnswerMethod
@@ -42,16 +44,19 @@ def influence_on(regression: Regression, headline: Headline, job: Job) -> Influe
     sample, inference = regression.sample, headline.inference
     deletions = inference.covariance
     if not isinstance(deletions, LeaveOneOut):
-        deletions = leave_one_out(inference.fit, job)
+        has_levels = isinstance(inference.fit.likelihood, LaplaceLikelihood)
+        deletions = (robust_covariance if has_levels else leave_one_out)(inference.fit, job)
     quantities = answer_quantities(regression, headline, job)
     errors = Inference(inference.fit, deletions).errors(quantities.values())
     scaled = {title: q.gradient / se for (title, q), se in zip(quantities.items(), errors, strict=True) if se}
     if not scaled:
         return None
-    moves, targets = np.zeros(len(deletions.copies)), np.zeros(len(deletions.copies), int)
+    # A mixed model's effects for wider levels follow the clusters, as units that hold no rows.
+    count = sample.cluster_count or len(deletions.copies)
+    moves, targets = np.zeros(count), np.zeros(count, int)
     for target, gradient in enumerate(scaled.values()):
         job.check()
-        changes = -deletions.shifts(gradient[np.newaxis])[0]
+        changes = -deletions.shifts(gradient[np.newaxis])[0, :count]
         larger = np.abs(changes) > np.abs(moves)
         moves[larger], targets[larger] = changes[larger], target
     positions = np.arange(len(sample)) if sample.clusters is None else np.unique(sample.clusters, return_index=True)[1]

@@ -10,6 +10,8 @@ from engine.fitting.random_effects import Grouping
 from engine.jobs import Job
 from engine.messages import UserError
 from engine.presenting.ties import structure
+from engine.report.export.selection import resolved
+from engine.report.tree import Section, Table, walk
 
 KEYS = {"kind": "repeated", "group": "arm", "models": ["mixed_poisson"]}
 BOTH = {**KEYS, "subject": "first", "clusters": ["second"]}
@@ -146,3 +148,14 @@ def test_counts_out_of_a_maximum_get_the_mixed_binomial_models(results):
     values = results({**columns, "y": np.minimum(columns["y"], 8)}, **{**BOTH, "models": None}, out_of=8)
     assert list(values["models"]) == ["mixed_binomial", "mixed_beta_binomial", "mixed_zi_beta_binomial"]
     assert all(model["status"] != "failed" for model in values["models"].values())
+
+
+def test_checks_and_a_protocol_work_with_levels_and_slopes():
+    columns = drawn(crossed(16, 6, "site"))
+    columns["x"] = np.random.default_rng(0).normal(size=96)
+    keys = {"slopes": ["x"], "protocol_model": "mixed_poisson", "extra_checks": ["cross_validation"]}
+    result = run_analysis(dataset_from(columns), parse_spec({**BOTH, **keys, "outcome": "y"}), Job(), as_written=True)
+    pages = resolved(Section("all", "", result.pages), Job())
+    tables = {node.key: node for node in walk(pages) if isinstance(node, Table)}
+    assert len(tables["variance_components"].rows) == 4
+    assert any("cross" in key for key in tables) and any("influen" in key for key in tables)
