@@ -76,7 +76,9 @@ def unequal_times(counts: Counts, sizes: tuple[int, int] = (100, 100), without_z
 
 def interaction_test(dataset: Dataset, spec: Any) -> Answer:
     analysis = next(stages(dataset, spec, Job()))
-    test = subgroups_of(dataset, spec, analysis.regression, analysis.headline.method, Job()).interaction
+    test = subgroups_of(
+        dataset, spec, spec.subgroups[0], analysis.regression, analysis.headline.method, Job()
+    ).interaction
     return test.p if test else None, None
 
 

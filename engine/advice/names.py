@@ -65,6 +65,9 @@ PLACE = Vocabulary(
     "sitio clinica escuela escola hogar parcela ospedale scuola sito osrodek szkola merkez okul центр клиника регион",
     "centro 施設 地域 中心 医院 기관 지역",
 )
+STRATUM = Vocabulary(
+    "stratum strata stratif* siteid sitenum centreid centerid schicht strate estrato strato warstwa 層 层"
+)
 YEAR = Vocabulary("year yr jahr jaar ar annee an ano anno rok yil год 年 연도")
 PERIOD = Vocabulary(
     "date time period day week month quarter year yr datum zeit tag woche monat jahr maand jaar dag uke vecka maned",
@@ -128,3 +131,9 @@ def is_id(column: Column) -> bool:
 def is_unit(column: Column) -> bool:
     """A person, or anything else that rows can be members of."""
     return is_id(column) or PLACE.is_all_of(column)
+
+
+def names_members(unit: str, subject: str) -> bool:
+    """Whether the word for what was studied, such as "patients", is for those within a `subject`, such as a clinic."""
+    are_people = any(word[:end] in _PERSON for word in words_of(unit) for end in (None, -1, -2, -3))
+    return are_people and PLACE.is_in(subject) and not _PERSON.is_in(subject)

@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import ValidationError
 
 from engine.advice.column_profile import likely_control, profile
+from engine.advice.names import names_members
 from engine.advice.question import HeldError, Question
 from engine.advice.roles import Advice
 from engine.advice.row_meaning import refuse_unanswerable
@@ -273,7 +274,10 @@ def answered(
     holding = [question for question in questions if question.holds and not question.reply_in(spec)]
     if holding and not as_written:
         raise HeldError(holding, spec)
-    with using(spec.precision):
+    told = spec.precision
+    if names_members(told.unit, dict(spec).get("subject") or ""):
+        told = replace(told, unit="", member=told.unit)
+    with using(told):
         return with_replies(work(data, _with_control(data, spec), job), questions, spec, data)
 
 

@@ -12,7 +12,12 @@ MEAN, VARIANCE = 4.98, 71.7
 LABELS = {"id": "Participant", "drinks": "Drinks per day", "arm": "Trial arm", "age": "Age", "sex": "Sex"}
 
 SPEC = TwoGroupsSpec(
-    outcome="drinks", group="arm", reference={"arm": "Usual care"}, randomised=True, baseline_variables=("age", "sex")
+    outcome="drinks",
+    group="arm",
+    reference={"arm": "Usual care"},
+    randomised=True,
+    unit="participants",
+    baseline_variables=("age", "sex"),
 )
 
 

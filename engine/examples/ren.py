@@ -12,7 +12,9 @@ from engine.project import Analysis, Project
 PEOPLE = 1_072
 LABELS = {"hiv": "HIV", "partners": "Partners in six months", "age": "Age", "condoms": "Condom use"}
 
-SPEC = ExposureResponseSpec(outcome="hiv", event="Positive", count="partners", predictors=("age", "condoms"))
+SPEC = ExposureResponseSpec(
+    outcome="hiv", event="Positive", count="partners", unit="participants", predictors=("age", "condoms")
+)
 
 
 def simulate_survey(random: np.random.Generator) -> Dataset:

@@ -37,7 +37,7 @@ NB_ALPHA, ZINB_ALPHA = 1.3873, 0.8370
 # Three months hold at most about this many episodes; the log-linear model would run away beyond it.
 LARGEST_BASELINE = 90
 
-SPEC = CountsSpec(outcome="episodes", group="arm", predictors=COVARIATES, randomised=True)
+SPEC = CountsSpec(outcome="episodes", group="arm", predictors=COVARIATES, randomised=True, unit="participants")
 
 
 def participants(n: int, random: np.random.Generator) -> dict[str, np.ndarray]:

@@ -47,7 +47,9 @@ def simulate_study(n: int, random: np.random.Generator) -> Dataset:
 
 
 def study_spec(dataset: Dataset) -> StudySpec:
-    return StudySpec(outcomes=suggest_outcomes(dataset), group="arm", predictors=COVARIATES, randomised=True)
+    return StudySpec(
+        outcomes=suggest_outcomes(dataset), group="arm", predictors=COVARIATES, randomised=True, unit="participants"
+    )
 
 
 def project() -> Project:

@@ -23,7 +23,15 @@ SUBJECT_SD, ALPHA = 0.6, 0.4
 # The chance of leaving before each later visit, which keeps about three in four to the third, as in the paper.
 DROPOUT = 0.134
 
-SPEC = RepeatedSpec(outcome="episodes", group="arm", subject="id", time="month", predictors=COVARIATES, randomised=True)
+SPEC = RepeatedSpec(
+    outcome="episodes",
+    group="arm",
+    subject="id",
+    time="month",
+    predictors=COVARIATES,
+    randomised=True,
+    unit="participants",
+)
 
 
 def simulate_visits(people: int, visits: int, random: np.random.Generator, dropout: float = DROPOUT) -> Dataset:

@@ -14,7 +14,7 @@ from engine.families.two_part import Inflated
 
 @dataclass(frozen=True)
 class Marginalised(Inflated):
-    count_meaning = "over everyone, zeros included"
+    count_meaning = "over all, zeros included"
 
     @property
     def _latent(self) -> Inflated:

@@ -84,6 +84,7 @@ ROBUST_POISSON = AnswerMethod(
         "any choice among models"
     ),
     _simplest,
+    brief=Description("Inference rested on {errors}, which allow for overdispersion."),
 )
 ROBUST_BINOMIAL = AnswerMethod(
     "robust_binomial",

@@ -19,6 +19,7 @@ from engine.modelling.answer_method import AnswerMethod, default_method
 from engine.modelling.regression import Regression
 from engine.report.formats import counted, listed
 from engine.report.precision import precision
+from engine.report.unit_words import units
 
 # In simulations the test rejects about 6% or more of true nulls once a group's effective events fall below this.
 FEW_EFFECTIVE_EVENTS = 15
@@ -112,13 +113,16 @@ def headline_of(regression: Regression, job: Job, method: AnswerMethod | None = 
                 f"{empty} had no events at all, so no model gives a finite ratio. The limit and the exact p count "
                 "only whether there was any event, and are not adjusted for other predictors."
             )
-            notices.append(Notice("group_all_zero", text, "caution"))
+            limitation = f"No events occurred with {empty}, so that comparison could not be adjusted for covariates."
+            notices.append(
+                Notice("group_all_zero", text, "caution", limitation=limitation * bool(regression.adjusted_for))
+            )
         # A truncated model at its limit knows ratios of rates, but not their level.
         effects.append(replace(effect, difference=None) if inference.fit.lost_intercepts else effect)
     complete = all(effect.log_ratio for effect in effects)
     comparison = replace(comparison, effects=tuple(effects), joint=comparison.joint if complete else None)
     if any(effect.log_ratio for effect in effects) and not notices:
-        notices += _sparse(group, totals)
+        notices += _sparse(group, totals, units("observations" if sample.clusters is None else "clusters"))
     return Headline(method, inference, comparison, totals, no_events, tuple(dict.fromkeys(notices)))
 
 
@@ -201,13 +205,16 @@ def no_events_p(empty: int, other: int, cases: int, exposure_odds: float | None 
     return float(stats.binomtest(0, cases, 1 / (1 + exposure_odds)).pvalue)
 
 
-def _sparse(group: Categorical, totals: GroupTotals) -> list[Notice]:
+def _sparse(group: Categorical, totals: GroupTotals, who: str) -> list[Notice]:
     thin = [level_name(group, group.levels[position]) for position in np.flatnonzero(totals.concentrated)]
     text = (
-        f"The events in {listed(thin)} come mostly from a few people, so the p-value may be a little too small and "
-        "the interval a little too narrow."
+        f"The events in {listed(thin)} come mostly from a few {who}, so the p-value may be a little too small "
+        "and the interval a little too narrow."
     )
-    return [Notice("sparse_sample", text, "caution")] if thin else []
+    limitation = (
+        f"A few {who} accounted for most events with {listed(thin)}, so the interval may be slightly too narrow."
+    )
+    return [Notice("sparse_sample", text, "caution", limitation=limitation)] if thin else []
 
 
 def _few_clusters(sample: Sample) -> list[Notice]:
@@ -215,4 +222,11 @@ def _few_clusters(sample: Sample) -> list[Notice]:
         f"With only {counted(sample.cluster_count, 'cluster')}, the errors are themselves uncertain. The answer "
         "above allows for that; the intervals of the single models do not, and are too narrow."
     )
-    return [Notice("few_clusters", text, "caution")] if 0 < sample.cluster_count < FEW_CLUSTERS else []
+    limitation = (
+        f"There were only {sample.cluster_count} {units('clusters')}, so the standard errors are themselves imprecise."
+    )
+    return (
+        [Notice("few_clusters", text, "caution", limitation=limitation)]
+        if 0 < sample.cluster_count < FEW_CLUSTERS
+        else []
+    )

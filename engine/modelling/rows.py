@@ -112,6 +112,8 @@ def select_rows(
                 f"for lack of a value in {by_column}.",
                 "caution" if lost > 0.1 * stands_for.sum() else "info",
                 (show_rows(np.flatnonzero(incomplete)),),
+                limitation=f"Data were incomplete for {lost / stands_for.sum():.0%} of the observations, whose "
+                "exclusion would bias the estimates if they differed from the rest.",
             )
         )
     totals = int(stands_for[used].sum()), int(stands_for[dropped].sum())

@@ -3,7 +3,7 @@
 from collections.abc import Container, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from engine.data.steps.registry import AnyStep
 from engine.data.time_units import TimeUnit
@@ -191,6 +191,12 @@ class RegressionSpec(AdjustedSpec):
         return (*self.predictors, *(self.zero_predictors or ()), *self.dispersion_predictors)
 
 
+def _not_one(margin: float) -> float:
+    if margin == 1:
+        raise ValueError("a margin is a ratio above 1, such as 1.25, or below 1 if fewer events are worse")
+    return margin
+
+
 class TrialSpec(RegressionSpec):
     """What any comparison of groups can ask for besides. The baseline table describes the predictors by default."""
 
@@ -198,8 +204,16 @@ class TrialSpec(RegressionSpec):
 
     baseline_variables: tuple[str, ...] | None = None
     screen: bool = False
-    subgroup: str | None = None
+    # One column, or several.
+    subgroup: str | tuple[str, ...] | None = None
+    # For non-inferiority, as a ratio to the reference. Above 1, more events are worse; below 1, fewer are.
+    margin: Annotated[float, Field(gt=0), AfterValidator(_not_one)] | None = None
     protocol_model: str | None = None
+
+    @property
+    def subgroups(self) -> tuple[str, ...]:
+        named = (self.subgroup,) if isinstance(self.subgroup, str) else self.subgroup or ()
+        return tuple(filter(None, dict.fromkeys(named)))
 
     def described(self, columns: Container[str]) -> tuple[str, ...]:
         """What the baseline table describes, given the names of the data's `columns`."""

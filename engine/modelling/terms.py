@@ -137,7 +137,10 @@ def alias_notices(design: Design) -> list[Notice]:
     """One for each term that lost columns."""
     notices = [
         Notice(
-            "constant_predictor", f'"{term_title(term)}" is the same in every row used, so it was left out.', "caution"
+            "constant_predictor",
+            f'"{term_title(term)}" is the same in every row used, so it was left out.',
+            "caution",
+            limitation=f"As {term_title(term)} did not vary, it was dropped from the model.",
         )
         for term in design.terms
         if len(term) == 1 and not term[0].names
@@ -155,5 +158,6 @@ def alias_notices(design: Design) -> list[Notice]:
             code, text = "aliased", f"{lost} can be worked out from {listed(others)}, so {they} left out."
         else:
             code, text = "constant_predictor", f"{lost} is the same in every row used, so {they} left out."
-        notices.append(Notice(code, text, "caution"))
+        limitation = f"The model omitted {'' if whole else 'part of '}{term_title(term)}, which was not identifiable."
+        notices.append(Notice(code, text, "caution", limitation=limitation))
     return notices

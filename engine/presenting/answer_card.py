@@ -11,12 +11,13 @@ from engine.modelling.headline import Headline
 from engine.modelling.regression import Regression
 from engine.presenting.group_answer import GroupAnswer, rate_scale
 from engine.presenting.group_levels import group_levels
+from engine.presenting.nouns import cluster_word
 from engine.presenting.predictor_answer import overall_level
-from engine.presenting.ties import clusters_counted
 from engine.presenting.wording import change_phrase
 from engine.report.card import MOST_ESTIMATES, Card, CardEstimate, GroupFigure
 from engine.report.formats import Format, format_value, listed, p_phrase, sentence_case
 from engine.report.precision import clear_below
+from engine.report.unit_words import counted_as, units
 
 _MOST_NAMED = 3
 
@@ -75,9 +76,10 @@ def _with_groups(card: Card, groups: GroupAnswer, margin: float | None, cluster:
         remarks.append(f"All groups together: {p_phrase(joint.p)}.")
     if len(estimates) > MOST_ESTIMATES:
         remarks.append(f"The table below has the {len(estimates)} comparisons with {found.names[0]}.")
-    sizes = [f"n = {n:,.0f}" for n in groups.totals.n]
+    sizes = [counted_as(n, units()) if units("") else f"n = {n:,.0f}" for n in groups.totals.n]
     if regression.sample.clusters is not None:
-        sizes = [clusters_counted(units, regression.sample, cluster) for units in groups.totals.units]
+        word = cluster_word(regression, f"{cluster}s")
+        sizes = [counted_as(count, word) for count in groups.totals.units]
     adjusted = listed(regression.adjusted_for, _MOST_NAMED)
     return replace(
         card,

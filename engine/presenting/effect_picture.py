@@ -48,7 +48,9 @@ def _predictors(regression: Regression, findings: Sequence[Finding]) -> Plot | N
     clearest = sorted(ratios, key=lambda named: -abs(named[1].statistic))[:MOST_BRANCHES]
     branches = [Branch(*named, Series(style=ANSWER)) for named in ratios if named in clearest]
     title = (
-        "The predictors" if len(branches) == len(ratios) else f"The clearest {len(branches)} of {len(ratios)} ratios"
+        f"Associations with {regression.outcome}"
+        if len(branches) == len(ratios)
+        else f"The clearest {len(branches)} of {len(ratios)} ratios"
     )
     caption = "Each ratio is adjusted for the other predictors." * (len(findings) > 1)
     return forest_plot("effect", title, "Rate ratio" if regression.exposure else "Ratio of means", branches, caption)

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from engine.families.base import COUNT, DISPERSION, ZERO
 from engine.families.links import Logit
 from engine.families.two_part import TwoPart
+from engine.fitting.variables import Categorical
 from engine.inference.coefficients import Coefficient
 from engine.jobs import Job
 from engine.modelling.fitted import Fitted
 from engine.modelling.menu import Dispersion
+from engine.presenting.strata import is_of_strata, strata_note
 from engine.presenting.ties import component_title
 from engine.presenting.wording import P_HEADER, interval_cells, interval_headers, ratio_cells, ratio_headers
 from engine.report.formats import Format, sentence_case
@@ -18,9 +20,12 @@ ROBUST_NOTE = "Intervals and p-values are robust (leave-one-out): they do not as
 CLASSICAL_NOTE = "Intervals and p-values are the model's own, as other software prints them, and are often too narrow."
 
 
-def estimate_nodes(fitted: Fitted, exposure: str) -> list[Node]:
+def estimate_nodes(fitted: Fitted, exposure: str, strata: Sequence[Categorical] = ()) -> list[Node]:
+    """The coefficients of `strata` are only among the classical ones."""
+
     def robust(job: Job) -> tuple[Node, ...]:
-        *ratios, raw = _tables(fitted, fitted.key, fitted.robust_coefficients(job), exposure, ROBUST_NOTE)
+        printed = [found for found in fitted.robust_coefficients(job) if not is_of_strata(found.term, strata)]
+        *ratios, raw = _tables(fitted, fitted.key, printed, exposure, f"{ROBUST_NOTE} {strata_note(strata)}".strip())
         return (*ratios, Section("coefficients", "Raw coefficients", (raw,), Layout.FOLDED, reported=True))
 
     classical = _tables(

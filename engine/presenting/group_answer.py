@@ -2,31 +2,29 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from engine.advice.names import POPULATION
 from engine.fitting.variables import Categorical, level_name
 from engine.inference.effects import Effect, GroupEffects
+from engine.inference.estimates import Estimate
 from engine.messages import Statement
 from engine.modelling.findings import Finding
 from engine.modelling.headline import GroupTotals, Headline
 from engine.modelling.regression import Regression
+from engine.presenting.trial.margin import margin_statement
 from engine.presenting.wording import (
     bullet,
     change_phrase,
-    interval_cells,
-    interval_headers,
     interval_phrase,
     lead,
     no_clear,
-    ratio_cells,
-    ratio_headers,
     ratio_phrase,
 )
-from engine.report.formats import Format, format_value, listed, p_phrase, sentence_case
+from engine.report.formats import Format, every, format_value, listed, p_phrase, sentence_case
 from engine.report.precision import clear_below, level_text
-from engine.report.tree import Header, Row, Table
 
 MOST_SENTENCES = MOST_NAMED = 4
 
@@ -46,7 +44,7 @@ def rate_scale(regression: Regression) -> tuple[float, str]:
     """What turns a mean count into a rate of readable size, and that rate's unit. Without exposure, 1 and nothing."""
     if regression.ceiling and regression.ceiling.column:
         sample = regression.sample
-        return 100 * sample.n / float(sample.weights @ np.exp(sample.offset)), f"per 100 of {regression.ceiling.phrase}"
+        return 100 * sample.n / float(sample.weights @ np.exp(sample.offset)), f"per 100 of {regression.ceiling.title}"
     if not regression.exposure:
         return 1.0, ""
     sample, scale = regression.sample, regression.time_scale
@@ -58,9 +56,21 @@ def rate_scale(regression: Regression) -> tuple[float, str]:
         if scale and units > 1:
             return units / exposure, f"per {units:,.0f} person-{scale.reported}"
     if scale is None:
-        return units / exposure, f'per {units:,.0f} of "{regression.exposure}"'
+        return units / exposure, _per_amount(units, regression.exposure)
     one = "an hour" if scale.reported == "hours" else f"a {scale.reported[:-1]}"
     return units / exposure, one if units == 1 else f"per {units:,.0f} {scale.reported} at risk"
+
+
+def _per_amount(amount: float, title: str) -> str:
+    """Of a denominator that is in no known unit of time."""
+    if amount == 1:
+        return f"per unit of {title}"
+    is_plural = POPULATION.is_in(title) or (title.endswith("s") and " " not in title)
+    return f"per {amount:,.0f} {title}" if is_plural else f"per {amount:,.0f} units of {title}"
+
+
+def difference_style(difference: Estimate) -> Format:
+    return Format.STATISTIC if np.ptp(difference.interval) > 0.2 else Format.ESTIMATE
 
 
 @dataclass(frozen=True)
@@ -85,25 +95,44 @@ class GroupAnswer:
     def _subject(self) -> str:
         return f"the rate of {self.regression.outcome}" if self.regression.exposure else self.regression.counted
 
-    def statements(self, randomised: bool, modifiers: Iterable[Finding]) -> list[Statement]:
-        """`modifiers` are interactions with the group."""
-        return [*self._overall(randomised), *map(self._variation, modifiers)]
+    def statements(
+        self, randomised: bool, modifiers: Iterable[Finding], margin: float | None = None
+    ) -> list[Statement]:
+        """`modifiers` are interactions with the group. With a `margin`, non-inferiority leads."""
+        (first, *others), verdicts = self._overall(randomised), self.verdicts(margin)
+        if len(verdicts) == 1:
+            first, others = (
+                replace(verdicts[0], style="answer"),
+                [replace(first, brief=f"{first.text}.", style="body"), *others],
+            )
+        elif verdicts:
+            others += [Statement("", brief=f"{verdict.brief}.", on_card=True) for verdict in verdicts]
+        return [first, *others, *map(self._variation, modifiers)]
+
+    def verdicts(self, margin: float | None) -> list[Statement]:
+        return [
+            margin_statement(effect.log_ratio, level_name(self.group, effect.level), self._reference, margin)
+            for effect in self.comparison.effects
+            if margin
+        ]
 
     def _variation(self, finding: Finding) -> Statement:
         others = listed([variable.title for variable in finding.term if variable is not self.group])
         if finding.p is None:
             return Statement(
-                f"That is an average over {others}; the data cannot say whether it varies with that.", on_card=True
+                f"The effect is an average over {others}; the data could not show whether it varied with that.",
+                on_card=True,
             )
-        verb = "varies" if finding.p < clear_below() else "does not clearly vary"
+        verb = "varied" if finding.p < clear_below() else "did not clearly vary"
         return Statement(
-            f"That is an average over {others}. The effect {verb} with {others} ({p_phrase(finding.p)}).", on_card=True
+            f"The effect is an average over {others}, with which it {verb} (interaction {p_phrase(finding.p)}).",
+            on_card=True,
         )
 
     def _overall(self, randomised: bool) -> list[Statement]:
         others, effects, joint = self.regression.adjusted_for, self.comparison.effects, self.comparison.joint
         n = f"n = {self.regression.selection.n:,}"
-        context = [n, f"adjusted for {listed(others, MOST_NAMED)}"] if others else [n]
+        context = [n, f"adjusted for {every(others)}"] if others else [n]
         written = [n, "adjusted as described"] if len(others) > MOST_NAMED else context
         if len(effects) == 1:
             figures = self._figures(effects[0])
@@ -159,7 +188,7 @@ class GroupAnswer:
         if effect.difference and not no_events:
             scale, unit = rate_scale(self.regression)
             value, low, high = (scale * figure for figure in (effect.difference.value, *effect.difference.interval))
-            style = Format.STATISTIC if high - low > 0.2 else Format.ESTIMATE
+            style = difference_style(effect.difference.scaled(scale))
             figures.append(f"difference {interval_phrase(value, low, high, style)} {unit}".strip())
             if effect.log_ratio and (effect.log_ratio.p < clear_below()) != (low * high > 0):
                 figures[-1] += ", whose interval is worked out separately and can disagree in so close a case"
@@ -170,44 +199,3 @@ class GroupAnswer:
         if effect.log_ratio:
             return f"{pair}: {change_phrase(effect.log_ratio.exponentiated[0])}; {ratio_phrase(effect.log_ratio)}"
         return f"{pair}: {'; '.join(self._figures(effect)) or 'cannot be compared'}"
-
-    def effect_table(self) -> Table:
-        scale, unit = rate_scale(self.regression)
-        rows = []
-        for effect in self.comparison.effects:
-            difference = effect.difference and effect.difference.scaled(scale)
-            ratio = (*ratio_cells(effect.log_ratio)[:-1], self.headline.p(effect))
-            rows.append(Row((f"{effect.level} vs {self.group.levels[0]}", *ratio, *interval_cells(difference))))
-        notes = [headline_method(self.headline)]
-        if unit:
-            notes.append(f"Differences are in events {unit}.")
-        if joint := self.comparison.joint:
-            notes.append(f"All groups together: {p_phrase(joint.p)}.")
-        headers = (
-            Header(self.group.title),
-            *ratio_headers(),
-            *interval_headers("Difference", Format.ESTIMATE, "difference"),
-        )
-        return Table("headline", "Overall effect", headers, tuple(rows), tuple(notes))
-
-    def groups_table(self) -> Table:
-        scale, unit = rate_scale(self.regression)
-        totals, measure = self.totals, "Rate" if unit else "Mean"
-        crude = scale * totals.observed_means
-        known = any(effect.difference for effect in self.comparison.effects)
-        adjusted = [
-            scale * mean.value if known and (effect is None or effect.difference) else None
-            for mean, effect in zip(self.comparison.means, (None, *self.comparison.effects), strict=True)
-        ]
-        headers = (
-            Header(self.group.title),
-            Header("n", Format.WHOLE),
-            Header("Events", Format.WHOLE if self.regression.sample.whole else Format.STATISTIC),
-            Header("Observed", Format.ESTIMATE, measure),
-            Header("Adjusted", Format.ESTIMATE, measure, "headline"),
-        )
-        columns = self.group.levels, totals.n.tolist(), totals.events.tolist(), crude.tolist(), adjusted
-        notes = ["Adjusted: as if everyone had been in that group, with their other predictors unchanged."]
-        if unit:
-            notes.append(f"Rates are events {unit}.")
-        return Table("groups", "The groups", headers, tuple(map(Row, zip(*columns, strict=True))), tuple(notes))

@@ -1,5 +1,6 @@
 """The answer in words when there is no group: which predictors matter, and by how much."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from engine.fitting.forms import Spline
@@ -12,19 +13,24 @@ from engine.modelling.findings import Finding
 from engine.modelling.headline import Headline
 from engine.modelling.regression import Regression
 from engine.presenting.group_answer import MOST_SENTENCES, headline_method, rate_scale
+from engine.presenting.strata import is_of_strata, strata_of
 from engine.presenting.wording import (
+    P_HEADER,
     bullet,
     change_phrase,
+    estimate_header,
     interval_phrase,
     lead,
     no_clear,
-    ratio_cells,
-    ratio_headers,
+    ratio_figures,
+    ratio_name,
     ratio_phrase,
 )
-from engine.report.formats import Format, counted, format_value, listed, p_phrase
+from engine.report.formats import Format, counted, every, format_value, listed, p_phrase, sentence_case
 from engine.report.precision import clear_below
 from engine.report.tree import Header, Row, Table
+
+_MOST_NAMED = 6
 
 
 def predictor_statements(
@@ -37,13 +43,17 @@ def predictor_statements(
         (finding for finding in findings if finding.p is not None and finding.p < clear_below()),
         key=lambda finding: finding.p or 0,
     )
-    titles = listed([term_title(finding.term) for finding in clear or findings], MOST_SENTENCES)
-    outcome = regression.outcome
-    first = (
-        lead(f"{outcome} is associated with {titles}")
-        if clear
-        else no_clear(f"association between {outcome} and {titles}")
-    )
+    titles, outcome = [term_title(finding.term) for finding in clear or findings], regression.outcome
+
+    def opening(named: str) -> Statement:
+        return (
+            lead(f"{outcome} is associated with {named}")
+            if clear
+            else no_clear(f"association between {outcome} and {named}")
+        )
+
+    few = every(titles) if len(titles) <= _MOST_NAMED else counted(len(titles), "predictor")
+    first = replace(opening(every(titles)), brief=opening(few).brief)
     # An interaction that was asked for is answered, clear or not.
     shown = (clear or findings)[: MOST_SENTENCES - 1]
     shown += [finding for finding in findings if len(finding.term) > 1 and finding not in shown][:1]
@@ -83,14 +93,20 @@ def _average(regression: Regression, headline: Headline, n: str, job: Job) -> li
     return [lead(first), Statement(figures, "Choose groups or predictors to see what it depends on.")]
 
 
-def predictor_table(headline: Headline, findings: list[Finding]) -> Table:
-    rows = []
+def predictor_table(regression: Regression, headline: Headline, findings: Sequence[Finding]) -> Table:
+    strata, rows = strata_of(regression), []
     for finding in findings:
         if len(finding.log_ratios) > 1:
-            rows.append(Row((f"{term_title(finding.term)}, all together", "", "", "", "", finding.p), "strong"))
-        rows += [Row((title, *ratio_cells(log_ratio))) for title, log_ratio in finding.log_ratios.items()]
-    notes = [headline_method(headline)]
+            rows.append(Row((f"{term_title(finding.term)}, all together", "", finding.p), "strong"))
+        if not is_of_strata(finding.term, strata):
+            ratios = finding.log_ratios.items()
+            rows += [
+                Row((title, ratio_figures(log_ratio), log_ratio.p if log_ratio else None))
+                for title, log_ratio in ratios
+            ]
+    notes = [headline_method(headline), "Each ratio is adjusted for the other predictors." * (len(findings) > 1)]
     if any(finding.in_interaction for finding in findings):
         notes.append("A predictor that is in an interaction is averaged over whatever it interacts with.")
-    headers = (Header("Predictor"), *ratio_headers())
-    return Table("predictors", "Overall effect of each predictor", headers, tuple(rows), tuple(notes))
+    headers = (Header("Predictor"), estimate_header(sentence_case(ratio_name(regression)), "ratio"), P_HEADER)
+    title = f"Associations with {regression.counted}"
+    return Table("predictors", title, headers, tuple(rows), (" ".join(filter(None, notes)),))

@@ -7,10 +7,10 @@ from engine.fitting.variables import term_title
 from engine.inference.estimates import JointTest, exponentiated
 from engine.modelling.headline import Headline
 from engine.modelling.predictor_sets import Stage
-from engine.presenting.manuscript.prose import Sentences, every
+from engine.presenting.manuscript.prose import Sentences
 from engine.presenting.values import Values, ratio_values
 from engine.presenting.wording import interval_name
-from engine.report.formats import Format, format_value, p_phrase
+from engine.report.formats import Format, every, format_value, p_phrase
 from engine.report.precision import clear_below
 from engine.report.tree import Cell, Formatted, Header, Row, Table
 

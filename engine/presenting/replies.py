@@ -14,6 +14,7 @@ from engine.data.steps.rows import DropHidden
 from engine.jobs import Job
 from engine.messages import ChangeSpec, Notice
 from engine.modelling.spec import Spec
+from engine.presenting.manuscript.limitations import of_open_question
 from engine.presenting.values import notice_values
 from engine.report.manuscript import Manuscript
 from engine.report.tree import Result, Text
@@ -24,6 +25,7 @@ def with_replies(result: Result, questions: Sequence[Question], spec: Spec, data
     cautions: list[Notice] = []
     methods = list(dict.fromkeys(filter(None, (_of_step(step, data) for step in spec.steps)))) if data else []
     limitations: list[str] = []
+    in_full: list[str] = []
     for question in questions:
         if reply := question.reply_in(spec):
             methods += filter(None, [reply.methods])
@@ -31,9 +33,11 @@ def with_replies(result: Result, questions: Sequence[Question], spec: Spec, data
                 reopened = {"dismissed": tuple(topic for topic in spec.dismissed if topic != reply.topic)}
                 cautions.append(Notice(question.code, reply.caveat, "caution", (ChangeSpec("Ask again", reopened),)))
                 limitations.append(reply.caveat)
+                in_full.append(reply.caveat)
         elif question.holds:
             cautions.append(question.notice(spec).prefixed("Left open: "))
-            limitations.append(f"A question about the data was left open: {question.redacted or question.ask}")
+            limitations.append(of_open_question(question.code))
+            in_full.append(f"A question about the data was left open: {question.redacted or question.ask}")
     if not cautions and not methods:
         return result
     # Straight after the answer's own sentences, since a long answer scrolls.
@@ -42,7 +46,7 @@ def with_replies(result: Result, questions: Sequence[Question], spec: Spec, data
         result,
         answer=(*sentences, *cautions, *result.answer[len(sentences) :]),
         values={**result.values, "notices": [*notice_values(cautions), *result.values.get("notices", ())]},
-        manuscript=result.manuscript and partial(_amended, result.manuscript, methods, limitations),
+        manuscript=result.manuscript and partial(_amended, result.manuscript, methods, limitations, in_full),
     )
 
 
@@ -66,11 +70,18 @@ def _of_step(step: Step, data: Dataset) -> str:
     return ""
 
 
-def _amended(write: Callable[[Job], Manuscript], methods: list[str], limitations: list[str], job: Job) -> Manuscript:
-    """The Methods open with the data, and end with the software."""
-    written = write(job)
-    return replace(
-        written,
-        methods=(*written.methods[:1], *filter(None, [" ".join(methods)]), *written.methods[1:]),
-        results=(*written.results, *filter(None, [" ".join(limitations)])),
-    )
+def _amended(
+    write: Callable[[Job], Manuscript], methods: list[str], limitations: list[str], in_full: list[str], job: Job
+) -> Manuscript:
+    def with_methods(written: Manuscript) -> Manuscript:
+        """The Methods open with the data, and end with the software."""
+        return replace(
+            written, methods=(*written.methods[:1], *filter(None, [" ".join(methods)]), *written.methods[1:])
+        )
+
+    short = with_methods(write(job))
+    full = with_methods(short.supplement) if short.supplement else short
+    full = replace(full, results=(*full.results, *filter(None, [" ".join(in_full)])))
+    if short.supplement is None:
+        return full
+    return replace(short, limitations=tuple(dict.fromkeys([*limitations, *short.limitations])), supplement=full)

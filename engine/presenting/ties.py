@@ -32,8 +32,13 @@ def one(grouping: Grouping) -> str:
     return _noun(grouping) or f'"{grouping.title}"'
 
 
+def plural_of(grouping: Grouping) -> str:
+    """Empty unless its title is a known noun."""
+    return _PLURALS.get(_noun(grouping), "")
+
+
 def several(grouping: Grouping) -> str:
-    return _PLURALS[noun] if (noun := _noun(grouping)) else f'values of "{grouping.title}"'
+    return plural_of(grouping) or f'values of "{grouping.title}"'
 
 
 def _has_levels(sample: Sample) -> bool:

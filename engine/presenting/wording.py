@@ -5,10 +5,11 @@ from functools import partial
 
 from engine.inference.estimates import Estimate
 from engine.messages import Notice, Statement
+from engine.modelling.regression import Regression
 from engine.modelling.rows import Selection, show_rows
 from engine.report.formats import Format, counted, format_value, p_phrase
 from engine.report.precision import level_text
-from engine.report.tree import Cell, Header, RowsUsed, Section, Text
+from engine.report.tree import Cell, Figures, Header, RowsUsed, Section, Text
 
 
 def texts(statements: Iterable[Statement]) -> list[Text]:
@@ -57,6 +58,19 @@ def interval_headers(title: str, style: Format, term: str) -> tuple[Header, ...]
         Header("Lower", style, interval_name(), "interval"),
         Header("Upper", style, interval_name(), "interval"),
     )
+
+
+def estimate_header(title: str, term: str) -> Header:
+    """For cells that read "0.70 (0.58 to 0.85)"."""
+    return Header(f"{title} ({interval_name()})", Format.RATIO, term=term, parts=("Estimate", "Lower", "Upper"))
+
+
+def ratio_figures(log_ratio: Estimate | None) -> Figures | None:
+    return Figures.of(log_ratio.exponentiated, Format.RATIO) if log_ratio else None
+
+
+def ratio_name(regression: Regression) -> str:
+    return "rate ratio" if regression.exposure else "ratio of means"
 
 
 P_HEADER = Header("p", Format.P, term="p")

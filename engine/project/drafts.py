@@ -14,11 +14,13 @@ from engine.presenting.r.syntax import whole_script
 from engine.project.flow import rows_line
 from engine.project.project import Analysis, Project
 from engine.project.renaming import columns_named
-from engine.project.report_page import PAGE, written_sections
+from engine.project.report_page import PAGE, manuscript_section, written_parts
+from engine.project.side_by_side import Written, project_manuscript
 from engine.project.stored_runs import recall
 from engine.report.export.registry import Content, Exporter
 from engine.report.export.report import Look, Report, is_item
-from engine.report.export.selection import Place, outline, relabelled, resolved, selected, unusual
+from engine.report.export.selection import Place, outline, relabelled, resolved, selected, unusual, without_items
+from engine.report.manuscript import MANUSCRIPT, SUPPLEMENT, Manuscript
 from engine.report.tree import Deferred, Node, Result, Section, Table
 
 
@@ -33,12 +35,13 @@ class Chapter:
 
 @dataclass(frozen=True, eq=False)
 class Draft:
-    """Nothing in `tree` is deferred."""
+    """Nothing in `tree` is deferred. A project's manuscript is made from those of its `written` that are kept."""
 
     tree: Section
     content: Content
     script: Callable[[Job], str] | None = None
     analysis: Mapping[str, Any] | None = None
+    written: Sequence[Written] = ()
 
     def left_out_of(self, exporter: Exporter) -> frozenset[Place]:
         """Unless the analyst says otherwise."""
@@ -46,13 +49,20 @@ class Draft:
 
     def report(self, look: Look, left_out: Container[Place] = (), row_level: bool = False) -> Report:
         if self.content in ("analysis", "project"):
-            tree = selected(self.tree, left_out, row_level, self.content == "project")
+            tree = selected(self._without(left_out), left_out, row_level, self.content == "project")
             return Report(tree, look, self.script, self.analysis)
         report = Report(selected(self.tree, (), row_level), look)
         if report.item is None:
             text = f'This {self.content} shows single rows of the data. Tick "Include row-level data" to export it.'
             raise UserError("row_level", text)
         return report
+
+    def _without(self, left_out: Container[Place]) -> Section:
+        kept = [written for written in self.written if (SUPPLEMENT, written.id) not in left_out]
+        if len(kept) == len(self.written):
+            return self.tree
+        others = tuple(node for node in self.tree.children if getattr(node, "key", "") != MANUSCRIPT)
+        return replace(self.tree, children=(*_leading(kept), *others))
 
     def worded(self, wording: Mapping[str, str]) -> "Draft":
         return replace(self, tree=relabelled(self.tree, wording))
@@ -79,7 +89,17 @@ def analysis_draft(project: Project, part: Chapter, job: Job, data: Mapping[str,
     keys = dict(data or {}) if reads_data(spec) else {}
     # The keys come first, and may respell the files that the steps name.
     document = keys | _without_unused_values(spec, project, job).document | keys
-    return Draft(_section(project, part, job), "analysis", partial(_script, [part]), document)
+    tree, manuscript = _section(project, part, job)
+    if manuscript:
+        lead = relabelled(manuscript_section(manuscript), spec.figure_text)
+        rest = without_items(
+            tree, {table.key for table in manuscript.tables} | {plot.key for plot in manuscript.figures}
+        )
+        supplement = Section(
+            SUPPLEMENT, "Supplement", tuple(node for node in rest.children if node not in project.warnings)
+        )
+        tree = replace(tree, children=(*project.warnings, lead, supplement))
+    return Draft(tree, "analysis", partial(_script, [part]), document)
 
 
 def _without_unused_values(spec: Spec, project: Project, job: Job) -> Spec:
@@ -93,8 +113,19 @@ def _without_unused_values(spec: Spec, project: Project, job: Job) -> Spec:
 def project_draft(project: Project, title: str, parts: Sequence[Chapter], job: Job) -> Draft:
     """An analysis whose questions are still unanswered is left out."""
     parts = [part for part in parts if not (isinstance(part.outcome, Notice) and part.outcome.code == "incomplete")]
-    sections = tuple(_section(project, part, job) for part in parts)
-    return Draft(Section("project", title, sections), "project", partial(_script, parts))
+    found = [(part, *_section(project, part, job)) for part in parts]
+    sections: tuple[Node, ...] = tuple(section for _, section, _ in found)
+    written = [Written(part.analysis.id, part.title, part.analysis.spec, short) for part, _, short in found if short]
+    if written:
+        sections = (*_leading(written), *project.warnings, Section(SUPPLEMENT, "Supplement", sections))
+    return Draft(Section("project", title, sections), "project", partial(_script, parts), written=written)
+
+
+def _leading(written: Sequence[Written]) -> list[Section]:
+    if not written:
+        return []
+    wording = {usual: own for analysis in written for usual, own in analysis.spec.figure_text.items()}
+    return [relabelled(manuscript_section(project_manuscript(written)), wording)]
 
 
 def item_draft(project: Project, part: Chapter, place: Place, job: Job) -> Draft:
@@ -115,18 +146,19 @@ def _result_of(part: Chapter) -> Result:
     return part.outcome
 
 
-def _section(project: Project, part: Chapter, job: Job) -> Section:
+def _section(project: Project, part: Chapter, job: Job) -> tuple[Section, Manuscript | None]:
+    """All of an analysis but the manuscript that leads it."""
     spec, outcome = part.analysis.spec, part.outcome
     warnings = project.warnings if reads_data(spec) else ()
     if isinstance(outcome, Notice):
-        return Section(part.analysis.id, part.title, (*warnings, outcome))
+        return Section(part.analysis.id, part.title, (*warnings, outcome)), None
     job.progress(f"Working out the report of {part.title}", 0, 0)
     outcome = replace(outcome, rows=rows_line(project.seen_with(spec.steps, job), spec, outcome))
     answer = outcome.section("").children[0]
-    opening, closing = written_sections(project, spec, outcome, job)
+    written = written_parts(project, spec, outcome, job)
     pages = [replace(page, title=page.heading or page.title) for page in outcome.pages if page.key != PAGE]
-    whole = Section(part.analysis.id, part.title, (*warnings, answer, *opening, *pages, *closing))
-    return relabelled(resolved(whole, job), spec.figure_text)
+    whole = Section(part.analysis.id, part.title, (*warnings, answer, *written.opening, *pages, *written.closing))
+    return relabelled(resolved(whole, job), spec.figure_text), written.manuscript
 
 
 def _script(parts: Sequence[Chapter], job: Job) -> str:

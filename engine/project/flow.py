@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import groupby
 from typing import Literal
 
 import numpy as np
@@ -22,10 +24,11 @@ from engine.modelling.limits import MOST_GROUPS
 from engine.modelling.spec import Spec
 from engine.project.history import discreet_filter
 from engine.project.project import Project
-from engine.report.formats import Format, counted, listed
+from engine.report.formats import Format, counted, every, listed
 from engine.report.tree import Header, Result, Row, RowsUsed, Table, Text
 
 What = Literal["read", "added", "excluded", "regrouped", "baseline", "missing", "analysed", "left", "subjects"]
+_MOST_GROUPS_TOLD = 4
 
 
 @dataclass(frozen=True)
@@ -197,6 +200,27 @@ def flow_sentences(view: Project, stages: Sequence[Stage]) -> Iterator[str]:
             yield f"{stage.title}: {told(stage)}."
     if name := population(view.steps):
         yield f'Those who remained are the "{name}" population.'
+
+
+def flow_summary(view: Project, stages: Sequence[Stage]) -> Iterator[str]:
+    """The same for a manuscript, which leaves the rules to its supplement."""
+    changes = [stage for stage in stages if stage.what in ("added", "excluded", "regrouped")]
+    if not changes:
+        return
+    clauses = []
+    for what, alike in groupby(changes, lambda stage: stage.what):
+        run = list(alike)
+        stage = run[-1] if what == "regrouped" else reduce(_merged, run)
+        groups = [
+            f"{n:,} with {level}" if level else f"{n:,} in no group" for level, n in (stage.by_group or {}).items()
+        ]
+        where = f" ({every(groups)})" if 0 < len(groups) <= _MOST_GROUPS_TOLD else ""
+        verb = "was" if stage.n == 1 else "were"
+        clauses.append(
+            f"they were regrouped into {stage.n:,}" if what == "regrouped" else f"{stage.n:,} {verb} {what}{where}"
+        )
+    left = f", leaving the {name} population" if (name := population(view.steps)) else ""
+    yield f"The data held {counted(stages[0].n, 'record')}; {', then '.join(clauses)}{left}."
 
 
 def rows_line(view: Project, spec: Spec, result: Result) -> Text | None:

@@ -1,18 +1,20 @@
-"""The Report page of an analysis: its Methods and Results, the preparation of its data, and references."""
+"""The written parts of a report: the manuscript, the Methods in full, the preparation of the data, and references."""
 
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import partial
 
 from engine.analyses.registry import KINDS, reads_data
 from engine.jobs import Job
 from engine.messages import CopyText, Notice
 from engine.modelling.spec import PLANS, Spec
-from engine.project.flow import flow, flow_sentences, flow_table
+from engine.project.flow import flow, flow_sentences, flow_summary, flow_table
 from engine.project.history import history
 from engine.project.project import Project
 from engine.report.controls import Control, Controls, Picker
+from engine.report.manuscript import MANUSCRIPT, SUPPLEMENT, Manuscript
 from engine.report.precision import DECIMALS, LEVELS, using
-from engine.report.tree import Deferred, Node, Result, Section, Text, walk
+from engine.report.tree import Deferred, Layout, Node, Result, Section, Text, walk
 
 PAGE = "report"
 _OCCASIONAL = (
@@ -49,43 +51,74 @@ def _with_page(result: Result, nodes: tuple[Node, ...]) -> Result:
     return replace(result, pages=(*pages[:place], Section(PAGE, "Report", nodes), *pages[place:]))
 
 
-def written_sections(project: Project, spec: Spec, result: Result, job: Job) -> tuple[list[Section], list[Section]]:
-    """Those that open a report, and those that close it."""
+@dataclass(frozen=True)
+class WrittenParts:
+    """A `manuscript` leads the report. The `opening` and `closing` sections stand around the pages of results."""
+
+    manuscript: Manuscript | None
+    opening: tuple[Section, ...]
+    closing: tuple[Section, ...]
+
+
+def written_parts(project: Project, spec: Spec, result: Result, job: Job) -> WrittenParts:
     project = project.seen_with(spec.steps, job)
     steps = history(project, job) if reads_data(spec) else []
     stages = flow(project, spec, result, job) if steps else []
     with using(spec.precision):
         preparation = Section("preparation", "Preparation of the data", (flow_table(stages), *steps) if steps else ())
     if result.manuscript is None:
-        return [], [preparation]
-    account = result.manuscript(job)
-    results = [*filter(None, [" ".join(flow_sentences(project, stages))]), *account.results]
-    methods = [*account.methods]
+        return WrittenParts(None, (), (preparation,))
+    short = result.manuscript(job)
+    full, in_full = short.supplement or short, " in full" * bool(short.supplement)
+    methods = [*full.methods]
     if steps and project.steps:
         methods.insert(-1, 'Every exclusion and edit is listed under "Preparation of the data".')
-    return (
-        [
-            Section("written_methods", "Methods", tuple(map(Text, methods))),
-            Section("written_results", "Results", tuple(map(Text, results))),
-        ],
-        [
-            preparation,
-            Section("references", "References", tuple(Text(entry, "bullet") for entry in account.references)),
-        ],
+    opening = (
+        _prose("written_methods", f"Methods{in_full}", methods),
+        _prose("written_results", f"Results{in_full}", [" ".join(flow_sentences(project, stages)), *full.results]),
     )
+    closing = preparation, _references(full, "Further references" if short.supplement else "References")
+    if short.supplement is None:
+        return WrittenParts(None, opening, closing)
+    first, *others = short.results or [""]
+    first = " ".join([*flow_summary(project, stages), first])
+    return WrittenParts(replace(short, results=(first, *others)), opening, closing)
+
+
+def manuscript_section(manuscript: Manuscript) -> Section:
+    results = _prose("results", "Results", manuscript.results)
+    parts = (
+        _prose("methods", "Methods", manuscript.methods),
+        replace(results, children=(*results.children, *manuscript.tables, *manuscript.figures)),
+        _prose("limitations", "Limitations", [" ".join(manuscript.limitations)]),
+        _references(manuscript, "References"),
+    )
+    return Section(MANUSCRIPT, "", tuple(part for part in parts if part.children))
+
+
+def _prose(key: str, title: str, paragraphs: Iterable[str]) -> Section:
+    return Section(key, title, tuple(Text(paragraph) for paragraph in paragraphs if paragraph))
+
+
+def _references(manuscript: Manuscript, title: str) -> Section:
+    return Section("references", title, tuple(Text(entry, "bullet") for entry in sorted(manuscript.references)))
 
 
 def _on_screen(project: Project, spec: Spec, result: Result, job: Job) -> tuple[Node, ...]:
-    opening, closing = written_sections(project, spec, result, job)
-    sections = [section for section in (*opening, *closing) if section.children]
-    nodes = (node for section in sections for node in walk(section))
-    everything = "\n\n".join(
-        node.title if isinstance(node, Section) else node.text
-        for node in nodes
-        if isinstance(node, Section | Text | Notice)
-    )
-    lead = "Written from what was run. Export gives it as a document, with the tables and figures."
-    return Text(lead, "note", (CopyText("Copy the text", everything),)), *sections
+    parts = written_parts(project, spec, result, job)
+    sections = tuple(section for section in (*parts.opening, *parts.closing) if section.children)
+    if parts.manuscript is None:
+        lead = "Written from what was run. Export gives it as a document, with the tables and figures."
+        return Text(lead, "note", (CopyText("Copy the text", _text_of(sections)),)), *sections
+    manuscript = manuscript_section(parts.manuscript)
+    lead = "The manuscript, written from what was run. Export gives it as a document, with its Supplement."
+    copy = CopyText("Copy the text", _text_of([manuscript]))
+    return Text(lead, "note", (copy,)), manuscript, Section(SUPPLEMENT, "Supplement", sections, Layout.FOLDED)
+
+
+def _text_of(sections: Iterable[Section]) -> str:
+    nodes = (node for section in sections for node in walk(section) if isinstance(node, Section | Text | Notice))
+    return "\n\n".join(filter(None, (node.title if isinstance(node, Section) else node.text for node in nodes)))
 
 
 def level_options(spec: Spec) -> tuple[tuple[float, str], ...]:

@@ -13,6 +13,7 @@ class Format(Enum):
     TEXT = "text"
     WHOLE = "whole"  # 1,234
     STATISTIC = "statistic"  # 3,512.26
+    AMOUNT = "amount"  # 54.3
     ESTIMATE = "estimate"  # −0.191; small values keep two significant digits
     RATIO = "ratio"  # 0.83; values near 0 or 1 keep enough digits to differ from them
     P = "p"  # 0.049, < 0.001
@@ -25,7 +26,14 @@ def decimals(value: float, style: Format, chosen: Decimals | None = None) -> int
     chosen = chosen or precision().decimals
     if chosen != "auto" and style in (Format.ESTIMATE, Format.RATIO, Format.STATISTIC):
         return chosen
-    usual = {Format.WHOLE: 0, Format.PERCENT: 1, Format.CHANGE: 1, Format.P: 3, Format.ESTIMATE: 3}.get(style, 2)
+    usual = {
+        Format.WHOLE: 0,
+        Format.AMOUNT: 1,
+        Format.PERCENT: 1,
+        Format.CHANGE: 1,
+        Format.P: 3,
+        Format.ESTIMATE: 3,
+    }.get(style, 2)
     if style is Format.ESTIMATE and abs(value) > 1e-9:
         return max(usual, 1 - math.floor(math.log10(abs(value))))
     if style is Format.RATIO:
@@ -62,6 +70,11 @@ def listed(items: Sequence[str], most: int = 6) -> str:
     if len(items) > most:
         items = [*items[: most - 1], f"{len(items) - most + 1:,} more"]
     return "".join(items) if len(items) < 2 else f"{', '.join(items[:-1])} and {items[-1]}"
+
+
+def every(items: Sequence[str]) -> str:
+    """A list from which nothing is left out."""
+    return listed(items, len(items))
 
 
 def counted(count: float, singular: str, plural: str = "") -> str:

@@ -28,7 +28,7 @@ TERMS = {
     ),
     "average_prediction": Term(
         "Average prediction",
-        "What the model predicts if everyone in the sample had this value of the predictor and were otherwise as "
+        "What the model predicts if the whole sample had this value of the predictor and were otherwise as "
         "they are, averaged over them all. Also called a predictive margin.",
     ),
     "averaged_risk": Term(
@@ -160,6 +160,17 @@ TERMS = {
         "Shared inflation",
         "A zero-inflated model with the same share of always-zeros in both groups. It compares the means of the "
         "others, and misleads if the share differs.",
+    ),
+    "mean_sd": Term("Mean (SD)", "The average and, in brackets, the standard deviation: a typical distance from it."),
+    "median_iqr": Term(
+        "Median (IQR)",
+        "The middle value and, in brackets, the interquartile range, within which the middle half lie. It describes "
+        "a skewed amount better than the mean does.",
+    ),
+    "margin": Term(
+        "Non-inferiority margin",
+        "The worst ratio to the control that would still be acceptable, fixed beforehand. A treatment is non-inferior "
+        "if its whole confidence interval lies on the good side of it.",
     ),
     "standardised_difference": Term(
         "Standardised difference",

@@ -8,6 +8,9 @@ from engine.report.plot import Plot
 if TYPE_CHECKING:
     from engine.report.tree import Table
 
+# The keys of the two sections of a report that a manuscript leads.
+MANUSCRIPT, SUPPLEMENT = "manuscript", "supplement"
+
 
 @dataclass(frozen=True)
 class MainEstimate:

@@ -136,6 +136,15 @@ class Cuts:
         return replace(self, values=tuple(sorted((*self.values, float(free[np.abs(free - x).argmin()])))))
 
 
+@dataclass(frozen=True)
+class PrintedLine:
+    """Words that stand in columns to the right of a forest plot, level with `y`."""
+
+    y: float
+    cells: tuple[str, ...]
+    is_title: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Picking:
     """A click on the plot answers a question. `reply` is given its x, and only the screen shows the `hint`."""
@@ -161,6 +170,10 @@ class Plot:
     cuts: Cuts | None = None
     row_actions: Callable[[int], tuple[Action, ...]] | None = None
     picking: Picking | None = None
+    printed: tuple[PrintedLine, ...] = ()
+
+    def printed_widths(self, width_of: Callable[[str], float]) -> list[float]:
+        return [max(map(width_of, column)) for column in zip(*(line.cells for line in self.printed), strict=True)]
 
     @property
     def is_forest(self) -> bool:

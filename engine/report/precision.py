@@ -25,11 +25,12 @@ DECIMALS: tuple[tuple[str | int, str], ...] = (
 
 @dataclass(frozen=True)
 class Precision:
-    """`decimals` are those of estimates, ratios and statistics. `unit` is read through `unit_words.units`."""
+    """`decimals` are those of estimates, ratios and statistics. `unit` and `member` are read through `unit_words`."""
 
     level: float = 0.95
     decimals: Decimals = "auto"
     unit: str = ""
+    member: str = ""
 
 
 _USUAL = Precision()

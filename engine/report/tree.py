@@ -1,6 +1,6 @@
 """The result tree. Analyses build it; the screen and every export only read it. All its text is plain text."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any, Literal, TypeGuard
@@ -39,12 +39,16 @@ class RowsUsed(Text):
 
 @dataclass(frozen=True)
 class Header:
-    """A table column. Neighbours with the same `group` share a spanning title; `term` names its glossary entry."""
+    """A table column. Neighbours with the same `group` share a spanning title; `term` names its glossary entry.
+
+    Where its cells are Figures, `parts` are the titles of the columns that a spreadsheet spreads them over.
+    """
 
     title: str
     format: Format = Format.TEXT
     group: str = ""
     term: str = ""
+    parts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -55,8 +59,23 @@ class Formatted:
     format: Format
 
 
+@dataclass(frozen=True)
+class Figures:
+    """A number with one or two more in brackets, in one cell: "12 (30.0%)" or "0.70 (0.58 to 0.85)"."""
+
+    parts: tuple[Formatted, ...]
+
+    @classmethod
+    def of(cls, values: Iterable[float | None], style: Format) -> "Figures":
+        return cls(tuple(Formatted(value, style) for value in values))
+
+    def text(self, decimals: Decimals | None = None) -> str:
+        first, *others = (format_value(part.value, part.format, decimals) for part in self.parts)
+        return f"{first} ({' to '.join(others)})" if others else first
+
+
 # None and NaN are values that do not exist; "" is a cell left blank.
-Cell = float | str | Formatted | None
+Cell = float | str | Formatted | Figures | None
 
 
 @dataclass(frozen=True)
@@ -86,6 +105,8 @@ class Table:
     decimals: Decimals = field(default_factory=lambda: precision().decimals)
 
     def text(self, cell: Cell, header: Header) -> str:
+        if isinstance(cell, Figures):
+            return cell.text(self.decimals)
         return format_value(*cell_parts(cell, header), self.decimals)
 
 
@@ -214,4 +235,6 @@ def cautions_in(node: Node, job: Job | None = None) -> list[Notice]:
 
 def cell_parts(cell: Cell, header: Header) -> tuple[float | str | None, Format]:
     """A cell's value, and the format that applies to it."""
+    if isinstance(cell, Figures):
+        return cell.text(), header.format
     return (cell.value, cell.format) if isinstance(cell, Formatted) else (cell, header.format)

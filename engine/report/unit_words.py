@@ -8,6 +8,11 @@ def units(otherwise: str = "individuals") -> str:
     return precision().unit or otherwise
 
 
+def members() -> str:
+    """The rows, where a column ties them together."""
+    return precision().member or "observations"
+
+
 def counted_as(count: float, plural: str) -> str:
     """Such as "200 patients", or "1 of the patients"."""
-    return f"{count:,.0f} {'of the ' * (count == 1)}{plural}"
+    return f"{count:,.0f} {'of the ' if count == 1 else ''}{plural}"

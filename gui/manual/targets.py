@@ -31,7 +31,7 @@ _TABS = {
     "standardised": "rates.md#reading-the-answer",
     "subgroups": "results.md#subgroups",
     "notes": "results.md#notes",
-    "report": "reports.md#methods-and-results",
+    "report": "reports.md#the-manuscript",
 }
 
 

@@ -10,6 +10,7 @@ from gui import theme
 from gui.results import hover
 from gui.results.axes import AxisItem
 from gui.results.marks import items_for
+from gui.results.printed_columns import PrintedColumns
 
 GRIP_HEIGHT = 16  # the room left above for the handles of cuts
 
@@ -37,6 +38,8 @@ class Canvas(pg.GraphicsView):
         grid.setSpacing(0)
         for item, line, position in ((self._left, 0, 0), (self._box, 0, 1), (self._bottom, 1, 1)):
             grid.addItem(item, line, position)
+        self.printed = PrintedColumns(self._box)
+        grid.addItem(self.printed, 0, 2)
         for axis in (self._left, self._bottom):
             axis.linkToView(self._box)
             axis.setZValue(-1000)
@@ -53,6 +56,7 @@ class Canvas(pg.GraphicsView):
         for order, item in enumerate(self._items, 1):
             item.setZValue(order)
             self._box.addItem(item, ignoreBounds=True)
+        self.printed.show_plot(frame.plot)
         sideways = frame.plot.is_forest
         self._left.setGrid(False if sideways else 255)
         self._bottom.setGrid(255 if sideways else False)

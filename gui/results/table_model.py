@@ -8,7 +8,7 @@ from PySide6.QtCore import QAbstractTableModel, QObject, Qt
 
 from engine.messages import Action
 from engine.report.export.contents import full_title, header_groups, is_number
-from engine.report.formats import Format, format_value
+from engine.report.formats import Format
 from engine.report.glossary import explain
 from engine.report.tree import Row, Table, cell_parts
 from gui.widgets import ROOT, Index, tooltip
@@ -76,8 +76,7 @@ def _line(table: Table, row: Row) -> list[Shown]:
     else:
         line = []
         for cell, header in zip(row.cells, table.headers, strict=False):
-            value, style = cell_parts(cell, header)
-            text = format_value(value, style, table.decimals)
+            value, text = cell_parts(cell, header)[0], table.text(cell, header)
             whole = re.match(r"\D*[\d,]*", text) if is_number(value) else None
             right = header.format is not Format.TEXT
             point = whole.end() if whole else None

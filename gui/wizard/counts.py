@@ -21,8 +21,8 @@ from gui.wizard.trial import trial_step
 
 _ZEROS = {
     "unsure": ("Not sure", "The data decide between the models."),
-    "yes": ("Yes, some never could", "Such as abstainers, when counting drinks."),
-    "no": ("No, anyone could", "A zero means only that it did not happen."),
+    "yes": ("Yes, some never could", "Their count could only ever be zero."),
+    "no": ("No, all could", "A zero means only that it did not happen."),
 }
 
 
@@ -114,7 +114,7 @@ def _zeros() -> list[Field]:
         TruncationField(),
         ChoiceField(
             "always_zeros",
-            "Could some people never have the event?",
+            "Could some never have the event?",
             "This settles a tie between two models that fit equally well.",
             _ZEROS,
         ).only_when(lambda state: not lacks_zeros(state)),

@@ -98,7 +98,7 @@ def _curves() -> list[Field]:
         TypedField("cuts", "Lowest count of each band", several=True).only_when(
             lambda state: state["cuts"] is not None
         ),
-        SwitchField("zero_step", "Let the spline step at zero", "For when people with none are a different kind."),
+        SwitchField("zero_step", "Let the spline step at zero", "For when those with none are a different kind."),
         MoreOptions(
             TypedField("at", "Counts to give the risk at", "Leave it empty for round numbers.", several=True),
             SeedField("It deals the folds of the cross-validation."),

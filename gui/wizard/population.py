@@ -13,7 +13,7 @@ from gui.data_panel.step_list import StepRow
 from gui.widgets import Label, button, clear, column, frame, row
 from gui.wizard.form import Field, State, Step
 
-_EVERYONE = "Everyone"
+_ALL = "All"
 _OTHER_STEPS = (
     OfferStep("Total by...", "collapse"),
     OfferStep("Reshape...", "reshape_long"),
@@ -58,7 +58,7 @@ class PopulationField(Field):
             step_row.removed.connect(lambda _, position=position: self._remove(position))
             self._list.addWidget(step_row)
         if not shown:
-            self._list.addLayout(column(Label("Everyone in the table under Data."), margins=(7, 5, 7, 5)))
+            self._list.addLayout(column(Label("All that are in the table under Data."), margins=(7, 5, 7, 5)))
 
     def _remove(self, position: int) -> None:
         steps = self.state.spec.steps
@@ -68,7 +68,7 @@ class PopulationField(Field):
 def _summary(state: State) -> str:
     if any(step.row_effect != "none" for step in state.spec.steps) and state.data is not None:
         return population(state.spec.steps) or counted(len(state.data), "row")
-    return _EVERYONE
+    return _ALL
 
 
 POPULATION = Step(
@@ -76,5 +76,5 @@ POPULATION = Step(
     lambda: [PopulationField()],
     _summary,
     optional=True,
-    in_use=lambda state: _summary(state) != _EVERYONE,
+    in_use=lambda state: _summary(state) != _ALL,
 )

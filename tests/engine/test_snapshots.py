@@ -43,6 +43,12 @@ def words_of(result):
     choice = [node for node in models if getattr(node, "key", "") == "why" or getattr(node, "style", "") == "strong"]
     answer = [node.text for node in walk(Section("", "", (*result.answer, *choice))) if isinstance(node, Text | Notice)]
     parts = {"Answer": answer, "Methods": manuscript.methods, "Results": manuscript.results}
+    if in_full := manuscript.supplement:
+        parts |= {
+            "Limitations": manuscript.limitations,
+            "Methods in full": in_full.methods,
+            "Results in full": in_full.results,
+        }
     return "\n\n".join("\n\n".join([f"# {title}", *paragraphs]) for title, paragraphs in parts.items()) + "\n"
 
 

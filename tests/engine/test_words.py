@@ -58,7 +58,10 @@ class Told:
         result = run_analysis(dataset_from(self.columns), self.spec, Job(), as_written=True)
         self.values, manuscript = result.all_values(Job()), result.manuscript(Job())
         self.lines = [node.text for node in result.answer if isinstance(node, Text)]
-        self.methods, self.results = " ".join(manuscript.methods), " ".join(manuscript.results)
+        self.printed, self.short = manuscript, " ".join(manuscript.results)
+        # A series has its findings in the manuscript alone.
+        in_full = manuscript if kind == "series" else manuscript.supplement or manuscript
+        self.methods, self.results = " ".join(in_full.methods), " ".join(in_full.results)
 
 
 def assert_numbers(text, expected):
@@ -179,6 +182,80 @@ def test_every_number_in_the_results_is_that_of_the_values_or_the_data(kind):
     assert_numbers(told.results, list(globals()[f"of_{kind}"](told.values, told)))
 
 
+def limits(values, name="ratio"):
+    return values[name], values[f"{name}_ci_low"], values[f"{name}_ci_high"]
+
+
+def mean_sd(counts):
+    return np.nanmean(counts), np.nanstd(counts, ddof=1)
+
+
+def in_arms(told, column=COUNT):
+    present = ~np.isnan(told.columns[COUNT])
+    return [told.columns[column][present & (told.columns[ARM] == arm)] for arm in (USUAL, NEW)]
+
+
+def effect_printed(effect, table):
+    """The tables and the figure are numbered too."""
+    return abs(effect["ratio"] - 1), table, 1, *ratio(effect), *limits(effect, "difference")
+
+
+def printed_counts(values, told):
+    yield from (597, 298, 299, 3, 2, 1, 1, *(figure for counts in in_arms(told) for figure in mean_sd(counts)))
+    yield from (*effect_printed(values["headline"], 2), *limits(values["crude"]))
+    yield from (2, values["subgroups"]["interaction"]["p"])
+
+
+def printed_two_groups(values, told):
+    yield from (597, 298, 299, 3, 2, 1, *(figure for counts in in_arms(told) for figure in mean_sd(counts)))
+    yield from effect_printed(values["headline"], 1)
+
+
+def printed_repeated(values, told):
+    yield from (597, 299, 149, 150, 3, 2, 1, *(figure for counts in in_arms(told) for figure in mean_sd(counts)))
+    yield from (*effect_printed(values["headline"], 1), values["over_time"]["interaction"]["count"]["p"])
+
+
+def printed_study(values, _):
+    clear = values["effects"][0]
+    return 597, 600, 1, 2, 1, 1, *limits(clear), clear["p_holm"]
+
+
+def printed_exposure_response(values, told):
+    events, contrast = (told.columns[ILL][3:] == "yes").sum(), values["headline"]
+    curve = values["models"][contrast["model"]]["curve"]
+    yield from (597, events, events / 597, 3, values["association"]["p"], 1, 1)
+    for count in (contrast["x"], contrast["versus"]):
+        yield from (curve["p"][curve["x"].index(count)], count)
+    points, level, low, high = interval(contrast, "difference")
+    yield from (*interval(contrast, "odds_ratio"), 100 * points, level, 100 * low, 100 * high)
+
+
+@pytest.mark.parametrize("kind", ["counts", "two_groups", "repeated", "study", "exposure_response"])
+def test_so_is_every_number_in_the_manuscript(kind):
+    told = Told(kind)
+    assert_numbers(told.short, list(globals()[f"printed_{kind}"](told.values, told)))
+
+
+def test_so_are_a_trials_rates_margin_and_table():
+    keys = {"exposure": "days", "exposure_unit": "years", "protocol_model": "nb", "margin": 1.25, "subgroup": None}
+    told = Told("counts", randomised=True, **keys)
+    values, events = told.values, [counts.sum() for counts in in_arms(told)]
+    years = [days.sum() / 365.25 for days in in_arms(told, "days")]
+    effect, verdict = values["protocol"], values["non_inferiority"]
+    yearly = [figure * 597 / sum(years) for figure in limits(effect, "difference")]
+    rates = [figure for count, time in zip(events, years, strict=True) for figure in (count, time, count / time)]
+    opening = 597, 298, 299, 3, 2, 1, 1, *rates, *effect_printed(effect, 2)[:-3], *yearly
+    margin = 0.95, effect["ratio_ci_high"], 1.25, verdict["p"]
+    assert_numbers(told.short, [*opening, *margin, *limits(values["crude"]), *limits(values["headline"])])
+    table = told.printed.tables[1]
+    usual, new = (" ".join(map(table.text, row.cells, table.headers)) for row in table.rows)
+    level = table.rows[1].cells[4].parts
+    assert level[0].value / table.rows[0].cells[4].parts[0].value == pytest.approx(effect["ratio"])
+    assert usual.startswith(f"{USUAL} 298 {events[0]:,.0f} {years[0]:.1f} ") and new.startswith(NEW)
+    assert_numbers(new, [299, events[1], years[1], *(p.value for p in level), *limits(effect), *yearly, effect["p"]])
+
+
 def test_so_are_those_without_a_group_and_an_alpha_below_zero():
     random = np.random.default_rng(1)
     drugs = random.integers(0, 4, 400)
@@ -217,6 +294,9 @@ def test_the_answer_points_the_way_of_the_truth(kind, keys, randomised, truth, w
     first = told.lines[0]
     assert directions(first) == directions(told.results) == {word} and first in told.results
     assert first.index(NEW) < first.index(USUAL) and ("associated" in first) != randomised
+    claim = next(sentence for sentence in told.printed.results if directions(sentence))
+    assert directions(told.short) == {word} and claim.index(NEW) < claim.index(USUAL)
+    assert ("associated" in claim) != randomised
 
 
 @pytest.mark.parametrize(("truth", "word"), [(0.6, "lower"), (1.6, "higher")])
@@ -229,6 +309,7 @@ def test_so_do_those_of_predictors_studies_risks_plans_and_several_groups(truth,
     assert (
         risk.lines[0].startswith(f'Higher "{COUNT}" is associated with a {word} risk') and risk.lines[0] in risk.results
     )
+    assert directions(risk.short.lower().partition("associated with")[2]) == {word}
     assert directions(Told("power", ratio=truth).lines[0]) == {word}
     columns[ARM][:40] = "Third"
     (line,) = (line for line in Told("counts", columns).lines if line.startswith(f"{NEW} against {USUAL}"))
@@ -244,7 +325,7 @@ def test_without_a_clear_difference_the_plausible_range_runs_from_lower_to_highe
 
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if KINDS[kind].needs_data])
 def test_awkward_labels_change_nothing_but_themselves(kind):
-    plain = {NEW: "Newarm", USUAL: "Usualarm", ARM: "Allocation", COUNT: "Tumbles", DRUGS: "Medicines", ILL: "Poorly"}
+    plain = {NEW: "Newarm", USUAL: "Usualarm", ARM: "Allocation", COUNT: "Tumbling", DRUGS: "Medicines", ILL: "Poorly"}
 
     def renamed(text):
         return re.sub("|".join(map(re.escape, plain)), lambda found: plain[found[0]], text)
@@ -258,4 +339,5 @@ def test_awkward_labels_change_nothing_but_themselves(kind):
     simple = Told(kind, {renamed(name): values for name, values in columns.items()}, **keys)
     assert COUNT in awkward.methods
     assert (renamed(awkward.methods), renamed(awkward.results)) == (simple.methods, simple.results)
+    assert renamed(awkward.short) == simple.short
     assert list(map(renamed, awkward.lines)) == simple.lines

@@ -36,7 +36,7 @@ def test_a_report_has_the_ticked_sections_the_chosen_level_and_the_projects_warn
     qtbot.waitUntil(lambda: bool(dialog.preview.pages.images))
     choose(dialog.format, "html")
     dialog.sections.expandAll()
-    for place in (("summary",), ("models", "fit")):
+    for place in (("manuscript",), ("supplement", "summary"), ("supplement", "models", "fit")):
         dialog.sections.scrollToItem(item := dialog.sections.items[place])
         box = dialog.sections.visualItemRect(item)
         tick = QPoint(box.x() + 12, box.center().y())
@@ -60,7 +60,7 @@ def test_a_project_is_one_report_and_the_script_needs_a_request_for_rows(window,
     dialog = open_export(window, idle)
     choose(dialog.scope, "project")
     idle()
-    assert [node.title for node in dialog.report.tree.children] == ["drinks", "Ages", "Unrun"]
+    assert [node.title for node in dialog.report.tree.children[-1].children] == ["drinks", "Ages", "Unrun"]
     choose(dialog.format, "r")
     assert not dialog.confirm.isEnabled()
     click(dialog.row_level)
@@ -111,7 +111,7 @@ def test_the_report_page_is_written_copied_and_follows_its_settings(window, idle
     idle()
     idle()
     press(window.analysis_page.results, "Copy the text")
-    assert spec_in(window).planned == "beforehand" and "was fixed before" in QGuiApplication.clipboard().text()
+    assert spec_in(window).planned == "beforehand" and "was prespecified" in QGuiApplication.clipboard().text()
 
 
 @pytest.mark.parametrize("folder", [".", "gone"])

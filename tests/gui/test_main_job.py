@@ -63,7 +63,7 @@ def test_from_a_file_to_a_workbook(window, idle, trial, open_table, tmp_path, mo
         for position, term in ((1, "arm"), (2, "age")):
             estimate, _, _, error = numbers_beside(sheets[f"{label} (classical): coefficients"], term)[:4]
             assert [estimate, error] == pytest.approx([fit.params.iloc[position], fit.bse.iloc[position]], rel=1e-5)
-    ratio = numbers_beside(sheets["Overall effect"], "Advice")[0]
+    ratio = numbers_beside(sheets["Rate of drinks by arm"], "Advice")[6]
     assert ratio == pytest.approx(np.exp(poisson.params.iloc[1]), rel=1e-6)
 
 

@@ -344,7 +344,11 @@ def test_choosing_years_converts_the_rates(window, start, idle, trial):
     def rates():
         nodes = walk(window.analysis_page.results.result.section(""))
         (table,) = (node for node in nodes if isinstance(node, Table) and node.key == "headline")
-        return table.rows[0].cells[-3], table.notes[1], window.analysis_page.results.result.manuscript(Job()).methods
+        return (
+            table.rows[1].cells[-2].parts[0].value,
+            table.notes[0],
+            window.analysis_page.results.result.manuscript(Job()).supplement.methods,
+        )
 
     trial["futime"] = trial["days_followed"]
     start(outcome="drinks", group="arm", exposure="futime", models=["poisson"])

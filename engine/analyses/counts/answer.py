@@ -6,6 +6,7 @@ from engine.messages import Statement
 from engine.presenting.group_answer import GroupAnswer, method_note
 from engine.presenting.predictor_answer import predictor_statements, predictor_table
 from engine.presenting.trial.protocol import sensitivity
+from engine.presenting.trial.results_table import pairs_table, results_table
 from engine.report.tree import Table
 
 
@@ -15,11 +16,12 @@ def statements_of(analysis: CountsAnalysis, job: Job) -> list[Statement]:
     if groups is None:
         return [*predictor_statements(regression, headline, analysis.findings, job), method_note(headline)]
     checks = sensitivity(analysis.usual) if headline.method.is_protocol else []
-    said = groups.statements(spec.randomised, analysis.modifiers)
+    said = groups.statements(spec.randomised, analysis.modifiers, spec.margin)
     return [*said, method_note(headline), *checks, *analysis.extras.aside]
 
 
 def answer_tables(analysis: CountsAnalysis, job: Job) -> list[Table]:
     if groups := GroupAnswer.of(analysis.regression, analysis.headline):
-        return [groups.effect_table(), groups.groups_table()]
-    return [predictor_table(analysis.headline, analysis.findings)] if analysis.findings else []
+        pairs = analysis.extras.pairs
+        return [results_table(groups), *([pairs_table(analysis.regression, pairs)] if pairs else [])]
+    return [predictor_table(analysis.regression, analysis.headline, analysis.findings)] if analysis.findings else []

@@ -10,6 +10,7 @@ from engine.inference.comparison import SIGNIFICANT
 from engine.inference.estimates import Estimate
 from engine.jobs import Job
 from engine.modelling.fitted import Fitted
+from engine.presenting.strata import is_of_strata, strata_note, strata_of
 from engine.presenting.wording import P_HEADER, ratio_cells, ratio_headers
 from engine.report.formats import Format
 from engine.report.tree import Cell, Deferred, Formatted, Header, Layout, Row, Section, Table
@@ -184,7 +185,8 @@ def _side_by_side(
     analysis: CountsAnalysis, coefficients: list[list[Coefficient]], scale: str, cell: Callable[[Estimate, Part], Cell]
 ) -> Table:
     models = list(analysis.fitted.values())
-    lookups = [{(c.part, c.name): c.estimate for c in own} for own in coefficients]
+    strata = strata_of(analysis.regression)
+    lookups = [{(c.part, c.name): c.estimate for c in own if not is_of_strata(c.term, strata)} for own in coefficients]
     zero_heading = "Zero part" + (" (probit coefficients)" if analysis.spec.zero_link == "probit" else "")
     rows = []
     parts = (COUNT, "Count part", "count_part"), (ZERO, zero_heading, "zero_part"), (DISPERSION, "Spread", "alpha")
@@ -215,6 +217,7 @@ def _side_by_side(
     note = "The zero part always models the chance of a zero. A dash marks a term with no finite estimate."
     if any(fitted.fit.requested.has_ceiling for fitted in models):
         note += " The ratios of the binomial models are odds ratios."
+    note = f"{note} {strata_note(strata)}".strip()
     return Table(
         f"side_by_side_{scale.lower()}", f"Models side by side: {scale.lower()}", headers, tuple(rows), (note,)
     )

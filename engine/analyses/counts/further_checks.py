@@ -12,6 +12,7 @@ from engine.modelling.checks.spec import Extra
 from engine.modelling.menu import MODELS
 from engine.report.formats import Format, format_value, p_phrase
 from engine.report.tree import Cell, Header, Node, Row, Table, Text
+from engine.report.unit_words import units
 
 # A model predicts clearly worse than the best once it is this many standard errors behind.
 CLEARLY = 2
@@ -45,7 +46,7 @@ def excess_zeros_nodes(checker: Checker, job: Job) -> Iterable[Node]:
     text = f"There is no clear evidence of excess zeros ({figures})."
     if found:
         meaning = "This model allows for them" if allowed else "This model does not allow for them"
-        text = f"There are excess zeros ({figures}). {meaning}; they are not proof that some people are immune."
+        text = f"There are excess zeros ({figures}). {meaning}; that is no proof that some {units()} are immune."
     changes = {"checked_model": key, **({} if key in analysis.keys else {"models": [*analysis.keys, key]})}
     remedies = (ChangeSpec(f"Check {MODELS[key].phrase}", changes),) if found and not allowed else ()
     yield Notice("check_excess_zeros", text, "caution" if remedies else "good", remedies)

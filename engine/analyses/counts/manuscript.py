@@ -15,19 +15,23 @@ from engine.modelling.fitted import Failed
 from engine.presenting.checks.verdicts import ALARM
 from engine.presenting.interactions.sentences import interaction_methods, interaction_results
 from engine.presenting.manuscript import regression as shared
+from engine.presenting.manuscript.article import article
+from engine.presenting.manuscript.modelled import Modelled
 from engine.presenting.manuscript.prose import (
     Sentences,
     assembled,
-    every,
     findings,
     inference,
     plan,
+    remarks,
     software,
 )
 from engine.presenting.ties import errors_by_design
 from engine.presenting.wording import interval_phrase, ratio_phrase
-from engine.report.formats import Format, format_value, sentence_case
+from engine.report.formats import Format, every, format_value, sentence_case
 from engine.report.manuscript import Manuscript
+from engine.report.plot import Plot
+from engine.report.precision import clear_below
 from engine.report.references import Citations, Reference
 
 # The paragraph on the checks gives the other cautions.
@@ -37,7 +41,42 @@ _BEYOND_CHECKS = ("models_disagree", "unequal_loss")
 def write(analysis: CountsAnalysis, job: Job) -> Manuscript:
     cite, models = Citations(), [fitted.model for fitted in analysis.models.values()]
     errors = shared.model_errors(models, subject_title(analysis), cite)
-    return manuscript_of(analysis, statements_of(analysis, job), (), errors, (), cite, job)
+    answer = statements_of(analysis, job)
+    in_full = manuscript_of(analysis, answer, (), errors, (), cite, job)
+    return article_of(analysis, answer, in_full, job)
+
+
+def article_of(
+    analysis: CountsAnalysis,
+    answer: Sequence[Statement],
+    in_full: Manuscript,
+    job: Job,
+    design: Sentences = (),
+    more: Sentences = (),
+    picture: Plot | None = None,
+) -> Manuscript:
+    cite, unfolded = Citations(), list(interactions(analysis, job).values())
+    # The comparisons within an interaction are told here only if it is clear.
+    clear = [found for found in unfolded if found.p is not None and found.p < clear_below()]
+    design = [*design, *interaction_methods(clear, cite)]
+    more = [*more, *remarks(answer), *(sentence for found in clear for sentence in interaction_results(found))]
+    return article(modelled_of(analysis), in_full, job, design, more, picture, cite)
+
+
+def modelled_of(analysis: CountsAnalysis) -> Modelled:
+    named = analysis.fitted.get(analysis.spec.protocol_model or "")
+    # A permutation test stands beside the answer for this very reason.
+    cautions = (notice for notice in analysis.notices if notice.code != "sparse_sample" or not analysis.extras.aside)
+    return Modelled(
+        analysis.dataset,
+        analysis.spec,
+        analysis.regression,
+        analysis.headline,
+        analysis.usual,
+        analysis.findings,
+        analysis.extras,
+        (*cautions, *(named.notices if named else ())),
+    )
 
 
 def manuscript_of(
@@ -49,6 +88,7 @@ def manuscript_of(
     cite: Citations,
     job: Job,
 ) -> Manuscript:
+    """The Methods and Results in full, for the supplement."""
     dataset, spec, regression = analysis.dataset, analysis.spec, analysis.regression
     group, checker = regression.group, chosen_checker(analysis)
     unfolded, sets = list(interactions(analysis, job).values()), predictor_sets(analysis, job)

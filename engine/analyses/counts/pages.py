@@ -13,6 +13,7 @@ from engine.modelling.fitted import Failed, Fitted
 from engine.presenting.estimate_tables import estimate_nodes
 from engine.presenting.first_tab import first_tab
 from engine.presenting.frequency_plots import distribution_plot, fit_plot, gap_plot
+from engine.presenting.strata import strata_of
 from engine.report.plot import Plot, Series
 from engine.report.tree import Layout, Node, Section, Text
 
@@ -76,7 +77,7 @@ def _fit_nodes(analysis: CountsAnalysis) -> tuple[Node, ...]:
             Section(f"group_{name}", name, plots(f"_{position}", f": {name}", slice(position, position + 1)))
             for position, name in enumerate(names)
         )
-        nodes = (Section("rows", "Show", (Section("everyone", "Everyone", nodes), *by_group), Layout.CHOICE),)
+        nodes = (Section("rows", "Show", (Section("everyone", "All", nodes), *by_group), Layout.CHOICE),)
     distribution = distribution_plot(
         "distribution", f"Distribution of {outcome}", outcome, bins, analysis.observed, names
     )
@@ -92,6 +93,6 @@ def _estimates(analysis: CountsAnalysis) -> tuple[Node, ...]:
 def _model_section(analysis: CountsAnalysis, fitted: Fitted | Failed) -> Section:
     if isinstance(fitted, Failed):
         return Section(fitted.key, fitted.model.label, analysis.notices_of(fitted))
-    estimates = estimate_nodes(fitted, analysis.regression.exposure)
+    estimates = estimate_nodes(fitted, analysis.regression.exposure, strata_of(analysis.regression))
     title = fitted.model.label + (" (recommended)" if fitted is analysis.recommended else "")
     return Section(fitted.key, title, (Text(fitted.model.guidance, "note"), *analysis.notices_of(fitted), *estimates))

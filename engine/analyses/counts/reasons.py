@@ -11,6 +11,7 @@ from engine.modelling.fitted import Fitted
 from engine.modelling.menu import MODELS
 from engine.report.formats import Format, format_value, listed, p_phrase
 from engine.report.tree import Layout, Node, Section, Text
+from engine.report.unit_words import units
 
 
 def recommendation(analysis: CountsAnalysis) -> list[Node]:
@@ -49,8 +50,8 @@ def _reasons(analysis: CountsAnalysis, best: Fitted) -> Iterator[str]:
     yield _zeros(analysis, best)
     if ZERO in best.fit.requested.parts:
         yield (
-            "A zero part that fits well is not proof that some people are immune, and the best of these models "
-            "may still fit badly: see Checks."
+            f"A zero part that fits well is not proof that some {units()} can never have the event, and the best of "
+            "these models may still fit badly: see Checks."
         )
     else:
         yield "The best of these models may still fit badly: see Checks."
@@ -63,9 +64,9 @@ def _by_aic(analysis: CountsAnalysis, best: Fitted) -> str:
         return f"It is the only model with a likelihood among those chosen (AIC {aic})."
     if first is not best:
         answer = (
-            "some people could never have the event"
+            f"some {units()} could never have the event"
             if analysis.spec.always_zeros == "yes"
-            else "everyone could have the event"
+            else f"all {units()} could have the event"
         )
         return f"Its AIC ({aic}) is within {CLOSE:g} of {first.model.phrase}'s, and you said that {answer}."
     gap = format_value(others[0].fit.aic - best.fit.aic, Format.STATISTIC)

@@ -45,7 +45,7 @@ def shown_in_stages(steps: Iterable[Staged], present: Callable[[Staged, Job], Re
 
 
 def present(analysis: CountsAnalysis, job: Job) -> Result:
-    effect = effect_picture(analysis.regression, analysis.headline, analysis.findings)
+    effect = effect_picture(analysis.regression, analysis.headline, analysis.findings, analysis.spec.margin)
     statements = statements_of(analysis, job)
     return Result(
         answer_nodes(analysis, statements),
@@ -55,7 +55,7 @@ def present(analysis: CountsAnalysis, job: Job) -> Result:
         partial(slow_values, analysis),
         partial(manuscript.write, analysis),
         partial(r_script.write, analysis),
-        answer_card(statements, analysis.regression, analysis.headline, analysis.findings, job),
+        answer_card(statements, analysis.regression, analysis.headline, analysis.findings, job, analysis.spec.margin),
     )
 
 

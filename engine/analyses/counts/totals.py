@@ -38,7 +38,7 @@ def present(analysis: CountsAnalysis, of_models: Sequence[Section], job: Job) ->
     statements = statements_of(analysis, job)
     models, checks, *others = of_models or (None, None)
     pages = (
-        first_tab(plots.rates_plot(table), None, [tables.rates_table(table), *answer_tables(analysis, job)[:1]]),
+        first_tab(plots.rates_plot(table), None, [tables.rates_table(table), *answer_tables(analysis, job)]),
         *([models] if models else []),
         _checks_page(table, notices, checks.children if checks else ()),
         *filter(None, others),
@@ -60,7 +60,7 @@ def present(analysis: CountsAnalysis, of_models: Sequence[Section], job: Job) ->
 
 def _card(analysis: CountsAnalysis, statements: Sequence[Statement], job: Job) -> Card:
     """A group's size is its events, since its rows say nothing."""
-    card = answer_card(statements, analysis.regression, analysis.headline, analysis.findings, job)
+    card = answer_card(statements, analysis.regression, analysis.headline, analysis.findings, job, analysis.spec.margin)
     events = analysis.headline.totals.events.tolist() if analysis.headline.totals else []
     groups = (replace(group, size=counted(own, "event")) for group, own in zip(card.groups, events, strict=False))
     return replace(card, groups=tuple(groups))
@@ -73,7 +73,9 @@ def _strata_pages(table: RateTable, findings: list[Finding]) -> list[Section]:
         nodes += filter(None, [sentence, plots.strata_plot(table, strata), tables.strata_table(table, strata)])
     if not nodes:
         return []
-    own = Section("own", "The strata's own effects", (predictor_table(table.headline, findings),), Layout.FOLDED)
+    own = Section(
+        "own", "The strata's own effects", (predictor_table(table.regression, table.headline, findings),), Layout.FOLDED
+    )
     return [Section("strata", "By stratum", (*nodes, own))]
 
 

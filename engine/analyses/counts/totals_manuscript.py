@@ -10,12 +10,12 @@ from engine.jobs import Job
 from engine.messages import Notice
 from engine.presenting.manuscript import prose
 from engine.presenting.manuscript import regression as shared
-from engine.presenting.manuscript.prose import Sentences, every
+from engine.presenting.manuscript.prose import Sentences
 from engine.presenting.rates import verdicts
 from engine.presenting.rates.table import RateTable
 from engine.presenting.rates.tables import standard_name
 from engine.presenting.wording import interval_phrase
-from engine.report.formats import Format, counted
+from engine.report.formats import Format, counted, every
 from engine.report.manuscript import Manuscript
 from engine.report.references import Citations, Reference
 

@@ -6,9 +6,9 @@ from engine.analyses.epidemic.spec import EpidemicSpec
 from engine.analyses.exposure_response.spec import SHAPES
 from engine.jobs import Job
 from engine.messages import Statement
-from engine.presenting.manuscript.prose import assembled, every, findings, software
+from engine.presenting.manuscript.prose import assembled, findings, software
 from engine.presenting.values import Values
-from engine.report.formats import Format, format_value
+from engine.report.formats import Format, every, format_value
 from engine.report.manuscript import Manuscript
 from engine.report.references import Citations, Reference
 

@@ -53,7 +53,7 @@ def statements_of(analysis: RiskAnalysis) -> list[Statement]:
     elif test.p >= clear_below():
         link = f"link between {subject} and the risk of {cohort.risk_of}: it is about {figures}"
         answer, brief = f"There was no clear {link}", f"No clear {link}."
-    elif direction := _direction(analysis):
+    elif direction := direction_of(analysis):
         answer = f"Higher {subject} is associated with a {direction} risk of {cohort.risk_of}: {figures}"
     else:
         answer = f"The risk of {cohort.risk_of} varies with {subject}: it is {_figures(ends | _turn(analysis, ends))}"
@@ -62,7 +62,7 @@ def statements_of(analysis: RiskAnalysis) -> list[Statement]:
     details.append(f"n = {cohort.n:,}{tied}, with {counted(cohort.events, 'event')}")
     if contrast.log_odds_ratio and contrast.difference:
         compared = f"{count_text(analysis.target)} against {count_text(analysis.versus)}"
-        figures = _contrast_phrase(contrast.log_odds_ratio, contrast.difference)
+        figures = contrast_phrase(contrast.log_odds_ratio, contrast.difference)
         details.insert(0, f"From {method_of(analysis.answering)}, {compared}: {figures}")
     adjusted = f" Adjusted for {listed([term_title(t) for t in cohort.covariates], 5)}." if cohort.covariates else ""
     return [Statement(answer + ".", brief=brief, style="answer"), Statement("; ".join(details) + "." + adjusted)]
@@ -85,7 +85,7 @@ def method_of(model: RiskModel) -> str:
     return model.shape.phrase + (" by Firth's method" if model.shown.is_firth else "")
 
 
-def _contrast_phrase(log_odds_ratio: Estimate, difference: Estimate) -> str:
+def contrast_phrase(log_odds_ratio: Estimate, difference: Estimate) -> str:
     odds = interval_phrase(*log_odds_ratio.exponentiated, Format.RATIO)
     if max(map(abs, log_odds_ratio.interval)) > np.log(LARGEST_ODDS_RATIO):
         odds = "too extreme to be of use"
@@ -93,7 +93,7 @@ def _contrast_phrase(log_odds_ratio: Estimate, difference: Estimate) -> str:
     return f"odds ratio {odds}, risk difference {value} percentage points ({interval_name()} {low} to {high})"
 
 
-def _direction(analysis: RiskAnalysis) -> str:
+def direction_of(analysis: RiskAnalysis) -> str:
     """Empty unless the two counts clearly differ in risk, and the curve seldom turns back where most people are."""
     shown, tally = analysis.answering.shown, analysis.cohort.tally
     lower, higher = sorted((analysis.versus, analysis.target))
@@ -132,7 +132,7 @@ def _reasons(analysis: RiskAnalysis) -> Iterator[str]:
     if others and (validations := analysis.validations):
         rival = min(others, key=lambda model: validations[model.key].brier)
         yield (
-            f"On people left out of the fit its Brier score × 100 is {100 * validations[best.key].brier:.2f}, against "
+            f"On those left out of the fit its Brier score × 100 is {100 * validations[best.key].brier:.2f}, against "
             f"{100 * validations[rival.key].brier:.2f} for {rival.shape.phrase}, the best of the others. "
             "Lower is better."
         )
@@ -185,7 +185,7 @@ def _one_sided(cohort: Cohort, variable: Variable) -> Iterator[str]:
     if (groups := variable.categories) is None:
         return
     people, events = (totals_by(groups.values, cohort.weights * tallied) for tallied in (1, cohort.outcome))
-    for who, alike in (("no one", events == 0), ("everyone", events == people)):
+    for who, alike in (("none", events == 0), ("every one", events == people)):
         if alike.any():
             levels = listed([groups.levels[level] for level in np.flatnonzero(alike)], 4)
             yield f'{who} has the event where "{variable.title}" is {levels} (n = {people[alike].sum():,.0f})'

@@ -19,6 +19,7 @@ from engine.presenting.checks.influence import DOMINANT_SHARE, KEEP_IT
 from engine.presenting.checks.term_verdicts import bend_verdicts
 from engine.presenting.checks.verdicts import ALARM
 from engine.report.formats import Format, format_value
+from engine.report.unit_words import units
 
 
 def cautions_of(dataset: Dataset, analysis: RiskAnalysis, job: Job) -> tuple[Notice, ...]:
@@ -28,7 +29,11 @@ def cautions_of(dataset: Dataset, analysis: RiskAnalysis, job: Job) -> tuple[Not
 def _curves(analysis: RiskAnalysis, job: Job) -> Iterator[Notice]:
     answering = analysis.answering
     if (test := analysis.tests.linearity.get(answering.key)) and test.p <= ALARM:
-        said = Statement(linearity_verdict(answering.key, test), "The answer takes them to be one.")
+        said = Statement(
+            linearity_verdict(answering.key, test),
+            "The answer takes them to be one.",
+            limitation="The log-odds departed from the straight line that the model assumed.",
+        )
         yield said.notice("check_curvature", "caution", (ChangeSpec("Use the usual models", {"models": None}),))
     if not answering.separated:
         bends = bends_of(answering.plain.fit, analysis.spec.seed, job, skip=analysis.cohort.count.name)
@@ -45,8 +50,8 @@ def _dominance(analysis: RiskAnalysis, job: Job) -> Iterator[Notice]:
     if squares.any() and (share := squares.max() / (deletions.copies @ squares)) > DOMINANT_SHARE:
         cohort, unit = analysis.cohort, squares.argmax()
         rows = cohort.rows[[unit]] if cohort.subjects is None else np.sort(cohort.rows[cohort.subjects == unit])
-        who = "subject" if cohort.subject else "person"
-        said = Statement(f"One {who} causes {share:.0%} of the uncertainty in the odds ratio.", KEEP_IT)
+        among = units("subjects" if cohort.subject else "observations")
+        said = Statement(f"One of the {among} accounted for {share:.0%} of the variance of the odds ratio.", KEEP_IT)
         yield said.notice("check_influence", "caution", (show_rows(rows),))
 
 
@@ -62,6 +67,8 @@ def _disagreement(analysis: RiskAnalysis) -> Iterator[Notice]:
             f"The best-fitting model, {best.shape.phrase}, gives an odds ratio of {first} where the answer has "
             f"{second}, because the two shapes part at the counts compared.",
             "Report both.",
+            limitation=f"The estimate depended on the shape assumed: the best-fitting one gave an odds ratio of "
+            f"{first} rather than {second}.",
         ).notice("models_disagree", "caution")
 
 

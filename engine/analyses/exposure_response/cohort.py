@@ -19,6 +19,7 @@ from engine.modelling.rows import Selection, count_values, select_rows, show_row
 from engine.modelling.terms import check_reference, check_size, expand_terms, position_of, variable_of
 from engine.modelling.ties import grouping_of
 from engine.report.formats import counted, listed
+from engine.report.unit_words import counted_as, members, units
 
 FEWEST_ABOVE = 3
 
@@ -88,7 +89,7 @@ class Cohort:
         return max(float(together @ together / (self.weights @ residuals**2)), 1.0)
 
     def counted(self, n: float) -> str:
-        return counted(n, "observation") if self.subject else counted(n, "person", "people")
+        return counted_as(n, members() if self.subject else units("observations"))
 
     @cached_property
     def tally(self) -> Tally:
@@ -103,7 +104,7 @@ class Cohort:
         if design.size >= self.n:
             raise UserError(
                 "too_few_rows",
-                f"This needs {counted(design.size, 'coefficient')}, and there must be more people than that; there "
+                f"This needs {counted(design.size, 'coefficient')}, and there must be more rows than that; there "
                 f"are {self.n:,}. Remove some covariates, or merge some categories.",
             )
         return Sample(
@@ -113,7 +114,7 @@ class Cohort:
 
 def prepare_cohort(dataset: Dataset, spec: ExposureResponseSpec, job: Job) -> Cohort:
     if spec.outcome is None:
-        raise IncompleteError("Choose the outcome: the column that says yes or no for each person.")
+        raise IncompleteError("Choose the outcome: the column that says yes or no for each row.")
     if spec.count is None:
         raise IncompleteError("Choose the count whose risk you want to see, such as the number of partners.")
     term_names, notices = expand_terms(dataset, spec.predictors)
@@ -167,7 +168,7 @@ def _events(dataset: Dataset, name: str, rows: Integers, spec: ExposureResponseS
     if len(values) == 1:
         raise UserError(
             "constant_outcome",
-            f'"{column.title}" is {levels[0]} in every row used. A risk needs some people with the event and some '
+            f'"{column.title}" is {levels[0]} in every row used. A risk needs some with the event and some '
             "without: choose another outcome, or check for filters and missing values.",
         )
     if len(values) > 2:

@@ -2,6 +2,7 @@
 
 from engine.analyses.exposure_response.analysis import RiskAnalysis
 from engine.analyses.exposure_response.answer import statements_of
+from engine.analyses.exposure_response.article import article_of
 from engine.analyses.exposure_response.spec import SHAPES
 from engine.fitting.forms import SteppedSpline
 from engine.inference.comparison import CLOSE
@@ -11,13 +12,12 @@ from engine.presenting.manuscript import regression as shared
 from engine.presenting.manuscript.prose import (
     Sentences,
     assembled,
-    every,
     findings,
     inference,
     plan,
     software,
 )
-from engine.report.formats import Format, counted, format_value, p_phrase
+from engine.report.formats import Format, counted, every, format_value, p_phrase
 from engine.report.manuscript import Manuscript
 from engine.report.references import Citations, Reference
 
@@ -34,7 +34,7 @@ def write(analysis: RiskAnalysis, job: Job) -> Manuscript:
                 if cohort.covariates
                 else "without covariates."
             ),
-            "Each row stood for as many people as its weight." if spec.weights else "",
+            "Each row stood for as many observations as its weight." if spec.weights else "",
             shared.complete_cases(bool(cohort.selection.n_dropped)),
             *plan(spec),
         ],
@@ -48,7 +48,7 @@ def write(analysis: RiskAnalysis, job: Job) -> Manuscript:
         f"({format_value(analysis.prevalence, Format.PERCENT)}) had the event.",
         *(notice.text for notice in cohort.selection.notices),
     ]
-    return assembled(
+    in_full = assembled(
         methods,
         [
             numbers,
@@ -58,6 +58,7 @@ def write(analysis: RiskAnalysis, job: Job) -> Manuscript:
         ],
         cite,
     )
+    return article_of(analysis, in_full)
 
 
 def _shapes(analysis: RiskAnalysis, cite: Citations) -> Sentences:
@@ -79,7 +80,7 @@ def _shapes(analysis: RiskAnalysis, cite: Citations) -> Sentences:
         method = f"Firth's penalised likelihood ({cite(Reference.FIRTH)})"
         yield f"For {every(firth)}, the estimates reported are by {method}."
     if analysis.cohort.covariates:
-        yield "Risks are averaged over the covariates of the people analysed; odds ratios are for like covariates."
+        yield "Risks are averaged over the covariates of all those analysed; odds ratios are for like covariates."
     why = ", which assumes least about the shape, whatever its AIC" if analysis.answering.key == "spline" else ""
     yield f"The main result is from {analysis.answering.shape.phrase}{why}."
     if len(analysis.models) > 1:

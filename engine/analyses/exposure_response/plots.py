@@ -84,7 +84,7 @@ def risk_plot(analysis: RiskAnalysis) -> Plot:
         f"The answer is read from the solid curve. Shading and whiskers are {interval_name()}s; rare counts are pooled."
     )
     if cohort.covariates:
-        caption += " Curves are averaged over everyone's covariates and the points are not, so they need not meet."
+        caption += " Curves are averaged over all the covariates and the points are not, so they need not meet."
     if reach < tally.counts[-1]:
         caption += f" Counts above {round(reach, 2):,.12g} are in the fits, but not shown."
     cuts = Cuts("cuts", "Bands", bands.cuts, tally.counts, MOST_BANDS, SHAPES["categories"].style) if bands else None

@@ -74,7 +74,7 @@ def _linearity_page(analysis: RiskAnalysis, job: Job) -> Section:
     )
     caption = (
         "Model A needs the points on the left to follow a straight line, and model C those on the right. Rare counts "
-        "are pooled, and half a person is added to each point's events and non-events."
+        "are pooled, and a half is added to each point's events and non-events."
     )
     if analysis.cohort.covariates:
         caption += " The tests allow for the covariates; the plots do not."
@@ -89,8 +89,8 @@ def _models_page(analysis: RiskAnalysis) -> Section:
             for key, validation in analysis.validations.items()
         )
         caption = (
-            "People are grouped by the risk that a fit without them predicts. A model is well calibrated where the "
-            "points lie on the dashed line."
+            "Observations are grouped by the risk that a fit without them predicts. A model is well calibrated where "
+            "the points lie on the dashed line."
         )
         nodes += [Section("calibration", "", grid, Layout.GRID), Text(caption, "note")]
     return Section("models", "Models", tuple(nodes))

@@ -12,7 +12,7 @@ from engine.presenting.wording import P_HEADER, interval_cells, interval_headers
 from engine.report.formats import Format, listed
 from engine.report.tree import Cell, Header, Row, Table
 
-_FIRTH_NOTE = "Firth's fit, with Wald intervals. Where no one or everyone has the event, read them as rough."
+_FIRTH_NOTE = "Firth's fit, with Wald intervals. Where none or all have the event, read them as rough."
 
 
 def bands_table(analysis: RiskAnalysis) -> Table | None:
@@ -27,7 +27,7 @@ def bands_table(analysis: RiskAnalysis) -> Table | None:
         rows.append(Row((level, people[band], events[band], events[band] / people[band], *odds)))
     headers = (
         Header(model.count.title),
-        Header("Observations" if analysis.cohort.subject else "People", Format.WHOLE),
+        Header("n", Format.WHOLE),
         Header("Events", Format.WHOLE),
         Header("Observed risk", Format.PERCENT),
         *_odds_headers(),
@@ -104,7 +104,7 @@ def contrast_table(analysis: RiskAnalysis, model: RiskModel) -> Table:
     )
     notes = ["Differences are in percentage points. Intervals hold only if this shape is the right one."]
     if analysis.cohort.covariates:
-        notes.append("Risks are averaged over everyone's covariates. Odds ratios compare people who are alike in them.")
+        notes.append("Risks are averaged over all the covariates. Odds ratios compare those that are alike in them.")
     notes += [_FIRTH_NOTE] * model.shown.is_firth
     title = f"{model.label}: risks against a count of {count_text(analysis.versus)}"
     return Table(f"contrasts_{model.key}", title, headers, tuple(rows), tuple(notes))

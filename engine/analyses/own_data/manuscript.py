@@ -34,7 +34,7 @@ def write(study: OwnStudy, spec: OwnDataSpec, values: Values, answer: Sequence[S
         tied = f", with a Gaussian copula of correlation {fitted['correlation']:.2f} in clusters" * bool(spec.subject)
         design.append(
             f"In {spec.replicates:,} of them, counts were drawn from the fitted {MODELS[fitted['model']].phrase} model "
-            f'as though everyone were in "{fitted["as_in"]}"{tied}.'
+            f'as though all were in "{fitted["as_in"]}"{tied}.'
         )
     if shuffled := truths.get("shuffled"):
         design.append(

@@ -135,9 +135,9 @@ def _assumptions_page(study: OwnStudy, spec: OwnDataSpec, keys: tuple[str, ...],
         nodes += [Text(TRUTH_NAMES["fitted"], "strong"), Text(_fitted_assumes(study, truths.get("fitted")))]
     if "shuffled" in spec.chosen_truths:
         text = (
-            f"Everyone keeps their count, predictors and time watched, and the group labels are "
+            f"Each keeps its count, predictors and time watched, and the group labels are "
             f"{_SHUFFLES[Shuffler(study).unit]}. This needs no model. It assumes that the labels could have fallen "
-            "to anyone, as in a randomised trial, so it loses any tie between the groups and the predictors. A real "
+            "to any, as in a randomised trial, so it loses any tie between the groups and the predictors. A real "
             "effect in your data becomes extra spread."
         )
         nodes += [Text(TRUTH_NAMES["shuffled"], "strong"), Text(text)]
@@ -158,7 +158,7 @@ def _fitted_assumes(study: OwnStudy, fitted: Values | None) -> str:
     chosen = "that fits your data best" if study.sample.whole else "fitted to your data, in whole numbers"
     group = level_name(study.group, fitted["as_in"]) if fitted else "the same group"
     text = (
-        f"Everyone keeps their group, predictors and time watched, and gets a new count from {model} {chosen}, as "
+        f"Each keeps its group, predictors and time watched, and gets a new count from {model} {chosen}, as "
         f"though all were in {group}. This assumes that the model is right, which flatters that model's own test."
     )
     if study.sample.clusters is not None:

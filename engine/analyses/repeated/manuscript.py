@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from engine.analyses.counts.manuscript import manuscript_of, subject_title
+from engine.analyses.counts.answer import statements_of
+from engine.analyses.counts.manuscript import article_of, manuscript_of, subject_title
 from engine.analyses.repeated.analysis import HEADLINE, RepeatedAnalysis
 from engine.analyses.repeated.answer import repeated_statements
 from engine.analyses.repeated.layout import baseline_name
 from engine.analyses.repeated.models import LAPLACE
+from engine.analyses.repeated.time_page import TimePage
 from engine.inference.variance_components import Component
 from engine.jobs import Job
 from engine.presenting.manuscript.prose import Sentences, quoted
@@ -30,7 +32,29 @@ def write(analysis: RepeatedAnalysis, job: Job) -> Manuscript:
         fields["random"] = random_terms(random)
     errors = estimation(models, cite, **fields)
     answer = repeated_statements(analysis, job)
-    return manuscript_of(analysis, answer, _visits(analysis, cite), errors, _between(analysis), cite, job)
+    in_full = manuscript_of(analysis, answer, _visits(analysis, cite), errors, _between(analysis), cite, job)
+    visits = analysis.layout.visits
+    picture = TimePage(analysis, visits).means_plot(HEADLINE, "") if visits else None
+    return article_of(
+        analysis, statements_of(analysis, job), in_full, job, _design(analysis), _change(analysis), picture
+    )
+
+
+def _design(analysis: RepeatedAnalysis) -> Sentences:
+    layout = analysis.layout
+    if baseline := layout.baseline:
+        yield f"Counts after {baseline_name(layout)}, which preceded treatment, were analysed."
+        yield "A missing baseline count was replaced by the mean." * bool(baseline.lacking and baseline.terms)
+    if (visits := layout.visits) and analysis.regression.group:
+        over = "all times" if visits.is_trend else f"{len(visits.labels)} visits"
+        tested = ", from a model with a group-by-time interaction" * bool(analysis.courses[HEADLINE].tests)
+        yield f"The effect is a population average over {over}{tested}."
+
+
+def _change(analysis: RepeatedAnalysis) -> Sentences:
+    if analysis.courses and (test := analysis.courses[HEADLINE].tests.get("count")):
+        verb = "changed" if test.p < clear_below() else "did not clearly change"
+        yield f"The ratio between the groups {verb} over time (group by time, {p_phrase(test.p)})."
 
 
 def _visits(analysis: RepeatedAnalysis, cite: Citations) -> Sentences:
@@ -58,9 +82,7 @@ def _missing(analysis: RepeatedAnalysis) -> Sentences:
 
 def _between(analysis: RepeatedAnalysis) -> Sentences:
     yield from _missing(analysis)
-    if analysis.courses and (test := analysis.courses[HEADLINE].tests.get("count")):
-        verb = "changed" if test.p < clear_below() else "did not clearly change"
-        yield f"The ratio between the groups {verb} over time (group by time, {p_phrase(test.p)})."
+    yield from _change(analysis)
     if best := analysis.described_by:
         yield from _spreads(best.components, "logit" if best.fit.family.has_ceiling else "log")
 

@@ -72,7 +72,7 @@ def _baseline(table: Inspection) -> Iterator[Question]:
             "baseline_visits",
             f'Did {name} come before the groups of "{group.title}" were treated differently?',
             f"The groups {seen}. If it did, they are compared over the later visits, adjusted for it. If not, or if "
-            "they are kinds of people rather than treatments, every visit counts.",
+            "they are kinds of subject rather than treatments, every visit counts.",
             (
                 Reply("Yes, it is a baseline", {"baseline_visits": list(reading.visits)}),
                 Reply("No, every visit counts", {"baseline_visits": []}),

@@ -35,7 +35,8 @@ def run(dataset: Dataset, spec: RepeatedSpec, job: Job) -> Result:
 def present(analysis: RepeatedAnalysis, job: Job) -> Result:
     visits, statements = analysis.layout.visits, repeated_statements(analysis, job)
     modelled = analysis.regression, analysis.headline, analysis.findings
-    effect = TimePage(analysis, visits).means_plot(HEADLINE, "") if visits else effect_picture(*modelled)
+    margin = analysis.spec.margin
+    effect = TimePage(analysis, visits).means_plot(HEADLINE, "") if visits else effect_picture(*modelled, margin)
     closing = closing_pages(analysis, time_page(analysis, job), subjects_page(analysis))
     return Result(
         answer_nodes(analysis, statements),
@@ -45,7 +46,7 @@ def present(analysis: RepeatedAnalysis, job: Job) -> Result:
         partial(slow_values, analysis),
         partial(manuscript.write, analysis),
         partial(r_script.write, analysis),
-        answer_card(statements, *modelled, job, cluster="subject"),
+        answer_card(statements, *modelled, job, margin, cluster="subject"),
     )
 
 
@@ -53,12 +54,12 @@ def _questions(analysis: RepeatedAnalysis) -> Section:
     """Which question each kind of model answers."""
     lines: list[Node] = [
         Text(
-            "The answer and the GEE are population-average: how would the mean of everyone differ, if all were in one "
+            "The answer and the GEE are population-average: how would the overall mean differ, if all were in one "
             "group rather than the other? This is usually what a trial or a policy asks.",
             "bullet",
         ),
         Text(
-            "The mixed models are subject-specific: how would the counts of one and the same person or clinic differ? "
+            "The mixed models are subject-specific: how would the counts of one and the same subject differ? "
             "They also say how much subjects differ. Their overall means and effects average over all subjects, so "
             "those can be set beside the answer.",
             "bullet",

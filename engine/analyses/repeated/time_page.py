@@ -83,7 +83,7 @@ class TimePage:
     @property
     def _groups(self) -> list[str]:
         group = self.analysis.regression.group
-        return [level_name(group, level) for level in group.levels] if group else ["Everyone"]
+        return [level_name(group, level) for level in group.levels] if group else ["All"]
 
     def _totals(self, values: Floats | float) -> Floats:
         """Shape (groups, visits)."""

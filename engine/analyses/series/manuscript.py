@@ -10,9 +10,10 @@ from engine.jobs import Job
 from engine.messages import Notice
 from engine.presenting.checks.verdicts import Verdict
 from engine.presenting.manuscript import prose
+from engine.presenting.manuscript.limitations import limitations
 from engine.presenting.manuscript.prose import Sentences
 from engine.presenting.wording import ratio_phrase
-from engine.report.formats import Format, counted, format_value
+from engine.report.formats import Format, counted, every, format_value
 from engine.report.manuscript import MainEstimate, Manuscript
 from engine.report.references import Citations, Reference
 
@@ -27,7 +28,7 @@ def write(analysis: SeriesAnalysis, verdicts: Sequence[Verdict], cautions: Seque
         prose.assembled(methods, [_findings(analysis), _background(analysis)], cite),
         tables=tuple(filter(None, [answer.effects_table(analysis)])),
         figures=(plots.series_plot(analysis), *control),
-        limitations=prose.limitations(cautions),
+        limitations=limitations(cautions),
         estimates=_main_estimates(analysis),
         supplement=prose.assembled([_errors(analysis, more)], further, more),
     )
@@ -79,7 +80,7 @@ def _model(analysis: SeriesAnalysis, cite: Citations) -> Sentences:
         **{" × ".join(variable.title for variable in found.term): True for found in analysis.predictors},
     }
     present = [name for name, is_there in parts.items() if is_there]
-    yield f"A Poisson regression had {f'terms for {prose.every(present)}' if present else 'an intercept alone'}."
+    yield f"A Poisson regression had {f'terms for {every(present)}' if present else 'an intercept alone'}."
     yield (
         "Overdispersion and first-order serial correlation were allowed for by restricted maximum likelihood "
         f"({cite(Reference.PATTERSON)}), averaged over the uncertain correlation."

@@ -11,9 +11,9 @@ from engine.analyses.two_groups.methods import Method
 from engine.jobs import Job
 from engine.messages import Statement
 from engine.modelling.menu import MODELS
-from engine.presenting.manuscript.prose import Sentences, assembled, every, findings, software
+from engine.presenting.manuscript.prose import Sentences, assembled, findings, software
 from engine.presenting.values import Values
-from engine.report.formats import Format, format_value, ranged
+from engine.report.formats import Format, every, format_value, ranged
 from engine.report.manuscript import Manuscript
 from engine.report.references import Citations, Reference
 

@@ -5,6 +5,8 @@ from collections import Counter
 from engine.analyses.study.cells import Study
 from engine.messages import Statement
 from engine.modelling.menu import MODELS
+from engine.modelling.trial.margin import against_margin
+from engine.presenting.trial.margin import margin_text
 from engine.presenting.wording import change_phrase, lead, no_clear, ratio_phrase
 from engine.report.card import MOST_ESTIMATES, Card, CardEstimate
 from engine.report.formats import counted, p_phrase
@@ -54,7 +56,7 @@ def statements_of(study: Study) -> list[Statement]:
         )
     which = "The clearest" if clear else "The closest to a difference"
     clearest = f"{which} is {cell.title}: {figures}; Holm {p_phrase(holm)}."
-    return [opening, Statement(basis), Statement("", brief=clearest), models]
+    return [opening, Statement(basis), Statement("", brief=clearest), *_margins(study), models]
 
 
 def card_of(study: Study, statements: list[Statement]) -> Card | None:
@@ -75,4 +77,17 @@ def card_of(study: Study, statements: list[Statement]) -> Card | None:
         f"The {MODELS[key].phrase} model, as the protocol fixed" if key else "Poisson regression with robust errors"
     )
     remark = f"{which}{of} to {study.levels[0]}; p allows for them all (Holm), but the intervals do not."
-    return Card(statements[0].text, shown, remark=remark, method=method)
+    return Card(
+        statements[0].text, shown, remark=" ".join([remark, *(said.text for said in _margins(study))]), method=method
+    )
+
+
+def _margins(study: Study) -> list[Statement]:
+    if (margin := study.spec.margin) is None:
+        return []
+    met = sum(against_margin(contrast.log_ratio, margin).verdict == "non_inferior" for _, contrast, _ in study.leads())
+    text = (
+        f"Non-inferiority to {study.levels[0]}, at a margin of {margin_text(margin)}, was shown in {met} of "
+        f"{counted(len(study.leads()), 'comparison')}, each taken alone."
+    )
+    return [Statement(text, on_card=True)]

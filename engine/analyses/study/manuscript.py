@@ -6,6 +6,7 @@ from engine.analyses.counts.analysis import analyse
 from engine.analyses.counts.checker import Checker, usual_model
 from engine.analyses.counts.manuscript import choice_method
 from engine.analyses.study.answer import statements_of
+from engine.analyses.study.article import article_of
 from engine.analyses.study.cells import Study
 from engine.data.dataset import Dataset
 from engine.jobs import Job
@@ -16,7 +17,6 @@ from engine.presenting.manuscript import regression as shared
 from engine.presenting.manuscript.prose import (
     Sentences,
     assembled,
-    every,
     findings,
     inference,
     plan,
@@ -24,7 +24,7 @@ from engine.presenting.manuscript.prose import (
     software,
 )
 from engine.presenting.wording import ratio_phrase
-from engine.report.formats import counted, p_phrase, ranged
+from engine.report.formats import counted, every, p_phrase, ranged
 from engine.report.manuscript import Manuscript
 from engine.report.precision import clear_below
 from engine.report.references import Citations, Reference
@@ -78,7 +78,7 @@ def write(dataset: Dataset, study: Study, job: Job) -> Manuscript:
         _study_effects(study),
         [*_best_models(study), *_study_checks(dataset, study, job)],
     ]
-    return assembled(methods, results, cite)
+    return article_of(dataset, study, regression, assembled(methods, results, cite))
 
 
 def _outcomes(study: Study) -> Sentences:

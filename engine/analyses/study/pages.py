@@ -8,7 +8,6 @@ from engine.analyses.study.cells import Cell, CellFindings, Study
 from engine.modelling.menu import MODELS
 from engine.presenting.forest_plot import Branch, forest_plot
 from engine.presenting.frequency_plots import distribution_plot, fit_plot
-from engine.presenting.trial.subgroups import subgroup_nodes
 from engine.report.plot import Plot, Series
 from engine.report.tree import Layout, Node, Section, Text
 
@@ -20,7 +19,7 @@ _SHOWN = ("poisson", "nb", "zip", "zinb")
 def study_pages(study: Study) -> list[Section]:
     pages = [
         replace(
-            _page("overview", "Answer", tables.overview_table(study), _forest(study), _sensitivity(study)),
+            _page("overview", "Answer", tables.overview_table(study), effect_forest(study), _sensitivity(study)),
             heading="Overview",
         ),
         _page(
@@ -50,7 +49,7 @@ def _page(key: str, title: str, *nodes: Node | None) -> Section:
     return Section(key, title, tuple(filter(None, nodes)))
 
 
-def _forest(study: Study) -> Plot | None:
+def effect_forest(study: Study) -> Plot | None:
     branches = []
     for style, row in enumerate(study.rows):
         cells = [cell for cell in row if cell]
@@ -67,7 +66,14 @@ def _forest(study: Study) -> Plot | None:
     if not study.levels:
         return None
     ratio = f"Ratio of {study.levels[1]} to {study.levels[0]}" if len(study.levels) == 2 else "Ratio"
-    return forest_plot("forest", "The effect over the visits", ratio, branches, "The intervals are not Holm-adjusted.")
+    return forest_plot(
+        "forest",
+        "The effect over the visits",
+        ratio,
+        branches,
+        "The intervals are not Holm-adjusted.",
+        study.spec.margin,
+    )
 
 
 def _sensitivity(study: Study) -> Node | None:
@@ -93,18 +99,16 @@ def _crude(study: Study) -> Node | None:
 
 
 def _subgroups(study: Study) -> list[Node]:
-    found = [
-        (cell, findings, findings.extras.subgroups) for cell, findings in study.fitted if findings.extras.subgroups
-    ]
+    found = [(cell, findings.extras.subgroups) for cell, findings in study.fitted if findings.extras.subgroups]
     if not found:
         return []
     choices = tuple(
-        Section(
-            str(number), cell.title, subgroup_nodes(subgroups, findings.headline, f"subgroups_{number}", cell.title)
-        )
-        for number, (cell, findings, subgroups) in enumerate(found)
+        Section(str(number), cell.title, replace(results, outcome=cell.title).nodes(f"subgroups_{number}"))
+        for number, (cell, results) in enumerate(found)
     )
-    return [Section("outcome", "Outcome", choices, Layout.CHOICE), tables.interactions_table(study, found[0][2].title)]
+    titles = {variable.name: variable.title for _, results in found for variable in results.variables}
+    tests = (tables.interactions_table(study, name, title) for name, title in titles.items())
+    return [Section("outcome", "Outcome", choices, Layout.CHOICE), *tests]
 
 
 def _multiples(study: Study, key: str, title: str, draw: Callable[[str, Cell, CellFindings], Plot]) -> Section:

@@ -78,7 +78,7 @@ def _whole(dataset: Dataset, spec: StudySpec, cells: list[Cell], job: Job) -> Ex
     )
     # A cell whose baseline column cannot be used has said so, and must not take the table with it.
     names = spec.changed({"outcomes": [cell.outcome for cell in cells if cell.findings]}).described(dataset)
-    whole = Extras()
+    whole = Extras(unprinted=[name for cell in cells if cell.findings for name in cell.findings.extras.unprinted])
     whole.about_groups = describe_baseline(whole, dataset, names, spec, groups, job)
     return whole
 

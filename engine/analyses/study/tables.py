@@ -207,18 +207,17 @@ def analysed_table(study: Study) -> Table:
     return cell_table(study, "analysed", "Numbers analysed", headers, lines)
 
 
-def interactions_table(study: Study, title: str) -> Table:
-    tests = {
-        (cell, ""): found.extras.subgroups.interaction.p
-        if found.extras.subgroups and found.extras.subgroups.interaction
-        else None
-        for cell, found in study.fitted
-    }
+def interactions_table(study: Study, name: str, title: str) -> Table:
+    def p_of(found: CellFindings) -> float | None:
+        variables = found.extras.subgroups.variables if found.extras.subgroups else ()
+        return next((own.interaction.p for own in variables if own.name == name and own.interaction), None)
+
+    tests = {(cell, ""): p_of(found) for cell, found in study.fitted}
     adjusted = study.adjusted(tests)
     note = f"A p below {clear_below():g} suggests that the effect differs between its levels."
     return cell_table(
         study,
-        "interactions",
+        f"interactions_{study.spec.subgroups.index(name)}",
         f"Does the effect depend on {title}?",
         (Header("Interaction p", Format.P, term="interaction"), HOLM_HEADER),
         lambda cell, _: [(tests[cell, ""], adjusted.get((cell, ""), ""))],

@@ -124,7 +124,7 @@ def _check_sizes(group: Categorical, headline: Headline, spec: TwoGroupsSpec) ->
         name = level_name(group, group.levels[sizes.argmin()])
         raise UserError(
             "group_of_one",
-            f"{name} has only one {'person or cluster' if spec.subject else 'row'} that can be used, so chance "
+            f"{name} has only one {'cluster' if spec.subject else 'row'} that can be used, so chance "
             "variation in it cannot be judged. Choose other groups, or check for filters and missing values.",
         )
 
@@ -170,7 +170,7 @@ def _wald(fitted: Fitted | Failed, regression: Regression, headline: Headline, j
 def _without_models(units: Units | None, permuted: tuple[Permuted, Permuted] | None) -> dict[str, Tested]:
     keys = [key for key, method in METHODS.items() if not method.model]
     if units is None:
-        return dict.fromkeys(keys, Tested(None, obstacle="It needs separate groups, and some people are in both."))
+        return dict.fromkeys(keys, Tested(None, obstacle="It needs separate groups, and some clusters are in both."))
     welch, linear = distribution_free.welch(*units.rates), distribution_free.linear(*units.rates)
     ranks = distribution_free.wilcoxon(units.rates[1])
     tested = {

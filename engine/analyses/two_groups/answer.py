@@ -23,26 +23,28 @@ def answer_of(analysis: TwoGroups) -> tuple[list[Statement], tuple[Notice, ...]]
     groups = GroupAnswer.of(analysis.regression, analysis.headline)
     assert groups is not None
     modifiers = (finding for finding in analysis.findings if analysis.group in finding.term)
-    said = [*groups.statements(randomised, modifiers), method_note(analysis.headline)]
+    said = [*groups.statements(randomised, modifiers, analysis.spec.margin), method_note(analysis.headline)]
     if key is None:
         return said, ()
     tested, label, verdict = analysis.tested[key], METHODS[key].label, verdict_of(analysis, key)
     if tested.p is None:
         return said, (failure_notice(label),)
     text = f"The protocol's method cannot be trusted here. {verdict.reason} Report the sensitivity analysis too."
-    notices = (Notice("protocol_unsafe", text, "caution"),) if verdict.trust == "no" else ()
+    limitation = "The data contradicted the assumptions of the protocol's method, so its p-value may be unreliable."
+    notices = (Notice("protocol_unsafe", text, "caution", limitation=limitation),) if verdict.trust == "no" else ()
     if tested.fitted:
         return [*said, *sensitivity(analysis.usual)], notices
     unadjusted = "; not adjusted" if analysis.regression.adjusted_for else ""
     figures = (
         f"{label}, as the protocol fixed: {p_phrase(tested.p)}; n = {analysis.regression.selection.n:,}{unadjusted}."
     )
-    return [_finding(analysis, tested), Statement(figures), *sensitivity(analysis.usual)], notices
+    verdicts = [Statement(said.finding) for said in groups.verdicts(analysis.spec.margin)]
+    return [_finding(analysis, tested), Statement(figures), *sensitivity(analysis.usual), *verdicts], notices
 
 
 def card_of(analysis: TwoGroups, statements: list[Statement], job: Job) -> Card:
     """A protocol's test that gives no ratio must not seem to have given the usual method's."""
-    card = answer_card(statements, analysis.regression, analysis.headline, analysis.findings, job)
+    card = answer_card(statements, analysis.regression, analysis.headline, analysis.findings, job, analysis.spec.margin)
     tested = analysis.tested.get(key := analysis.spec.protocol_model or "")
     if tested is None or tested.p is None or tested.fitted:
         return card

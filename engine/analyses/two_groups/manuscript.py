@@ -1,5 +1,7 @@
 """The Methods and Results of a comparison of two groups."""
 
+from collections.abc import Sequence
+
 from engine.analyses.two_groups.analysis import TwoGroups
 from engine.analyses.two_groups.answer import answer_of
 from engine.analyses.two_groups.methods import METHODS
@@ -7,14 +9,18 @@ from engine.analyses.two_groups.verdicts import verdict_of
 from engine.data.dataset import Dataset
 from engine.fitting.variables import level_name
 from engine.jobs import Job
+from engine.messages import Notice
 from engine.modelling.menu import MODELS
 from engine.presenting.manuscript import regression as shared
+from engine.presenting.manuscript.article import article
+from engine.presenting.manuscript.modelled import Modelled
 from engine.presenting.manuscript.prose import (
     Sentences,
     assembled,
     findings,
     inference,
     plan,
+    remarks,
     software,
 )
 from engine.report.formats import Format, format_value, p_phrase
@@ -22,7 +28,17 @@ from engine.report.manuscript import Manuscript
 from engine.report.references import Citations, Reference
 
 
-def write(dataset: Dataset, analysis: TwoGroups, job: Job) -> Manuscript:
+def write(dataset: Dataset, analysis: TwoGroups, cautions: Sequence[Notice], job: Job) -> Manuscript:
+    key, test = analysis.spec.protocol_model, None
+    if key and (tested := analysis.tested[key]).p is not None and not tested.fitted:
+        test = METHODS[key].phrase, tested.p
+    answered = analysis.regression, analysis.headline, analysis.usual, analysis.findings
+    modelled = Modelled(dataset, analysis.spec, *answered, analysis.extras, cautions, test)
+    more = remarks([*answer_of(analysis)[0], *analysis.extras.aside])
+    return article(modelled, _in_full(dataset, analysis), job, more=more)
+
+
+def _in_full(dataset: Dataset, analysis: TwoGroups) -> Manuscript:
     spec, regression, cite = analysis.spec, analysis.regression, Citations()
     subject = dataset[spec.subject].title if spec.subject else ""
     methods = [

@@ -14,6 +14,7 @@ from engine.presenting.frequency_plots import distribution_plot, fit_plot, gap_p
 from engine.presenting.group_answer import GroupAnswer, rate_scale
 from engine.presenting.trial.contrasts import contrast_cells
 from engine.presenting.trial.extras import is_thin
+from engine.presenting.trial.results_table import results_table
 from engine.presenting.wording import P_HEADER, interval_cells, interval_headers, ratio_cells
 from engine.report.formats import Format, listed
 from engine.report.plot import Series
@@ -35,8 +36,8 @@ def answer_page(analysis: TwoGroups) -> Section:
     }
     outcome, observed = analysis.regression.outcome, analysis.observed.sum(axis=0)
     fit = fit_plot("observed", "Observed and fitted", outcome, analysis.bins, observed, lines, is_small=True)
-    effect = effect_picture(analysis.regression, analysis.headline, analysis.findings)
-    return first_tab(effect, fit, [groups.effect_table(), groups.groups_table()])
+    effect = effect_picture(analysis.regression, analysis.headline, analysis.findings, analysis.spec.margin)
+    return first_tab(effect, fit, [results_table(groups)])
 
 
 def methods_page(analysis: TwoGroups) -> Section:
@@ -100,7 +101,7 @@ def _method_notes(analysis: TwoGroups) -> tuple[str, ...]:
             notes[0] += f" {METHODS[key].label}: {how}{', with close values pooled' if test.pooled else ''}."
     if analysis.regression.exposure:
         notes.append(
-            "The models compare rates. Welch, Wilcoxon and the linear model use each person's own rate; the "
+            "The models compare rates. Welch, Wilcoxon and the linear model use each one's own rate; the "
             "permutation tests shuffle events above those expected at the common rate."
         )
     if analysis.regression.sample.clusters is not None:

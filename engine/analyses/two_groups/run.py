@@ -42,7 +42,7 @@ def run(dataset: Dataset, spec: TwoGroupsSpec, job: Job) -> Result:
         ),
         _values(analysis, notices),
         rows_used(analysis.regression.selection),
-        manuscript=partial(manuscript.write, dataset, analysis),
+        manuscript=partial(manuscript.write, dataset, analysis, urgent),
         script=partial(r_script.write, dataset, analysis),
         card=card_of(analysis, [*statements, *analysis.extras.aside], job),
     )
@@ -63,8 +63,8 @@ def _notices(analysis: TwoGroups) -> list[Notice]:
     ]
     if analysis.heaps:
         text = (
-            f"The counts heap at {listed([_HEAPS[base] for base in analysis.heaps])}, as when people round what they "
-            "report. No model fits such heaps; the comparison of means holds if both groups round alike."
+            f"The counts heap at {listed([_HEAPS[base] for base in analysis.heaps])}, as when they are rounded for "
+            "reporting. No model fits such heaps; the comparison of means holds if both groups round alike."
         )
         notices.append(Notice("digit_preference", text, "caution"))
     if not regression.sample.whole:

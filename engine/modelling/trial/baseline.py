@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Integers, totals_by
+from engine.arrays import Flags, Floats, Integers, totals_by, weighted_quantiles
 from engine.data.dataset import Column, Dataset, Kind, number_text
 from engine.data.time_units import years_of
 from engine.jobs import Job
@@ -13,6 +13,10 @@ from engine.messages import UserError
 from engine.modelling.limits import MOST_LEVELS
 from engine.modelling.rows import weight_values
 from engine.modelling.spec import RegressionSpec
+
+SKEWED = 1.0
+# The quartiles of fewer would come close to listing their values.
+FEWEST_FOR_QUARTILES = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +56,10 @@ def allocation_of(dataset: Dataset, spec: RegressionSpec, levels: Sequence[str])
 
 @dataclass(frozen=True, eq=False)
 class Characteristic:
-    """A number, or one `level` of a category, in each group. For a level, `mean` is its share and `sd` is None."""
+    """A number, or one `level` of a category, in each group. For a level, `mean` is its share and `sd` is None.
+
+    A skewed amount has `quartiles` too, with shape (groups, 3).
+    """
 
     name: str
     title: str
@@ -62,6 +69,7 @@ class Characteristic:
     mean: Floats
     sd: Floats | None
     per_cluster: bool
+    quartiles: Floats | None = None
 
     @property
     def differences(self) -> Floats:
@@ -123,4 +131,22 @@ def _describe(column: Column, allocation: Allocation) -> Iterator[Characteristic
         yield line(number_text(1), mean_of(values))
     else:
         mean = mean_of(values)
-        yield line(None, mean, np.sqrt(mean_of((values - mean[groups]) ** 2, 1)))
+        deviations = values - mean[groups]
+        found = line(None, mean, np.sqrt(mean_of(deviations**2, 1)))
+        if n.min() >= FEWEST_FOR_QUARTILES and _is_skewed(deviations, weights):
+            by_group = [_quartiles(values[groups == group], weights[groups == group]) for group in range(size)]
+            # "0 (0 to 0)" in every group would say less than the means do.
+            found = replace(found, quartiles=np.array(by_group)) if np.ptp(by_group) > 0 else found
+        yield found
+
+
+def _is_skewed(deviations: Floats, weights: Floats) -> bool:
+    """Markedly, and by more than twice the standard error that a normal sample's skewness has."""
+    second, third = (np.average(deviations**power, weights=weights) for power in (2, 3))
+    return bool(abs(third) > max(SKEWED, 2 * np.sqrt(6 / weights.sum())) * second**1.5)
+
+
+def _quartiles(values: Floats, weights: Floats) -> Floats:
+    """A quartile that falls between two values is their mean, as in SAS and Stata."""
+    shares = np.array([0.25, 0.5, 0.75])
+    return (weighted_quantiles(values, weights, shares) - weighted_quantiles(-values, weights, 1 - shares)) / 2

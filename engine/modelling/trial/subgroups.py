@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Floats, Integers, totals_by, weighted_quantiles
+from engine.arrays import Flags, Floats, Integers, totals_by, weighted_quantiles
 from engine.data.dataset import Column, Dataset, Kind, number_text, unused_name
 from engine.fitting.variables import Categorical
 from engine.inference.effects import group_means
@@ -25,18 +25,41 @@ MOST_CODES = 6
 
 @dataclass(frozen=True)
 class Subgroup:
-    """`sparse` means that some group's events in it come mostly from a few people."""
+    """`sparse` means that some group's events in it come mostly from a few. `sizes` and `events` are by group."""
 
     level: str
-    n: float
+    sizes: tuple[float, ...]
+    events: tuple[float, ...]
     contrasts: tuple[Contrast, ...]
-    sparse: bool
+    sparse: bool = False
+
+    @property
+    def n(self) -> float:
+        return sum(self.sizes)
+
+    @classmethod
+    def among(
+        cls,
+        level: str,
+        regression: Regression,
+        rows: Flags | bool,
+        contrasts: tuple[Contrast, ...],
+        sparse: bool = False,
+    ) -> "Subgroup":
+        sample, group = regression.sample, regression.group
+        assert group is not None
+        sizes, events = (
+            tuple(totals_by(group.values, sample.weights * rows * tallied, len(group.levels)).tolist())
+            for tallied in (1, sample.outcome)
+        )
+        return cls(level, sizes, events, contrasts, sparse)
 
 
 @dataclass(frozen=True)
 class Subgroups:
     """`missing` counts the observations analysed that have no value of the variable."""
 
+    name: str
     title: str
     reference: str
     levels: tuple[Subgroup, ...]
@@ -45,15 +68,15 @@ class Subgroups:
 
 
 def subgroups_of(
-    dataset: Dataset, spec: TrialSpec, regression: Regression, method: AnswerMethod, job: Job
+    dataset: Dataset, spec: TrialSpec, name: str, regression: Regression, method: AnswerMethod, job: Job
 ) -> Subgroups:
     sample, group = regression.sample, regression.group
-    assert group is not None and spec.subgroup is not None
+    assert group is not None
     outcome = spec.outcome_name or ""
-    if spec.subgroup in (spec.group, outcome, spec.weights):
-        text = f'"{dataset[spec.subgroup].title}" has another role here, so it cannot define subgroups. Choose another.'
+    if name in (spec.group, outcome, spec.weights):
+        text = f'"{dataset[name].title}" has another role here, so it cannot define subgroups. Choose another.'
         raise UserError("role_clash", text)
-    column = _banded(dataset.usable(spec.subgroup).take(sample.rows), sample.weights, spec.subgroup in spec.reference)
+    column = _banded(dataset.usable(name).take(sample.rows), sample.weights, name in spec.reference)
     sizes = totals_by(column.values + 1, sample.weights, len(column.levels) + 1)
     codes = np.flatnonzero(sizes[1:]).tolist()
     if not 2 <= len(codes) <= MOST_SUBGROUPS:
@@ -75,8 +98,10 @@ def subgroups_of(
     for code in codes:
         found = zip(group.levels[1:], effects.get(code, [None] * (len(group.levels) - 1)), strict=True)
         contrasts = tuple(Contrast(level, each, each.p if each else None) for level, each in found)
-        levels.append(Subgroup(column.levels[code], float(sizes[code + 1]), contrasts, bool(sparse[code])))
-    return Subgroups(column.title, group.levels[0], tuple(levels), interaction, float(sizes[0]))
+        levels.append(
+            Subgroup.among(column.levels[code], regression, column.values == code, contrasts, bool(sparse[code]))
+        )
+    return Subgroups(name, column.title, group.levels[0], tuple(levels), interaction, float(sizes[0]))
 
 
 def _banded(column: Column, weights: Floats, as_codes: bool) -> Column:

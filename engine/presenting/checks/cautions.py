@@ -26,8 +26,9 @@ from engine.modelling.trial.baseline import Allocation, allocation_of
 from engine.presenting.checks.influence import dominance, dominant_move
 from engine.presenting.checks.term_verdicts import bend_verdicts
 from engine.presenting.checks.verdicts import ALARM
-from engine.presenting.wording import ratio_phrase
+from engine.presenting.wording import interval_phrase, ratio_phrase
 from engine.report.formats import Format, format_value, listed
+from engine.report.unit_words import members, units
 
 # Shares of the rows, and of the visits, for which a subject's other visits partly make up.
 MUCH_LOSS, MUCH_LOSS_OF_VISITS, UNEQUAL_LOSS = 0.1, 0.2, 0.05
@@ -57,12 +58,14 @@ def loss_notices(
     if is_unequal or loss.overall > (MUCH_LOSS_OF_VISITS if visits else MUCH_LOSS):
         order = np.argsort(-loss.shares, kind="stable")
         named = order if len(order) <= MOST_GROUPS_NAMED else order[[0, -1]]
-        what = "visits" if visits else f"{selection.unit}s"
+        what = "visits" if visits else units("observations") if allocation.clusters is None else members()
         opening = f"The groups lost {what} unequally" if is_unequal else f"Many {what} were lost"
         shares = listed([f"{loss.shares[group]:.0%} with {names[group]}" for group in named])
         yield Statement(
             f"{opening}: {shares} could not be analysed.",
             "That biases the answer if they differ from the rest in ways that the data do not show.",
+            limitation=f"Of the {what}, {shares} could not be analysed, which would bias the estimate if they "
+            "differed from the rest.",
         ).notice(
             "unequal_loss" if is_unequal else "much_loss",
             "caution",
@@ -136,6 +139,8 @@ class AnswerChecks:
         said, without = dominance(influence, self.spec), self._without(influence, job)
         if without and regression.sample.count_design.terms:
             said = replace(said, finding=f"{said.finding} Without it: {ratio_phrase(without)}.")
+            ratio = interval_phrase(*without.exponentiated, Format.RATIO)
+            said = replace(said, limitation=f"{said.limitation} With that one left out, the ratio was {ratio}.")
         yield said.notice("check_influence", "caution", (show_rows(rows),))
 
     def _without(self, influence: Influence, job: Job) -> Estimate | None:
@@ -177,6 +182,8 @@ class AnswerChecks:
             f"The best-fitting model, {best.model.phrase}, gives a ratio of {first}{which} where the answer has "
             f"{second}. {self._reason(best, raised)}",
             "Report both.",
+            limitation=f"The estimate depended on the model: the best-fitting one ({best.model.phrase}) gave a "
+            f"ratio of {first} rather than {second}{f' for {title}' * (len(ours) > 1)}.",
         ).notice("models_disagree", "caution")
 
     def _reason(self, best: Fitted, raised: set[str]) -> str:

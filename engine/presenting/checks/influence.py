@@ -21,6 +21,7 @@ from engine.presenting.wording import P_HEADER
 from engine.report.formats import Format
 from engine.report.plot import Plot
 from engine.report.tree import Cell, Header, Node, Row, Table, Text
+from engine.report.unit_words import units
 
 # A unit's squared move is its share of an estimate's variance. In simulations from the right model the largest share
 # passes these in about 4% of data sets; predictors with long tails give single rows more pull than groups do.
@@ -45,7 +46,13 @@ def _target(influence: Influence) -> str:
 
 def dominance(influence: Influence, spec: RegressionSpec) -> Statement:
     share = influence.moves[0] ** 2
-    return Statement(f"One {_unit_of(spec)} causes {share:.0%} of the uncertainty in {_target(influence)}.", KEEP_IT)
+    among = units("clusters" if spec.subject else "observations")
+    which = f" for {influence.titles[influence.targets[0]]}" * (len(influence.titles) > 1)
+    return Statement(
+        f"One {_unit_of(spec)} causes {share:.0%} of the uncertainty in {_target(influence)}.",
+        KEEP_IT,
+        limitation=f"One of the {among} accounted for {share:.0%} of the variance of the estimate{which}.",
+    )
 
 
 @dataclass(frozen=True, eq=False)

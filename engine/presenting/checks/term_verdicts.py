@@ -11,7 +11,7 @@ from engine.modelling.checks.collinearity import Overlap
 from engine.modelling.checks.curves import Bend, Bends
 from engine.modelling.spec import FORM_PHRASES, Form, RegressionSpec, split_term
 from engine.presenting.checks.verdicts import Verdict, level_of
-from engine.report.formats import counted, listed
+from engine.report.formats import counted, every, listed
 
 LEAST_BEND, GRAVE_BEND = 0.002, 0.08
 HIGH_INFLATION = 10
@@ -53,7 +53,12 @@ def curvature_verdict(bends: Mapping[Variable, Bend], forms: Mapping[str, Form] 
         return Verdict("curvature", "good", Statement(text), min(verdict.p or 0 for verdict in verdicts.values()))
     worst, others = verdicts[curved[0]], listed([f'"{variable.title}"' for variable in curved[1:]])
     also = f" The same goes for {others}." if others else ""
-    return replace(worst, statement=replace(worst.statement, finding=worst.statement.finding + also))
+    limitation = (
+        f"The relation with {every([variable.title for variable in curved])} departed from the form that was "
+        "modelled, which may bias the estimates."
+    )
+    said = replace(worst.statement, finding=worst.statement.finding + also, limitation=limitation)
+    return replace(worst, statement=said)
 
 
 def exposure_verdict(bend: Bend, title: str) -> Verdict:
@@ -64,6 +69,8 @@ def exposure_verdict(bend: Bend, title: str) -> Verdict:
             f'The counts rise {"faster than" if bend.step > 0 else "more slowly than"} in proportion to "{title}", so '
             "the rate depends on how long a row was watched.",
             "If groups differ in that, add it as a predictor too.",
+            limitation=f"Counts rose {'faster' if bend.step > 0 else 'more slowly'} than in proportion to {title}, "
+            "whereas a rate assumes proportionality.",
         )
     return Verdict("exposure", level, said, bend.p)
 

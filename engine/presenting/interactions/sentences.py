@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from engine.fitting.variables import Variable
 from engine.inference.estimates import Estimate
 from engine.modelling.interactions import Cells, Interaction
-from engine.presenting.manuscript.prose import Sentences, every
+from engine.presenting.manuscript.prose import Sentences
 from engine.presenting.wording import interval_phrase
-from engine.report.formats import Format, p_phrase
+from engine.report.formats import Format, every, p_phrase
 from engine.report.precision import clear_below
 from engine.report.references import Citations, Reference
 

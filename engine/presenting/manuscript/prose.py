@@ -1,11 +1,11 @@
 """Putting sentences together into a Manuscript."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from engine import VERSION
-from engine.messages import Notice, Statement
+from engine.messages import Statement
 from engine.modelling.spec import Spec
-from engine.report.formats import listed
+from engine.report.formats import every
 from engine.report.manuscript import Manuscript
 from engine.report.precision import level_text
 from engine.report.references import Citations
@@ -24,11 +24,6 @@ def assembled(methods: Iterable[Sentences], results: Iterable[Sentences], cite: 
         tuple(filter(None, (" ".join(filter(None, sentences)) for sentences in part))) for part in (methods, results)
     )
     return Manuscript(said, found, cite.entries)
-
-
-def every(items: Sequence[str]) -> str:
-    """A Methods section leaves nothing out of a list."""
-    return listed(items, len(items))
 
 
 def quoted(items: Iterable[str]) -> str:
@@ -60,8 +55,24 @@ def findings(statements: Iterable[Statement]) -> Sentences:
     return (statement.finding for statement in statements)
 
 
-def limitations(notices: Iterable[Notice]) -> tuple[str, ...]:
-    """Of the notices that stand beside an answer."""
-    cautions = (notice for notice in notices if notice.level in ("caution", "problem"))
-    said = (notice.finding or notice.text if notice.limitation is None else notice.limitation for notice in cautions)
-    return tuple(filter(None, dict.fromkeys(said)))
+def closing(spec: Spec) -> Sentences:
+    """The last sentences of the short Methods."""
+    yield {"beforehand": "The analysis was prespecified.", "exploratory": "The analysis was exploratory."}.get(
+        spec.planned, ""
+    )
+    yield (
+        f"Estimates are followed by {level_text()} confidence intervals (CI) in parentheses, and p-values are "
+        "two-sided unless stated."
+    )
+    yield f"We used Countwise {VERSION}; the Supplement has the full methods, alternative models and model checks."
+
+
+def pointing(sentence: str, *labels: str) -> str:
+    """The sentence, which ends in a full stop, with any tables and figures that bear it out."""
+    named = ", ".join(filter(None, labels))
+    return f"{sentence[:-1]} ({named})." if named else sentence
+
+
+def remarks(statements: Iterable[Statement]) -> Sentences:
+    """Those that bear on how the estimate is read."""
+    return findings(statement for statement in statements if statement.on_card)

@@ -18,11 +18,11 @@ from engine.modelling.regression import Regression
 from engine.modelling.spec import RegressionSpec
 from engine.modelling.trial.baseline import allocation_of
 from engine.modelling.trial.screen import STAYS_BELOW
-from engine.presenting.manuscript.prose import Sentences, every, quoted, were
+from engine.presenting.manuscript.prose import Sentences, quoted, were
 from engine.presenting.ties import clusters_counted, structure
 from engine.presenting.trial.extras import Extras
 from engine.presenting.wording import ratio_phrase
-from engine.report.formats import Format, counted, format_value, p_phrase
+from engine.report.formats import Format, counted, every, format_value, p_phrase
 from engine.report.references import Citations, Reference
 
 _MOST_GROUPS_NAMED = 8
@@ -112,8 +112,8 @@ def headline_method(
     """`subject` is the title of the column that ties rows together. With several, `by_design` names the errors."""
     if has_group:
         yield (
-            "The overall effect is the ratio, and the difference, of the mean counts predicted with everyone in one "
-            "group and with everyone in the reference group, at their observed predictors."
+            "The overall effect is the ratio, and the difference, of the mean counts predicted with all in one "
+            "group and with all in the reference group, at their observed predictors."
         )
     lead = f"{'It was' if has_group else 'The main results were'} estimated by"
     if not method.is_hc3:
@@ -187,9 +187,10 @@ def extras_methods(extras: Iterable[Extras], cite: Citations) -> Sentences:
             f"backward elimination at p = {STAYS_BELOW:.2f} ({cite(Reference.XIA)}); it changed no model."
         )
     if subgroups := next((added.subgroups for added in found if added.subgroups), None):
+        titles = quoted(variable.title for variable in subgroups.variables)
         yield (
-            f'Effects within the subgroups of "{subgroups.title}" were estimated in the same way, from one model '
-            "with the interaction, and are exploratory."
+            f"Effects within the subgroups of {titles} were estimated in the same way, each from one model "
+            "with the interaction, and are exploratory unless they were named beforehand."
         )
 
 
@@ -241,5 +242,6 @@ def distribution(regression: Regression) -> str:
 def extras_results(extras: Extras) -> Sentences:
     if len(extras.crude) == 1 and extras.crude[0].log_ratio:
         yield f"Without adjustment: {ratio_phrase(extras.crude[0].log_ratio)}."
-    if extras.subgroups and (test := extras.subgroups.interaction):
-        yield f'The test of whether the effect differs with "{extras.subgroups.title}" gave {p_phrase(test.p)}.'
+    for variable in extras.subgroups.variables if extras.subgroups else ():
+        if test := variable.interaction:
+            yield f'The test of whether the effect differs with "{variable.title}" gave {p_phrase(test.p)}.'

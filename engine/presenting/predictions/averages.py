@@ -38,9 +38,7 @@ def _comparable(inference: Inference, measure: Measure, averages: list[Quantity]
 
 def by_predictor(setting: Predicting, quantity: Predicted, job: Job) -> tuple[Node, ...]:
     variable, inference = setting.variable, setting.source.inference
-    points = (
-        points_of(variable, setting.regression.sample.weights) if variable else PredictionGrid((0,), {0: "Everyone"})
-    )
+    points = points_of(variable, setting.regression.sample.weights) if variable else PredictionGrid((0,), {0: "All"})
     averages = _averages(setting, quantity.measure, variable.name if variable else "", points, job)
     predicted = quantity.scale * np.array(inference.predictions(quantity.measure, averages))
     table = _table(setting, quantity, points, predicted)

@@ -1,51 +1,95 @@
 """The baseline table: each group's characteristics with standardised differences, and how many were analysed."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 
-from engine.arrays import Integers
+from engine.arrays import Floats, Integers, all_whole
 from engine.modelling.trial.baseline import Allocation, Characteristic
 from engine.presenting.values import Values
-from engine.report.formats import Format, listed
-from engine.report.tree import Cell, Formatted, Header, Row, Table
+from engine.report.formats import Format, every
+from engine.report.tree import Cell, Figures, Formatted, Header, Row, Table
+from engine.report.unit_words import units
 
-# The customary size from which a standardised difference deserves a look.
-NOTABLE = 0.1
+MOST_GROUPS_WITH_DIFFERENCES = 3
+_INDENT = "\u00a0" * 4
+_PARTS = ("Mean, median or n", "SD, lower quartile or share", "Upper quartile")
 
 
 def baseline_table(found: Sequence[Characteristic], allocation: Allocation) -> Table:
+    """Of everyone in a group, whether analysed or not."""
     levels = allocation.levels
-    against = [f"{level} vs {levels[0]}" if len(levels) > 2 else "Difference" for level in levels[1:]]
+    sizes = np.max([trait.n + trait.missing for trait in found], axis=0)
+    against = [f"SMD, {level} vs {levels[0]}" if len(levels) > 2 else "SMD" for level in levels[1:]]
+    against *= len(levels) <= MOST_GROUPS_WITH_DIFFERENCES
     headers = (
         Header("Characteristic"),
-        *(Header(title, Format.STATISTIC, level) for level in levels for title in ("Mean or n", "SD or %")),
-        *(Header(title, Format.STATISTIC, "Standardised", "standardised_difference") for title in against),
+        *(
+            Header(
+                f"{level} (n = {n:,.0f})".replace(" = ", "\u00a0=\u00a0"),
+                Format.STATISTIC,
+                allocation.title,
+                parts=_PARTS,
+            )
+            for level, n in zip(levels, sizes, strict=True)
+        ),
+        *(Header(title, Format.STATISTIC, term="standardised_difference") for title in against),
     )
     rows = []
-    for trait, following in zip(found, [*found[1:], None], strict=True):
-        rows.append(Row((*_cells(trait), *trait.differences.tolist())))
-        if trait.missing.any() and (following is None or following.name != trait.name):
-            cells = (cell for count in trait.missing.tolist() for cell in (Formatted(count, Format.WHOLE), ""))
-            rows.append(Row((f"{trait.title}: missing", *cells, *[""] * len(against))))
-    notes = [
-        f"Everyone in a group, whether analysed or not. A standardised difference beyond ±{NOTABLE} is worth a look. "
-        "There are no p-values: they would reflect the study's size, not how much an imbalance matters."
-    ]
-    if once := list(dict.fromkeys(trait.title for trait in found if trait.per_cluster)):
-        notes.append(f"Counted once for each person or cluster: {listed(once)}.")
-    return Table("baseline", "Baseline characteristics", headers, tuple(rows), tuple(notes))
+    for _, alike in groupby(found, lambda trait: trait.name):
+        traits = list(alike)
+        if len(traits) > 1:
+            rows.append(Row((f"{traits[0].title}, n (%)", *[""] * (len(headers) - 1))))
+        for trait in traits:
+            label = f"{_INDENT}{trait.level}" if len(traits) > 1 else _label(trait)
+            cells = (_cell(trait, group) for group in range(len(levels)))
+            rows.append(Row((label, *cells, *trait.differences.tolist()[: len(against)]), term=_term(trait)))
+        if traits[0].missing.any():
+            missing = (Formatted(count, Format.WHOLE) for count in traits[0].missing.tolist())
+            rows.append(Row((f"{_INDENT}Missing, n", *missing, *[""] * len(against))))
+    once = list(dict.fromkeys(trait.title for trait in found if trait.per_cluster))
+    is_mixed = once and not all(trait.per_cluster for trait in found)
+    notes = [f"Counted once for each of the {units('clusters')}: {every(once)}."] if is_mixed else []
+    title = "Baseline characteristics" if len(levels) > 1 else "Characteristics of those analysed"
+    return Table("baseline", title, headers, tuple(rows), tuple(notes))
 
 
-def _cells(trait: Characteristic) -> list[Cell]:
-    cells: list[Cell] = [trait.title if trait.level is None else f"{trait.title}: {trait.level}"]
-    for position, mean in enumerate(trait.mean.tolist()):
-        if trait.sd is None:
-            count = float(np.rint(mean * trait.n[position]))
-            cells += [Formatted(count, Format.WHOLE), Formatted(mean, Format.PERCENT)]
-        else:
-            cells += [mean, float(trait.sd[position])]
-    return cells
+def _term(trait: Characteristic) -> str:
+    return "" if trait.sd is None else "mean_sd" if trait.quartiles is None else "median_iqr"
+
+
+def _label(trait: Characteristic) -> str:
+    if trait.sd is None:
+        return f"{trait.title}{'' if trait.level == '1' else f': {trait.level}'}, n (%)"
+    return f"{trait.title}, {'mean (SD)' if trait.quartiles is None else 'median (IQR)'}"
+
+
+def _cell(trait: Characteristic, group: int) -> Cell:
+    mean, n = float(trait.mean[group]), float(trait.n[group])
+    if trait.sd is None:
+        return (
+            Figures((Formatted(float(np.rint(mean * n)), Format.WHOLE), Formatted(mean, Format.PERCENT))) if n else None
+        )
+    if trait.quartiles is not None:
+        low, median, high = trait.quartiles[group].tolist()
+        return Figures.of((median, low, high), Format.WHOLE if all_whole(trait.quartiles) else _style(trait.quartiles))
+    # The mean of one would be that person's value.
+    return Figures.of((mean, float(trait.sd[group])), _style(np.r_[trait.mean, trait.sd])) if n > 1 else None
+
+
+def _style(figures: Floats) -> Format:
+    """One for a whole line, by its largest figure."""
+    largest = np.nanmax(np.abs(figures))
+    return (
+        Format.WHOLE
+        if largest >= 10_000
+        else Format.AMOUNT
+        if largest >= 10
+        else Format.STATISTIC
+        if largest >= 0.5
+        else Format.ESTIMATE
+    )
 
 
 def baseline_values(found: Sequence[Characteristic]) -> list[Values]:
@@ -57,6 +101,7 @@ def baseline_values(found: Sequence[Characteristic]) -> list[Values]:
             "missing": trait.missing.tolist(),
             "mean": trait.mean.tolist(),
             "sd": None if trait.sd is None else trait.sd.tolist(),
+            "quartiles": None if trait.quartiles is None else trait.quartiles.tolist(),
             "standardised_difference": trait.differences.tolist(),
         }
         for trait in found
@@ -73,5 +118,5 @@ def analysed_table(allocation: Allocation, used: Integers) -> Table:
     )
     columns = (everyone, analysed, everyone - analysed, 1 - analysed / everyone)
     rows = tuple(map(Row, zip(allocation.levels, *(column.tolist() for column in columns), strict=True)))
-    note = "These count rows, not people or clusters. A visit that has no row in the data is not counted as missing."
+    note = f"These count rows, not {units('clusters')}. A visit that has no row in the data is not counted as missing."
     return Table("analysed", "Numbers analysed", headers, rows, () if allocation.clusters is None else (note,))

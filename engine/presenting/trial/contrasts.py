@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from engine.inference.pairs import Pair
 from engine.modelling.regression import Regression
 from engine.modelling.trial.contrasts import Contrast
-from engine.presenting.values import Values, ratio_values
+from engine.presenting.values import Values, difference_values, ratio_values
 from engine.presenting.wording import ratio_cells, ratio_headers
 from engine.report.formats import listed
 from engine.report.tree import Cell, Header, Row, Table
@@ -33,3 +34,17 @@ def contrast_cells(contrast: Contrast) -> tuple[Cell, ...]:
 
 def contrast_values(contrast: Contrast) -> Values:
     return {"level": contrast.level, **ratio_values(contrast.log_ratio), "p": contrast.p}
+
+
+def pair_values(levels: Sequence[str], pairs: Sequence[Pair]) -> list[Values]:
+    return [
+        {
+            "level": levels[pair.later],
+            "against": levels[pair.earlier],
+            **ratio_values(pair.log_ratio),
+            **difference_values(pair.difference),
+            "p": pair.log_ratio and pair.log_ratio.p,
+            "p_holm": pair.adjusted_p,
+        }
+        for pair in pairs
+    ]

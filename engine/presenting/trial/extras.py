@@ -5,12 +5,14 @@ A kind of analysis whose spec is a TrialSpec calls `extras_of`, and shows `aside
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
 from engine.data.dataset import Dataset
 from engine.fitting.fitter import FitError
+from engine.inference.pairs import Pair
 from engine.inference.permutation import Permuted
 from engine.jobs import Job
 from engine.messages import ChangeSpec, Notice, Statement, UserError
@@ -19,19 +21,22 @@ from engine.modelling.regression import Regression
 from engine.modelling.spec import TrialSpec
 from engine.modelling.trial.baseline import Allocation, allocation_of, characteristics
 from engine.modelling.trial.contrasts import Contrast, contrasts_of, crude_headline
+from engine.modelling.trial.pairs import group_pairs
 from engine.modelling.trial.screen import screens_of
-from engine.modelling.trial.subgroups import Subgroups, subgroups_of
+from engine.modelling.trial.subgroups import Subgroup, subgroups_of
 from engine.modelling.units import units_of
+from engine.presenting.strata import strata_of
 from engine.presenting.trial import baseline, screen
-from engine.presenting.trial.contrasts import crude_table
-from engine.presenting.trial.subgroups import subgroup_nodes, subgroup_values
+from engine.presenting.trial.contrasts import crude_table, pair_values
+from engine.presenting.trial.margin import margin_values
+from engine.presenting.trial.subgroups import SubgroupResults, subgroup_values
 from engine.presenting.values import Values, headline_values
 from engine.report.formats import p_phrase
 from engine.report.tree import Node, Section, Table, Text
 
 # In simulations the headline's test is a little liberal in groups with fewer people than this.
 SMALL_GROUP = 50
-_NEEDS_GROUP = {"protocol_model": None, "subgroup": None, "baseline_variables": None, "screen": False}
+_NEEDS_GROUP = {"protocol_model": None, "subgroup": None, "margin": None, "baseline_variables": None, "screen": False}
 
 Found = TypeVar("Found")
 
@@ -47,7 +52,10 @@ class Extras:
     subgroup_pages: list[Section] = field(default_factory=list)
     values: Values = field(default_factory=dict)
     crude: tuple[Contrast, ...] = ()
-    subgroups: Subgroups | None = None
+    baseline: Table | None = None
+    unprinted: Sequence[str] = ()
+    pairs: Sequence[Pair] = ()
+    subgroups: SubgroupResults | None = None
 
     def groups_page(self, first: Table | None) -> Section:
         return Section("balance", "Groups", (*filter(None, [first]), *self.about_groups))
@@ -58,14 +66,17 @@ class Extras:
 
     def attempt(self, what: str, work: Callable[[], Found]) -> Found | None:
         """A part that cannot be done says why, and leaves the answer standing."""
+        said = f"The planned {what} could not be given in full."
         try:
             return work()
         except UserError as error:
             if error.code == "unknown_column":
                 raise
-            self.notices.append(replace(error.reported, level="problem").prefixed(f"No {what}. "))
+            self.notices.append(replace(error.reported, level="problem", limitation=said).prefixed(f"No {what}. "))
         except (FitError, np.linalg.LinAlgError):
-            self.notices.append(Notice("not_fitted", f"No {what}: no stable estimates were found.", "problem"))
+            self.notices.append(
+                Notice("not_fitted", f"No {what}: no stable estimates were found.", "problem", limitation=said)
+            )
         return None
 
 
@@ -93,23 +104,42 @@ def extras_of(
             nodes.append(crude_table(regression, extras.crude, contrasts_of(headline)))
     elif len(groups.levels) == 2 and is_thin(headline):
         _add_permutation(extras, permuted or _permuted(regression, spec.seed, job))
+    extras.unprinted = unprinted(spec, regression)
     nodes += describe_baseline(extras, dataset, spec.described(dataset), spec, groups, job)
-    if spec.subgroup:
-        extras.subgroups = extras.attempt(
-            "subgroups", lambda: subgroups_of(dataset, spec, regression, headline.method, job)
-        )
-    if extras.subgroups:
-        extras.values["subgroups"] = subgroup_values(extras.subgroups)
-        extras.subgroup_pages.append(
-            Section("subgroups", "Subgroups", subgroup_nodes(extras.subgroups, contrasts_of(headline)))
-        )
+    if pairs := group_pairs(regression, headline):
+        extras.pairs, extras.values["pairs"] = pairs, pair_values(groups.levels, pairs)
+    if spec.margin:
+        extras.values["non_inferiority"] = margin_values(contrasts_of(headline), spec.margin)
+    _add_subgroups(extras, dataset, spec, regression, headline, job)
     return extras
 
 
+def _add_subgroups(
+    extras: Extras, dataset: Dataset, spec: TrialSpec, regression: Regression, headline: Headline, job: Job
+) -> None:
+    work = (partial(subgroups_of, dataset, spec, name, regression, headline.method, job) for name in spec.subgroups)
+    if variables := list(filter(None, (extras.attempt("subgroups", within) for within in work))):
+        whole = Subgroup.among("All", regression, True, contrasts_of(headline))
+        extras.subgroups, extras.values["subgroups"] = (
+            SubgroupResults(variables, whole, spec.margin),
+            subgroup_values(variables),
+        )
+        extras.subgroup_pages.append(Section("subgroups", "Subgroups", extras.subgroups.nodes()))
+
+
+def unprinted(spec: TrialSpec, regression: Regression) -> list[str]:
+    """The names of the sites and strata, which a baseline table has only if they were asked for."""
+    return [stratum.name for stratum in strata_of(regression) if spec.baseline_variables is None]
+
+
 def without_group(spec: TrialSpec) -> list[Notice]:
-    text = "A protocol model, subgroups and a baseline table need groups to compare, so they are not used."
-    asked = any(getattr(spec, key) != unset for key, unset in _NEEDS_GROUP.items())
-    return [Notice("needs_group", text, "caution", (ChangeSpec("Remove them", _NEEDS_GROUP),))] if asked else []
+    text = "A protocol model, a margin, subgroups and a baseline table need groups to compare, so they are not used."
+    asked = any(getattr(spec, key) not in (unset, ()) for key, unset in _NEEDS_GROUP.items())
+    return (
+        [Notice("needs_group", text, "caution", (ChangeSpec("Remove them", _NEEDS_GROUP),), limitation="")]
+        if asked
+        else []
+    )
 
 
 def is_thin(headline: Headline) -> bool:
@@ -140,7 +170,12 @@ def _add_permutation(extras: Extras, tests: tuple[Permuted, Permuted] | None) ->
 
 
 def describe_baseline(
-    extras: Extras, dataset: Dataset, names: Sequence[str], spec: TrialSpec, groups: Allocation, job: Job
+    extras: Extras,
+    dataset: Dataset,
+    names: Sequence[str],
+    spec: TrialSpec,
+    groups: Allocation,
+    job: Job,
 ) -> list[Node]:
     """The baseline table and the screen. Their values and any trouble go to `extras`."""
     nodes: list[Node] = []
@@ -148,7 +183,9 @@ def describe_baseline(
         nodes.append(Text("For a baseline table, choose its variables in the Trial step.", "note"))
     elif found := extras.attempt("baseline table", lambda: characteristics(dataset, names, spec, groups, job)):
         extras.values["baseline"] = baseline.baseline_values(found)
-        nodes.append(baseline.baseline_table(found, groups))
+        if printed := [trait for trait in found if trait.name not in extras.unprinted]:
+            extras.baseline = baseline.baseline_table(printed, groups)
+            nodes.append(extras.baseline)
         if not spec.screen:
             run = ChangeSpec("Run the covariate screen", {"screen": True})
             nodes.append(Text("An exploratory screen asks which of these predict the group.", "note", (run,)))

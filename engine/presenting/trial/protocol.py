@@ -24,7 +24,11 @@ def protocol_notices(protocol: Protocol) -> tuple[Notice, ...]:
             f"The protocol's model understates chance variation here: it would find a difference about "
             f"{protocol.false_alarms:.0%} of the time when there is none, not 5%. Report the sensitivity analysis too."
         )
-        return (Notice("protocol_unsafe", text, "caution"),)
+        limitation = (
+            "The protocol's model understated the variability of these data, with an estimated type I error of "
+            f"{protocol.false_alarms:.0%} rather than 5%; the sensitivity analysis is the more reliable."
+        )
+        return (Notice("protocol_unsafe", text, "caution", limitation=limitation),)
     return ()
 
 

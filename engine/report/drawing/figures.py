@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from engine.report.drawing.lettering import Type
 from engine.report.drawing.marks import Pens, Surface, draw_key
@@ -15,7 +16,7 @@ _LABEL, _TICK, _PANEL, _TITLE = Type(8.5), Type(7.5), Type(8, bold=True), Type(9
 _SMALL_LABEL, _SMALL_TICK = Type(7.5), Type(6.5)
 _AXIS, _GRID = Ink("#333333"), Ink("#e4e4e4", 0.4)
 _KEY_WIDTH, _GAP, _TICK_LENGTH, _FOREST_LINE = 20, 12, 3, 15
-_LEAST_SIDE = 12
+_LEAST_SIDE, _WIDEST_PRINTED = 12, 90
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +94,8 @@ def _draw_plot(sheet: Sheet, place: Box, plot: Plot, pens: Pens, is_panel: bool)
     headings = _headings(plot, y_ticks)
     widest = max((replace(tick, bold=bool(headings)).width(line) for lines in y_labels for line in lines), default=0)
     left = place.left + len(y_title) * label.leading + 3 + widest + _TICK_LENGTH + 2
-    width = max(place.right - left - 6, _LEAST_SIDE)
+    columns = _printed_columns(plot, tick, place.right - left)
+    width = max(place.right - left - 6 - sum(columns), _LEAST_SIDE)
     x_title = label.wrap(plot.x.title, width) if plot.x.title else []
     x_ticks, x_labels = _bottom_ticks(plot, frame, width, tick)
     below = _TICK_LENGTH + 1 + max(map(len, x_labels), default=0) * tick.leading + 1
@@ -114,10 +116,20 @@ def _draw_plot(sheet: Sheet, place: Box, plot: Plot, pens: Pens, is_panel: bool)
         sheet.write_lines(within, box.bottom + _TICK_LENGTH + 1, lines, tick, "centre")
     for mark in frame.marks:
         canvas.draw(mark)
+    for printed in plot.printed:
+        type = replace(tick, bold=printed.is_title)
+        for text, room, edge in zip(printed.cells, columns, accumulate(columns), strict=True):
+            first, *rest = type.wrap(text, room) or [""]
+            sheet.write(box.right + edge, float(canvas.down(printed.y)), first + "…" * bool(rest), type, "right")
     sheet.line([left, left, box.right], [top, box.bottom, box.bottom], _AXIS)
     sheet.write_lines(left + width / 2, box.bottom + below, x_title, label, "centre")
     for number, line in enumerate(y_title):
         sheet.write(place.left + (number + 0.5) * label.leading, top + box.height / 2, line, label, "centre", True)
+
+
+def _printed_columns(plot: Plot, tick: Type, room: float) -> list[float]:
+    widths = [min(width, _WIDEST_PRINTED) + 9 for width in plot.printed_widths(replace(tick, bold=True).width)]
+    return [width * min(1, 0.8 * room / sum(widths)) for width in widths]
 
 
 def _headings(plot: Plot, side: list[Tick]) -> set[float]:

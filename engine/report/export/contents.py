@@ -9,6 +9,7 @@ from typing import TypeGuard
 
 from engine.messages import Notice
 from engine.report.export.report import Report, is_item
+from engine.report.manuscript import SUPPLEMENT
 from engine.report.plot import Plot
 from engine.report.tree import Header, Node, Section, Table, Text
 
@@ -22,6 +23,7 @@ class Heading:
 
     text: str
     depth: int
+    opens_page: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Tabled:
-    """`label` is such as "Table 3", and empty for a table exported alone."""
+    """`label` is such as "Table 3" or, in a supplement, "Table S3". It is empty for a table exported alone."""
 
     label: str
     table: Table
@@ -67,6 +69,7 @@ def blocks_of(report: Report) -> list[Block]:
 class _Reader:
     numbered: bool
     counts: Counter[str] = field(default_factory=Counter)
+    prefix: str = ""
 
     def children(self, section: Section, within: tuple[str, ...]) -> Iterator[Block]:
         for node in section.children:
@@ -76,6 +79,9 @@ class _Reader:
         match node:
             case Section() as grid if is_item(node):
                 yield from self._panels(grid, within)
+            case Section() if node.key == SUPPLEMENT:
+                yield Heading(node.title, 1, opens_page=True)
+                yield from _Reader(self.numbered, prefix="S").children(node, within)
             case Section():
                 if node.title:
                     yield Heading(node.title, len(within) + 1)
@@ -108,7 +114,7 @@ class _Reader:
 
     def _label(self, kind: str) -> str:
         self.counts[kind] += 1
-        return f"{kind} {self.counts[kind]}" if self.numbered else ""
+        return f"{kind} {self.prefix}{self.counts[kind]}" if self.numbered else ""
 
 
 def captioned(label: str, title: str) -> str:

@@ -3,6 +3,7 @@
 import io
 from datetime import UTC, datetime
 from pathlib import Path
+from string import digits
 from typing import Any
 
 import docx
@@ -22,7 +23,7 @@ from engine.report.export.journal import PADDING, JournalCell, Typesetting, sett
 from engine.report.export.report import MARGIN, PAPERS, Look, Report
 from engine.report.formats import Format
 
-_FONT = "Arial"
+_FONT, _LANGUAGE = "Arial", "en-GB"
 # Size, bold, space before, space after, and whether it keeps with the next paragraph.
 _STYLES = {
     "Normal": (10, False, 0, 6, False),
@@ -122,6 +123,20 @@ def _define_styles(document: Any) -> None:
         _add(margins, side, w=round(20 * PADDING), type="dxa")
 
 
+def _set_mode_and_language(document: Any) -> None:
+    """python-docx's template is in American English, and of a version that Word opens in compatibility mode."""
+    settings = document.settings.element
+    (compatibility,) = settings.xpath("w:compat")
+    compatibility.clear()
+    _add(
+        compatibility, "compatSetting", name="compatibilityMode", uri="http://schemas.microsoft.com/office/word", val=15
+    )
+    for language in (*document.styles.element.xpath(".//w:lang"), *settings.xpath("w:themeFontLang")):
+        language.attrib.clear()
+        language.set(qn("w:val"), _LANGUAGE)
+    document.core_properties.language = _LANGUAGE
+
+
 class _Writer:
     """Headings wait for what follows them, so that they turn with a wide table."""
 
@@ -130,6 +145,7 @@ class _Writer:
         self.headings: list[Heading] = []
         self.landscape, self._is_blank = False, True
         _define_styles(self.document)
+        _set_mode_and_language(self.document)
         about = self.document.core_properties
         about.title, about.author, about.comments = title[:255], "", ""
         about.created = about.modified = datetime.now(UTC)
@@ -158,7 +174,11 @@ class _Writer:
             self.landscape = landscape
             self._set_page()
         for heading in self.headings:
-            self._add(f"Heading {min(heading.depth, 3)}" if heading.depth else "Title", heading.text)
+            paragraph = self._add(f"Heading {min(heading.depth, 3)}" if heading.depth else "Title", heading.text)
+            if heading.opens_page and self.headings[0].depth:
+                paragraph.paragraph_format.page_break_before = True
+                for run in paragraph.runs:
+                    run.font.size = Pt(_STYLES["Title"][0])
         self.headings = []
 
     def paragraph(self, block: Paragraph) -> None:
@@ -173,9 +193,11 @@ class _Writer:
         """A sequence field lets Word renumber captions and refer to them."""
         caption = self._add("Caption")
         if label:
-            kind, number = label.split()
-            _add_text(caption._p, f"{kind} ")
-            _add_field(caption._p, f"SEQ {kind} \\{'c' if is_repeat else '* ARABIC'}", number)
+            kind, numbered = label.split()
+            prefix = numbered.rstrip(digits)
+            number = numbered.removeprefix(prefix)
+            _add_text(caption._p, f"{kind} {prefix}")
+            _add_field(caption._p, f"SEQ {kind}{prefix} \\{'c' if is_repeat else '* ARABIC'}", number)
         _add_text(caption._p, rest)
         return caption
 

@@ -10,7 +10,7 @@ from engine.report.drawing.lettering import Type
 from engine.report.export.contents import Tabled, captioned, full_title, header_groups
 from engine.report.export.report import MARGIN, PAPERS, Paper
 from engine.report.formats import MISSING, Format
-from engine.report.tree import Header, Row, Table, cell_parts
+from engine.report.tree import Figures, Header, Row, Table, cell_parts
 
 PADDING = 4.0  # points on each side of a cell
 _SIZES = (9.0, 8.0, 7.5)
@@ -40,6 +40,7 @@ class JournalCell:
     text: str
     is_text: bool
     after: float = 0
+    has_brackets: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,19 @@ class JournalTable:
     def groups(self) -> list[tuple[str, int, int]]:
         return header_groups(self.headers)
 
+    def stacked(self, cells_too: bool) -> "JournalTable":
+        """With what is in brackets on a line of its own, which keeps a table of intervals upright."""
+
+        def broken(text: str, breaks: object) -> str:
+            return " \n(".join(text.rsplit(" (", 1)) if breaks else text
+
+        def line_of(line: JournalRow) -> JournalRow:
+            cells = (replace(cell, text=broken(cell.text, cells_too and cell.has_brackets)) for cell in line.entries)
+            return replace(line, entries=tuple(cells))
+
+        headers = tuple(replace(header, title=broken(header.title, header.parts)) for header in self.headers)
+        return replace(self, headers=headers, lines=tuple(map(line_of, self.lines)))
+
     def columns(self, kept: Sequence[int]) -> "JournalTable":
         lines = (
             line if line.style == "heading" else replace(line, entries=tuple(line.entries[each] for each in kept))
@@ -89,7 +103,9 @@ def _line(table: Table, row: Row) -> JournalRow:
         is_figure = not isinstance(cell_parts(cell, header)[0], str)
         decimals = re.search(r"(\.\d+)?%?$", text) if is_figure else None
         after = len(decimals[0]) - 0.5 * ("." in decimals[0]) + 0.5 * ("%" in decimals[0]) if decimals else -1
-        entries.append(JournalCell(text, header.format is Format.TEXT, after if text != MISSING else -1))
+        entries.append(
+            JournalCell(text, header.format is Format.TEXT, after if text != MISSING else -1, isinstance(cell, Figures))
+        )
     return JournalRow(tuple(entries), row.style)
 
 
@@ -140,6 +156,8 @@ def text_width(paper: Paper, landscape: bool = False) -> float:
 def settings_of(block: Tabled, paper: Paper) -> list[Typesetting]:
     """Upright if it fits, or else in landscape; if too wide even so, in parts that repeat the first column."""
     grid = JournalTable.of(block)
+    if any(header.parts for header in grid.headers) and sum(_measure(grid, _SIZES[0])[1]) > text_width(paper):
+        grid = grid.stacked(cells_too=sum(_measure(grid, _SIZES[1])[0]) > text_width(paper))
     for landscape in (False, True):
         for size in _sizes(grid, paper) if landscape else _SIZES:
             least, wanted = _measure(grid, size)
@@ -177,11 +195,11 @@ def _measure(grid: JournalTable, size: float) -> tuple[list[float], list[float]]
     """For each column, the least width at which it reads well, and the width at which nothing wraps."""
     plain, bold = Type(size), Type(size, bold=True)
     least = [min(bold.longest_word(header.title), _WIDEST_WORD) for header in grid.headers]
-    wanted = [bold.width(header.title) for header in grid.headers]
+    wanted = [max(map(bold.width, header.title.split("\n"))) for header in grid.headers]
     for line in (line for line in grid.lines if line.style != "heading"):
         type = plain if line.style == "body" else bold
         for column, entry in enumerate(line.entries):
-            whole = type.width(entry.text) + entry.after * plain.width("0")
+            whole = max(map(type.width, entry.text.split("\n"))) + entry.after * plain.width("0")
             needed = max(min(whole, _ROOMY_TEXT), min(type.longest_word(entry.text), _WIDEST_WORD))
             least[column], wanted[column] = max(least[column], needed), max(wanted[column], whole)
     for title, first, span in grid.groups:

@@ -9,10 +9,11 @@ from engine.atomic import write_bytes
 from engine.jobs import Job
 from engine.report.characters import directed, printable
 from engine.report.drawing.lettering import face_for
-from engine.report.export.contents import Heading, Paragraph, Tabled, blocks_of
+from engine.report.export.contents import Figure, Heading, Paragraph, Tabled, blocks_of, captioned
 from engine.report.export.journal import PADDING, JournalRow, Typesetting, settings_of
 from engine.report.export.report import MARGIN, Report
 from engine.report.formats import Format
+from engine.report.manuscript import MANUSCRIPT
 
 _SPELLINGS = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
@@ -26,6 +27,7 @@ _SPELLINGS = {
     '"': r"\textquotedbl{}",
     "`": r"\textasciigrave{}",
     "\n": " ",
+    "\u00a0": "~",
     "–": "--",
     "—": "---",
     "…": r"\dots{}",
@@ -42,6 +44,9 @@ _SPELLINGS = {
     "Δ": r"$\Delta$",
 }
 _SECTIONS = ("section*", "subsection*", "subsubsection*")
+_SUPPLEMENT = r"\clearpage\setcounter{table}{0}\renewcommand{\thetable}{S\arabic{table}}"
+# The letters of Latin Extended that pdfLaTeX cannot set in the T1 encoding.
+_BEYOND_T1 = "ĦħĸĿŀŉŦŧſ"
 _PARAGRAPHS = {
     "answer": r"{\large\bfseries %s\par}",
     "strong": r"\textbf{%s}",
@@ -52,9 +57,17 @@ _PARAGRAPHS = {
 
 def write(report: Report, path: Path, job: Job) -> None:
     speller, body = _Speller(), []
+    in_manuscript = any(getattr(node, "key", "") == MANUSCRIPT for node in report.tree.children)
     for block in blocks_of(report):
         job.check()
         match block:
+            case Heading(opens_page=True):
+                body += [_SUPPLEMENT, rf"\section*{{\LARGE {speller.spell(block.text)}}}"]
+                in_manuscript = False
+            case Figure() if in_manuscript:
+                # A journal takes figures as files of their own, and their legends in the text.
+                title, legend = speller.spell(captioned(block.label, block.title)), speller.spell(block.caption)
+                body.append(rf"\textbf{{{title}.}} {legend}")
             case Heading() if block.depth:
                 body.append(f"\\{_SECTIONS[min(block.depth, 3) - 1]}{{{speller.spell(block.text)}}}")
             case Heading():
@@ -113,7 +126,8 @@ class _Speller:
 
 def _family_for(character: str) -> str:
     """Empty for what any LaTeX can set."""
-    return "" if character <= "ÿ" or character in _SPELLINGS or character in "‘’“”" else face_for(character).family
+    is_latin = (character <= "ſ" and character not in _BEYOND_T1) or character in "ȘșȚț‘’“”„‚€"
+    return "" if is_latin or character in _SPELLINGS else face_for(character).family
 
 
 def _escaped(text: str) -> str:

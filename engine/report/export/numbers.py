@@ -2,14 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from engine.arrays import Floats
-from engine.report.export.contents import Block, Figure, Paragraph, Tabled
+from engine.report.export.contents import Block, Figure, Paragraph, Tabled, full_title
 from engine.report.formats import Format
 from engine.report.plot import Axis, Band, Bars, Intervals, Line, Mark, Plot, Points, Rule
-from engine.report.tree import Cell, Header, Row, Table
+from engine.report.tree import Cell, Figures, Header, Row, Table
 
 
 def paragraphs(blocks: Sequence[Block]) -> dict[str, list[Paragraph]]:
@@ -22,7 +23,7 @@ def paragraphs(blocks: Sequence[Block]) -> dict[str, list[Paragraph]]:
 
 def named_tables(blocks: Sequence[Block]) -> list[tuple[str, Table]]:
     """Tables, then plots. A title is led by its section's where it alone would not tell one from another."""
-    tables = [(block.within, block.table) for block in blocks if isinstance(block, Tabled)]
+    tables = [(block.within, spread_out(block.table)) for block in blocks if isinstance(block, Tabled)]
     for figure in (block for block in blocks if isinstance(block, Figure)):
         within = (*figure.within, figure.title) if len(figure.plots) > 1 else figure.within
         tables += [(within, plot_table(plot)) for plot in figure.plots if plot]
@@ -33,6 +34,25 @@ def named_tables(blocks: Sequence[Block]) -> list[tuple[str, Table]]:
         parts = (*lead, table.title) if uses[table.title] > 1 or not table.title else (table.title,)
         named.append((" - ".join(filter(None, parts)) or "Table", table))
     return named
+
+
+def spread_out(table: Table) -> Table:
+    """With a column for each of the numbers that share a cell."""
+
+    def spread(cell: Cell, header: Header) -> tuple[Cell, ...]:
+        own = cell.parts if isinstance(cell, Figures) else (cell,)
+        return (*own, *[""] * len(header.parts))[: len(header.parts) or 1]
+
+    def spread_row(row: Row) -> Row:
+        cells = (part for cell, header in zip(row.cells, table.headers, strict=False) for part in spread(cell, header))
+        return replace(row, cells=tuple(cells))
+
+    headers = [
+        Header(part, header.format, full_title(header), header.term) if part else header
+        for header in table.headers
+        for part in header.parts or [""]
+    ]
+    return replace(table, headers=tuple(headers), rows=tuple(map(spread_row, table.rows)))
 
 
 def plot_table(plot: Plot) -> Table:

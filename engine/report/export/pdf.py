@@ -39,6 +39,10 @@ def pages_of(report: Report, job: Job) -> list[Sheet]:
     for block, following in zip(blocks, [*blocks[1:], None], strict=True):
         job.check()
         match block:
+            case Heading(opens_page=True):
+                if pages.sheets:
+                    pages.turn(False)
+                pages.waiting.append((_HEADINGS[0], block.text))
             case Heading():
                 pages.waiting.append((_HEADINGS[min(block.depth, 3)], block.text))
             case Paragraph():

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from engine.jobs import Job
 from engine.messages import Notice, ShowRows, UserError
 from engine.report.controls import Controls
+from engine.report.manuscript import MANUSCRIPT, SUPPLEMENT
 from engine.report.plot import Plot, Points, Rule
 from engine.report.tree import Deferred, Layout, Node, Section, Table, Text, is_caution, walk
 
@@ -43,7 +44,10 @@ def outline(section: Section, place: Place = ()) -> tuple[OutlineEntry, ...]:
     first = next((node for node in section.children if isinstance(node, Section)), None)
     entries: list[OutlineEntry] = []
     for node in section.children:
-        if isinstance(node, Section) and node.children:
+        if isinstance(node, Section) and node.key == MANUSCRIPT:
+            # Its text refers to its tables by number, so it goes in whole or not at all.
+            entries.append(OutlineEntry((*place, node.key), "Manuscript", True))
+        elif isinstance(node, Section) and node.children:
             inner, usual = (*place, node.key), node.reported
             if usual is None:
                 usual = node is first if _is_picker(section) else node.layout is not Layout.FOLDED
@@ -68,12 +72,30 @@ def _is_picker(section: Section) -> bool:
 
 
 def selected(section: Section, left_out: Container[Place], row_level: bool, is_project: bool = False) -> Section:
-    """Of a resolved tree. The cautions of parts that are left out follow the pages of their analysis."""
-    if is_project:
-        parts = (node for node in section.children if isinstance(node, Section))
-        kept = (_with_cautions(part, (part.key,), left_out, row_level) for part in parts if (part.key,) not in left_out)
-        return replace(section, children=tuple(kept))
-    return _with_cautions(section, (), left_out, row_level)
+    """Of a resolved tree. The cautions of parts that are left out follow the pages of their analysis.
+
+    A manuscript has those that bear on its conclusion as limitations, so it may go without the supplement.
+    """
+
+    def chapters(holder: Section, place: Place) -> Section:
+        if not is_project:
+            return _with_cautions(holder, place, left_out, row_level)
+        parts = (part for part in holder.children if isinstance(part, Section) and (*place, part.key) not in left_out)
+        return replace(
+            holder, children=tuple(_with_cautions(part, (*place, part.key), left_out, row_level) for part in parts)
+        )
+
+    last = section.children[-1] if section.children else None
+    if not isinstance(last, Section) or last.key != SUPPLEMENT:
+        return chapters(section, ())
+    lead = _pruned(replace(section, children=section.children[:-1]), (), left_out, row_level)
+    has_manuscript = any(getattr(node, "key", "") == MANUSCRIPT for node in lead.children)
+    if (SUPPLEMENT,) in left_out and has_manuscript:
+        return lead
+    if (SUPPLEMENT,) in left_out:
+        return _with_cautions(section, (), left_out, row_level)
+    supplement = chapters(last, (SUPPLEMENT,))
+    return replace(lead, children=(*lead.children, *[supplement] * bool(supplement.children)))
 
 
 def _with_cautions(section: Section, place: Place, left_out: Container[Place], row_level: bool) -> Section:
@@ -117,7 +139,7 @@ def _pruned(section: Section, place: Place, left_out: Container[Place], row_leve
 
 
 def _is_view(section: Section) -> bool:
-    """Whether its first option, such as "Everyone", needs no heading when it stands alone."""
+    """Whether its first option, such as "All", needs no heading when it stands alone."""
     return _is_picker(section) and section.title in ("", "Show")
 
 
@@ -158,6 +180,12 @@ def has_rows(node: Node) -> bool:
 
 def _has_row_points(plot: Plot) -> bool:
     return any(isinstance(mark, Points) and mark.rows is not None for mark in plot.marks)
+
+
+def without_items(section: Section, keys: Container[str]) -> Section:
+    """Without the tables and plots that have these keys."""
+    kept = (node for node in section.children if not (isinstance(node, Table | Plot) and node.key in keys))
+    return replace(section, children=tuple(without_items(n, keys) if isinstance(n, Section) else n for n in kept))
 
 
 def with_plots(section: Section, change: Callable[[Plot], Plot]) -> Section:

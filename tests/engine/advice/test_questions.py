@@ -229,7 +229,7 @@ def test_a_top_code_stays_as_a_caution_and_a_limitation(labels):
     question = held(data, spec_of())
     result = run(data, replied(spec_of(), question.replies[0]))
     assert question.code == "top_code" and any("capped at 3" in getattr(node, "text", "") for node in result.answer)
-    assert "capped at 3" in result.manuscript(JOB).results[-1]
+    assert "capped at 3" in result.manuscript(JOB).limitations[0]
 
 
 def test_labels_that_only_explain_an_amount_ask_nothing():
@@ -275,7 +275,7 @@ def test_rare_codes_and_ties_are_found_beyond_the_subsample():
 def test_a_report_does_not_quote_a_value_that_may_be_one_persons():
     data, _, _ = _missing_code()
     result = run(data, spec_of(), as_written=True)
-    assert "999" not in str(result.all_values(JOB)["notices"]) + " ".join(result.manuscript(JOB).results[-1:])
+    assert "999" not in str(result.all_values(JOB)["notices"]) + result.manuscript(JOB).supplement.results[-1]
 
 
 @pytest.mark.parametrize(

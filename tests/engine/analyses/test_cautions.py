@@ -45,7 +45,7 @@ def test_a_missed_curve_however_strong(random, kind, height):
     dose = random.uniform(-3, 3, N)
     result = run({"y": random.poisson(height * np.exp(-0.3 * dose**2)), "dose": dose}, kind, predictors=["dose"])
     assert '"dose" entered as a straight line, the model misses a curve' in beside(result)["check_curvature"]
-    assert "curve" in " ".join(result.manuscript(Job()).results)
+    assert "relation with dose departed" in " ".join(result.manuscript(Job()).limitations)
 
 
 @every_kind
@@ -145,9 +145,9 @@ def test_events_are_said_to_come_from_a_few_people_only_when_they_do(counts, is_
         "sex": np.repeat(list("FMFM"), 12),
     }
     subgroups = next(page for page in run(columns, subgroup="sex").pages if page.key == "subgroups")
-    assert any("a few people" in note for note in subgroups.children[-1].notes) == is_said
+    assert any("A few account" in note for note in subgroups.children[-1].notes) == is_said
     halves = run({name: values[12:36] for name, values in columns.items()})
-    assert any("a few people" in notice["text"] for notice in halves.values["notices"]) == is_said
+    assert any("a few observations" in notice["text"] for notice in halves.values["notices"]) == is_said
 
 
 @pytest.mark.parametrize(

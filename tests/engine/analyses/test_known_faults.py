@@ -48,12 +48,12 @@ def test_the_unit_of_exposure_changes_no_ratio(trial, results):
 
 def test_rates_show_their_unit_and_the_crude_ones_use_the_exposure(trial):
     result = run_analysis(dataset_from(trial), CountsSpec(outcome="y", group="arm", exposure="days"), Job())
-    table = next(node for node in walk(result.section("")) if isinstance(node, Table) and node.key == "groups")
+    table = next(node for node in walk(result.section("")) if isinstance(node, Table) and node.key == "headline")
     control = trial["arm"] == "A"
     assert "a year" in table.notes[-1]
-    assert table.rows[0].cells[-2:] == pytest.approx(
-        [365.25 * trial["y"][control].sum() / trial["days"][control].sum()] * 2
-    )
+    events, years, rate = table.rows[0].cells[2:5]
+    assert (events, years) == pytest.approx((trial["y"][control].sum(), trial["days"][control].sum() / 365.25))
+    assert rate.parts[0].value == pytest.approx(events / years)
 
 
 def test_no_exposure_drops_a_zero_and_refuses_events(trial, results):

@@ -11,6 +11,7 @@ from engine.advice.question import HeldError
 from engine.analyses.registry import parse_spec, run_analysis
 from engine.data.construct import dataset_from
 from engine.jobs import Job
+from engine.report.export.numbers import spread_out
 from engine.report.tree import Table, Text, walk
 
 SCENARIOS = {scenario.name: scenario for scenario in ordinary.SCENARIOS}
@@ -25,7 +26,8 @@ def said(result):
 
 
 def table(result, key):
-    return next(node for node in walk(result.section(""), Job()) if isinstance(node, Table) and node.key == key)
+    tables = (node for node in walk(result.section(""), Job()) if isinstance(node, Table))
+    return spread_out(next(node for node in tables if node.key == key))
 
 
 @pytest.mark.parametrize("name", SCENARIOS)
@@ -73,10 +75,13 @@ def test_a_main_effect_survives_an_empty_cell(feeding):
 @pytest.mark.parametrize("kind", ["counts", "two_groups"])
 def test_the_answer_says_whether_a_groups_effect_varies(feeding, kind):
     keys = {"kind": kind, "group": "food", "predictors": ["food:sex"], "models": None}
-    assert "The effect does not clearly vary with sex" in said(run(feeding, **keys))
+    assert "over sex, with which it did not clearly vary" in said(run(feeding, **keys))
     feeding["y"] = feeding["y"] * np.where((feeding["food"] == "much") & (feeding["sex"] == "f"), 3, 1)
     result = run(feeding, **keys)
-    assert "The effect varies with sex (p < 0.001)" in said(result) and result.values["terms"]["food:sex"]["p"] < 0.001
+    assert (
+        "over sex, with which it varied (interaction p < 0.001)" in said(result)
+        and result.values["terms"]["food:sex"]["p"] < 0.001
+    )
     assert result.values["terms"]["food"]["p"] == result.values["headline"]["p"]
 
 
@@ -94,7 +99,7 @@ def test_without_zeros_the_answer_is_the_ratio_of_underlying_rates(kind):
         optimize.minimize(deviance, [0, 0, 0]).x[1], abs=1e-4
     )
     assert "By zero-truncated negative binomial" in said(result)
-    assert "estimated by zero-truncated negative binomial" in " ".join(result.manuscript(Job()).methods)
+    assert "estimated by zero-truncated negative binomial" in " ".join(result.manuscript(Job()).supplement.methods)
 
 
 def test_counts_that_are_never_zero_hold_an_answer_about_rates():
@@ -131,7 +136,7 @@ def test_a_protocols_model_gives_every_effect(trial, kind):
     for level in values["subgroups"]["levels"]:
         assert level["p"] == pytest.approx(within.pvalues[f"site[{level['subgroup']}]:arm[T.B]"], rel=1e-3)
     assert values["headline"]["df"] < 400 and values["headline"]["p"] != values["protocol"]["p"]
-    methods = " ".join(result.manuscript(Job()).methods)
+    methods = " ".join(result.manuscript(Job()).supplement.methods)
     assert "with its own standard errors" in methods and "HC3" not in methods
     assert "as the protocol fixed" in said(result)
 
@@ -142,7 +147,7 @@ def test_a_protocols_model_gives_the_answer_without_a_row(trial):
     shown = table(run(trial, without_line=line, **keys), "without").rows[0].cells
     rest = run({name: np.delete(values, 7) for name, values in trial.items()}, **keys).values["protocol"]
     assert (shown[5], shown[8]) == pytest.approx((rest["ratio"], rest["p"]))
-    assert table(run(trial, **keys), "headline").rows[0].cells[1] == pytest.approx(shown[1])
+    assert table(run(trial, **keys), "headline").rows[1].cells[6] == pytest.approx(shown[1])
 
 
 @pytest.mark.parametrize("model", ["gee_poisson", "mixed_nb"])

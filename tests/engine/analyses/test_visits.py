@@ -40,7 +40,7 @@ def by_hand(table, formula="y ~ arm + C(visit) + np.log1p(before)"):
 def test_the_effect_is_over_later_visits_adjusted_for_the_first():
     table = drawn()
     result = result_of(table, by_visit=False)
-    values, methods = result.all_values(Job()), " ".join(result.manuscript(Job()).methods)
+    values, methods = result.all_values(Job()), " ".join(result.manuscript(Job()).supplement.methods)
     assert values["headline"]["ratio"] == pytest.approx(np.exp(by_hand(table)["arm[T.b]"]))
     assert (values["n"], values["n_dropped"], values["baseline_visits"]) == (600, 0, ["0"])
     assert [numbers["missing"] for numbers in values["numbers"]] == [0, 0]
@@ -119,7 +119,7 @@ def test_before_and_after_alone_gives_every_page():
     )
     assert result.values["models"]["gee_poisson"]["status"] == "ok"
     assert any(getattr(node, "key", "") == "headline_means" for node in walk(result.section(""), Job()))
-    assert "after visit 0" in " ".join(result.manuscript(Job()).methods)
+    assert "after visit 0" in " ".join(result.manuscript(Job()).supplement.methods)
 
 
 def test_subgroups_and_the_simulation_leave_the_baseline_out():
@@ -147,7 +147,7 @@ def test_leaving_after_high_counts_makes_no_effect(leaving):
     assert seen.b / seen.a > 1.1
     for answer in (result.values["headline"], result.values["crude"]):
         assert answer["ratio"] == pytest.approx(truth.b / truth.a, abs=0.03)
-    assert "missed at random" in " ".join(result.manuscript(Job()).methods)
+    assert "missed at random" in " ".join(result.manuscript(Job()).supplement.methods)
     assert any("with arm = a" in getattr(node, "text", "") for node in result.answer)
 
 

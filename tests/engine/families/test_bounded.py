@@ -140,7 +140,7 @@ def test_every_page_of_every_kind_takes_a_ceiling(kind, out_of):
     spec = parse_spec({"kind": kind, "group": "arm", "out_of": out_of, **keys})
     result = run_analysis(dataset_from(data), spec, Job(), as_written=True)
     assert list(walk(result.section(""), Job())) and result.all_values(Job()) and "d$most" in result.script(Job())
-    methods = " ".join(result.manuscript(Job()).methods)
+    methods = " ".join(result.manuscript(Job()).supplement.methods)
     assert "out of a maximum of" in methods and "logistic regression of each count" in methods
 
 

@@ -65,5 +65,5 @@ def test_reports_hold_the_numbers_and_cautions_of_the_results(example, write, te
 def test_a_projects_report_leaves_out_an_analysis_that_was_never_answered():
     project = EXAMPLES[0].project().with_analysis(Analysis(parse_spec({})))
     parts = [chapter_of(project, each, each.name, Job()) for each in project.analyses]
-    sections = project_draft(project, "Results", parts, Job()).tree.children
+    sections = project_draft(project, "Results", parts, Job()).tree.children[-1].children
     assert [section.key for section in sections] == [project.analyses[0].id]

@@ -50,15 +50,19 @@ def run(data, kind, **keys):
 def test_every_kind_has_methods_results_references_and_a_script(data, kind):
     result = run(data, kind, seed=77)
     account = result.manuscript(Job())
-    methods = " ".join(account.methods)
-    assert VERSION in methods and "seed 77" in methods and account.results and "compare" in result.script(Job())
-    cited = set(re.findall(r"([A-Z]\w+)(?: et al\.| and \w+)? (?:19|20)\d\d", methods))
-    assert cited == {reference.split()[0] for reference in account.references}
+    assert (account.supplement is None) == KINDS[kind].waits
+    parts = [account, *filter(None, [account.supplement])]
+    methods = [" ".join(part.methods) for part in parts]
+    assert VERSION in methods[0] and "seed 77" in " ".join(methods)
+    assert account.results and "compare" in result.script(Job())
+    for part, text in zip(parts, methods, strict=True):
+        cited = set(re.findall(r"([A-Z]\w+)(?: et al\.| and \w+)? (?:19|20)\d\d", text))
+        assert cited == {reference.split()[0] for reference in part.references}
 
 
 def test_the_paragraphs_say_what_was_run_and_nothing_else(data):
     def told(**keys):
-        account = run(data, "counts", **keys).manuscript(Job())
+        account = run(data, "counts", **keys).manuscript(Job()).supplement
         return " ".join(account.methods + account.results)
 
     plain = told()
@@ -114,6 +118,6 @@ def test_decimals_reach_sentences_and_tables(data, draft_of, write, text_of):
 def test_a_studys_methods_name_the_protocols_model_and_the_baselines_form(data):
     outcomes = [{"outcome": "y", "baseline": "days"}, {"outcome": "other"}]
     result = run(data, "study", outcomes=outcomes, protocol_model="nb", forms={"days": "log1p"})
-    methods = " ".join(result.manuscript(Job()).methods)
+    methods = " ".join(result.manuscript(Job()).supplement.methods)
     assert "protocol fixed the negative binomial model" in methods
     assert '"days" entered as log(x + 1)' in methods

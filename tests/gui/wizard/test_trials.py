@@ -2,6 +2,7 @@
 
 import openpyxl
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
 from engine.jobs import Job
@@ -16,10 +17,13 @@ from tests.gui.driving import (
     click_tab,
     export_to,
     field,
+    open_export,
     pick,
     press,
+    spec_in,
     step,
     tick,
+    type_into,
     values_shown,
     visible,
 )
@@ -95,7 +99,7 @@ def test_the_trial_step_is_answered_and_undone(window, idle, start):
     start(outcome="drinks", group="arm", predictors=["age"], models=["poisson"])
     step(window, "Trial")
     field(window, "protocol_model").list.setCurrentText("Negative binomial")
-    pick(field(window, "subgroup").picker, "sex")
+    tick(field(window, "subgroup").list, "sex")
     tick(field(window, "baseline_variables").list, "sex")
     idle()
     results = window.analysis_page.results
@@ -109,6 +113,34 @@ def test_the_trial_step_is_answered_and_undone(window, idle, start):
     click(window.menus.tools[window.menus.undo])
     idle()
     assert "screen" not in values_shown(window)
+
+
+def test_a_margin_and_several_subgroups_are_set_saved_exported_and_undone(window, idle, start, tmp_path):
+    start(outcome="drinks", group="arm", models=["poisson"])
+    step(window, "Trial")
+    for refused in ("25%", "1", "much"):
+        type_into(field(window, "margin").box, refused)
+        assert spec_in(window).margin is None
+    type_into(field(window, "margin").box, "1.25")
+    for name in ("sex", "age"):
+        tick(field(window, "subgroup").list, name)
+        idle()
+    results = window.analysis_page.results
+    assert "at a margin of 1.25" in results.result.glance.sentence
+    click_tab(results.tabs, "Subgroups")
+    printed = visible(results, PlotView)[0].drawn_canvas().printed
+    assert printed.geometry().width() > 200 and sum(bool(line.cells[3]) for line in printed.lines[2:]) == 2
+    save_project(window.document.project, tmp_path / "trial.countwise", Job())
+    saved = open_project(tmp_path / "trial.countwise", Job()).analyses[-1].spec
+    assert (saved.margin, saved.subgroup) == (1.25, ("sex", "age"))
+    dialog = open_export(window, idle)
+    dialog.sections.items["supplement",].setCheckState(0, Qt.CheckState.Unchecked)
+    export_to(window, idle, tmp_path / "trial.html", "html", dialog)
+    page = (tmp_path / "trial.html").read_text(encoding="utf-8")
+    assert "Non-inferiority was concluded" in page and page.count("<img") == 2 and "Methods in full" not in page
+    click(window.menus.tools[window.menus.undo])
+    idle()
+    assert spec_in(window).subgroup == "sex"
 
 
 def test_a_studys_baseline_takes_a_form_and_keeps_it(window, idle, start):

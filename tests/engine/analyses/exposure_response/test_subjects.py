@@ -34,7 +34,7 @@ def test_copies_of_a_person_add_no_evidence(people):
     assert min(test["p"] for test in tied.values["linearity"].values()) > 0.1
     assert tied.values["models"]["log1p"]["slope"] == pytest.approx(once["models"]["log1p"]["slope"])
     assert tied.values["n_subjects"] == 150 and "1,800 observations of 150 subjects" in tied.answer[1].text
-    methods = " ".join(tied.manuscript(Job()).methods)
+    methods = " ".join(tied.manuscript(Job()).supplement.methods)
     assert "leave-one-subject-out" in methods and "likelihood ratios" not in methods
 
 

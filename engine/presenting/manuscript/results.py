@@ -1,0 +1,284 @@
+"""The short Results of a regression of counts, in the past tense and with each estimate once."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from engine.fitting.variables import level_name, term_title
+from engine.inference.effects import Effect
+from engine.inference.estimates import Estimate
+from engine.jobs import Job
+from engine.modelling.describing import summary_of
+from engine.modelling.findings import Finding
+from engine.modelling.regression import Regression
+from engine.modelling.trial.contrasts import contrasts_of
+from engine.presenting.group_answer import GroupAnswer, difference_style, rate_scale
+from engine.presenting.manuscript.exhibits import Exhibits
+from engine.presenting.manuscript.modelled import Modelled
+from engine.presenting.manuscript.prose import Sentences, pointing, were
+from engine.presenting.nouns import cluster_word, count_phrase, row_word
+from engine.presenting.predictor_answer import overall_level
+from engine.presenting.strata import is_of_strata, strata_of
+from engine.presenting.trial.results_table import time_at_risk, time_style
+from engine.presenting.wording import change_phrase, interval_phrase, ratio_name
+from engine.report.formats import Format, every, format_value, p_phrase, ranged, sentence_case
+from engine.report.manuscript import MainEstimate
+from engine.report.precision import clear_below
+from engine.report.tree import Figures
+from engine.report.unit_words import counted_as
+
+# With more groups, or more clear predictors, than these the figures are left to the table.
+MOST_GROUPS_TOLD, MOST_PREDICTORS_TOLD = 4, 4
+
+
+def short_results(modelled: Modelled, exhibits: Exhibits, more: Sentences, job: Job) -> list[Sentences]:
+    described = exhibits.label("baseline")
+    what = "Baseline characteristics" if modelled.groups and modelled.spec.randomised else "Characteristics"
+    opening = [*_numbers(modelled), described and f"{what} are shown in {described}."]
+    shown = [exhibits.label("headline"), exhibits.label("predictors")]
+    shown += [exhibits.label(figure.key) for figure in exhibits.figures if figure.key != "subgroups_forest"]
+    if (groups := modelled.groups) is None:
+        first, *others = _associations(modelled, job)
+        return [[*opening, _distribution(modelled.regression)], [pointing(first, *shown), *others, *more]]
+    first, *others = _effects(modelled, groups)
+    return [
+        [*opening, _observed(groups, _places(modelled))],
+        [pointing(first, *shown), *others, *_pairs(modelled, groups, exhibits), *_checks(modelled)],
+        [*more, *_subgroups(modelled, exhibits)],
+    ]
+
+
+def ratio_text(log_ratio: Estimate) -> str:
+    """Such as "0.70 (0.58 to 0.85)"."""
+    return Figures.of(log_ratio.exponentiated, Format.RATIO).text()
+
+
+def _names(groups: GroupAnswer) -> list[str]:
+    return [level_name(groups.group, level) for level in groups.group.levels]
+
+
+def _places(modelled: Modelled) -> list[str]:
+    """Such as "with Placebo", or for groups that were not allocated, "in the rural group"."""
+    names = _names(modelled.groups) if modelled.groups else []
+    return [f"with {name}" if modelled.spec.randomised else f"in the {name} group" for name in names]
+
+
+def _mean(regression: Regression) -> str:
+    return f"the mean {count_phrase(regression) or f'of {regression.counted}'}"
+
+
+def _measure(regression: Regression) -> str:
+    return f"the rate of {regression.outcome}" if regression.exposure else _mean(regression)
+
+
+def _size(regression: Regression) -> str:
+    rows = counted_as(regression.selection.n, row_word(regression))
+    clusters = regression.sample.cluster_count
+    return f"{rows} from {counted_as(clusters, cluster_word(regression))}" if clusters else rows
+
+
+def _numbers(modelled: Modelled) -> Sentences:
+    regression, groups, lost = modelled.regression, modelled.groups, modelled.regression.selection.n_dropped
+    by_group = ""
+    if groups and len(groups.group.levels) <= MOST_GROUPS_TOLD:
+        sizes = [f"{size:,.0f} {place}" for size, place in zip(groups.totals.units, _places(modelled), strict=True)]
+        is_shared = groups.totals.units.sum() > regression.sample.cluster_count > 0
+        by_group = "" if is_shared else f" ({every(sizes)})"
+    yield f"The analysis included {_size(regression)}{by_group}."
+    if lost:
+        missing = [entry["missing"] for entry in modelled.extras.values.get("numbers", ())]
+        where = ""
+        if groups and len(missing) <= MOST_GROUPS_TOLD:
+            parts = [f"{count:,} {place}" for count, place in zip(missing, _places(modelled), strict=True)]
+            parts += [f"{lost - sum(missing):,} in none of these groups"] * (lost > sum(missing))
+            where = f" ({every(parts)})"
+        unwatched = any(notice.code == "zero_exposure" for notice in regression.notices)
+        cause = "missing data or no time at risk" if unwatched else "missing data"
+        yield f"A further {counted_as(lost, row_word(regression))} {were(lost)} excluded for {cause}{where}."
+
+
+def _events(regression: Regression, count: float) -> str:
+    return format_value(count, Format.WHOLE if regression.sample.whole else Format.STATISTIC)
+
+
+def _mean_sd(regression: Regression, rows: np.ndarray | slice = slice(None)) -> str:
+    summary = summary_of(regression.sample.outcome[rows], regression.sample.weights[rows])
+    mean, spread = (format_value(figure, Format.RATIO) for figure in (summary.mean, summary.variance**0.5))
+    return f"{mean} (SD {spread})" if summary.n > 1 else "not given for one alone"
+
+
+def _distribution(regression: Regression) -> str:
+    zeros = format_value(regression.sample.zero_share, Format.PERCENT)
+    return f"{sentence_case(_mean(regression))} was {_mean_sd(regression)}, and {zeros} of the counts were zero."
+
+
+def _in_unit(regression: Regression) -> str:
+    unit = rate_scale(regression)[1]
+    return unit and f" {unit}"
+
+
+def _observed(groups: GroupAnswer, places: list[str]) -> str:
+    regression, (scale, unit) = groups.regression, rate_scale(groups.regression)
+    levels = scale * groups.totals.observed_means
+    if len(places) > MOST_GROUPS_TOLD:
+        span = ranged(levels.tolist(), lambda level: format_value(level, Format.RATIO))
+        return f"Across the {len(places)} groups, {_measure(regression)} ranged from {span}{_in_unit(regression)}."
+    if not regression.exposure:
+        means = [f"{_mean_sd(regression, groups.group.values == at)} {place}" for at, place in enumerate(places)]
+        return f"{sentence_case(_measure(regression))} was {every(means)}."
+    times = time_at_risk(groups)
+    parts: list[str] = []
+    for place, events, time, level in zip(places, groups.totals.events.tolist(), times, levels.tolist(), strict=True):
+        count = _events(regression, events) + ("" if parts else " event" + "s" * (events != 1))
+        if regression.time_scale:
+            count += f" in {format_value(time, time_style(times))} {regression.time_scale.reported}"
+        parts.append(f"{count} {place} ({format_value(level, Format.RATIO)} {unit})")
+    return f"There {were(groups.totals.events[0])} {every(parts)}."
+
+
+def _effects(modelled: Modelled, groups: GroupAnswer) -> Iterator[str]:
+    effects, joint, measure = groups.comparison.effects, groups.comparison.joint, _measure(groups.regression)
+    if modelled.protocol_test:
+        name, p = modelled.protocol_test
+        yield f"The groups {'differed' if p < clear_below() else 'did not clearly differ'} by {name} ({p_phrase(p)})."
+    if len(effects) == 1:
+        yield from _effect(groups, effects[0], modelled.spec.randomised, _places(modelled))
+    else:
+        verb = "differed" if joint and joint.p < clear_below() else "did not clearly differ"
+        together = f"{verb} between the groups, overall {p_phrase(joint.p)}" if joint else "was compared by group"
+        yield f"{sentence_case(measure)} {together}."
+        if len(effects) < MOST_GROUPS_TOLD:
+            reference, (_, *places) = _names(groups)[0], _places(modelled)
+            ratios = [
+                f"{ratio_text(effect.log_ratio) if effect.log_ratio else 'not estimable'} {place}"
+                for effect, place in zip(effects, places, strict=True)
+            ]
+            yield f"Against the {reference} group, the {_ratio_name(groups.regression)} was {every(ratios)}."
+    yield from (verdict.finding for verdict in groups.verdicts(modelled.spec.margin))
+
+
+def _ratio_name(regression: Regression) -> str:
+    return "adjusted " * bool(regression.adjusted_for) + ratio_name(regression)
+
+
+def _effect(groups: GroupAnswer, effect: Effect, randomised: bool, places: list[str]) -> Iterator[str]:
+    regression, log_ratio, (reference, level) = groups.regression, effect.log_ratio, _names(groups)
+    if none := groups.headline.no_events.get(effect.level):
+        limit = format_value(none.limit, Format.RATIO)
+        yield (
+            f"No events occurred with {none.empty}; its ratio to {none.other} was at most {limit} "
+            f"(exact {p_phrase(none.p)})."
+        )
+        return
+    if log_ratio is None:
+        yield f"{level} could not be compared with {reference}."
+        return
+    measure = _measure(regression)
+    change = change_phrase(log_ratio.exponentiated[0], places[0], joined_by="")
+    if log_ratio.p >= clear_below():
+        yield f"There was no clear difference in {measure} between the {level} and {reference} groups."
+    elif randomised:
+        yield f"{sentence_case(places[1])}, {measure} was {change}."
+    else:
+        yield f"{sentence_case(measure)} was associated with {groups.group.title}: {places[1]} it was {change}."
+    ratio = interval_phrase(*log_ratio.exponentiated, Format.RATIO)
+    said = f"The {_ratio_name(regression)} was {ratio}, {p_phrase(log_ratio.p)}"
+    if effect.difference:
+        scaled = effect.difference.scaled(rate_scale(regression)[0])
+        figures = Figures.of((scaled.value, *scaled.interval), difference_style(scaled)).text()
+        said += f", and the difference was {figures}{_in_unit(regression)}"
+    yield f"{said}."
+
+
+def _pairs(modelled: Modelled, groups: GroupAnswer, exhibits: Exhibits) -> Sentences:
+    tested = [pair for pair in modelled.extras.pairs if pair.adjusted_p is not None]
+    if not tested:
+        return
+    names, clear = _names(groups), [pair for pair in tested if (pair.adjusted_p or 0) < clear_below()]
+    share = "all" if len(clear) == len(tested) else len(clear) or "none"
+    said = f"After adjustment for multiplicity, {share} of the {len(tested):,} pairs clearly differed"
+    if 0 < len(clear) < min(len(tested), MOST_GROUPS_TOLD):
+        said += ": " + "; ".join(f"{names[pair.later]} and {names[pair.earlier]}" for pair in clear)
+    yield pointing(f"{said}.", exhibits.label("pairs") or "Supplement")
+
+
+def _checks(modelled: Modelled) -> Sentences:
+    crude, usual = modelled.extras.crude, contrasts_of(modelled.usual)
+    regression = modelled.regression
+    has_covariates = any(v not in (regression.group, regression.time) for v in regression.sample.count_design.variables)
+    if has_covariates and len(crude) == 1 and crude[0].log_ratio:
+        yield f"Without adjustment for covariates, the ratio was {ratio_text(crude[0].log_ratio)}."
+    ratios = [ratio_text(contrast.log_ratio) for contrast in usual if contrast.log_ratio]
+    if modelled.headline.method.is_protocol and 0 < len(ratios) < MOST_GROUPS_TOLD:
+        yield f"The sensitivity analysis gave {'ratios' if ratios[1:] else 'a ratio'} of {every(ratios)}."
+
+
+def _subgroups(modelled: Modelled, exhibits: Exhibits) -> Sentences:
+    variables = modelled.extras.subgroups.variables if modelled.extras.subgroups else ()
+    told: dict[str, list[str]] = {"differed": [], "did not clearly differ": [], "could not be tested": []}
+    for variable in variables:
+        if test := variable.interaction:
+            verb = "differed" if test.p < clear_below() else "did not clearly differ"
+            told[verb].append(f"{variable.title} (interaction {p_phrase(test.p)})")
+        else:
+            told["could not be tested"].append(variable.title)
+    if clauses := [
+        f"{verb} by {every(named) if verb == 'differed' else ' or by '.join(named)}"
+        for verb, named in told.items()
+        if named
+    ]:
+        shown = exhibits.label("subgroups_forest")
+        yield f"In subgroups{shown and f' ({shown})'}, the effect {', and '.join(clauses)}."
+
+
+def _associations(modelled: Modelled, job: Job) -> Iterator[str]:
+    regression, findings = modelled.regression, modelled.findings
+    if not findings:
+        level = interval_phrase(*overall_level(regression, modelled.headline, job), Format.RATIO)
+        yield f"{sentence_case(_measure(regression))} was estimated at {level}{_in_unit(regression)}."
+        return
+    main = [finding for finding in findings if len(finding.term) == 1]
+    clear = sorted((f for f in main if f.p is not None and f.p < clear_below()), key=lambda finding: finding.p or 0)
+    unclear = [finding for finding in main if finding.p is not None and finding not in clear]
+    lead = "After mutual adjustment, " if len(main) > 1 else ""
+    if clear:
+        yield sentence_case(f"{lead}{_measure(regression)} was associated with {_titles(clear)}.")
+    strata = strata_of(regression)
+    told = [finding for finding in clear or unclear if not is_of_strata(finding.term, strata)]
+    if unclear:
+        yield f"There was no clear association with {_titles(unclear, 'or')}."
+    if ratios := [ratio for finding in told[:MOST_PREDICTORS_TOLD] if (ratio := _clearest(finding))]:
+        which = "For the clearest associations, the" if len(told) > len(ratios) else "The"
+        yield f"{which} {ratio_name(regression)} was {'; '.join(ratios)}."
+    if unknown := [finding for finding in main if finding.p is None]:
+        yield f"No estimate could be given for {_titles(unknown)}."
+    if not main:
+        yield f"{sentence_case(_measure(regression))} was related to {_titles(findings)}."
+
+
+def _titles(findings: Sequence[Finding], joined_by: str = "and") -> str:
+    *first, last = (term_title(finding.term) for finding in findings)
+    return f"{', '.join(first)} {joined_by} {last}" if first else last
+
+
+def _clearest(finding: Finding) -> str:
+    finite = {title: log_ratio for title, log_ratio in finding.log_ratios.items() if log_ratio}
+    if not finite:
+        return ""
+    title, log_ratio = max(finite.items(), key=lambda item: abs(item[1].statistic))
+    among = f" (the clearest of {len(finite)} comparisons)" * (len(finite) > 1)
+    return f"{ratio_text(log_ratio)} for {title}{among}"
+
+
+def main_estimates(modelled: Modelled) -> Iterator[MainEstimate]:
+    regression, headline = modelled.regression, modelled.headline
+    method = sentence_case(headline.method.phrase.removeprefix("the "))
+    method += f"; adjusted for {every(regression.adjusted_for)}" if regression.adjusted_for and regression.group else ""
+    compared = [
+        (title, ratio, ratio.p if ratio else None) for f in modelled.findings for title, ratio in f.log_ratios.items()
+    ]
+    if regression.group:
+        compared = [(f"{c.level} vs {regression.group.levels[0]}", c.log_ratio, c.p) for c in contrasts_of(headline)]
+    for title, log_ratio, p in compared:
+        limits, n = log_ratio.exponentiated if log_ratio else None, regression.selection.n
+        yield MainEstimate(regression.outcome, title, ratio_name(regression), method, f"{n:,}", limits, p)

@@ -1,0 +1,30 @@
+"""What to call the rows of a regression, and what ties them together."""
+
+import re
+
+from engine.modelling.regression import Regression
+from engine.presenting.ties import plural_of
+from engine.report.unit_words import members, units
+
+_SAYS_COUNT = re.compile(r"\b(count|number|total)\b", re.IGNORECASE)
+
+
+def row_word(regression: Regression) -> str:
+    """In the plural."""
+    return units("observations") if regression.sample.clusters is None else members()
+
+
+def cluster_word(regression: Regression, otherwise: str = "") -> str:
+    """In the plural. With several levels, the clusters are those that were given the treatment."""
+    sample = regression.sample
+    if sample.random and len(sample.random.groupings) > 1 and (level := sample.cluster_level):
+        return plural_of(level) or f"levels of {level.title}"
+    return units(otherwise or ("subjects" if regression.time or len(regression.selection.at_baseline) else "clusters"))
+
+
+def count_phrase(regression: Regression) -> str:
+    """Follows "the" or "the mean": "number of visits", or "seizure count". Empty if the title suits neither."""
+    title = regression.outcome
+    if _SAYS_COUNT.search(title):
+        return regression.counted
+    return f"number of {regression.counted}" if title.endswith("s") and " " not in title else ""

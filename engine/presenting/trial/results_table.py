@@ -1,0 +1,135 @@
+"""The one table of results: each group's own figures, and its comparison with the reference."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.inference.estimates import Estimate
+from engine.inference.inference import Prediction
+from engine.inference.pairs import Pair
+from engine.modelling.regression import Regression
+from engine.presenting.group_answer import GroupAnswer, difference_style, headline_method, rate_scale
+from engine.presenting.group_levels import group_levels
+from engine.presenting.nouns import cluster_word, row_word
+from engine.presenting.wording import P_HEADER, estimate_header, ratio_figures, ratio_name
+from engine.report.formats import Format, every, format_value, p_phrase, sentence_case
+from engine.report.precision import level_text
+from engine.report.tree import Cell, Figures, Header, Row, Table
+
+_MOST_IN_A_NOTE = 4
+
+
+def results_table(groups: GroupAnswer) -> Table:
+    regression, totals, found = groups.regression, groups.totals, group_levels(groups)
+    counted: dict[Header, list[float]] = {}
+    if regression.sample.clusters is not None:
+        counted[Header(sentence_case(cluster_word(regression)), Format.WHOLE)] = totals.units.tolist()
+    if not regression.sample.sampling.are_totals:
+        counted[Header(sentence_case(row_word(regression)) if counted else "n", Format.WHOLE)] = totals.n.tolist()
+    counted[Header("Events", Format.WHOLE if regression.sample.whole else Format.STATISTIC)] = totals.events.tolist()
+    if regression.exposure:
+        times = time_at_risk(groups)
+        counted[Header(_time_title(regression), time_style(times))] = times
+    headers = (
+        Header(groups.group.title),
+        *counted,
+        estimate_header(found.noun, "headline"),
+        estimate_header(sentence_case(ratio_name(regression)), "ratio"),
+        estimate_header("Difference", "difference"),
+        P_HEADER,
+    )
+    rows = (
+        Row((level, *(column[place] for column in counted.values()), _level(found.levels[place]), *compared))
+        for place, (level, compared) in enumerate(zip(groups.group.levels, _comparisons(groups), strict=True))
+    )
+    title = f"{'Rate of' if regression.exposure else 'Mean'} {regression.counted} by {groups.group.title}"
+    return Table("headline", title, headers, tuple(rows), _notes(groups, found.unit, found.are_adjusted))
+
+
+def time_at_risk(groups: GroupAnswer) -> list[float]:
+    """By group, in the unit in which rates are told."""
+    scale = groups.regression.time_scale
+    times: list[float] = (groups.totals.exposure * (scale.factor if scale else 1)).tolist()
+    return times
+
+
+def time_style(times: Sequence[float]) -> Format:
+    if min(times) >= 1000 or np.allclose(times, np.rint(times), rtol=0):
+        return Format.WHOLE
+    return Format.AMOUNT if min(times) >= 10 else Format.ESTIMATE
+
+
+def _time_title(regression: Regression) -> str:
+    scale = regression.time_scale
+    if scale and regression.sample.sampling.are_totals:
+        return f"Person-{scale.reported}"
+    return f"{scale.reported.capitalize()} at risk" if scale else f"Total {regression.exposure}"
+
+
+def _level(level: Prediction) -> Cell:
+    return Figures.of(level[:1] if np.isnan(level.low) else level, Format.RATIO)
+
+
+def _difference(regression: Regression, difference: Estimate | None) -> Cell:
+    if difference is None:
+        return None
+    scaled = difference.scaled(rate_scale(regression)[0])
+    return Figures.of((scaled.value, *scaled.interval), difference_style(scaled))
+
+
+def _comparisons(groups: GroupAnswer) -> list[tuple[Cell, ...]]:
+    lines: list[tuple[Cell, ...]] = [("Reference", "", "")]
+    for effect in groups.comparison.effects:
+        difference = None if effect.level in groups.headline.no_events else effect.difference
+        ratio = ratio_figures(effect.log_ratio)
+        lines.append((ratio, _difference(groups.regression, difference), groups.headline.p(effect)))
+    return lines
+
+
+def _notes(groups: GroupAnswer, unit: str, are_adjusted: bool) -> tuple[str, ...]:
+    regression, names = groups.regression, groups.group.levels
+    said = [f"Rates and differences are in events {unit}."] if unit else []
+    said.append(headline_method(groups.headline))
+    if regression.adjusted_for:
+        said.append(f"Adjusted for {every(regression.adjusted_for)}.")
+    if are_adjusted and len(names) <= _MOST_IN_A_NOTE:
+        observed = (
+            format_value(mean, Format.RATIO) for mean in rate_scale(regression)[0] * groups.totals.observed_means
+        )
+        said.append(f"The observed {'rates' if unit else 'means'} were {every(list(observed))}.")
+    if joint := groups.comparison.joint:
+        said.append(f"All groups together: {p_phrase(joint.p)}.")
+    said += [
+        f"The ratio of {none.empty} to {none.other} is at most {format_value(none.limit, Format.RATIO)} (one-sided "
+        f"{level_text()} limit); its p is exact, and neither is adjusted."
+        for none in groups.headline.no_events.values()
+    ]
+    return (" ".join(said),)
+
+
+def pairs_table(regression: Regression, pairs: Sequence[Pair]) -> Table:
+    assert regression.group is not None
+    levels, unit = regression.group.levels, rate_scale(regression)[1]
+    headers = (
+        Header("Comparison"),
+        estimate_header(sentence_case(ratio_name(regression)), "ratio"),
+        estimate_header("Difference", "difference"),
+        P_HEADER,
+        Header("Holm p", Format.P, term="holm"),
+    )
+    rows = (
+        Row(
+            (
+                f"{levels[pair.later]} vs {levels[pair.earlier]}",
+                ratio_figures(pair.log_ratio),
+                _difference(regression, pair.difference),
+                pair.log_ratio.p if pair.log_ratio else None,
+                pair.adjusted_p,
+            )
+        )
+        for pair in pairs
+    )
+    tested = sum(pair.adjusted_p is not None for pair in pairs)
+    note = f"Holm's p allows for all {tested:,} comparisons; the intervals do not." * (tested > 1)
+    note += f" Differences are in events {unit}." * bool(unit)
+    return Table("pairs", "Every pair of groups", headers, tuple(rows), tuple(filter(None, [note.strip()])))
