@@ -1,6 +1,7 @@
 """Tables that set the models beside each other."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from engine.analyses.counts.analysis import CountsAnalysis
 from engine.analyses.counts.choice import Comparison, ranked
@@ -11,8 +12,9 @@ from engine.inference.estimates import Estimate
 from engine.jobs import Job
 from engine.modelling.fitted import Fitted
 from engine.presenting.strata import is_of_strata, strata_note, strata_of
+from engine.presenting.ties import component_title
 from engine.presenting.wording import P_HEADER, ratio_cells, ratio_headers
-from engine.report.formats import Format
+from engine.report.formats import Format, sentence_case
 from engine.report.tree import Cell, Deferred, Formatted, Header, Layout, Row, Section, Table
 
 # Each one's title, and its entry in the glossary.
@@ -201,11 +203,7 @@ def _side_by_side(
     rows.append(Row(("Fit",), "heading"))
     summaries: dict[tuple[str, str], Callable[[Fitted], Cell]] = {
         ("Alpha", "alpha"): _alpha,
-        **(
-            {("Subject SD", "subject_sd"): _subject_sd}
-            if any(fitted.subject_sd is not None for fitted in models)
-            else {}
-        ),
+        **{(title, "subject_sd"): partial(_component, place) for place, title in enumerate(_component_titles(models))},
         ("Log-likelihood", "loglik"): lambda fitted: _statistic(fitted.fit.loglik, fitted.model.has_likelihood),
         ("Parameters", "parameters"): lambda fitted: Formatted(fitted.fit.n_params, Format.WHOLE),
         ("AIC", "aic"): lambda fitted: _statistic(fitted.fit.aic, fitted.is_ranked),
@@ -228,8 +226,13 @@ def _alpha(fitted: Fitted) -> Cell:
     return fitted.alpha if is_one_number else ""
 
 
-def _subject_sd(fitted: Fitted) -> Cell:
-    return "" if fitted.subject_sd is None else fitted.subject_sd
+def _component_titles(models: Sequence[Fitted]) -> list[str]:
+    components = max((fitted.components for fitted in models), key=len, default=[])
+    return ["Subject SD"] if len(components) == 1 else [sentence_case(component_title(found)) for found in components]
+
+
+def _component(place: int, fitted: Fitted) -> Cell:
+    return components[place].value if (components := fitted.components) else ""
 
 
 def _statistic(value: float, exists: bool) -> Cell:
