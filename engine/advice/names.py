@@ -68,6 +68,7 @@ PLACE = Vocabulary(
 STRATUM = Vocabulary(
     "stratum strata stratif* siteid sitenum centreid centerid schicht strate estrato strato warstwa 層 层"
 )
+AGE = Vocabulary("age alter leeftijd alder edad idade eta wiek yas возраст 年齢 年龄 나이")
 YEAR = Vocabulary("year yr jahr jaar ar annee an ano anno rok yil год 年 연도")
 PERIOD = Vocabulary(
     "date time period day week month quarter year yr datum zeit tag woche monat jahr maand jaar dag uke vecka maned",

@@ -36,7 +36,8 @@ def codes_as_amounts(table: Inspection) -> Iterator[Question]:
             continue
         evidence = _evidence_of_codes(table, table.fit, column, sets)
         few = len(sets) <= _FEW_CODES and facts.highest - facts.lowest + 1 == len(sets)
-        if evidence or is_named_unit(column, sets) or (few and (facts.lowest == 1 or sets.is_even)):
+        coded = facts.lowest == 1 or (sets.is_even and not names.AGE.is_all_of(column))
+        if evidence or is_named_unit(column, sets) or (few and coded):
             lowest = number_text(table.values(column).min())
             has = f"only {listed(facts.levels)}" if few else f"{len(sets)} different whole numbers"
             yield Question(
