@@ -4,15 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 
 from engine.fitting.variables import term_title
-from engine.inference.estimates import JointTest, exponentiated
+from engine.inference.estimates import JointTest
 from engine.modelling.headline import Headline
 from engine.modelling.predictor_sets import Stage
 from engine.presenting.manuscript.prose import Sentences
 from engine.presenting.values import Values, ratio_values
 from engine.presenting.wording import interval_name
-from engine.report.formats import Format, every, format_value, p_phrase
+from engine.report.formats import Format, every, p_phrase
 from engine.report.precision import clear_below
-from engine.report.tree import Cell, Formatted, Header, Row, Table
+from engine.report.tree import Cell, Figures, Formatted, Header, Row, Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,18 +26,17 @@ class PredictorSets:
 
     @property
     def table(self) -> Table:
-        stages, headers = self.stages, [Header("Predictor")]
-        for number in range(1, len(stages) + 1):
-            name = f"Model {number}"
-            headers += [
-                Header("Ratio", Format.RATIO, name, "ratio"),
-                Header(interval_name(), Format.TEXT, name, "interval"),
-            ]
+        stages = self.stages
+        names = (f"Model {number}" for number in range(1, len(stages) + 1))
+        headers = [
+            Header("Predictor"),
+            *(Header(name, Format.RATIO, f"Ratio ({interval_name()})", "ratio") for name in names),
+        ]
         titles = dict.fromkeys(title for stage in stages for title in stage.log_ratios)
-        rows = [Row((title, *(cell for stage in stages for cell in _ratio_cells(stage, title)))) for title in titles]
+        rows = [Row((title, *(_ratio_cell(stage, title) for stage in stages))) for title in titles]
 
         def summary(title: str, term: str, cell: Callable[[Stage], Cell]) -> Row:
-            return Row((title, *(part for stage in stages for part in (cell(stage), ""))), term=term)
+            return Row((title, *map(cell, stages)), term=term)
 
         def p(stage: Stage, test: JointTest | None) -> Cell:
             return "" if stage is stages[0] else Formatted(test.p if test else None, Format.P)
@@ -95,8 +94,8 @@ def _added(stage: Stage) -> str:
     return every([term_title(term) for term in stage.added]) or "no predictors"
 
 
-def _ratio_cells(stage: Stage, title: str) -> tuple[Cell, Cell]:
+def _ratio_cell(stage: Stage, title: str) -> Cell:
     if title not in stage.log_ratios:
-        return "", ""
-    ratio, *limits = exponentiated(stage.log_ratios[title])
-    return ratio, " to ".join(format_value(limit, Format.RATIO) for limit in limits) if ratio else ""
+        return ""
+    log_ratio = stage.log_ratios[title]
+    return Figures.of(log_ratio.exponentiated, Format.RATIO) if log_ratio else None

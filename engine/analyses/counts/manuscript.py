@@ -1,6 +1,7 @@
 """The Methods and Results of a `counts` analysis."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from engine.analyses.counts.analysis import CountsAnalysis
 from engine.analyses.counts.answer import statements_of
@@ -14,6 +15,7 @@ from engine.modelling.checks.simulated import DATA_SETS
 from engine.modelling.fitted import Failed
 from engine.presenting.checks.verdicts import ALARM
 from engine.presenting.interactions.sentences import interaction_methods, interaction_results
+from engine.presenting.interactions.tables import interaction_exhibits
 from engine.presenting.manuscript import regression as shared
 from engine.presenting.manuscript.article import article
 from engine.presenting.manuscript.modelled import Modelled
@@ -33,6 +35,7 @@ from engine.report.manuscript import Manuscript
 from engine.report.plot import Plot
 from engine.report.precision import clear_below
 from engine.report.references import Citations, Reference
+from engine.report.tree import Table
 
 # The paragraph on the checks gives the other cautions.
 _BEYOND_CHECKS = ("models_disagree", "unequal_loss")
@@ -58,9 +61,14 @@ def article_of(
     cite, unfolded = Citations(), list(interactions(analysis, job).values())
     # The comparisons within an interaction are told here only if it is clear.
     clear = [found for found in unfolded if found.p is not None and found.p < clear_below()]
-    design = [*design, *interaction_methods(clear, cite)]
+    sets = predictor_sets(analysis, job)
+    design = [*design, *interaction_methods(unfolded, cite), *(sets.methods if sets else ())]
     more = [*more, *remarks(answer), *(sentence for found in clear for sentence in interaction_results(found))]
-    return article(modelled_of(analysis), in_full, job, design, more, picture, cite)
+    more += sets.results if sets else ()
+    further: list[tuple[Table | Plot, str]] = [(sets.table, "the models side by side")] if sets else []
+    if unfolded:
+        further += interaction_exhibits(analysis.regression, analysis.headline, (clear or unfolded)[0])
+    return article(replace(modelled_of(analysis), further=further), in_full, job, design, more, picture, cite)
 
 
 def modelled_of(analysis: CountsAnalysis) -> Modelled:

@@ -10,13 +10,14 @@ from engine.modelling.interactions import MOST_CELLS_IN_PAIRS, Cells, Interactio
 from engine.modelling.regression import Regression
 from engine.presenting.group_answer import headline_method, rate_scale
 from engine.presenting.interactions.plots import interaction_plot, mean_noun
-from engine.presenting.interactions.sentences import verdict
+from engine.presenting.interactions.sentences import outer_of, verdict
 from engine.presenting.wording import P_HEADER, interval_cells, interval_headers, ratio_cells, ratio_headers
 from engine.report.formats import Format
+from engine.report.plot import Plot
 from engine.report.tree import Header, Layout, Node, Row, Section, Table, Text
 
 _LETTERS = Header("Letters", term="letters")
-_DASH = "A dash marks what the data cannot estimate, as where there were no events or no such rows."
+_DASH = "A dash marks what the data cannot estimate, as where there were no events or no observations."
 
 
 def interaction_nodes(regression: Regression, headline: Headline, found: Interaction) -> tuple[Node, ...]:
@@ -44,6 +45,18 @@ def interaction_nodes(regression: Regression, headline: Headline, found: Interac
             Section("pairs", "All pairs", (_pairs("pairs", "All pairs", found.pairs, both, regression),), reported=True)
         )
     return (*opening, Section("comparisons", "Compare", tuple(choices), Layout.CHOICE))
+
+
+def interaction_exhibits(
+    regression: Regression, headline: Headline, found: Interaction
+) -> list[tuple[Table | Plot, str]]:
+    """For a manuscript, each with what it shows."""
+    both = f"{outer_of(found).title} and {found.inner.variable.title}"
+    listing = f"the {mean_noun(regression).lower()} of each combination" if isinstance(found, Cells) else "each slope"
+    return [
+        (interaction_plot(regression, found), f"{regression.outcome} by {both}"),
+        (main_table(regression, headline, found), listing),
+    ]
 
 
 def main_table(regression: Regression, headline: Headline, found: Interaction) -> Table:

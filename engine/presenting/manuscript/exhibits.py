@@ -18,7 +18,7 @@ from engine.report.plot import Plot
 from engine.report.tree import Table
 
 # More are left to the supplement.
-MOST_PAIRS = 10
+MOST_PAIRS, MOST_TABLES, MOST_FIGURES = 10, 3, 2
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,13 @@ class Exhibits:
 
 
 def exhibits_of(modelled: Modelled, picture: Plot | None, job: Job) -> Exhibits:
+    usual, further = _usual(modelled, picture, job), [item for item, _ in modelled.further]
+    tables = (*usual.tables, *(item for item in further if isinstance(item, Table)))
+    figures = (*usual.figures, *(item for item in further if isinstance(item, Plot)))
+    return Exhibits(tables[:MOST_TABLES], figures[:MOST_FIGURES])
+
+
+def _usual(modelled: Modelled, picture: Plot | None, job: Job) -> Exhibits:
     regression, extras = modelled.regression, modelled.extras
     if groups := modelled.groups:
         pairs = pairs_table(regression, extras.pairs) if 0 < len(extras.pairs) <= MOST_PAIRS else None

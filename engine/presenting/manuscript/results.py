@@ -36,7 +36,9 @@ def short_results(modelled: Modelled, exhibits: Exhibits, more: Sentences, job: 
     what = "Baseline characteristics" if modelled.groups and modelled.spec.randomised else "Characteristics"
     opening = [*_numbers(modelled), described and f"{what} are shown in {described}."]
     shown = [exhibits.label("headline"), exhibits.label("predictors")]
-    shown += [exhibits.label(figure.key) for figure in exhibits.figures if figure.key != "subgroups_forest"]
+    further = {item.key: what for item, what in modelled.further if exhibits.label(item.key)}
+    shown += [exhibits.label(plot.key) for plot in exhibits.figures if plot.key not in ("subgroups_forest", *further)]
+    more = [*more, *(f"{exhibits.label(key)} shows {what}." for key, what in further.items())]
     if (groups := modelled.groups) is None:
         first, *others = _associations(modelled, job)
         return [[*opening, _distribution(modelled.regression)], [pointing(first, *shown), *others, *more]]

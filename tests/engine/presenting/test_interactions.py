@@ -82,8 +82,9 @@ def test_means_and_pairs_are_those_of_the_cells(streams):
     assert drawn[1].series.label == "mined: yes" and drawn[1].estimate == pytest.approx(cells.mean().to_numpy()[1::2])
     newt = nodes["within_0"].rows[1].cells
     assert newt[:2] == ("newt", "yes vs no") and newt[2] < 0.3 and len(nodes["pairs"].rows) == 15
-    written = result.manuscript(Job()).supplement
+    written = result.manuscript(Job())
     assert f"{newt[2]:.2f} (95% CI {newt[3]:.2f} to {newt[4]:.2f}) at species newt" in " ".join(written.results)
+    assert "interaction" in [figure.key for figure in written.figures] and written.tables[-1].key == "means"
     assert "5 clearly differed" in " ".join(written.results) and "Holm" in " ".join(written.methods)
 
 
@@ -132,9 +133,10 @@ def test_sets_of_predictors_share_their_rows(streams):
     assert sets[1]["test"]["p"] == pytest.approx(alone["terms"]["species"]["p"])
     assert sets[1]["ratios"]["mined: yes vs no"]["ratio"] == pytest.approx(alone["headline"]["ratio"])
     assert on_page(result, "sets")["predictor_sets"].rows[1].cells[:2] == ("species: olm vs newt", "")
-    written = result.manuscript(Job()).supplement
+    written = result.manuscript(Job())
     assert "Model 2 added species; Model 3 added cover and mined × cover" in " ".join(written.methods)
     assert "Adding species (Model 2) improved on Model 1" in " ".join(written.results)
+    assert written.tables[-1].key == "predictor_sets" and "Table 3 shows the models" in " ".join(written.results)
     ranking = next(node for page in result.pages for node in walk(page) if getattr(node, "key", "") == "ranking")
     assert "Losing rows lowers AIC" in ranking.notes[0]
 
