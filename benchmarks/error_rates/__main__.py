@@ -5,7 +5,7 @@ import sys
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.error_rates import coefficients, families, ordinary, rates, risk_curves, series, tied, visits
+from benchmarks.error_rates import coefficients, families, ordinary, rates, risk_curves, series, surveys, tied, visits
 
 SCENARIOS = [
     *ordinary.SCENARIOS,
@@ -14,6 +14,7 @@ SCENARIOS = [
     *risk_curves.SCENARIOS,
     *rates.SCENARIOS,
     *series.SCENARIOS,
+    *surveys.SCENARIOS,
     *coefficients.SCENARIOS,
     *coefficients.CLASSICAL,
     *families.SCENARIOS,

@@ -6,7 +6,18 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from engine.advice.detectors import ceilings, declared, denominators, events, predictors, series, ties, values, weights
+from engine.advice.detectors import (
+    ceilings,
+    declared,
+    denominators,
+    events,
+    predictors,
+    series,
+    surveys,
+    ties,
+    values,
+    weights,
+)
 from engine.advice.inspection import Inspection
 from engine.advice.question import Question
 from engine.data.dataset import Dataset
@@ -33,6 +44,7 @@ OF_DESIGN: tuple[Detector, ...] = (
     denominators.total_without_population,
     denominators.logged_exposure,
     denominators.unsaid_totals,
+    surveys.unused_design,
     ties.untied_members,
     ties.restarting_ids,
     ties.shared_values,
@@ -44,6 +56,17 @@ OF_DESIGN: tuple[Detector, ...] = (
     predictors.codes_as_amounts,
     predictors.id_as_predictor,
     predictors.too_many_terms,
+)
+# These ask whether a row is something else, which a survey has settled.
+_NOT_OF_SURVEYS = (
+    declared.weight_switched_on,
+    events.not_totalled,
+    weights.unused_tally,
+    denominators.total_without_population,
+    denominators.unsaid_totals,
+    ties.untied_members,
+    series.one_series,
+    weights.unused_survey_weight,
 )
 # A study's outcomes share one design, which shows in the first few.
 _OUTCOMES_FOR_DESIGN = 4
@@ -89,6 +112,8 @@ def _detect(tables: Sequence[Inspection], own: Sequence[Detector], design: Seque
 def _run(detectors: Iterable[Detector], table: Inspection) -> Iterable[Question]:
     for detector in detectors:
         table.job.check()
+        if table.spec.survey and detector in _NOT_OF_SURVEYS:
+            continue
         # A degenerate table gives NaN, which is evidence of nothing.
         with np.errstate(all="ignore"):
             found = list(detector(table))

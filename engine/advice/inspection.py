@@ -64,7 +64,9 @@ class Inspection:
     @cached_property
     def used(self) -> list[Column]:
         others = filter(None, map(self.role, ("exposure", "out_of", "weights", "subject")))
-        return list(dict.fromkeys([self.outcome, *self.modelled, *others, *self.clusters]))
+        design = self.spec.survey.columns if self.spec.survey else ()
+        of_survey = (self.dataset[name] for name in design if name in self.dataset)
+        return list(dict.fromkeys([self.outcome, *self.modelled, *others, *self.clusters, *of_survey]))
 
     @cached_property
     def clusters(self) -> list[Column]:

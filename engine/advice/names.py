@@ -103,6 +103,10 @@ SURVEY_WEIGHT = Vocabulary(
     "perwt finalwt llcpwt pspwght dweight gewichtung* hochrechn* weegfactor ponder* expansion fexp pesoamostral",
     "ウェイト 权重 가중치",
 )
+SURVEY_CLUSTER = Vocabulary(
+    "psu sdmvpsu varpsu ppsu secu cluster* upm upa conglomerado* grappe* klumpen* samplingunit samplepoint 調査区 집락"
+)
+SURVEY_STRATUM = Vocabulary("strat strata stratum strate sdmvstra ststr varstr estrato* strato страта 層 층")
 NO_ANSWER = Vocabulary(
     "refus* declined dontknow tknow notknow notknown unknown dk missing noanswer notanswered notasked notstated",
     "notapplicable",

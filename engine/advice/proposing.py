@@ -9,6 +9,7 @@ from engine.advice import names
 from engine.advice.column_profile import profile
 from engine.advice.detectors.events import chained_intervals
 from engine.advice.detectors.series import clock_of
+from engine.advice.detectors.surveys import proposed_survey
 from engine.advice.detectors.ties import could_name_units
 from engine.advice.detectors.weights import is_survey_weight, tally_column
 from engine.advice.likeness import Partition
@@ -74,7 +75,10 @@ def _series(columns: Sequence[Column]) -> Proposal | None:
 
 def _survey(columns: Sequence[Column]) -> Proposal | None:
     weight = next(filter(is_survey_weight, columns), None)
-    return Proposal("respondent", f'"{weight.title}" is named like a sampling weight.') if weight else None
+    if weight is None:
+        return None
+    evidence = f'"{weight.title}" is named like a sampling weight.'
+    return Proposal("respondent", evidence, proposed_survey(weight, columns).changed())
 
 
 def _members(columns: Sequence[Column]) -> Proposal | None:

@@ -68,7 +68,7 @@ def _misfit(facts: Profile, role: Role) -> str:
     return ""
 
 
-def describe_counts(outcome: Column, weights: Column | None = None) -> str:
+def describe_counts(outcome: Column, weights: Column | None = None, is_survey: bool = False) -> str:
     """Such as "Mean 4.20; 38% zeros; the variance is 14 times the mean."."""
     if weights is None:
         values = present_values(outcome)
@@ -76,6 +76,8 @@ def describe_counts(outcome: Column, weights: Column | None = None) -> str:
     else:
         kept = ~outcome.missing & (weights.values > 0)
         values, repeats = outcome.values[kept], weights.values[kept]
+        if is_survey and len(repeats) and np.isfinite(repeats.sum()):
+            repeats = repeats / repeats.mean()
     total = repeats.sum()
     if not 1 < total < 1e100 or values.min() < 0 or values.max() > 1e100:
         return ""
@@ -86,4 +88,5 @@ def describe_counts(outcome: Column, weights: Column | None = None) -> str:
     zeros = "no" if share == 0 else "under 1%" if share < 0.01 else "over 99%" if share > 0.99 else f"{share:.0%}"
     spread = float(repeats @ (values - mean) ** 2 / (total - 1) / mean)
     times = f"{spread:,.0f}" if spread >= 10 else f"{spread:.1f}"
-    return f"Mean {format_value(mean, Format.STATISTIC)}; {zeros} zeros; the variance is {times} times the mean."
+    level = f"{'Weighted mean' if is_survey else 'Mean'} {format_value(mean, Format.STATISTIC)}"
+    return f"{level}; {zeros} zeros; the variance is {times} times the mean."

@@ -173,13 +173,15 @@ class Dataset:
     """Columns of equal length. `lines[i]` is where row i stands in its file, numbered as an editor would.
 
     `line_word` is what that file's own program calls such a place: "line" in text, "row" in a workbook.
-    `hidden_lines` were hidden or filtered out in the sheet.
+    `hidden_lines` were hidden or filtered out in the sheet. For a survey whose steps excluded some rows, `unfiltered`
+    is the table as it would be with them.
     """
 
     columns: tuple[Column, ...]
     lines: Integers
     line_word: str = "line"
     hidden_lines: tuple[int, ...] = ()
+    unfiltered: "Dataset | None" = None
 
     def __len__(self) -> int:
         return len(self.lines)

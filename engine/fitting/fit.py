@@ -61,17 +61,36 @@ class Fit:
         """Whether the likelihood takes rows that belong together as independent."""
         return self.sample.clusters is not None and SUBJECT not in self.requested.parts
 
+    @property
+    def has_true_likelihood(self) -> bool:
+        """Tests between fits need one. A survey's weighted likelihood gives only estimates."""
+        return not self.ignores_clusters and self.sample.survey is None
+
+    @cached_property
+    def survey_variation(self) -> Floats:
+        """The covariance of the weighted score, under the survey's design."""
+        design = self.sample.survey
+        assert design is not None
+        return design.covariance(self.likelihood.cluster_scores(self.parameters, design.clusters))
+
     @cached_property
     def n_params(self) -> int:
         return Likelihood(self.requested, self.sample).size
 
     @property
     def aic(self) -> float:
-        return 2 * self.n_params - 2 * self.loglik
+        """In a survey each parameter costs its design effect (Lumley and Scott 2015)."""
+        if self.sample.survey is None:
+            return 2 * self.n_params - 2 * self.loglik
+        effects = float(np.trace(self.covariance @ self.survey_variation))
+        # A parameter on a boundary has no effect of its own, and costs the others' mean.
+        free = max(self.likelihood.size - self.information.flat.shape[1], 1)
+        return 2 * effects * self.n_params / free - 2 * self.loglik
 
     @property
-    def bic(self) -> float:
-        return self.n_params * float(np.log(self.sample.n)) - 2 * self.loglik
+    def bic(self) -> float | None:
+        """It has no weighted form that compares different families."""
+        return None if self.sample.survey else self.n_params * float(np.log(self.sample.n)) - 2 * self.loglik
 
     @property
     def log_alpha_place(self) -> int | None:

@@ -11,6 +11,7 @@ from engine.families.base import COUNT, ZERO, Counts, Family, Part
 from engine.families.two_part import Hurdle
 from engine.fitting.design import Design, blocks
 from engine.fitting.random_effects import Grouping, RandomEffects, renumbered
+from engine.fitting.survey import SurveyDesign
 from engine.fitting.variables import LogExposure, Variable
 from engine.jobs import Job
 
@@ -20,18 +21,20 @@ class Sampling:
     """How the rows were got, which standard errors must allow for whatever the model.
 
     A row stands for `frequencies` observations. `clusters` are numbered from 0 without gaps, and `times` put a
-    cluster's visits in order. With `are_totals`, a row holds the events of a whole group of people.
+    cluster's visits in order. With `are_totals`, a row holds the events of a whole group of people. In a
+    `survey` each row is one respondent, and `frequencies` are the sampling weights, scaled to a mean of 1.
     """
 
     frequencies: Floats
     clusters: Integers | None = None
     times: Floats | None = None
     are_totals: bool = False
+    survey: SurveyDesign | None = None
 
     def take(self, positions: Integers, frequencies: Floats) -> "Sampling":
         times = None if self.times is None else self.times[positions]
         clusters = None if self.clusters is None else renumbered(self.clusters[positions])
-        return Sampling(frequencies, clusters, times, self.are_totals)
+        return Sampling(frequencies, clusters, times, self.are_totals, self.survey and self.survey.take(positions))
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +65,20 @@ class Sample:
         return self.sampling.clusters
 
     @property
+    def survey(self) -> SurveyDesign | None:
+        return self.sampling.survey
+
+    @property
+    def copies(self) -> Floats:
+        """How many observations each row is. A respondent is one, whatever their weight."""
+        return np.ones(len(self)) if self.survey else self.weights
+
+    @property
+    def drawn_together(self) -> Integers | None:
+        """The clusters of the study or of the survey. In a survey that has none, each respondent is one."""
+        return self.survey.clusters if self.survey else self.clusters
+
+    @property
     def count_design(self) -> Design:
         return self.designs[COUNT]
 
@@ -72,7 +89,7 @@ class Sample:
     @cached_property
     def n(self) -> float:
         """The number of observations that the rows stand for."""
-        return float(self.weights.sum())
+        return float(np.rint(self.weights.sum()))
 
     @cached_property
     def zero_rows(self) -> int:
@@ -130,8 +147,9 @@ class Sample:
     def fixed_order(self) -> Integers:
         """The rows by outcome and then by a hash of their values, so that nothing drawn depends on the file's order."""
         clusters = () if self.clusters is None else (self.clusters,)
+        weights = (self.weights,) if self.survey else ()
         hashes = np.zeros(len(self), np.uint64)
-        for values in (self.offset, *(variable.values for variable in self.variables.values()), *clusters):
+        for values in (self.offset, *(variable.values for variable in self.variables.values()), *clusters, *weights):
             hashes = (hashes ^ (values.astype(float) + 0.0).view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
             hashes ^= hashes >> np.uint64(32)
         ranks = np.concatenate([[0], np.cumsum(np.diff(self.outcome) > 0)]).astype(np.uint64)

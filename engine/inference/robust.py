@@ -9,13 +9,16 @@ from engine.fitting.fit import Fit
 from engine.fitting.laplace import LaplaceLikelihood
 from engine.fitting.mixed_likelihood import MixedLikelihood
 from engine.inference.by_design import design_errors
-from engine.inference.covariance import SMALLEST_VARIANCE
+from engine.inference.covariance import SMALLEST_VARIANCE, Covariance
 from engine.inference.leave_one_out import LeaveOneOut, Vectors, whitened_deletions
+from engine.inference.linearised import linearised
 from engine.inference.robust_laplace import leave_one_unit_out
 from engine.jobs import Job
 
 
-def robust_covariance(fit: Fit, job: Job) -> LeaveOneOut:
+def robust_covariance(fit: Fit, job: Job) -> Covariance:
+    if fit.sample.survey:
+        return linearised(fit, job)
     if isinstance(fit.likelihood, MixedLikelihood):
         return _leave_one_subject_out(fit, fit.likelihood, job)
     if isinstance(fit.likelihood, LaplaceLikelihood):

@@ -13,6 +13,7 @@ from engine.inference.inference import Inference
 from engine.inference.leave_one_out import leave_one_out
 from engine.inference.measures import UnderlyingMean
 from engine.inference.missed_visits import Attendance, with_missed_visits
+from engine.inference.robust import robust_covariance
 from engine.inference.totals import AtLeastPoisson, PoissonInference, pearson_test
 from engine.jobs import Job
 from engine.modelling.menu import Description
@@ -47,12 +48,12 @@ class AnswerMethod:
 
 def _simplest(regression: Regression, job: Job) -> Inference:
     fit = regression.simplest(job)
-    return Inference(fit, design_errors(fit, job))
+    return Inference(fit, robust_covariance(fit, job))
 
 
 def _truncated(regression: Regression, job: Job) -> Inference:
     fit = regression.fitter.fit(Truncated(NegativeBinomial()), job)
-    return Inference(fit, design_errors(fit, job), UnderlyingMean())
+    return Inference(fit, robust_covariance(fit, job), UnderlyingMean())
 
 
 def _missed_visits(regression: Regression, job: Job) -> Inference:
@@ -175,7 +176,29 @@ def protocol_method(key: str, phrase: str, infer: Callable[[Regression, Job], In
     return AnswerMethod(key, f"the {phrase} model", described, infer, is_protocol=True, is_hc3=False)
 
 
+def _for_survey(method: AnswerMethod, name: str) -> AnswerMethod:
+    errors = "Taylor-linearised standard errors ({source})"
+    described = Description(f"survey-weighted {method.description.template.format(errors=errors)}", Reference.BINDER)
+    key = method.key.replace("robust", "survey")
+    return AnswerMethod(key, f"survey-weighted {name} regression", described, method.infer, is_hc3=False)
+
+
+_FOR_SURVEYS = {
+    method: _for_survey(method, name)
+    for method, name in (
+        (ROBUST_POISSON, "Poisson"),
+        (ROBUST_BINOMIAL, "binomial"),
+        (ROBUST_TRUNCATED, "zero-truncated negative binomial"),
+    )
+}
+
+
 def default_method(regression: Regression) -> AnswerMethod:
+    method = _unweighted_method(regression)
+    return _FOR_SURVEYS[method] if regression.sample.survey else method
+
+
+def _unweighted_method(regression: Regression) -> AnswerMethod:
     """With its zeros cut away, a mean count is not in proportion to the time at risk, as Poisson's offset assumes."""
     sample = regression.sample
     if sample.sampling.are_totals and not _has_missed_visits(regression):

@@ -37,5 +37,5 @@ def cached_regression(dataset: Dataset, outcome: str | None, spec: RegressionSpe
     roles = spec.model_dump_json(
         include={*RegressionSpec.column_fields, "row", "zeros_impossible", "exposure_unit", "exposure_recorded_in"}
     )
-    asked = (outcome, roles, repr(spec.visit_roles), spec.ties)
+    asked = (outcome, roles, repr(spec.visit_roles), spec.ties, dataset.unfiltered and dataset.unfiltered.fingerprint)
     return cached(dataset, asked, lambda: prepare_regression(dataset, outcome, spec, job))

@@ -19,13 +19,14 @@ from engine.inference.covariance import Covariance, model_covariance
 from engine.inference.effects import GroupEffects, group_effects
 from engine.inference.estimates import Estimate
 from engine.inference.inference import Inference
+from engine.inference.linearised import linearised
 from engine.inference.robust import robust_covariance
 from engine.inference.variance_components import Component, variance_components
 from engine.jobs import Job
 from engine.messages import Notice
 from engine.modelling.answer_method import AnswerMethod, protocol_method
 from engine.modelling.boundaries import boundary_notices
-from engine.modelling.menu import Dispersion, Model
+from engine.modelling.menu import Description, Dispersion, Model
 from engine.modelling.regression import Regression
 from engine.modelling.spec import RegressionSpec
 from engine.report.precision import Precision, precision
@@ -37,7 +38,7 @@ FEWEST_FREQUENCIES = 10
 class Fitted:
     """`frequencies` are the expected numbers of 0, 1, 2 ... and `bars` those in the plot's bins, both by group.
 
-    `inference` and all that follows from it have the model's own, classical errors.
+    `inference` and all that follows from it have the model's own, classical errors or, in a survey, linearised ones.
     """
 
     key: str
@@ -123,12 +124,15 @@ def model_inference(key: str, spec: RegressionSpec, regression: Regression, job:
     family = family_of(key, spec)
     check_suits(family, regression)
     fit = regression.fitter.fit(family, job)
-    return Inference(fit, model_covariance(fit, spec.menu[key].errors))
+    return Inference(fit, linearised(fit, job) if fit.sample.survey else model_covariance(fit, spec.menu[key].errors))
 
 
 def model_method(key: str, spec: RegressionSpec) -> AnswerMethod:
     """A model of the menu, as a protocol names it."""
-    return protocol_method(key, spec.menu[key].phrase, partial(model_inference, key, spec))
+    phrase = "survey-weighted " * bool(spec.survey) + spec.menu[key].phrase
+    method = protocol_method(key, phrase, partial(model_inference, key, spec))
+    weighted = Description(f"the {phrase} model, with Taylor-linearised standard errors")
+    return replace(method, description=weighted) if spec.survey else method
 
 
 def fit_model(key: str, spec: RegressionSpec, regression: Regression, bins: Bins, job: Job) -> Fitted | Failed:

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import special
 
-from engine.arrays import Flags, Floats, totals_by
+from engine.arrays import Flags, Floats, Integers, totals_by
 from engine.fitting.fit import Fit
 from engine.fitting.sample import Sample
 from engine.fitting.variables import Categorical, level_name, term_title
@@ -50,6 +50,7 @@ class GroupTotals:
     units: Floats
     units_with_events: Floats
     effective_events: Floats
+    weighted_means: Floats | None = None
 
     @property
     def concentrated(self) -> Flags:
@@ -58,7 +59,9 @@ class GroupTotals:
 
     @property
     def observed_means(self) -> Floats:
-        """Each level's events, for the time at risk of the average observation."""
+        """Each level's events, for the time at risk of the average observation. A survey's are weighted."""
+        if self.weighted_means is not None:
+            return self.weighted_means
         return self.events / self.exposure * self.exposure.sum() / self.n.sum()
 
 
@@ -127,7 +130,7 @@ def headline_of(regression: Regression, job: Job, method: AnswerMethod | None = 
 
 
 def group_totals(sample: Sample, group: Categorical) -> GroupTotals:
-    levels, events, copies = group.values, sample.outcome, sample.weights
+    levels, events, copies = group.values, sample.outcome, sample.copies
     n, exposure = totals_by(levels, copies), totals_by(levels, copies * np.exp(sample.offset))
     if sample.sampling.are_totals and sample.clusters is None:
         total, countless = totals_by(levels, copies * events), np.where(n > 0, np.inf, 0)
@@ -137,9 +140,14 @@ def group_totals(sample: Sample, group: Categorical) -> GroupTotals:
         levels, events, copies = cells % len(n), totals_by(members, copies * events), np.ones(len(cells))
     total, squares = totals_by(levels, copies * events), totals_by(levels, copies * events**2)
     effective = total**2 / np.where(squares > 0, squares, 1)
-    return GroupTotals(
-        n, total, exposure, totals_by(levels, copies), totals_by(levels, copies * (events > 0)), effective
-    )
+    units, with_events = totals_by(levels, copies), totals_by(levels, copies * (events > 0))
+    means = _weighted_means(sample, levels) if sample.survey else None
+    return GroupTotals(n, total, exposure, units, with_events, effective, means)
+
+
+def _weighted_means(sample: Sample, levels: Integers) -> Floats:
+    events, times = (totals_by(levels, sample.weights * by) for by in (sample.outcome, np.exp(sample.offset)))
+    return events / np.where(times > 0, times, np.nan) * times.sum() / sample.n
 
 
 def _obstacle(
@@ -149,8 +157,9 @@ def _obstacle(
     sample, design = regression.sample, regression.sample.count_design
     names = [level_name(group, group.levels[position]) for position in pair]
     for position, name in zip(pair, names, strict=True):
-        if totals.units[position] < 2:
-            unit = "row" if sample.clusters is None else "cluster"
+        is_in_one = sample.survey is not None and not np.ptp(sample.survey.clusters[group.values == position])
+        if totals.units[position] < 2 or is_in_one:
+            unit = "row" if sample.clusters is None and totals.units[position] < 2 else "cluster"
             text = (
                 f"{name} has only one {unit}, so chance variation in it cannot be judged. Merge it with another "
                 "group, or filter it out."
@@ -166,6 +175,12 @@ def _obstacle(
         return Notice("group_confounded", text, "problem")
     if totals.events[pair].max() == 0:
         return Notice("group_all_zero", f"Neither {names[0]} nor {names[1]} had any events to compare.", "problem")
+    if totals.events[pair].min() == 0 and sample.survey:
+        text = (
+            f"{names[totals.events[pair].argmin()]} had no events at all, so there is no finite ratio, and the exact "
+            "test has no form for a survey. Merge it with another group."
+        )
+        return Notice("group_all_zero", text, "problem")
     if totals.events[pair].min() > 0 and not is_finite:
         text = (
             f"{names[1]} and {names[0]} have too few events among comparable rows to give a finite ratio. "

@@ -73,7 +73,7 @@ def stages_of(
         with suppress(*BREAKDOWNS):
             fit = own.fitter.fit(family, job) if family else None
         before = stages[-1].fit if stages else None
-        if fit and before and fit.n_params > before.n_params and not fit.ignores_clusters:
+        if fit and before and fit.n_params > before.n_params and fit.has_true_likelihood:
             by_likelihood = nested_test(fit, before)
         stages.append(Stage(added, log_ratios, test, fit, by_likelihood))
     return stages

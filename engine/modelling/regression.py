@@ -25,6 +25,7 @@ from engine.modelling.forms import apply_forms
 from engine.modelling.limits import MOST_GROUPS
 from engine.modelling.rows import Selection, count_values, refuse_values, select_rows, show_rows, weight_values
 from engine.modelling.spec import RegressionSpec
+from engine.modelling.survey import about_one, checked_design, design_notices, sampling_weights
 from engine.modelling.terms import (
     alias_notices,
     bands_as_strata,
@@ -129,12 +130,15 @@ def prepare_regression(
     before = dataset[time].holds(baseline) if time and baseline else None
     if before is not None:
         among = ~before if among is None else among & ~before
+    if survey := spec.survey:
+        stands_for_some = sampling_weights(dataset, survey) != 0
+        among = stands_for_some if among is None else among & stands_for_some
     ceiling = ceiling_of(dataset, outcome, counts, spec)
     unwatched = ceiling.values == 0 if ceiling else _unwatched(dataset, spec.exposure, counts)
     if among is not None:
         unwatched &= among
     needed = [outcome, *names, *spec.ties.columns, *filter(None, [spec.exposure, ceiling.column if ceiling else None])]
-    selection = select_rows(dataset, needed, spec.weights, unwatched, among)
+    selection = select_rows(dataset, [*needed, *(survey.columns if survey else ())], spec.weights, unwatched, among)
     if before is not None:
         selection = replace(selection, at_baseline=np.flatnonzero(before))
     notices += [*more, *added, *selection.notices, *_unwatched_notices(dataset, spec.exposure, unwatched)]
@@ -153,7 +157,10 @@ def prepare_regression(
     for name in names:
         job.check()
         variables[name] = group if group and name == group.name else variable_of(dataset, name, rows, spec.reference)
-    weights = weight_values(dataset, spec.weights)[rows]
+    weights, drawn = weight_values(dataset, spec.weights)[rows], None
+    if survey:
+        weights, drawn = about_one(dataset.numbers(survey.weights)[rows]), checked_design(dataset, survey, rows)
+        notices += design_notices(dataset, survey, drawn)
     if group and spec.has_totals:
         alone = [
             name for name in names if name not in spec.forms and all(t == (name,) for t in count_names if name in t)
@@ -190,6 +197,7 @@ def prepare_regression(
             clusters,
             dataset[time].values[rows].astype(float) if time in variables else None,
             are_totals=spec.has_totals,
+            survey=drawn,
         ),
         {COUNT: count_design, ZERO: count_design if zero_names == count_names else design_of(zero_names)}
         | ({DISPERSION: design_of(spread_names)} if spread_names else {}),
@@ -230,6 +238,7 @@ def _check_roles(dataset: Dataset, outcome: str, predictors: list[str], spec: Re
         (spec.exposure, "the time at risk"),
         (spec.out_of, "its own maximum"),
         (spec.weights, "the weights"),
+        *((name, "part of the survey's design") for name in (spec.survey.columns if spec.survey else ())),
         *((name, "a column that ties rows together") for name in spec.ties.columns),
     ]
     for name, role in roles:

@@ -68,8 +68,8 @@ def weight_values(dataset: Dataset, name: str | None) -> Floats:
         raise UserError(
             "bad_weight",
             f'"{dataset[name].title}" has {dataset[name].text(rows[0])} on {dataset.place(rows[0])}. A weight says how '
-            "many people a row stands for, so it must be a whole number, 0 or more. Correct it, or choose no weights; "
-            "survey weights cannot be used.",
+            "many people a row stands for, so it must be a whole number, 0 or more. Correct it or, if it is a sampling "
+            "weight, say that a row is a respondent in a weighted survey.",
             show_rows(rows, name),
         )
     return np.rint(values)

@@ -46,6 +46,29 @@ class Ties(NamedTuple):
     time: str | None = None
 
 
+class Survey(BaseModel):
+    """The columns of a survey's design. Clusters are nested in strata."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+    column_fields: ClassVar[tuple[str, ...]] = ("weights", "strata", "clusters")
+
+    weights: str
+    strata: str | None = None
+    clusters: str | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        return list(filter(None, (self.weights, self.strata, self.clusters)))
+
+    @property
+    def drawn_unit(self) -> str:
+        return "cluster" if self.clusters else "respondent"
+
+    def changed(self, **columns: str | None) -> dict[str, Any]:
+        """As changes to a spec."""
+        return {"survey": {key: name for key, name in (self.model_dump() | columns).items() if name}}
+
+
 class Spec(BaseModel):
     """A spec may be incomplete or name columns that are gone; running it says so."""
 
@@ -67,6 +90,8 @@ class Spec(BaseModel):
     # The analyst's own words for any title or axis label of an exported figure, by its usual words.
     figure_text: dict[str, str] = Field(default_factory=dict)
     row: Row | None = None
+    # Every kind keeps it, so that one that cannot weight refuses instead of answering for the wrong people.
+    survey: Survey | None = None
     # What was studied, in the plural: "patients", "nests".
     unit: str = Field("", max_length=LONGEST_UNIT)
     # The topics of the replies that left the table and the other keys as they were.
@@ -133,6 +158,7 @@ class RegressionSpec(AdjustedSpec):
         "forms",
         "exposure",
         "weights",
+        "survey",
         "group",
         "subject",
     )
@@ -163,7 +189,7 @@ class RegressionSpec(AdjustedSpec):
     @property
     def has_totals(self) -> bool:
         """Whether a row's events are those of a population, and so at least Poisson. Out of a maximum they are not."""
-        return self.row == "total" and self.out_of is None
+        return self.row == "total" and self.out_of is None and self.survey is None
 
     @property
     def count_terms(self) -> tuple[str, ...]:

@@ -32,9 +32,11 @@ class Units:
 
 
 def units_of(regression: Regression) -> Units | None:
-    """None if some cluster has rows in both groups, which makes the groups depend on each other."""
+    """None if some cluster has rows in both groups, which makes the groups depend on each other, or in a survey."""
     sample = regression.sample
     assert regression.group is not None
+    if sample.survey:
+        return None
     groups, events, copies = regression.group.values, sample.outcome, sample.weights
     times = np.exp(sample.offset)
     usual = np.average(times, weights=copies)

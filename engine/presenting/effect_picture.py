@@ -76,6 +76,7 @@ def _groups_over_data(groups: GroupAnswer, margin: float | None) -> Plot:
         f"{found.names[0]}. The width of a grey bar is the share of the group with that "
         f"{'rate' if found.unit else 'count'}; the top bar gathers all that are higher."
     )
+    caption += " Both are weighted." * bool(regression.sample.survey)
     if margin:
         ratio = format_value(margin, Format.RATIO)
         marks.append(Line(Series(f"Margin {ratio}", 0), np.array([-0.5, x[-1] + 0.5]), np.full(2, limit), dashed=True))

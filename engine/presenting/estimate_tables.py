@@ -11,6 +11,7 @@ from engine.jobs import Job
 from engine.modelling.fitted import Fitted
 from engine.modelling.menu import Dispersion
 from engine.presenting.strata import is_of_strata, strata_note
+from engine.presenting.survey import LINEARISED_NOTE
 from engine.presenting.ties import component_title
 from engine.presenting.wording import P_HEADER, interval_cells, interval_headers, ratio_cells, ratio_headers
 from engine.report.formats import Format, sentence_case
@@ -21,13 +22,17 @@ CLASSICAL_NOTE = "Intervals and p-values are the model's own, as other software 
 
 
 def estimate_nodes(fitted: Fitted, exposure: str, strata: Sequence[Categorical] = ()) -> list[Node]:
-    """The coefficients of `strata` are only among the classical ones."""
+    """The coefficients of `strata` are only among the classical ones. A survey has just its linearised ones."""
+    is_survey = fitted.fit.sample.survey is not None
+    errors, strata = (LINEARISED_NOTE, ()) if is_survey else (ROBUST_NOTE, strata)
 
     def robust(job: Job) -> tuple[Node, ...]:
         printed = [found for found in fitted.robust_coefficients(job) if not is_of_strata(found.term, strata)]
-        *ratios, raw = _tables(fitted, fitted.key, printed, exposure, f"{ROBUST_NOTE} {strata_note(strata)}".strip())
+        *ratios, raw = _tables(fitted, fitted.key, printed, exposure, f"{errors} {strata_note(strata)}".strip())
         return (*ratios, Section("coefficients", "Raw coefficients", (raw,), Layout.FOLDED, reported=True))
 
+    if is_survey:
+        return [Deferred("robust", robust)]
     classical = _tables(
         fitted, f"{fitted.key}_classical", fitted.coefficients, exposure, CLASSICAL_NOTE, " (classical)"
     )
@@ -95,7 +100,8 @@ def _tables(
         )
         raw += [Row((f"Spread: log({scale})",), "heading", term="alpha"), *map(_raw_row, dispersion)]
     if spreads:
-        raw.append(Row(("Spread, with model-based limits",), "heading", term="alpha"))
+        limits = "" if fitted.fit.sample.survey else ", with model-based limits"
+        raw.append(Row((f"Spread{limits}",), "heading", term="alpha"))
     raw += [Row((title, *spread, "", "")) for title, spread in spreads]
     return [*nodes, Table(f"{key}_coefficients", f"{label}: coefficients", _raw_headers(), tuple(raw), (errors,))]
 

@@ -11,6 +11,8 @@ _SAYS_COUNT = re.compile(r"\b(count|number|total)\b", re.IGNORECASE)
 
 def row_word(regression: Regression) -> str:
     """In the plural."""
+    if regression.sample.survey:
+        return units("respondents")
     return units("observations") if regression.sample.clusters is None else members()
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 from engine.analyses.registry import reads_data
 from engine.data.dataset import Dataset, unused_name
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 # Stands for the analyses that are yet to be made, where steps need an owner.
 NEW_ANALYSES = "new"
+
+_subpopulations: WeakKeyDictionary[Dataset, Dataset] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -230,7 +233,15 @@ class Project:
                     *(action for action in outcome.actions if not isinstance(action, ShowRows)),
                     quoting=f"A step of this analysis cannot be applied: {step.sentence}. {outcome.in_full}",
                 )
-        return view.data
+        return view._as_subpopulation(job) if spec.survey and view.data and view.table.excluded else view.data
+
+    def _as_subpopulation(self, job: Job) -> Dataset:
+        """A survey's errors depend on the clusters of those who were excluded too."""
+        assert self.data is not None
+        if self.data not in _subpopulations:
+            keeping = [step for step in self.steps if step.row_effect != "excludes"]
+            _subpopulations[self.data] = replace(self.data, unfiltered=replay(self.table_as_read, keeping, job)[0].data)
+        return _subpopulations[self.data]
 
     def analysis(self, analysis_id: str | None) -> Analysis | None:
         return next((each for each in self.analyses if each.id == analysis_id), None)

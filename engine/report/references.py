@@ -11,6 +11,8 @@ class Reference(Enum):
         "1974;19:716–723.")
     BERNAL = ("Bernal et al. 2017", "Bernal JL, Cummins S, Gasparrini A. Interrupted time series "
         "regression for the evaluation of public health interventions: a tutorial. Int J Epidemiol 2017;46:348–355.")
+    BINDER = ("Binder 1983", "Binder DA. On the variances of asymptotically normal estimators from complex surveys. "
+        "Int Stat Rev 1983;51:279–292.")
     BOOS = ("Boos 1992", "Boos DD. On generalized score tests. Am Stat 1992;46:327–333.")
     CAMERON = ("Cameron and Trivedi 2013", "Cameron AC, Trivedi PK. Regression Analysis of Count Data. 2nd ed. "
         "Cambridge: Cambridge University Press; 2013.")
@@ -37,6 +39,8 @@ class Reference(Enum):
         "Biometrika 1986;73:13–22.")
     LONG = ("Long et al. 2014", "Long DL, Preisser JS, Herring AH, Golin CE. A marginalized zero-inflated Poisson "
         "regression model with overall exposure effects. Stat Med 2014;33:5151–5165.")
+    LUMLEY = ("Lumley and Scott 2015", "Lumley T, Scott A. AIC and BIC for modeling with complex survey data. J Surv "
+        "Stat Methodol 2015;3:1–18.")
     MACKINNON = ("MacKinnon and White 1985", "MacKinnon JG, White H. Some heteroskedasticity-consistent covariance "
         "matrix estimators with improved finite sample properties. J Econom 1985;29:305–325.")
     MANCL = ("Mancl and DeRouen 2001", "Mancl LA, DeRouen TA. A covariance estimator for GEE with improved "

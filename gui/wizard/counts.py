@@ -174,6 +174,8 @@ def sentences(state: State) -> list[str]:
     found = [template.format(quoted(state[key])) for key, template in templates.items() if state[key]]
     if has_ceiling(state):
         found.insert(1, f"It is out of {ceiling_title(state)}.")
+    if survey := state["survey"]:
+        found.append(f"Respondents are weighted by {quoted(survey.weights)}.")
     if state["predictors"]:
         found.append(f"The models include {listed(list(map(quoted, state['predictors'])))}.")
     found += [f"{quoted(name)} enters {FORM_PHRASES[form]}." for name, form in state["forms"].items()]

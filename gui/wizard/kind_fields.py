@@ -29,13 +29,16 @@ class OtherOutcomeField(Field):
             link.setToolTip(tooltip(KINDS[kind].help))
             lines.addLayout(row(link, None))
         self.body.addLayout(lines)
-        self.only_when(lambda state: not KINDS[state.spec.kind].waits)
+        self.only_when(
+            lambda state: not (KINDS[state.spec.kind].waits or (state["survey"] and state.spec.kind == "counts"))
+        )
 
     def show_state(self, state: State) -> None:
         kind, is_long = state.spec.kind, bool(state.get("subject"))
         present = "counts" if kind == "two_groups" or (kind == "repeated" and is_long) else kind
         for other, link in self.links.items():
-            link.setVisible(other != present and not (other == "repeated" and is_long))
+            is_possible = other == "counts" or not state["survey"]
+            link.setVisible(is_possible and other != present and not (other == "repeated" and is_long))
 
 
 class EveryMethodField(SwitchField):
@@ -45,7 +48,11 @@ class EveryMethodField(SwitchField):
         self.only_when(
             lambda state: (
                 state.spec.kind == "two_groups"
-                or (state.spec.kind == "counts" and bool(state["group"]) and not state["has_totals"])
+                or (
+                    state.spec.kind == "counts"
+                    and bool(state["group"])
+                    and not (state["has_totals"] or state["survey"])
+                )
             )
         )
 

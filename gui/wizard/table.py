@@ -8,11 +8,12 @@ from PySide6.QtWidgets import QButtonGroup, QLineEdit, QRadioButton
 from engine.advice.roles import Role
 from engine.advice.row_meaning import ROWS, TOTAL_BY_PERSON, Proposal, changes_for, row_of
 from engine.analyses.registry import KINDS, changed_spec
-from engine.modelling.spec import LONGEST_UNIT, Row
+from engine.modelling.spec import LONGEST_UNIT, Row, Survey
 from gui.widgets import Label, button, column, literal, row
 from gui.wizard.column_fields import ColumnField, VisitsField
 from gui.wizard.fields import MoreOptions
 from gui.wizard.form import Field, State, Step
+from gui.wizard.survey import SurveyField
 from gui.wizard.ties import ClustersField
 
 _ROLES = ("outcome", "count", "group", "exposure", "weights", "subject", "time")
@@ -27,6 +28,11 @@ def _proposal(state: State) -> Proposal | None:
 def _row(state: State) -> Row:
     proposal = _proposal(state)
     return proposal.row if proposal else row_of(state.spec) or "person"
+
+
+def _survey(state: State) -> Survey | None:
+    proposal = _proposal(state)
+    return Survey(**proposal.keys["survey"]) if proposal and "survey" in proposal.keys else state.spec.survey
 
 
 def _answer(state: State, chosen: Row) -> dict[str, object]:
@@ -160,6 +166,8 @@ def _fields() -> list[Field]:
         _TotalField(),
         _NeededField("total", "exposure", "Which column is the population or person-time?"),
         _NeededField("tally", "weights", "Which column says how many?"),
+        SurveyField("weights", _survey).only_when(lambda state: _row(state) == "respondent"),
+        *(SurveyField(part, _survey).only_when(lambda state: bool(_survey(state))) for part in ("strata", "clusters")),
         _UnitField(),
         MoreOptions(weights, in_use=lambda state: state["weights"]).only_when(_may_have_weights_too),
     ]

@@ -92,7 +92,9 @@ def trial_step(models: Labels = _models_of_kind) -> Step:
             MarginField(),
             SubgroupsField(),
             BaselineField(),
-            SwitchField("screen", "Screen them for imbalance", "Which of them predict the group? Exploratory."),
+            SwitchField(
+                "screen", "Screen them for imbalance", "Which of them predict the group? Exploratory."
+            ).only_when(lambda state: not state["survey"]),
         ]
         first = SentencesField("For trials", lambda _: ["Choose the groups first, and this step has more to offer."])
         return [first.only_when(lambda state: not state["group"]), *(each.only_when(_has_group) for each in asked)]

@@ -1,7 +1,7 @@
 # Run it with: Rscript report.R
 #
 # It fits each model again and prints R's estimates beside Countwise's. `agreement` then has a row for each model.
-# It uses MASS, pscl and sandwich, and geepack and glmmTMB for the models that need them.
+# It uses MASS, pscl and sandwich, and geepack, glmmTMB and survey for the models that need them.
 #
 # Where conventions differ
 # - Dispersion: Countwise gives alpha, with variance mu + alpha mu^2. R gives theta, which is 1 / alpha.
@@ -18,6 +18,8 @@
 #   Countwise uses adaptive quadrature; they differ most when subjects have few rows or small counts.
 # - GEE: geepack estimates the working correlation in another way, most of all for AR(1).
 # - The distribution-free ZIP's two estimating equations are the score equations of pscl's ZIP.
+# - Surveys: svyglm takes one degree of freedom from the design's for each predictor. Countwise keeps the design's, but
+#   gives fewer to an estimate that rests on a few clusters, so the same errors may give other p-values.
 # - Generalised Poisson: glmmTMB may not reach a variance below the mean.
 
 options(contrasts = c("contr.treatment", "contr.poly"), width = 200)
@@ -239,6 +241,7 @@ overall_effect <- function(fit, d, group, errors = leave_one_out) {
     rate <- drop(x %*% coef(fit))
     rate <- if (identical(family(fit)$link, "logit")) plogis(rate) else exp(rate)
     mu <- rate * if (is.null(d[["exposure"]])) 1 else d$exposure
+    if (!is.null(d[["sampling_weight"]])) mu <- mu * d$sampling_weight
     c(log(mean(mu)), colSums(mu * (1 - rate * identical(family(fit)$link, "logit")) * x) / sum(mu))
   }
   means <- sapply(levels(d[[group]]), average)
@@ -341,6 +344,72 @@ averaged_reml <- function(fits, period, terms, correlations, shares) {
   p <- 2 * pmin(pt(b / se, n - ncol(x)) %*% weight, pt(-b / se, n - ncol(x)) %*% weight)
   vcov <- diag(drop((se^2 + (b - estimate)^2) %*% weight), length(terms))
   structure(list(estimate = estimate, vcov = vcov, p = c(p)), class = "effect")
+}
+
+# ---- Surveys ----
+
+# `drawn` has each stratum's clusters in the whole survey. Those with nobody in `d` get a row that subset() leaves out.
+survey_design <- function(d, drawn) {
+  options(survey.lonely.psu = "adjust")
+  absent <- rep(seq_along(drawn), drawn - tabulate(d$survey_stratum[!duplicated(d$survey_cluster)], length(drawn)))
+  others <- d[rep(1, length(absent)), ]
+  others$survey_stratum <- absent
+  others$survey_cluster <- -seq_along(absent)
+  whole <- survey::svydesign(~survey_cluster, strata = ~survey_stratum, weights = ~sampling_weight, data = rbind(d, others))
+  subset(whole, survey_cluster > 0)
+}
+
+# zeroinfl leaves the weights out of its gradient for theta, and so stops short. This climbs the rest of the way.
+to_the_top <- function(fit, d) {
+  x <- model.matrix(fit, "count")
+  z <- model.matrix(fit, "zero")
+  part <- rep(1:3, c(ncol(x), ncol(z), 1))
+  loglik <- function(b) {
+    mu <- exp(x %*% b[part == 1]) * if (is.null(d[["exposure"]])) 1 else d$exposure
+    p <- fit$linkinv(z %*% b[part == 2])
+    chance <- dnbinom(d$y, exp(b[part == 3]), mu = mu, log = TRUE)
+    sum(d$sampling_weight * ifelse(d$y == 0, log(p + (1 - p) * exp(chance)), log1p(-p) + chance))
+  }
+  scale <- 1 / sqrt(colMeans(cbind(x, z, 1)^2))
+  control <- list(fnscale = -1, reltol = 1e-15, maxit = 5000, parscale = scale, ndeps = rep(1e-5, length(part)))
+  top <- optim(unname(c(coef(fit), log(fit$theta))), loglik, method = "BFGS", control = control)
+  fit$coefficients$count[] <- top$par[part == 1]
+  fit$coefficients$zero[] <- top$par[part == 2]
+  fit$theta <- exp(top$par[part == 3])
+  fit$loglik <- top$value
+  fit
+}
+
+# Linearised errors of a weighted glm, glm.nb, zeroinfl or hurdle, from numerical derivatives in all its parameters.
+linearised <- function(fit, d) {
+  has_zero_part <- inherits(fit, c("zeroinfl", "hurdle"))
+  x <- if (has_zero_part) list(model.matrix(fit, "count"), model.matrix(fit, "zero")) else list(model.matrix(fit))
+  b <- if (has_zero_part) fit$coefficients else list(coef(fit))
+  is_binomial <- identical(fit$family$link, "logit")
+  at <- mapply(`%*%`, x, b)
+  if (!is_binomial && !is.null(d[["exposure"]])) at[, 1] <- at[, 1] + log(d$exposure)
+  has_theta <- length(fit$theta) && fit$theta < 1e3 * mean(exp(at[, 1]))
+  if (has_theta) {
+    x <- c(x, list(matrix(1, nrow(d))))
+    at <- cbind(at, log(fit$theta))
+  }
+  loglik <- function(at) {
+    if (is_binomial) return(dbinom(d$y, d$most, plogis(at[, 1]), log = TRUE))
+    chance <- function(y) dnbinom(y, if (has_theta) exp(at[, ncol(at)]) else Inf, mu = exp(at[, 1]), log = TRUE)
+    if (!has_zero_part) return(chance(d$y))
+    p <- fit$linkinv(at[, 2])
+    if (inherits(fit, "hurdle")) return(ifelse(d$y == 0, log1p(-p), log(p) + chance(d$y) - log(-expm1(chance(0)))))
+    ifelse(d$y == 0, log(p + (1 - p) * exp(chance(0))), log1p(-p) + chance(d$y))
+  }
+  parts <- seq_along(x)
+  slope <- function(f, part) function(at) {
+    step <- outer(rep(1e-3, nrow(d)), parts == part)
+    (f(at + step) - f(at - step)) / 2e-3
+  }
+  curve <- function(i, j) crossprod(x[[i]], -d$sampling_weight * slope(slope(loglik, i), j)(at) * x[[j]])
+  information <- do.call(rbind, lapply(parts, function(i) do.call(cbind, lapply(parts, curve, i = i))))
+  scores <- do.call(cbind, lapply(parts, function(part) slope(loglik, part)(at) * x[[part]]))
+  vcov(survey::svytotal(scores %*% solve(information, tol = 0), design))
 }
 
 # ---- Simulation ----
@@ -464,7 +533,7 @@ compare <- function(model, fit, term, estimate, se, loglik = NA, errors = own_er
   is_approximate <- inherits(fit, "geeglm") || (inherits(fit, "glmmTMB") && length(fit$modelInfo$reTrms$cond$cnms))
   se_gap <- largest(pmax(their_se / se, se / their_se) - 1)
   # sandwich holds glm.nb's theta fixed, and at a boundary Countwise gives the errors of the limiting model.
-  is_loose <- is_approximate || anyNA(se) || (inherits(fit, "negbin") && !identical(errors, own_errors))
+  is_loose <- is_approximate || anyNA(se) || (inherits(fit, "negbin") && !identical(errors, own_errors) && !identical(errors, linearised))
   errors_differ <- isTRUE(se_gap > if (is_loose) 0.3 else 0.03)
   verdict <- if (is.na(gap)) {
     "no finite estimate to compare"

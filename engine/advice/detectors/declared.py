@@ -8,7 +8,7 @@ import numpy as np
 from engine.advice import names
 from engine.advice.column_profile import present_values, profile
 from engine.advice.detectors.values import code_replies, top_code
-from engine.advice.detectors.weights import SURVEY
+from engine.advice.detectors.weights import as_survey
 from engine.advice.inspection import Inspection, show
 from engine.advice.question import Question, Reply
 from engine.data.dataset import Column, Kind, number_text
@@ -72,7 +72,7 @@ def weight_switched_on(table: Inspection) -> Iterator[Question]:
         "row",
         f"What is the weight {called}?",
         'The file was saved with "Weight cases" switched on, so SPSS uses it in every analysis.',
-        (*[tally] * profile(column).whole, SURVEY, ignored),
+        (*[tally] * profile(column).whole, as_survey(table, column), ignored),
     )
 
 

@@ -66,7 +66,7 @@ def is_named_unit(column: Column, sets: Partition) -> bool:
 
 
 def shared_values(table: Inspection) -> Iterator[Question]:
-    if table.fit is None or table.role("weights"):
+    if table.fit is None or table.role("weights") or (table.spec.survey and table.spec.survey.clusters):
         return
     units = _Units.of(table, table.fit)
     candidates = sorted(filter(could_name_units, table.spare), key=lambda column: not names.is_unit(column))
@@ -168,6 +168,8 @@ def _question(table: Inspection, tie: _Tie) -> Question:
 
 
 def _together(table: Inspection, column: Column, label: str = "Yes, they belong together") -> Reply:
+    if table.spec.survey:
+        return Reply(label, table.spec.survey.changed(clusters=column.name))
     if table.takes("clusters") and table.key("subject"):
         return Reply(label, {"clusters": [*table.key("clusters"), column.name]})
     if table.takes("subject"):
@@ -185,7 +187,8 @@ def _row(table: Inspection) -> dict[str, str]:
 def _joined_to(table: Inspection, column: Column, parent: Column, label: str = "Yes, within a group") -> Reply:
     name = unused_name(f"{column.name} in {parent.name}", table.dataset)
     step = {"step": "combine", "name": name, "first": parent.name, "second": column.name}
-    return Reply(label, {"subject": name, **_row(table)}, step)
+    survey = table.spec.survey
+    return Reply(label, survey.changed(clusters=name) if survey else {"subject": name, **_row(table)}, step)
 
 
 def restarting_ids(table: Inspection) -> Iterator[Question]:

@@ -15,10 +15,17 @@ from engine.advice.likeness import Partition
 from engine.advice.question import Question, Reply
 from engine.advice.quick_fit import MATTERING_WIDTH, QuickFit
 from engine.data.dataset import Column, Kind
+from engine.modelling.spec import Survey
 from engine.report.formats import counted
 
 _MOST_TALLY_COLUMNS, _MOST_TALLY_ROWS = 8, 20_000
-SURVEY = Reply("It is a survey's sampling weight", {"row": "respondent", "weights": None})
+
+
+def as_survey(table: Inspection, column: Column, label: str = "It is a survey's sampling weight") -> Reply:
+    """A column that tied rows together becomes the survey's cluster."""
+    survey = Survey(weights=column.name, clusters=table.key("subject") if table.spec.kind == "counts" else None)
+    untied = {key: None for key in ("weights", "subject") if table.key(key)}
+    return Reply(label, {"row": "respondent", **untied, **survey.changed()})
 
 
 def doubtful_frequencies(table: Inspection) -> Iterator[Question]:
@@ -46,7 +53,7 @@ def doubtful_frequencies(table: Inspection) -> Iterator[Question]:
         "of whom had the whole value in their row.",
         (
             *[population] * table.takes("exposure"),
-            SURVEY,
+            as_survey(table, column),
             Reply("So many people each had this value", topic=f"{column.name} as frequencies"),
         ),
     )
@@ -163,6 +170,6 @@ def unused_survey_weight(table: Inspection) -> Iterator[Question]:
         "row",
         f'Is "{column.title}" a survey\'s sampling weight?',
         "Its name says so. Without it, the results describe those who were asked, and not the population.",
-        (replace(SURVEY, label="Yes, it is"), unweighted),
+        (as_survey(table, column, "Yes, it is"), unweighted),
         bool(matters or table.fit.differs_from(replace(table.fit, weights=weights))),
     )

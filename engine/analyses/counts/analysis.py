@@ -24,6 +24,7 @@ from engine.modelling.predictor_sets import stray_notices
 from engine.modelling.regression import Regression
 from engine.modelling.trial.protocol import Protocol, follow_protocol
 from engine.presenting.checks.cautions import AnswerChecks, joined
+from engine.presenting.survey import SurveyFacts
 from engine.presenting.trial.extras import Extras, extras_of
 from engine.presenting.trial.protocol import protocol_notices
 
@@ -61,6 +62,10 @@ class CountsAnalysis:
     @property
     def answer_checks(self) -> AnswerChecks:
         return AnswerChecks(*self.as_modelled, self.regression, self.headline)
+
+    @property
+    def survey(self) -> SurveyFacts | None:
+        return SurveyFacts.of(self.dataset, self.spec, self.regression.sample)
 
     @property
     def visits_due(self) -> int:
@@ -126,6 +131,7 @@ class CountsAnalysis:
                 "independent rows and are withheld; AIC assumes that too, so take the ranking as a description."
             )
             notices.append(Notice("clustered", text))
+        notices += self.survey.notices if self.survey else []
         return [
             *joined(notices, self.cautions),
             *stray_notices(self.regression, self.spec.predictor_sets),

@@ -58,7 +58,10 @@ class Checker:
     def simulated(self, job: Job) -> Simulated:
         return self._once("simulated", lambda: simulate_checks(self.single(), self.analysis.spec.seed, job))
 
-    def largest(self, job: Job) -> Largest:
+    def largest(self, job: Job) -> Largest | None:
+        """None in a survey, where it depends on who was oversampled."""
+        if self.model.fit.sample.survey:
+            return None
         return self._once("largest", lambda: largest_count(Observations.of(self.model.fit), job))
 
     def residuals(self, job: Job) -> Residuals:
@@ -134,6 +137,8 @@ class Checker:
         sample = self.model.fit.sample
         if not self.has_distribution or self.inflated_key is None:
             return "It needs whole counts and a model with a zero-inflated form."
+        if sample.survey:
+            return "It has no form for a weighted survey."
         if not sample.zero_rows:
             return "There are no zeros."
         if sample.clusters is not None:
@@ -159,7 +164,7 @@ class Checker:
     def scores(self, job: Job) -> dict[str, refitting.Score] | None:
         analysis = self.analysis
         families = {fitted.key: fitted.fit.requested for fitted in ranked(analysis.fitted)}
-        if "cross_validation" not in analysis.spec.extra_checks or not families:
+        if "cross_validation" not in analysis.spec.extra_checks or not families or analysis.spec.survey:
             return None
         return self._once(
             ("scores", *families.items()),

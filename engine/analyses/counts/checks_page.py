@@ -48,7 +48,7 @@ def checks_page(analysis: CountsAnalysis) -> Section:
         fold("predictors", "Predictors", _predictors),
         fold("influence", "Influence", _influence),
     ]
-    if checker.has_distribution:
+    if checker.has_distribution and not analysis.spec.survey:
         evidence.append(fold("further", "On request", excess_zeros_nodes, cross_validation_nodes))
     verdicts = Deferred("verdicts", partial(_nodes, _verdicts, checker), watched=True)
     without = [] if analysis.spec.without_line is None else [later("without", Checker.comparison)]
@@ -114,6 +114,11 @@ def _scope(checker: Checker) -> list[str]:
             f"Residuals, simulations and tests of curves use a random {used:,} of the {sample.n:,.0f} observations; "
             "the other checks use them all."
         )
+    if sample.survey:
+        notes.append(
+            "Respondents count in proportion to their weights, so a point may stand more than once. Verdicts allow "
+            "for that and for any clusters. Bands in plots do not, and may be too narrow."
+        )
     if sample.clusters is not None:
         notes.append("Verdicts allow for the clusters. Bands in plots do not, and may be too narrow.")
     return notes
@@ -133,7 +138,9 @@ def _rootograms(checker: Checker, job: Job) -> Iterable[Node]:
     yield Section("models", "", drawn, Layout.GRID)
     yield Text(
         "Each bar hangs from the frequency that the model expects, and should end within the band around zero. A bar "
-        "that ends below it is a count seen more often than expected; above it, less often.",
+        "that ends below it is a count seen more often than expected; above it, less often."
+        + " The frequencies are weighted, and the band is too narrow for that."
+        * bool(analysis.spec.survey),
         "note",
     )
 
@@ -173,7 +180,9 @@ def _spread(checker: Checker, job: Job) -> Iterable[Node]:
         yield Section("simulated", "", drawn, Layout.GRID, across=3)
         yield Text(
             f"Zeros and spread are set against {DATA_SETS} data sets simulated from the model, allowing for its being "
-            "fitted to these data. The distribution of the largest count is worked out directly.",
+            "fitted to these data."
+            + " The distribution of the largest count is worked out directly."
+            * bool(checker.largest(job)),
             "note",
         )
     yield from _notices(checker, job, "spread_trend", "spread_groups")

@@ -52,9 +52,9 @@ def recommend(fitted: Mapping[str, Fitted], always_zeros: str) -> str | None:
 
 
 def compare(fitted: Mapping[str, Fitted]) -> list[Comparison]:
-    """Every test between a model and a simpler one within it. None is valid with fractions or ignored clusters."""
+    """Every test between a model and a simpler one within it. None is valid with fractions, weights or clusters."""
     by_family = {
-        model.fit.requested: model for model in fitted.values() if model.is_ranked and not model.fit.ignores_clusters
+        model.fit.requested: model for model in fitted.values() if model.is_ranked and model.fit.has_true_likelihood
     }
     found = []
     for larger in by_family.values():

@@ -1,6 +1,7 @@
 """Tables that set the models beside each other."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from engine.analyses.counts.analysis import CountsAnalysis
@@ -12,6 +13,7 @@ from engine.inference.estimates import Estimate
 from engine.jobs import Job
 from engine.modelling.fitted import Fitted
 from engine.presenting.strata import is_of_strata, strata_note, strata_of
+from engine.presenting.survey import LINEARISED_NOTE
 from engine.presenting.ties import component_title
 from engine.presenting.wording import P_HEADER, ratio_cells, ratio_headers
 from engine.report.formats import Format, sentence_case
@@ -35,7 +37,7 @@ def ranking_table(analysis: CountsAnalysis) -> Table | None:
     order = ranked(analysis.fitted)
     if not order:
         return None
-    headers = (
+    headers: tuple[Header, ...] = (
         Header("Model"),
         Header("Parameters", Format.WHOLE, term="parameters"),
         Header("AIC", Format.STATISTIC, term="aic"),
@@ -61,6 +63,10 @@ def ranking_table(analysis: CountsAnalysis) -> Table | None:
             f"Lower is better, but only among these models, which share {analysis.regression.selection.n:,} rows. "
             "Losing rows lowers AIC by itself. To judge a predictor, compare sets of predictors."
         )
+    if analysis.survey:
+        note += " AIC is the design-based form, which allows for the survey. BIC has no such form."
+        headers = (*headers[:4], *headers[5:])
+        rows = tuple(replace(row, cells=(*row.cells[:4], *row.cells[5:])) for row in rows)
     return Table("ranking", "Models from best to worst", headers, rows, (note,))
 
 
@@ -85,6 +91,7 @@ def zeros_table(analysis: CountsAnalysis) -> Table:
         for fitted in analysis.distributions
     ]
     note = "Hurdle models match the zeros by construction, and matching them does not show that a model fits."
+    note += " Numbers are weighted, and scaled to the number of respondents." * bool(sample.survey)
     return Table("zeros", "Zeros captured", headers, tuple(rows), (note,))
 
 
@@ -146,7 +153,8 @@ def effects_table(analysis: CountsAnalysis) -> Table | None:
                     )
                 )
     headers = (Header("Model"), *ratio_headers(), Header("Difference in means", Format.ESTIMATE, term="difference"))
-    note = "Each model's ratio of overall means, zeros included. Its classical interval holds only if it fits."
+    note = "Each model's ratio of overall means, zeros included. "
+    note += LINEARISED_NOTE if analysis.survey else "Its classical interval holds only if it fits."
     return Table("effects", "Overall effect in each model", headers, tuple(rows), (note,))
 
 
@@ -174,11 +182,11 @@ def side_by_side(analysis: CountsAnalysis) -> Section:
 
         return Section(title.lower(), title, (Deferred("robust", table),))
 
+    kinds = {"Linearised": classical} if analysis.survey else {"Robust": robust, "Classical": classical}
     choices = (
         classical("Ratios", ratio),
         classical("Coefficients", lambda estimate, _: estimate.value),
-        *(robust(f"Robust {name}", cell) for name, cell in errors.items()),
-        *(classical(f"Classical {name}", cell) for name, cell in errors.items()),
+        *(section(f"{kind} {name}", cell) for kind, section in kinds.items() for name, cell in errors.items()),
     )
     return Section("side_by_side", "Show", choices, Layout.CHOICE)
 
@@ -210,6 +218,8 @@ def _side_by_side(
         ("BIC", "bic"): lambda fitted: _statistic(fitted.fit.bic, fitted.is_ranked),
         ("Mean squared error", "mse"): lambda fitted: _statistic(fitted.fit.mse, True),
     }
+    if analysis.survey:
+        del summaries["BIC", "bic"]
     rows += [Row((title, *map(summary, models)), term=term) for (title, term), summary in summaries.items()]
     headers = (Header("Term"), *(Header(fitted.model.short, Format.ESTIMATE) for fitted in models))
     note = "The zero part always models the chance of a zero. A dash marks a term with no finite estimate."
@@ -235,5 +245,5 @@ def _component(place: int, fitted: Fitted) -> Cell:
     return components[place].value if (components := fitted.components) else ""
 
 
-def _statistic(value: float, exists: bool) -> Cell:
+def _statistic(value: float | None, exists: bool) -> Cell:
     return Formatted(value, Format.STATISTIC) if exists else ""

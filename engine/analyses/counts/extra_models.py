@@ -65,7 +65,7 @@ def special_notices(
     sample = regression.sample
     if regression.ceiling or spec.has_totals:
         return
-    if _is_narrow(spec, poisson, dispersion, *NOTABLY_NARROW):
+    if _is_narrow(spec, poisson, dispersion, *NOTABLY_NARROW) and not spec.survey:
         text = (
             f"The counts are underdispersed: their variance is only {dispersion:.2g} times what Poisson expects. "
             "Poisson's own intervals are then too wide; those in the answer allow for it."
@@ -74,8 +74,9 @@ def special_notices(
         adding = (ChangeSpec(f"Add {MODELS[key].phrase}", {"models": [*keys, key]}) for key in absent)
         yield Notice("underdispersed", text, "info", tuple(adding))
     if spec.zeros_impossible and sample.zero_rows:
+        zeros = sample.copies[: sample.zero_rows].sum()
         text = (
-            f'You said that "{regression.outcome}" cannot be 0, but it is in {sample.zero_share * sample.n:,.0f} of '
+            f'You said that "{regression.outcome}" cannot be 0, but it is in {zeros:,.0f} of '
             "the rows, so the zero-truncated models cannot be used. Correct those rows, or change your answer."
         )
         yield Notice("zeros_present", text, "caution", (ChangeSpec("Zeros are possible", {"zeros_impossible": False}),))

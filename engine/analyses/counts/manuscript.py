@@ -43,8 +43,11 @@ _BEYOND_CHECKS = ("models_disagree", "unequal_loss")
 
 def write(analysis: CountsAnalysis, job: Job) -> Manuscript:
     cite, models = Citations(), [fitted.model for fitted in analysis.models.values()]
-    errors = shared.model_errors(models, subject_title(analysis), cite)
     answer = statements_of(analysis, job)
+    if survey := analysis.survey:
+        in_full = manuscript_of(analysis, answer, survey.methods_in_full(), survey.model_methods(cite), (), cite, job)
+        return article_of(analysis, answer, in_full, job, survey.methods())
+    errors = shared.model_errors(models, subject_title(analysis), cite)
     in_full = manuscript_of(analysis, answer, (), errors, (), cite, job)
     return article_of(analysis, answer, in_full, job)
 

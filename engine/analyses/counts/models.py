@@ -43,7 +43,9 @@ def _asked_for(spec: RegressionSpec, regression: Regression) -> list[str]:
         return usual_ones if whole else [*usual_ones, WITHOUT_LIKELIHOOD]
     if spec.models is None:
         usual = (key for key, model in MODELS.items() if model.default and suits_counts(key, spec, regression.sample))
-        return [key for key in usual if whole or family_of(key, spec).allows_fractions]
+        keys = [key for key in usual if whole or family_of(key, spec).allows_fractions]
+        # In a survey every model has linearised errors, so Poisson's variants would only repeat it.
+        return [key for key in keys if not (spec.survey and whole) or MODELS[key].has_likelihood]
     if not spec.models:
         raise IncompleteError("Choose at least one model.")
     for key in spec.models:

@@ -42,8 +42,9 @@ def models_page(analysis: CountsAnalysis, about_models: Sequence[Node] = ()) -> 
         tables.tests_table(analysis),
         xia_procedure(analysis.xia) if analysis.xia else None,
     )
+    title = "Side by side" if analysis.survey else "Side by side, and tests between the models"
     parts: tuple[tuple[str, str, tuple[Node, ...]], ...] = (
-        ("compare", "Side by side, and tests between the models", tuple(filter(None, compared))),
+        ("compare", title, tuple(filter(None, compared))),
         ("estimates", "Each model's estimates", _estimates(analysis)),
         ("fit", "Observed and fitted, in detail", _fit_nodes(analysis)),
     )

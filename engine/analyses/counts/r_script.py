@@ -6,10 +6,14 @@ from engine.analyses.counts.analysis import CountsAnalysis
 from engine.jobs import Job
 from engine.presenting.r.frame import RFrame
 from engine.presenting.r.models import frame_of, headline_code, model_code
+from engine.presenting.r.survey import survey_code
 
 
 def write(analysis: CountsAnalysis, job: Job) -> str:
     frame = frame_of(analysis.regression)
+    if analysis.spec.survey:
+        fits = survey_code(frame, analysis.regression, analysis.usual, analysis.fitted.values(), analysis.spec)
+        return "\n\n".join([frame.code(), *fits])
     return "\n\n".join([frame.code(), *fits_code(analysis, frame, "")])
 
 

@@ -23,6 +23,7 @@ def counts_values(analysis: CountsAnalysis) -> Values:
     of_models = [notice for fitted in analysis.models.values() for notice in analysis.notices_of(fitted)]
     return {
         **row_values(analysis.regression.selection),
+        **({"survey": analysis.survey.values} if analysis.survey else {}),
         "observed_zero_share": analysis.regression.sample.zero_share,
         "recommended": analysis.recommended and analysis.recommended.key,
         "xia_procedure": analysis.xia and analysis.xia.key,

@@ -41,11 +41,12 @@ class Influence:
 
 def influence_on(regression: Regression, headline: Headline, job: Job) -> Influence | None:
     """None where the answer has no finite estimate."""
-    sample, inference = regression.sample, headline.inference
+    sample, inference, units = regression.sample, headline.inference, regression.sample.drawn_together
     deletions = inference.covariance
     if not isinstance(deletions, LeaveOneOut):
         has_levels = isinstance(inference.fit.likelihood, LaplaceLikelihood)
-        deletions = (robust_covariance if has_levels else leave_one_out)(inference.fit, job)
+        deletions = robust_covariance(inference.fit, job) if has_levels else leave_one_out(inference.fit, job, units)
+    assert isinstance(deletions, LeaveOneOut)
     quantities = answer_quantities(regression, headline, job)
     errors = Inference(inference.fit, deletions).errors(quantities.values())
     scaled = {title: q.gradient / se for (title, q), se in zip(quantities.items(), errors, strict=True) if se}
@@ -59,16 +60,16 @@ def influence_on(regression: Regression, headline: Headline, job: Job) -> Influe
         changes = -deletions.shifts(gradient[np.newaxis])[0, :count]
         larger = np.abs(changes) > np.abs(moves)
         moves[larger], targets[larger] = changes[larger], target
-    positions = np.arange(len(sample)) if sample.clusters is None else np.unique(sample.clusters, return_index=True)[1]
+    positions = np.arange(len(sample)) if units is None else np.unique(units, return_index=True)[1]
     order = np.argsort(-np.abs(moves))
     if len(order) > MOST_UNITS:
         half = MOST_UNITS // 2
         order = order[np.concatenate([np.arange(half), np.linspace(half, len(order) - 1, half).astype(int)])]
     kept, totals = positions[order], [sample.outcome, headline.fit.means()]
-    units: Integers = kept
-    if sample.clusters is not None:
-        units, totals = sample.clusters[kept], [totals_by(sample.clusters, sample.weights * each) for each in totals]
-    return Influence(list(scaled), kept, targets[order], moves[order], totals[0][units], totals[1][units])
+    owners: Integers = kept
+    if units is not None:
+        owners, totals = units[kept], [totals_by(units, sample.copies * each) for each in totals]
+    return Influence(list(scaled), kept, targets[order], moves[order], totals[0][owners], totals[1][owners])
 
 
 def answer_estimates(regression: Regression, headline: Headline, job: Job) -> dict[str, Estimate | None]:
@@ -78,10 +79,10 @@ def answer_estimates(regression: Regression, headline: Headline, job: Job) -> di
 
 def unit_rows(regression: Regression, position: int) -> Integers:
     """The Dataset's rows in the same unit as this row of the Sample."""
-    sample = regression.sample
-    if sample.clusters is None:
+    sample, units = regression.sample, regression.sample.drawn_together
+    if units is None:
         return sample.rows[position : position + 1]
-    return np.sort(sample.rows[sample.clusters == sample.clusters[position]])
+    return np.sort(sample.rows[units == units[position]])
 
 
 def answer_without(

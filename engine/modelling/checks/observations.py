@@ -48,7 +48,7 @@ class Observations:
             sample.weights,
             positions,
             sample.rows,
-            sample.clusters,
+            sample.drawn_together,
             bases,
             sample.fixed_order,
             wider_levels=sample.wider_levels,
@@ -79,8 +79,11 @@ class Observations:
         return {part: first[part] for part in self.bases}
 
     def singly(self, seed: int) -> "Observations":
-        """One row for each observation or, of very many, a random subset spread evenly over the counts."""
-        total = float(self.weights.sum())
+        """One row for each observation or, of very many, a random subset spread evenly over the counts.
+
+        A survey's respondents are drawn in proportion to their weights, and their copies stay in one cluster.
+        """
+        total = float(np.rint(self.weights.sum()))
         positive_share = float(self.weights @ (self.outcome > 0)) / total
         size = int(min(total, np.clip(FEWEST_POSITIVE / positive_share, USUAL_SUBSET, LARGEST_SUBSET)))
         within = 0.5 if size == total else generator(seed, "subset").random(size)

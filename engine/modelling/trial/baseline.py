@@ -13,6 +13,7 @@ from engine.messages import UserError
 from engine.modelling.limits import MOST_LEVELS
 from engine.modelling.rows import weight_values
 from engine.modelling.spec import RegressionSpec
+from engine.modelling.trial.population import Population
 
 SKEWED = 1.0
 # The quartiles of fewer would come close to listing their values.
@@ -46,6 +47,8 @@ def allocation_of(dataset: Dataset, spec: RegressionSpec, levels: Sequence[str])
     column = dataset.usable(spec.group or "").as_category()
     positions = np.array([*(levels.index(level) if level in levels else -1 for level in column.levels), -1])
     weights = np.nan_to_num(weight_values(dataset, spec.weights), nan=0)
+    if spec.survey:
+        weights = weights * (dataset.numbers(spec.survey.weights) != 0)
     clusters = None
     if spec.subject:
         clusters = np.where(dataset[spec.subject].missing, np.nan, dataset[spec.subject].values)
@@ -58,7 +61,8 @@ def allocation_of(dataset: Dataset, spec: RegressionSpec, levels: Sequence[str])
 class Characteristic:
     """A number, or one `level` of a category, in each group. For a level, `mean` is its share and `sd` is None.
 
-    A skewed amount has `quartiles` too, with shape (groups, 3).
+    A skewed amount has `quartiles` too, with shape (groups, 3). In a survey `mean` and `sd` are weighted, and `errors`
+    has the mean's standard error and limits, with the same shape.
     """
 
     name: str
@@ -70,6 +74,7 @@ class Characteristic:
     sd: Floats | None
     per_cluster: bool
     quartiles: Floats | None = None
+    errors: Floats | None = None
 
     @property
     def differences(self) -> Floats:
@@ -85,13 +90,26 @@ def characteristics(
 ) -> list[Characteristic]:
     """Of everyone in a group, analysed or not."""
     found: list[Characteristic] = []
+    population = spec.survey and Population.of(dataset, spec.survey)
+    if population:
+        allocation = allocation.without(population.weights == 0)
     for name in names:
         job.check()
         column = dataset.usable(name)
         if column.kind is Kind.DATE:
             column = replace(column, kind=Kind.NUMBER, values=years_of(column.values), label=f"{column.title} (year)")
-        found += _describe(column.as_category() if name in spec.reference else column, allocation)
+        column = column.as_category() if name in spec.reference else column
+        for trait in _describe(column, allocation):
+            found.append(_weighted(trait, column, allocation, population) if population else trait)
     return found
+
+
+def _weighted(trait: Characteristic, column: Column, allocation: Allocation, population: Population) -> Characteristic:
+    values = column.values if trait.level is None else column.holds([trait.level]).astype(float)
+    members = (np.flatnonzero((allocation.groups == group) & ~column.missing) for group in range(len(trait.n)))
+    figures = np.array([population.described(rows, values[rows], trait.sd is None) for rows in members])
+    sd = None if trait.sd is None else figures[:, 1]
+    return replace(trait, mean=figures[:, 0], sd=sd, quartiles=None, errors=figures[:, 2:])
 
 
 def units_of(column: Column, allocation: Allocation) -> tuple[Integers, Floats, bool]:

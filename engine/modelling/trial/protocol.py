@@ -45,7 +45,7 @@ def follow_protocol(method: AnswerMethod, regression: Regression, usual: Headlin
         return Protocol(method, usual)
     effects = tuple(own if default.log_ratio else default for default, own in pairs)
     comparison = replace(led.comparison, effects=effects, joint=usual.comparison.joint and led.comparison.joint)
-    rate = None if led.fit.ignores_clusters else false_alarms_of(led.fit, comparison, regression.group, job)
+    rate = false_alarms_of(led.fit, comparison, regression.group, job) if led.fit.has_true_likelihood else None
     return Protocol(method, usual, replace(led, comparison=comparison, notices=usual.notices), rate)
 
 

@@ -49,7 +49,7 @@ class Subgroup:
         sample, group = regression.sample, regression.group
         assert group is not None
         sizes, events = (
-            tuple(totals_by(group.values, sample.weights * rows * tallied, len(group.levels)).tolist())
+            tuple(totals_by(group.values, sample.copies * rows * tallied, len(group.levels)).tolist())
             for tallied in (1, sample.outcome)
         )
         return cls(level, sizes, events, contrasts, sparse)
@@ -77,7 +77,7 @@ def subgroups_of(
         text = f'"{dataset[name].title}" has another role here, so it cannot define subgroups. Choose another.'
         raise UserError("role_clash", text)
     column = _banded(dataset.usable(name).take(sample.rows), sample.weights, name in spec.reference)
-    sizes = totals_by(column.values + 1, sample.weights, len(column.levels) + 1)
+    sizes = totals_by(column.values + 1, sample.copies, len(column.levels) + 1)
     codes = np.flatnonzero(sizes[1:]).tolist()
     if not 2 <= len(codes) <= MOST_SUBGROUPS:
         text = (

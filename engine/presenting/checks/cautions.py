@@ -147,8 +147,8 @@ class AnswerChecks:
         """The estimate that the strongest unit moves most, refitted without it."""
         sample, position = self.regression.sample, influence.positions[0]
         weights = sample.weights - (np.arange(len(sample)) == position)
-        if sample.clusters is not None:
-            weights = sample.weights * (sample.clusters != sample.clusters[position])
+        if (units := sample.drawn_together) is not None:
+            weights = sample.weights * (units != units[position])
         kept, group = np.flatnonzero(weights), self.regression.group
         if not sample.outcome[kept].any() or (group and len(np.unique(group.values[kept])) < len(group.levels)):
             return None

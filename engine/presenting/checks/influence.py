@@ -36,8 +36,12 @@ def dominant_move(regression: Regression) -> float:
     return math.sqrt(DOMINANT_SHARE_OF_PREDICTOR if of_predictors else DOMINANT_SHARE)
 
 
+def _has_clusters(spec: RegressionSpec) -> bool:
+    return bool(spec.subject or (spec.survey and spec.survey.clusters))
+
+
 def _unit_of(spec: RegressionSpec) -> str:
-    return "cluster" if spec.subject else "observation" if spec.weights else "row"
+    return "cluster" if _has_clusters(spec) else "observation" if spec.weights else "row"
 
 
 def _target(influence: Influence) -> str:
@@ -47,6 +51,7 @@ def _target(influence: Influence) -> str:
 def dominance(influence: Influence, spec: RegressionSpec) -> Statement:
     share = influence.moves[0] ** 2
     among = units("clusters" if spec.subject else "observations")
+    among = "clusters" if spec.survey and spec.survey.clusters else among
     which = f" for {influence.titles[influence.targets[0]]}" * (len(influence.titles) > 1)
     return Statement(
         f"One {_unit_of(spec)} causes {share:.0%} of the uncertainty in {_target(influence)}.",
@@ -69,7 +74,7 @@ class InfluenceNodes:
 
     def _offers(self, row: int) -> tuple[Action, ...]:
         position = int(np.argmax(self.regression.sample.rows == row))
-        what = "this cluster" if self.spec.subject else self.dataset.place(row)
+        what = "this cluster" if _has_clusters(self.spec) else self.dataset.place(row)
         show = replace(show_rows(unit_rows(self.regression, position)), label=f"Show {what} in the data")
         return show, self._leave_out(position)
 
@@ -95,6 +100,7 @@ class InfluenceNodes:
         for rank, position in enumerate(influence.positions[:LISTED].tolist()):
             row = sample.rows[position]
             name = self.dataset[level.name].text(row) if level else self.dataset.place(row)
+            name = f"the cluster on {name}" if sample.survey and _has_clusters(self.spec) else name
             figures = (float(figure[rank]) for figure in (influence.observed, influence.expected, influence.moves))
             target = [influence.titles[influence.targets[rank]]] if several else []
             rows.append(Row((f"Without {name}", *figures, *target), action=self._leave_out(position)))
@@ -107,7 +113,7 @@ class InfluenceNodes:
         )
         note = "Changes are approximate."
         table = Table("influential", "What moves the answer most", headers, tuple(rows), (note,), row_level=True)
-        outcome = self.regression.outcome + (", total of the cluster" if self.spec.subject else "")
+        outcome = self.regression.outcome + (", total of the cluster" if _has_clusters(self.spec) else "")
         plot = influence_plot(influence, sample.rows[influence.positions], outcome, dominant_move(self.regression))
         hint = "Click a line or a point for the exact answer without it; your data stay as they are."
         return table, Text(hint, "note", screen_only=True), self.clickable(plot)
@@ -126,7 +132,7 @@ class InfluenceNodes:
         rows = np.concatenate([unit_rows(self.regression, position) for position in found.tolist()])
         name = (
             f"the cluster on {place}"
-            if self.spec.subject
+            if _has_clusters(self.spec)
             else f"one observation on {place}"
             if self.spec.weights
             else place

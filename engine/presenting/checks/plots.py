@@ -117,7 +117,7 @@ def variance_plot(outcome: Floats, means: Floats, models: Mapping[Series, tuple[
     return Plot("variance", "Variance against mean", *axes, tuple(marks), caption)
 
 
-def simulation_plots(simulated: Simulated, largest: Largest, style: int) -> tuple[Plot, ...]:
+def simulation_plots(simulated: Simulated, largest: Largest | None, style: int) -> tuple[Plot, ...]:
     def histogram(key: str, title: str, axis: Axis, statistic: Statistic, least_width: float) -> Plot:
         values = np.maximum(statistic.simulated.round(), 0) if least_width == 1 else statistic.simulated
         low, high = np.quantile(values, [0, 0.99])
@@ -136,13 +136,13 @@ def simulation_plots(simulated: Simulated, largest: Largest, style: int) -> tupl
         )
         return Plot(key, title, axis, Axis("Data sets", Format.PERCENT), marks)
 
-    highest = bars(
+    highest = largest and bars(
         "largest", "Largest count", Axis("Count", Format.WHOLE), largest.observed, largest.edges, largest.shares
     )
     return (
         histogram("zeros", "Zeros", Axis("Number of zeros", Format.WHOLE), simulated.zeros, 1),
         histogram("spread", "Spread", Axis("Variance over the model's"), simulated.spread, 1e-4),
-        replace(highest, row_level=True),
+        *([replace(highest, row_level=True)] if highest else []),
     )
 
 

@@ -107,7 +107,7 @@ def _removal(variable: Variable, spec: RegressionSpec, columns: Container[str]) 
 def events_verdict(fit: Fit) -> Verdict:
     """The count part learns from the counts above zero, and a zero part from the rarer of zeros and the rest."""
     sample = fit.sample
-    zeros = round(sample.zero_share * sample.n)
+    zeros = round(sample.copies[: sample.zero_rows].sum())
     positive = sample.n - zeros
     supports = [(positive, "count above zero", "counts above zero", sample.count_design.size, "")]
     if ZERO in fit.family.parts and zeros:

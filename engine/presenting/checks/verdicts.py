@@ -91,7 +91,9 @@ def _factor(ratio: float) -> float:
     return max(ratio, 1 / max(ratio, 1e-9))
 
 
-def distribution_verdicts(simulated: Simulated, largest: Largest, residuals: Residuals, total: float) -> list[Verdict]:
+def distribution_verdicts(
+    simulated: Simulated, largest: Largest | None, residuals: Residuals, total: float
+) -> list[Verdict]:
     """`total` is the number of observations, of which `simulated` and `residuals` may have seen a subset."""
     among = f"Among {simulated.n:,} of the observations the" if simulated.n < total else "The"
     return [
@@ -99,7 +101,7 @@ def distribution_verdicts(simulated: Simulated, largest: Largest, residuals: Res
         *([_zeros(simulated.zeros, simulated.n, among)] if simulated.zeros.observed + simulated.zeros.expected else []),
         _spread(simulated.spread),
         *([_trend(simulated.trend)] if simulated.trend else []),
-        _largest(largest),
+        *([_largest(largest)] if largest else []),
         _residuals(residuals),
     ]
 
@@ -192,7 +194,9 @@ def fit_notice(label: str, verdicts: Sequence[Verdict], advice: str, remedies: t
     """The `distribution_verdicts` as one notice, since a misfit usually shows in several of them at once."""
     level = worst_level(verdicts)
     if level == "good":
-        text = f"{label} describes the counts well: the frequencies, spread and extremes."
+        has_largest = any(verdict.check == "largest" for verdict in verdicts)
+        last = "extremes" if has_largest else "residuals"
+        text = f"{label} describes the counts well: the frequencies, spread and {last}."
         if borderline := [verdict.phrase for verdict in verdicts if verdict.is_borderline]:
             text = f"{label} shows no clear misfit, though it is borderline in {listed(borderline)}."
         return Notice("check_fit", text, level)

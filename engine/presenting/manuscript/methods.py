@@ -115,8 +115,9 @@ def terms_phrase(terms: Sequence[Term], strata: Sequence[Categorical] = ()) -> s
 
 def _estimand(regression: Regression) -> Sentences:
     noun = "rates" if regression.exposure else "means"
+    whole = "weighted sample" if regression.sample.survey else "whole sample"
     if regression.group and regression.adjusted_for:
-        yield f"Effects are the ratio and difference of {noun} standardised to the covariates of the whole sample."
+        yield f"Effects are the ratio and difference of {noun} standardised to the covariates of the {whole}."
 
 
 def _protocol_test(modelled: Modelled) -> Sentences:

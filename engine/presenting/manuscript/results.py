@@ -104,7 +104,9 @@ def _events(regression: Regression, count: float) -> str:
 
 
 def _mean_sd(regression: Regression, rows: np.ndarray | slice = slice(None)) -> str:
-    summary = summary_of(regression.sample.outcome[rows], regression.sample.weights[rows])
+    sample = regression.sample
+    weights = sample.weights[rows] * (sample.copies[rows].sum() / sample.weights[rows].sum())
+    summary = summary_of(sample.outcome[rows], weights)
     mean, spread = (format_value(figure, Format.RATIO) for figure in (summary.mean, summary.variance**0.5))
     return f"{mean} (SD {spread})" if summary.n > 1 else "not given for one alone"
 
@@ -128,13 +130,13 @@ def _observed(groups: GroupAnswer, places: list[str]) -> str:
     if not regression.exposure:
         means = [f"{_mean_sd(regression, groups.group.values == at)} {place}" for at, place in enumerate(places)]
         return f"{sentence_case(_measure(regression))} was {every(means)}."
-    times = time_at_risk(groups)
+    times, weighted = time_at_risk(groups), "weighted, " * bool(regression.sample.survey)
     parts: list[str] = []
     for place, events, time, level in zip(places, groups.totals.events.tolist(), times, levels.tolist(), strict=True):
         count = _events(regression, events) + ("" if parts else " event" + "s" * (events != 1))
         if regression.time_scale:
             count += f" in {format_value(time, time_style(times))} {regression.time_scale.reported}"
-        parts.append(f"{count} {place} ({format_value(level, Format.RATIO)} {unit})")
+        parts.append(f"{count} {place} ({weighted}{format_value(level, Format.RATIO)} {unit})")
     return f"There {were(groups.totals.events[0])} {every(parts)}."
 
 

@@ -14,6 +14,7 @@ from engine.inference.quantity import Quantity
 from engine.jobs import Job
 from engine.modelling.points import PredictionGrid, levels_of, points_of
 from engine.presenting.predictions.setting import Predicted, Predicting
+from engine.presenting.survey import LINEARISED_NOTE
 from engine.presenting.wording import P_HEADER, interval_cells, interval_headers, interval_name
 from engine.report.formats import Format
 from engine.report.plot import Axis, Band, Intervals, Line, Mark, Plot, Series
@@ -83,6 +84,7 @@ def _table(setting: Predicting, quantity: Predicted, points: PredictionGrid, pre
         if value in points.labels
     )
     notes = [f"From the {setting.source.phrase} model. Its intervals can be trusted only if it fits."]
+    notes += [LINEARISED_NOTE] * bool(setting.regression.sample.survey)
     if setting.regression.exposure and not isinstance(quantity.measure, Mean):
         notes.append(f'Each row keeps its own "{setting.regression.exposure}".')
     if np.isnan(predicted).any():

@@ -21,7 +21,7 @@ from engine.presenting.r.syntax import number, numbers, string, vector
 # R's reserved words, and the frame's own columns.
 _TAKEN = (
     "if else repeat while function for next break in TRUE FALSE NULL Inf NaN NA NA_integer_ NA_real_ NA_character_ "
-    "NA_complex_ y exposure most cluster visit copies"
+    "NA_complex_ y exposure most cluster visit copies sampling_weight survey_stratum survey_cluster"
 )
 
 
@@ -69,7 +69,7 @@ class RFrame:
         if self._most:
             columns["most"], titles["most"] = numbers(np.rint(np.exp(sample.offset)).tolist(), 14), self._most
             after.append("d$exposure <- d$most  # for the models that know no maximum")
-        if (sample.weights != 1).any():
+        if (sample.copies != 1).any():
             columns["copies"] = numbers(sample.weights.tolist())
             after.append("d <- d[rep(seq_len(nrow(d)), d$copies), ]  # a row for each observation")
         if sample.clusters is not None:

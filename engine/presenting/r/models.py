@@ -112,16 +112,22 @@ def model_code(frame: RFrame, fitted: Fitted, label: str, spec: RegressionSpec, 
     count = frame.formula(sample.count_design, offset=not fitted.fit.requested.has_ceiling)
     count += frame.random_terms * (SUBJECT in fitted.fit.requested.parts)
     zero = frame.formula(zero_design, offset=False)
+    template = call.template
+    if sample.survey:
+        template = template.replace(", d,", ", d, weights = sampling_weight,")
+        template = f"to_the_top({template}, d)" if fitted.key == "zinb" else template
     arguments = [
         f"compare({string(label)}",
-        "  "
-        + call.template.format(count=count, zero=zero, link=spec.zero_link, working=working, dispersion=dispersion),
+        "  " + template.format(count=count, zero=zero, link=spec.zero_link, working=working, dispersion=dispersion),
         ours(titles, [c.estimate for c in found]),
     ]
-    if fitted.is_ranked:
+    # glm rounds a binomial's weighted counts in its likelihood.
+    if fitted.is_ranked and not (sample.survey and fitted.fit.requested.has_ceiling):
         arguments.append(f"  loglik = {number(fitted.fit.loglik, 12)}")
     is_gee = "{working}" in call.template
-    if fitted.fit.ignores_clusters and not is_gee:
+    if sample.survey:
+        arguments.append("  errors = linearised")
+    elif fitted.fit.ignores_clusters and not is_gee:
         arguments.append("  errors = clustered")
     elif not is_gee and fitted.model.errors == "sandwich":
         arguments.append("  errors = robust")

@@ -186,10 +186,14 @@ def describe_baseline(
         if printed := [trait for trait in found if trait.name not in extras.unprinted]:
             extras.baseline = baseline.baseline_table(printed, groups)
             nodes.append(extras.baseline)
-        if not spec.screen:
+        if not (spec.screen or spec.survey):
             run = ChangeSpec("Run the covariate screen", {"screen": True})
             nodes.append(Text("An exploratory screen asks which of these predict the group.", "note", (run,)))
-    if spec.screen and (screens := extras.attempt("screen", lambda: screens_of(dataset, names, spec, groups, job))):
+    if (
+        spec.screen
+        and not spec.survey
+        and (screens := extras.attempt("screen", lambda: screens_of(dataset, names, spec, groups, job)))
+    ):
         extras.values["screen"] = screen.screen_values(screens)
         nodes.append(Section("screen", "Covariate screen", tuple(screen.screen_nodes(screens, groups.levels[0]))))
     return nodes

@@ -90,6 +90,7 @@ def _notes(groups: GroupAnswer, unit: str, are_adjusted: bool) -> tuple[str, ...
     regression, names = groups.regression, groups.group.levels
     said = [f"Rates and differences are in events {unit}."] if unit else []
     said.append(headline_method(groups.headline))
+    said += ["Estimates are weighted; the counts beside them are not."] * bool(regression.sample.survey)
     if regression.adjusted_for:
         said.append(f"Adjusted for {every(regression.adjusted_for)}.")
     if are_adjusted and len(names) <= _MOST_IN_A_NOTE:

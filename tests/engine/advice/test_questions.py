@@ -17,7 +17,7 @@ from engine.data.construct import dataset_from
 from engine.data.dataset import Kind
 from engine.examples import rand
 from engine.jobs import Job
-from engine.messages import AddStep, Notice, OfferStep, UserError
+from engine.messages import AddStep, Notice, OfferStep
 from engine.project import Project
 from engine.project.archive import open_project
 from engine.project.drafts import chapter_of
@@ -203,11 +203,11 @@ def test_people_who_are_tied_may_still_share_a_randomised_clinic():
     assert held(data, spec_of(subject="p")).replies[0].changes["subject"] == "c"
 
 
-def test_a_survey_is_told_that_it_has_no_valid_answer():
+def test_a_weight_taken_for_frequencies_can_become_a_surveys():
     data, keys, _ = _plain(simulated.survey_weight)
     spec = replied(spec_of(**keys), held(data, spec_of(**keys)).replies[1])
-    with pytest.raises(UserError, match="cannot give a valid answer for a weighted survey"):
-        run(data, spec, as_written=True)
+    assert (spec.weights, spec.survey.weights) == (None, keys["weights"])
+    assert run(data, spec).values["n"] == len(data)
 
 
 @pytest.mark.parametrize("times", [1985 + np.arange(24), 201501 + np.arange(24) // 12 * 100 + np.arange(24) % 12])
@@ -338,7 +338,7 @@ def test_an_answer_about_the_rows_is_held_for_the_column_that_it_needs(row, code
             "period",
             {"time": "year", "time_part": "m"},
         ),
-        (trial(WTMEC2YR=random().uniform(900, 90_000, ROWS)), "respondent", {}),
+        (trial(WTMEC2YR=random().uniform(900, 90_000, ROWS)), "respondent", {"survey": {"weights": "WTMEC2YR"}}),
     ],
 )
 def test_what_a_row_is_is_proposed(columns, row, keys):

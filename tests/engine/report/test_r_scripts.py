@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.error_rates import rates, tied, visits
+from benchmarks.error_rates import rates, surveys, tied, visits
 from engine.data.construct import dataset_from
 from engine.examples import horton, public_health, rand, xia, xia_visits
 from engine.jobs import Job
@@ -187,3 +187,21 @@ def test_r_repeats_a_table_of_totals(draft_of, in_r, rows, alpha, standard):
     data = dataset_from(table.draw(np.random.default_rng(1), 0.7))
     draft = draft_of(data, outcome="y", **table.keys, models=["poisson"], standard=standard)
     check(in_r(draft), 2 if rows == 2 else 5)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [{"exposure": "days"}, {"out_of": 100, "models": ["binomial"]}],
+    ids=["rates", "shares"],
+)
+def test_r_reaches_our_estimates_of_a_survey(keys, draft_of, in_r):
+    """Some clusters have nobody with a count, and one stratum has one cluster."""
+    random = np.random.default_rng(3)
+    columns = surveys.SimulatedSurvey(8, 3, 25)(random, 0.7)
+    stratum, psu, n = columns["stratum"], columns["psu"], len(columns["y"])
+    counts = columns["y"] + random.poisson(4, n)
+    columns["y"] = np.where((stratum < 3) & (psu == 0), np.nan, counts * (random.random(n) > 0.35))
+    data = dataset_from(columns | {"psu": psu * (stratum < 7), "days": random.uniform(1, 2, n)})
+    survey = {"weights": "w", "strata": "stratum", "clusters": "psu"}
+    models = in_r(draft_of(data, outcome="y", group="arm", predictors=["age"], survey=survey, **keys))
+    check(models, 4 if "out_of" in keys else 9)
