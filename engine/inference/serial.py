@@ -111,7 +111,10 @@ def averaged_reml(series: WorkingSeries, job: Job) -> AveragedReml:
     """The basis has full rank, and does not give the response exactly."""
     # In a long series a level can wander for hundreds of periods.
     highest = max(HIGHEST_CORRELATION, 1 - 1 / float(np.ptp(series.places)))
-    axes = [np.linspace(np.arcsin(LOWEST_CORRELATION), np.arcsin(highest), CORRELATIONS), np.linspace(0, 1, SHARES)]
+    axes: list[Floats] = [
+        np.linspace(np.arcsin(LOWEST_CORRELATION), np.arcsin(highest), CORRELATIONS),
+        np.linspace(0, 1, SHARES),
+    ]
     for _ in range(MOST_GRIDS):
         angles, shares = (points.ravel() for points in np.meshgrid(*axes, indexing="ij"))
         fit, logliks = _on_grid(series, np.sin(angles), shares, job)
