@@ -11,7 +11,7 @@ from engine.modelling.headline import Headline
 from engine.modelling.regression import Regression
 from engine.presenting.group_answer import GroupAnswer, rate_scale
 from engine.presenting.group_levels import group_levels
-from engine.presenting.nouns import cluster_word
+from engine.presenting.nouns import cluster_word, size_phrase
 from engine.presenting.predictor_answer import overall_level
 from engine.presenting.wording import change_phrase
 from engine.report.card import MOST_ESTIMATES, Card, CardEstimate, GroupFigure
@@ -46,7 +46,7 @@ def answer_card(
     card = replace(plain_card(statements), method=method)
     if groups := GroupAnswer.of(regression, headline):
         return _with_groups(card, groups, margin, cluster)
-    n = f"n = {regression.selection.n:,}"
+    n = size_phrase(regression)
     if findings:
         return _with_predictors(card, findings, n)
     unit = rate_scale(regression)[1]

@@ -14,6 +14,7 @@ from engine.messages import Statement
 from engine.modelling.findings import Finding
 from engine.modelling.headline import GroupTotals, Headline
 from engine.modelling.regression import Regression
+from engine.presenting.nouns import size_phrase
 from engine.presenting.trial.margin import margin_statement
 from engine.presenting.wording import (
     bullet,
@@ -131,7 +132,7 @@ class GroupAnswer:
 
     def _overall(self, randomised: bool) -> list[Statement]:
         others, effects, joint = self.regression.adjusted_for, self.comparison.effects, self.comparison.joint
-        n = f"n = {self.regression.selection.n:,}"
+        n = size_phrase(self.regression)
         context = [n, f"adjusted for {every(others)}"] if others else [n]
         written = [n, "adjusted as described"] if len(others) > MOST_NAMED else context
         if len(effects) == 1:

@@ -4,6 +4,7 @@ import re
 
 from engine.modelling.regression import Regression
 from engine.presenting.ties import plural_of
+from engine.report.formats import counted
 from engine.report.unit_words import members, units
 
 _SAYS_COUNT = re.compile(r"\b(count|number|total)\b", re.IGNORECASE)
@@ -30,3 +31,11 @@ def count_phrase(regression: Regression) -> str:
     if _SAYS_COUNT.search(title):
         return regression.counted
     return f"number of {regression.counted}" if title.endswith("s") and " " not in title else ""
+
+
+def size_phrase(regression: Regression) -> str:
+    """Such as "n = 200". The rows of a table of totals say nothing of its size, so it gives its events."""
+    sample = regression.sample
+    if sample.sampling.are_totals:
+        return counted(float(sample.weights @ sample.outcome), "event")
+    return f"n = {regression.selection.n:,}"

@@ -13,6 +13,7 @@ from engine.modelling.findings import Finding
 from engine.modelling.headline import Headline
 from engine.modelling.regression import Regression
 from engine.presenting.group_answer import MOST_SENTENCES, headline_method, rate_scale
+from engine.presenting.nouns import size_phrase
 from engine.presenting.strata import is_of_strata, strata_of
 from engine.presenting.wording import (
     P_HEADER,
@@ -36,7 +37,7 @@ _MOST_NAMED = 6
 def predictor_statements(
     regression: Regression, headline: Headline, findings: list[Finding], job: Job
 ) -> list[Statement]:
-    n = f"n = {regression.selection.n:,}"
+    n = size_phrase(regression)
     if not findings:
         return _average(regression, headline, n, job)
     clear = sorted(

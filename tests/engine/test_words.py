@@ -133,7 +133,7 @@ def of_repeated(values, told):
 def of_series(values, told):
     counts, averted, trend = told.columns[COUNT], values["averted"], values["trend"]
     ends = sorted(map(abs, (averted["ci_low"], averted["ci_high"])))
-    yield from (np.nansum(counts), 597, 397, 200, 1, 1900, *ratio(values["headline"]))
+    yield from (np.nansum(counts), 597, 397, 200, 1900, 1, 1, *ratio(values["headline"]))
     yield from (200, counts[400:].sum(), abs(averted["events"]), 0.95, *ends, abs(trend["ratio"] - 1), *ratio(trend))
     (drugs,) = values["terms"][DRUGS]["ratios"]
     yield from (1, *ratio(drugs))

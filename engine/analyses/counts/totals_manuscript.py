@@ -1,81 +1,74 @@
-"""The Methods and Results for a table of totals."""
+"""The manuscript for a table of totals."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from engine.analyses.counts.analysis import CountsAnalysis
 from engine.analyses.counts.answer import statements_of
-from engine.analyses.counts.manuscript import subject_title
+from engine.analyses.counts.manuscript import modelled_of, subject_title
 from engine.fitting.variables import level_name
 from engine.jobs import Job
 from engine.messages import Notice
 from engine.presenting.manuscript import prose
 from engine.presenting.manuscript import regression as shared
+from engine.presenting.manuscript.article import article
+from engine.presenting.manuscript.exhibits import exhibits_of
 from engine.presenting.manuscript.prose import Sentences
-from engine.presenting.rates import verdicts
+from engine.presenting.rates import plots, tables, verdicts
 from engine.presenting.rates.table import RateTable
-from engine.presenting.rates.tables import standard_name
-from engine.presenting.wording import interval_phrase
-from engine.report.formats import Format, counted, every
+from engine.report.formats import Format, every
 from engine.report.manuscript import Manuscript
 from engine.report.references import Citations, Reference
+from engine.report.tree import Figures
 
-_MOST_GROUPS_NAMED = 6
+_MOST_GROUPS_NAMED = 4
+_MOST_TABLES = 3
 
 
 def write(analysis: CountsAnalysis, table: RateTable, cautions: Sequence[Notice], job: Job) -> Manuscript:
+    cite, modelled = Citations(), replace(modelled_of(analysis), cautions=cautions)
+    # The strata's own rates, which are what such a paper prints, take any room that is left.
+    place = len(exhibits_of(modelled, None, job).tables) + 1
+    label = f"Table {place}" if place <= _MOST_TABLES else "the Supplement"
+    own = tables.strata_table(table, table.strata[0]) if table.strata else tables.rates_table(table)
+    shown = f"The observed rates{f' by {table.strata[0].variable.title}' if table.strata else ''} are in {label}."
+    more = [*prose.remarks(statements_of(analysis, job)), shown]
+    more += [*map(verdicts.strata_sentence, table.strata), *_standardised(table)]
+    design = list(_other_methods(table, cite))
+    written = article(modelled, _in_full(analysis, table), job, design, more, plots.rates_plot(table), cite)
+    return replace(written, tables=(*written.tables, own)[:_MOST_TABLES])
+
+
+def _in_full(analysis: CountsAnalysis, table: RateTable) -> Manuscript:
     cite, spec, regression = Citations(), analysis.spec, analysis.regression
     method = shared.headline_method(analysis.headline.method, bool(regression.group), subject_title(analysis), cite)
+    plan = prose.plan(spec, analysis.protocol.method.phrase if analysis.protocol else "")
     methods = [
         shared.design(analysis.dataset, spec, regression, cite),
-        (*method, *_other_methods(table, cite)),
-        (
-            *prose.plan(spec, analysis.protocol.method.phrase if analysis.protocol else ""),
-            prose.inference(),
-            prose.software(spec),
-        ),
+        (*method, *shared.no_events_method(analysis.headline), *_other_methods(table, cite)),
+        (*plan, prose.inference(), prose.software(spec)),
     ]
-    results = [
-        _rates(table),
-        (*prose.findings(statements_of(analysis, job)), *shared.extras_results(analysis.extras)),
-        (*map(verdicts.strata_sentence, table.strata), *_standardised(table)),
-        (notice.finding for notice in cautions if notice.code != "ratios_differ"),
-    ]
-    return prose.assembled(methods, results, cite)
+    verdict = verdicts.fit_verdict(table)
+    return prose.assembled(methods, [[verdict.statement.finding] if verdict else []], cite)
 
 
 def _other_methods(table: RateTable, cite: Citations) -> Sentences:
-    yield "Rates have exact Poisson limits."
-    if table.misfit:
-        yield "The fit was checked by Pearson's test."
+    checked = ", and the fit was checked by Pearson's test" * bool(table.misfit)
+    yield f"Observed rates have exact Poisson limits{checked}."
     if table.strata:
         titles = every([strata.variable.title for strata in table.strata])
-        yield f"Ratios within the strata of {titles}, and the test that they differ, came from adding the interaction."
+        yield f"Ratios by {titles}, and the test that they differ, came from adding the interaction."
     if found := table.standardisation:
         yield (
-            f"Rates were directly standardised for {every(found.titles)} to {standard_name(table, found)}, "
-            f"with gamma limits ({cite(Reference.FAY)})."
+            f"Rates were also directly standardised to {tables.standard_name(table, found)}, with gamma limits "
+            f"({cite(Reference.FAY)})."
         )
-
-
-def _rates(table: RateTable) -> Sentences:
-    group, everyone = table.regression.group, table.cells(None)
-    if (rate := table.scaled(everyone.rate(0))) is not None:
-        events = counted(float(everyone.events.sum()), "event")
-        yield f"There were {events}, a rate of {interval_phrase(*rate, Format.RATIO)} {table.per}."
-    if group and len(group.levels) <= _MOST_GROUPS_NAMED:
-        cells = table.cells(group)
-        names = [level_name(group, level) for level in group.levels]
-        parts = [
-            f"{interval_phrase(*rate, Format.RATIO)} with {name} ({counted(cells.events[at].sum(), 'event')})"
-            for at, name in enumerate(names)
-            if (rate := table.scaled(cells.rate(at)))
-        ]
-        yield f"The crude rate was {every(parts)}."
 
 
 def _standardised(table: RateTable) -> Sentences:
     found, group = table.standardisation, table.regression.group
     if found and group and len(found.groups) <= _MOST_GROUPS_NAMED:
         rates = {level_name(group, own.level): table.scaled(own.rate) for own in found.groups}
-        if parts := [f"{interval_phrase(*rate, Format.RATIO)} with {name}" for name, rate in rates.items() if rate]:
-            yield f"The standardised rate was {every(parts)}."
+        parts = [f"{Figures.of(rate, Format.RATIO).text()} in the {name} group" for name, rate in rates.items() if rate]
+        if parts:
+            yield f"The directly standardised rate {table.per} was {every(parts)}."

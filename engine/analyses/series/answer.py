@@ -9,13 +9,14 @@ from engine.inference.estimates import Estimate
 from engine.messages import Statement
 from engine.presenting.answer_card import ratio_on_card
 from engine.presenting.wording import (
+    P_HEADER,
     change_phrase,
+    estimate_header,
     interval_name,
     interval_phrase,
     lead,
     no_clear,
-    ratio_cells,
-    ratio_headers,
+    ratio_figures,
 )
 from engine.report.card import Card
 from engine.report.formats import Format, counted, format_value, listed, p_phrase, sentence_case
@@ -34,7 +35,7 @@ def subject_of(analysis: SeriesAnalysis) -> str:
     return f"{'the rate of ' * bool(analysis.regression.exposure)}{outcome}{f' in {own}' * (own != outcome)}"
 
 
-def _against(analysis: SeriesAnalysis) -> str:
+def against_phrase(analysis: SeriesAnalysis) -> str:
     return f", relative to {analysis.periods.names[1]}" * bool(analysis.control)
 
 
@@ -46,7 +47,7 @@ def pace(log_ratio: Estimate, unit: str) -> str:
 
 def finding(analysis: SeriesAnalysis) -> Statement:
     """The sentence at the top."""
-    subject, against, periods = subject_of(analysis), _against(analysis), analysis.periods
+    subject, against, periods = subject_of(analysis), against_phrase(analysis), analysis.periods
     level, slope, trend, unit = analysis.level, analysis.slope, analysis.trend, analysis.terms.trend_unit
     if periods.start is None:
         if trend is None:
@@ -88,7 +89,7 @@ def card(analysis: SeriesAnalysis) -> Card:
         finding(analysis).text,
         tuple(ratio_on_card(*named) for named in main_ratios(analysis).items()),
         extent(analysis),
-        remark=averted_sentence(analysis) or (season_sentence(season) if season else ""),
+        remark=averted_sentence(analysis) or (season_sentence(analysis, season) if season else ""),
         method=METHOD + f"; adjusted for {listed(adjusted, 4)}" * bool(adjusted),
     )
 
@@ -104,7 +105,7 @@ def details(analysis: SeriesAnalysis) -> Iterator[Statement]:
         yield Statement(f"The change in level was a {_ratio_of(analysis.level)}.")
     if analysis.slope and after:
         before = f"from {pace(trend, unit)} " if trend and not analysis.terms.curve else ""
-        course = "" if analysis.terms.curve else f", {before}to {pace(after, unit)},"
+        course = "" if analysis.terms.curve else f", {before}to {pace(after, unit)}{against_phrase(analysis)},"
         yield Statement(f"The change in slope{course} was a {_ratio_of(analysis.slope)}.")
     elif trend and analysis.periods.start is None:
         yield Statement(f"Each {unit} against the one before had a {_ratio_of(trend)}.")
@@ -114,7 +115,7 @@ def details(analysis: SeriesAnalysis) -> Iterator[Statement]:
     if sentence := averted_sentence(analysis):
         yield Statement(sentence)
     if analysis.periods.start is None and (season := yearly_pattern(analysis)):
-        yield Statement(season_sentence(season))
+        yield Statement(season_sentence(analysis, season))
 
 
 def _events(count: float) -> str:
@@ -133,12 +134,13 @@ def averted_sentence(analysis: SeriesAnalysis) -> str:
     )
 
 
-def season_sentence(pattern: Pattern, cycle: str = "season") -> str:
+def season_sentence(analysis: SeriesAnalysis, pattern: Pattern, cycle: str = "season") -> str:
     if pattern.test.p >= clear_below():
-        return f"There was no clear {cycle} ({p_phrase(pattern.test.p)})."
+        return f"There was no clear {cycle}{against_phrase(analysis)} ({p_phrase(pattern.test.p)})."
     peak, trough = (pattern.log_ratios[name].exponentiated[0] for name in (pattern.peak, pattern.trough))
     return (
-        f"The {cycle} peaked in {pattern.peak} ({change_phrase(peak, 'average', '')}) and was lowest in "
+        f"The {cycle}{against_phrase(analysis)}{',' * bool(analysis.control)} peaked "
+        f"in {pattern.peak} ({change_phrase(peak, 'average', '')}) and was lowest in "
         f"{pattern.trough} ({change_phrase(trough)}), {p_phrase(pattern.test.p)}."
     )
 
@@ -160,11 +162,21 @@ def effects_table(analysis: SeriesAnalysis) -> Table | None:
         **{title: ratio for found in analysis.predictors for title, ratio in found.log_ratios.items()},
     }
     rows = tuple(
-        Row((title, *ratio_cells(ratio)), "strong" if ratio is analysis.headline else "body")
+        Row((title, ratio_figures(ratio), ratio.p), "strong" if ratio is analysis.headline else "body")
         for title, ratio in lines.items()
         if ratio
     )
     notes = [f"From {METHOD}; {extent(analysis)}."]
     if analysis.control:
         notes.append(f"Each ratio is that in {analysis.periods.names[0]} over that in {analysis.periods.names[1]}.")
-    return Table("series", "Estimates", (Header(""), *ratio_headers()), rows, tuple(notes)) if rows else None
+    return (
+        Table(
+            "series",
+            f"Estimates for {subject_of(analysis)}",
+            (Header(""), estimate_header("Ratio", "ratio"), P_HEADER),
+            rows,
+            tuple(notes),
+        )
+        if rows
+        else None
+    )

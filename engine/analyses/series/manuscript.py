@@ -20,8 +20,8 @@ from engine.report.references import Citations, Reference
 
 def write(analysis: SeriesAnalysis, verdicts: Sequence[Verdict], cautions: Sequence[Notice], job: Job) -> Manuscript:
     cite, more, spec = Citations(), Citations(), analysis.spec
-    closing = (*prose.plan(spec), prose.inference(), prose.software(spec))
-    methods = [_design(analysis, cite), (*_model(analysis, cite), *closing)]
+    methods = [_design(analysis, cite), (*_model(analysis, cite), *prose.closing(spec))]
+    in_full = [_errors(analysis, more), (*prose.plan(spec), prose.inference(), prose.software(spec))]
     further = [[*_dependence(analysis), *prose.findings(verdict.statement for verdict in verdicts)]]
     control = [plots.control_plot(analysis, analysis.control)] if analysis.control else []
     return replace(
@@ -30,7 +30,7 @@ def write(analysis: SeriesAnalysis, verdicts: Sequence[Verdict], cautions: Seque
         figures=(plots.series_plot(analysis), *control),
         limitations=limitations(cautions),
         estimates=_main_estimates(analysis),
-        supplement=prose.assembled([_errors(analysis, more)], further, more),
+        supplement=prose.assembled(in_full, further, more),
     )
 
 
@@ -107,16 +107,17 @@ def _errors(analysis: SeriesAnalysis, cite: Citations) -> Sentences:
 
 def _findings(analysis: SeriesAnalysis) -> Sentences:
     events = format_value(float(analysis.series.counts.sum()), Format.WHOLE)
-    yield f"There were {events} events in {answer.extent(analysis)}; see Figure 1."
-    yield from prose.findings([answer.finding(analysis), *answer.details(analysis)])
+    yield f"There were {events} events in {answer.extent(analysis)}."
+    yield prose.pointing(answer.finding(analysis).finding, "Table 1" * bool(analysis.headline), "Figure 1")
+    yield from prose.findings(answer.details(analysis))
 
 
 def _background(analysis: SeriesAnalysis) -> Sentences:
     if analysis.level and analysis.trend and not analysis.slope:
         pace = answer.pace(analysis.trend, analysis.terms.trend_unit)
-        yield f"The underlying trend was {pace}: {ratio_phrase(analysis.trend)}."
+        yield f"The underlying trend was {pace}{answer.against_phrase(analysis)}: {ratio_phrase(analysis.trend)}."
     if analysis.periods.start is not None and not analysis.control and (season := yearly_pattern(analysis)):
-        yield answer.season_sentence(season)
+        yield answer.season_sentence(analysis, season)
     for found in analysis.predictors:
         yield from (f"{title}: {ratio_phrase(log_ratio)}." for title, log_ratio in found.log_ratios.items())
 

@@ -18,7 +18,7 @@ def answer_page(analysis: SeriesAnalysis) -> Section:
 
 def season_pages(analysis: SeriesAnalysis) -> list[Section]:
     nodes: list[Node] = []
-    against = f", relative to {analysis.periods.names[1]}" * bool(analysis.control)
+    against = answer.against_phrase(analysis)
     patterns = {
         "season": ("Through the year", yearly_pattern(analysis)),
         "weekly cycle": ("Through the week", weekly_pattern(analysis)),
@@ -26,7 +26,7 @@ def season_pages(analysis: SeriesAnalysis) -> list[Section]:
     for cycle, (title, pattern) in patterns.items():
         if pattern:
             plot = plots.pattern_plot(cycle.replace(" ", "_"), title + against, pattern)
-            nodes += [Text(answer.season_sentence(pattern, cycle)), plot]
+            nodes += [Text(answer.season_sentence(analysis, pattern, cycle)), plot]
     return [Section("season", "Season", tuple(nodes))] if nodes else []
 
 

@@ -56,7 +56,8 @@ def _usual(modelled: Modelled, picture: Plot | None, job: Job) -> Exhibits:
     if not modelled.findings:
         return Exhibits.of([], [picture])
     ratios = predictor_table(regression, modelled.headline, modelled.findings)
-    return Exhibits.of([_described(modelled, job), ratios], [picture])
+    described = None if modelled.spec.has_totals else _described(modelled, job)
+    return Exhibits.of([described, ratios], [picture])
 
 
 def _described(modelled: Modelled, job: Job) -> Table | None:

@@ -16,12 +16,12 @@ from engine.presenting.group_answer import GroupAnswer, difference_style, rate_s
 from engine.presenting.manuscript.exhibits import Exhibits
 from engine.presenting.manuscript.modelled import Modelled
 from engine.presenting.manuscript.prose import Sentences, pointing, were
-from engine.presenting.nouns import cluster_word, count_phrase, row_word
+from engine.presenting.nouns import cluster_word, count_phrase, row_word, size_phrase
 from engine.presenting.predictor_answer import overall_level
 from engine.presenting.strata import is_of_strata, strata_of
 from engine.presenting.trial.results_table import time_at_risk, time_style
 from engine.presenting.wording import change_phrase, interval_phrase, ratio_name
-from engine.report.formats import Format, every, format_value, p_phrase, ranged, sentence_case
+from engine.report.formats import Format, counted, every, format_value, p_phrase, ranged, sentence_case
 from engine.report.manuscript import MainEstimate
 from engine.report.precision import clear_below
 from engine.report.tree import Figures
@@ -41,7 +41,8 @@ def short_results(modelled: Modelled, exhibits: Exhibits, more: Sentences, job: 
     more = [*more, *(f"{exhibits.label(key)} shows {what}." for key, what in further.items())]
     if (groups := modelled.groups) is None:
         first, *others = _associations(modelled, job)
-        return [[*opening, _distribution(modelled.regression)], [pointing(first, *shown), *others, *more]]
+        spread = "" if modelled.regression.sample.sampling.are_totals else _distribution(modelled.regression)
+        return [[*opening, spread], [pointing(first, *shown), *others, *more]]
     first, *others = _effects(modelled, groups)
     return [
         [*opening, _observed(groups, _places(modelled))],
@@ -81,6 +82,10 @@ def _size(regression: Regression) -> str:
 
 def _numbers(modelled: Modelled) -> Sentences:
     regression, groups, lost = modelled.regression, modelled.groups, modelled.regression.selection.n_dropped
+    if regression.sample.sampling.are_totals:
+        yield f"The analysis included {size_phrase(regression)} in {counted(regression.selection.n, 'subpopulation')}."
+        yield f"A further {counted(lost, 'subpopulation')} lacked data or time at risk." if lost else ""
+        return
     by_group = ""
     if groups and len(groups.group.levels) <= MOST_GROUPS_TOLD:
         sizes = [f"{size:,.0f} {place}" for size, place in zip(groups.totals.units, _places(modelled), strict=True)]

@@ -68,7 +68,7 @@ def strata_plot(table: RateTable, strata: Strata) -> Plot | None:
     reference, *others = (level_name(group, level) for level in group.levels)
     ratio = f"{'Each group' if others[1:] else others[0]} against {reference}"
     caption = f"Test that the ratios differ: {p_phrase(strata.differ.p)}." if strata.differ else ""
-    return forest_plot(f"strata_{strata.variable.name}", f"Ratio by {strata.variable.title}", ratio, branches, caption)
+    return forest_plot(f"ratios_{strata.variable.name}", f"Ratio by {strata.variable.title}", ratio, branches, caption)
 
 
 def residual_plot(table: RateTable) -> Plot:

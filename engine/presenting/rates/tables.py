@@ -3,29 +3,28 @@
 from collections.abc import Iterator
 
 from engine.fitting.variables import level_name
-from engine.inference.estimates import exponentiated
 from engine.modelling.rates import Cells, Limits, Standardisation, Strata
 from engine.presenting.rates.table import RateTable
-from engine.presenting.wording import P_HEADER, interval_headers
+from engine.presenting.wording import P_HEADER, estimate_header, ratio_figures
 from engine.report.formats import Format, listed, p_phrase
-from engine.report.tree import Cell, Header, Row, Table
+from engine.report.tree import Cell, Figures, Header, Row, Table
 
 _POISSON_ONLY = "These intervals allow for Poisson's chance variation alone."
 
 
-def _three(limits: Limits | None) -> tuple[Cell, ...]:
-    return limits or (None, None, None)
+def _figures(limits: Limits | None) -> Cell:
+    return Figures.of(limits, Format.RATIO) if limits else None
 
 
 def _count_headers(table: RateTable) -> tuple[Header, ...]:
     events = Header("Events", Format.WHOLE if table.regression.sample.whole else Format.STATISTIC)
     exposure = Header(table.regression.exposure or "Rows", Format.WHOLE)
-    return events, exposure, *interval_headers("Rate", Format.RATIO, "exact_rate")
+    return events, exposure, estimate_header("Rate", "exact_rate")
 
 
 def _count_cells(table: RateTable, cells: Cells, group: int, stratum: int | slice = slice(None)) -> tuple[Cell, ...]:
     events, exposure = (float(values[group, stratum].sum()) for values in (cells.events, cells.exposure))
-    return events, exposure, *_three(table.scaled(cells.rate(group, stratum)))
+    return events, exposure, _figures(table.scaled(cells.rate(group, stratum)))
 
 
 def rates_table(table: RateTable) -> Table:
@@ -37,7 +36,7 @@ def rates_table(table: RateTable) -> Table:
     rows.append(Row(("All", *_count_cells(table, table.cells(None), 0)), "strong"))
     title = table.divisions[0].title if len(table.divisions) == 1 else ""
     note = f"Rates are {table.per}, unadjusted, with exact Poisson limits."
-    return Table("rates", "Rates", (Header(title), *_count_headers(table)), tuple(rows), (note,))
+    return Table("rates", "Observed rates", (Header(title), *_count_headers(table)), tuple(rows), (note,))
 
 
 def strata_table(table: RateTable, strata: Strata) -> Table:
@@ -47,9 +46,9 @@ def strata_table(table: RateTable, strata: Strata) -> Table:
     def rows() -> Iterator[Row]:
         for place, (level, log_ratios) in enumerate(zip(strata.variable.levels, strata.log_ratios, strict=True)):
             yield Row((f"{strata.variable.title}: {level}",), "heading")
-            yield Row((group.levels[0], *_count_cells(table, strata.cells, 0, place), "", "", "", ""))
+            yield Row((group.levels[0], *_count_cells(table, strata.cells, 0, place), "", ""))
             for at, log_ratio in enumerate(log_ratios, 1):
-                ratio = (*exponentiated(log_ratio), log_ratio.p if log_ratio else None)
+                ratio = (ratio_figures(log_ratio), log_ratio.p if log_ratio else None)
                 yield Row((group.levels[at], *_count_cells(table, strata.cells, at, place), *ratio))
 
     reference = level_name(group, group.levels[0])
@@ -58,7 +57,7 @@ def strata_table(table: RateTable, strata: Strata) -> Table:
         notes.append(f"They are adjusted for {listed(others)}, unless a group had no events there.")
     if strata.differ:
         notes.append(f"{'Score' if strata.is_poisson else 'Wald'} test that they differ: {p_phrase(strata.differ.p)}.")
-    headers = (Header(group.title), *_count_headers(table), *interval_headers("Ratio", Format.RATIO, "ratio"), P_HEADER)
+    headers = (Header(group.title), *_count_headers(table), estimate_header("Ratio", "ratio"), P_HEADER)
     return Table(
         f"strata_{strata.variable.name}", f"Rates by {strata.variable.title}", headers, tuple(rows()), tuple(notes)
     )
@@ -74,9 +73,9 @@ def direct_table(table: RateTable, found: Standardisation) -> Table:
         Row(
             (
                 own.level,
-                _three(table.scaled(cells.rate(at)))[0],
-                *_three(table.scaled(own.rate)),
-                *(exponentiated(own.log_ratio) if at else ("", "", "")),
+                crude[0] if (crude := table.scaled(cells.rate(at))) else None,
+                _figures(table.scaled(own.rate)),
+                ratio_figures(own.log_ratio) if at else "Reference",
             )
         )
         for at, own in enumerate(found.groups)
@@ -84,8 +83,8 @@ def direct_table(table: RateTable, found: Standardisation) -> Table:
     headers = (
         Header(table.divisions[0].title),
         Header("Crude", Format.RATIO),
-        *interval_headers("Standardised", Format.RATIO, "standardised_rate"),
-        *interval_headers("Ratio", Format.RATIO, "ratio"),
+        estimate_header("Standardised", "standardised_rate"),
+        estimate_header("Ratio", "ratio"),
     )
     notes = [
         f"Each group's rate, {table.per}, if it had the same make-up by {listed(found.titles)} as "
@@ -99,7 +98,7 @@ def direct_table(table: RateTable, found: Standardisation) -> Table:
 
 def indirect_table(table: RateTable, found: Standardisation) -> Table:
     rows = tuple(
-        Row((own.level, own.observed, own.expected, *_three(own.ratio)))
+        Row((own.level, own.observed, own.expected, _figures(own.ratio)))
         for own in found.groups
         if own.level != found.standard
     )
@@ -107,7 +106,7 @@ def indirect_table(table: RateTable, found: Standardisation) -> Table:
         Header(table.divisions[0].title),
         Header("Observed", Format.WHOLE),
         Header("Expected", Format.STATISTIC),
-        *interval_headers("Ratio", Format.RATIO, "standardised_ratio"),
+        estimate_header("Ratio", "standardised_ratio"),
     )
     note = (
         f"Expected: a group's events at the rates of {standard_name(table, found)}, by {listed(found.titles)}. "

@@ -12,7 +12,7 @@ from engine.data.construct import dataset_from
 from engine.jobs import Job
 from engine.report.export.report import Look
 from engine.report.plot import Band, Plot
-from engine.report.tree import Table, walk
+from engine.report.tree import Figures, Table, walk
 
 
 @pytest.fixture(scope="module")
@@ -89,6 +89,9 @@ def test_every_interval_and_every_word_follow_the_confidence_level(data, draft_o
         for table in (node for node in nodes if isinstance(node, Table)):
             columns = [n for n, header in enumerate(table.headers) if header.title in ("Lower", "Upper")]
             yield from (row.cells[n] for row in table.rows if row.style != "heading" for n in columns)
+            cells = (pair for row in table.rows for pair in zip(row.cells, table.headers, strict=False))
+            joined = (cell for cell, header in cells if isinstance(cell, Figures) and header.title.endswith(" CI)"))
+            yield from (limit.value for cell in joined for limit in cell.parts[1:])
         for plot in (node for node in nodes if isinstance(node, Plot) and " CI" in node.caption):
             yield from (float(np.nanmean(mark.high)) for mark in plot.marks if isinstance(mark, Band))
 
