@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from engine.analyses.own_data.methods import OWN_METHODS, USUAL_OWN_METHODS
 from engine.analyses.own_data.spec import BOTH_TRUTHS
-from engine.analyses.power.spec import PLAN_METHODS
+from engine.analyses.power.spec import PLAN_METHODS, RATE_METHODS
 from engine.analyses.simulation.horton import HORTON
 from engine.analyses.simulation.methods import TWO_GROUP_METHODS, USUAL_METHODS
 from engine.analyses.simulation.showing import stated_percent
@@ -15,7 +15,7 @@ from engine.report.formats import counted
 from gui.widgets import Tile
 from gui.wizard import counts
 from gui.wizard.column_fields import ColumnField, LevelField
-from gui.wizard.fields import ChecksField, ListField, MoreOptions, SeedField, SwitchField
+from gui.wizard.fields import ChecksField, ChoiceField, ListField, MoreOptions, SeedField, SwitchField
 from gui.wizard.form import Field, State, Step
 from gui.wizard.truth_fields import DistributionField, TruthsField
 from gui.wizard.typed_fields import TypedField
@@ -104,6 +104,16 @@ SIMULATION_STEPS = (
 )
 
 
+_DISPERSIONS = {
+    "k": ("k or alpha", "The variance is mean + k × mean², as in SAS, Stata and most trials."),
+    "theta": ("Theta or size", "The variance is mean + mean² / theta, as in R."),
+}
+_DROPOUTS = {
+    "time": ("Their count until they leave", "As with events that are recorded as they happen."),
+    "nothing": ("Nothing", "As with a count that is asked for at the end."),
+}
+
+
 def _control() -> list[Field]:
     def from_pilot(field: Field) -> Field:
         return field.only_when(lambda state: bool(state["outcome"]))
@@ -153,6 +163,18 @@ def _control() -> list[Field]:
             "The counts above are for a time of 1. If they are per month, give 6 for six months; with a pilot's time "
             "column, use its unit.",
         ),
+        MoreOptions(
+            TypedField("dispersion", "A published dispersion", "It replaces the spread above. May be left empty."),
+            ChoiceField("dispersion_is", "Which kind is it?", "", _DISPERSIONS).only_when(
+                lambda state: state["dispersion"] is not None
+            ),
+            TypedField(
+                "shortest_follow_up",
+                "The shortest planned follow-up",
+                "If people enter over time and the study ends on one date. Empty if it is the same for all.",
+            ),
+            in_use=lambda state: state["dispersion"] is not None or state["shortest_follow_up"] is not None,
+        ),
     ]
 
 
@@ -173,6 +195,14 @@ def _effect() -> list[Field]:
         TypedField(
             "treated_zero_share", "Always zero among the treated", "The ratio above is then for the rest.", share=True
         ).only_when(lambda state: state["treated_zero_share"] is not None),
+        MoreOptions(
+            TypedField(
+                "margin",
+                "A margin of non-inferiority",
+                "The worst ratio that is acceptable, such as 1.25. The ratio above is then what you expect, often 1.",
+            ),
+            in_use=lambda state: state["margin"] is not None,
+        ),
     ]
 
 
@@ -186,7 +216,17 @@ def _study() -> list[Field]:
         TypedField("power", "What power do you want?", "The chance of finding the effect if it is real.", share=True),
         _level(),
         _allocation("Treated people for each control"),
-        TypedField("dropout", "What share will drop out?", "They are taken to give no count at all.", share=True),
+        TypedField("dropout", "What share will drop out?", share=True),
+        ChoiceField("dropouts_give", "What do they give?", "", _DROPOUTS).only_when(
+            lambda state: bool(state["dropout"]) and state["method"] in RATE_METHODS
+        ),
+        MoreOptions(
+            TypedField("cluster_size", "People in each cluster", "If whole clinics or schools are randomised."),
+            TypedField("icc", "Correlation within a cluster (ICC)", "Often from 0.01 to 0.05.").only_when(
+                lambda state: state["cluster_size"] > 1
+            ),
+            in_use=lambda state: state["cluster_size"] > 1,
+        ),
     ]
 
 
@@ -205,14 +245,14 @@ POWER_STEPS = (
         lambda state: (
             f"Pilot: {state.title(state['outcome'])}" if state["outcome"] else f"Mean {state['control'].mean:.4g}"
         ),
-        advised=("control", "follow_up"),
+        advised=("control", "follow_up", "dispersion", "shortest_follow_up"),
     ),
-    Step("Effect", _effect, _effect_summary, advised=("ratio", "treated_zero_share")),
+    Step("Effect", _effect, _effect_summary, advised=("ratio", "treated_zero_share", "margin")),
     Step(
         "Study",
         _study,
         lambda state: f"{stated_percent(state['power'])} power",
-        advised=("power", "level", "allocation", "dropout"),
+        advised=("power", "level", "allocation", "dropout", "cluster_size", "icc"),
     ),
     Step(
         "Test",

@@ -63,7 +63,7 @@ class TypedBox(QLineEdit):
 class TypedField(Field):
     """One number or, with `several`, a list of them. The spec's `problems` say which are in range.
 
-    A `share` is shown as a percentage.
+    A `share` is shown as a percentage. A key that may be None is that when the box is left empty.
     """
 
     def __init__(self, key: str, question: str, help: str = "", several: bool = False, share: bool = False) -> None:
@@ -74,14 +74,15 @@ class TypedField(Field):
         self.body.addWidget(self.box)
 
     def show_state(self, state: State) -> None:
-        numbers = state[self.key] if self._several else [state[self.key]]
+        numbers = state[self.key] if self._several else [state[self.key]] * (state[self.key] is not None)
         texts = (f"{100 * each:.10g}%" if self._share else number_text(each) for each in numbers)
         self.box.show_text(", ".join(texts), state.spec)
 
     def _read(self, text: str) -> None:
         read = typed_share if self._share else typed_number
         try:
-            value = tuple(map(read, _entries(text))) if self._several else read(text)
+            is_unset = not text.strip() and type(self.state.spec).model_fields[self.key].default is None
+            value = None if is_unset else tuple(map(read, _entries(text))) if self._several else read(text)
             self.state.spec.changed({self.key: value})
         except ValidationError as error:
             first = error.errors()[0]

@@ -581,6 +581,16 @@ compare_rates <- function(name, p, level, rate, replicates) {
   }
 }
 
+# The headline's p in one study with unequal times at risk. It is 1 on the harmful side of a margin.
+planned_p <- function(n, mean, alpha, zeros, times, shares, margin) {
+  group <- rep(1:2, n)
+  time <- times[sample.int(length(times), sum(n), TRUE, shares)]
+  y <- rnbinom(sum(n), size = 1 / pmax(alpha[group], 1e-9), mu = mean[group] * time) * (runif(sum(n)) >= zeros[group])
+  fit <- glm(y ~ group + offset(log(time * margin^(group - 1))), poisson)
+  t <- coef(fit)[[2]] / sqrt(sandwich::vcovHC(fit, "HC3")[2, 2])
+  if (t * log(margin) > 0) 1 else 2 * pt(-abs(t), sum(n) - 2)
+}
+
 finish <- function() {
   begin("Summary")
   print(agreement, digits = 2, row.names = FALSE, right = FALSE)

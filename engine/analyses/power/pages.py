@@ -8,6 +8,7 @@ import numpy as np
 
 from engine import VERSION
 from engine.analyses.power import manuscript, r_script
+from engine.analyses.power.manuscript import design_sentences
 from engine.analyses.power.plan import Plan, plan_of
 from engine.analyses.power.spec import PowerSpec
 from engine.analyses.simulation import showing
@@ -40,6 +41,9 @@ _ANALYSES = {
 
 
 def present(dataset: Dataset | None, spec: PowerSpec, values: Values | None, job: Job) -> Result:
+    if values and spec.counts_dropouts and "mean_follow_up" not in values:
+        # A run that the first release stored. It is shown as it was made, until it is run again.
+        spec = spec.changed({"dropouts_give": "nothing"})
     return present_plan(plan_of(dataset, spec, job), values)
 
 
@@ -50,14 +54,14 @@ def present_plan(plan: Plan, values: Values | None) -> Result:
         invitation = Text(f"{rough}Press Run to find the size by simulation.", "strong")
         return Result((invitation, *_pilot_note(plan)), (assumptions,), {})
     nulls, powers = _at_effect(values, 0), _at_effect(values, 1)
-    liberal = [key for key, rate in nulls.items() if rate.verdict(plan.spec.level) == "too_many"]
+    liberal = [key for key, rate in nulls.items() if rate.verdict(plan.spec.null_level) == "too_many"]
     size = values["size"]
     curves = [_by_size(plan, values, liberal), *([_by_effect(plan, values, liberal)] if nulls else [])]
     if not (size and nulls and powers):
         return Result((Text("Finding the size…", "answer"),), (Section("curves", "Power", tuple(curves)),), {})
     worst = {TWO_GROUP_METHODS[key]: max(rate, nulls[key], key=lambda r: r.failed) for key, rate in powers.items()}
     notices = [*_level_notices(plan, nulls, liberal), *showing.failure_notices(worst)]
-    protocol = _protocol(plan, size, powers[plan.spec.method], nulls[plan.spec.method], formula)
+    protocol = _protocol(plan, size, nulls[plan.spec.method], formula)
     pages = (
         Section("curves", "Power", (*curves, _figures(plan, values))),
         Section(
@@ -73,7 +77,7 @@ def present_plan(plan: Plan, values: Values | None) -> Result:
         "control": plan.control.model_dump(exclude={"variance"}),
         "treated": plan.treated().model_dump(exclude={"variance"}),
         "formula": formula and {"enrolled": formula, "total": sum(formula)},
-        "false_positives": {key: rate.verdict(plan.spec.level) for key, rate in nulls.items()},
+        "false_positives": {key: rate.verdict(plan.spec.null_level) for key, rate in nulls.items()},
         "protocol": protocol,
         "notices": notice_values(notices),
     }
@@ -102,11 +106,16 @@ def _people(enrolled: Sequence[int]) -> str:
     return f"{controls + treated:,} people ({groups})"
 
 
+def _in_clusters(plan: Plan, size: Values) -> str:
+    return f" in {sum(size['clusters']):,} clusters of {plan.spec.cluster_size:,}" if "clusters" in size else ""
+
+
 def _answer(plan: Plan, size: Values, formula: list[int] | None, is_liberal: bool) -> list[Statement]:
     spec, ratio = plan.spec, plan.overall_ratio()
     effect = "this effect" if math.isclose(ratio, 1, rel_tol=1e-3) else f"a mean that is {change_phrase(ratio)}"
     people, power = _people(size["enrolled"]), stated_percent(spec.power)
-    answer = f"Enrol {people} for {power} power to find {effect}."
+    aim = f"show non-inferiority at a margin of {spec.margin:g}" if spec.margin else f"find {effect}"
+    answer = f"Enrol {people}{_in_clusters(plan, size)} for {power} power to {aim}."
     if is_liberal:
         answer = f"This test seems to reach {power} power with {people}, but it does not hold its level."
     dropout = f", allowing for {stated_percent(spec.dropout)} dropout" if spec.dropout else ""
@@ -171,7 +180,9 @@ def _by_effect(plan: Plan, values: Values, liberal: list[str]) -> Plot:
     ticks = {entry["effect"]: format_value(entry["overall_ratio"], Format.RATIO) for entry in values["by_effect"]}
     marks = (*_curves(plan, values["by_effect"], "effect", liberal), Rule(1, vertical=True))
     title = f"Power by size of effect, with {values['size']['total']:,} people"
-    caption = "The upright line is the planned effect. At the left there is none, so that rate is of false positives."
+    caption = "The upright line is the planned effect. "
+    caption += "At the left the ratio is on the margin" if plan.spec.margin else "At the left there is none"
+    caption += ", so that rate is of false positives."
     return Plot(
         "by_effect", title, Axis("Ratio of overall means", ticks=tuple(ticks.items())), _POWER_AXIS, marks, caption
     )
@@ -202,7 +213,7 @@ def _methods_table(
     for key, power in powers.items():
         method, verdict, size = (
             TWO_GROUP_METHODS[key],
-            nulls[key].verdict(plan.spec.level),
+            nulls[key].verdict(plan.spec.null_level),
             values["size_by_method"][key],
         )
         needed = "Not to be believed" if verdict == "too_many" else size and size["total"]
@@ -234,28 +245,32 @@ def _described(group: TrueDistribution) -> str:
     return f"{stated_percent(group.zero_share)} structural zeros, and otherwise mean {short_number(group.mean)}{spread}"
 
 
-def _protocol(plan: Plan, size: Values, power: Rate, null: Rate, formula: list[int] | None) -> str:
+def _protocol(plan: Plan, size: Values, null: Rate, formula: list[int] | None) -> str:
     spec, control, treated = plan.spec, plan.control, plan.treated()
     analysis = _ANALYSES.get(spec.method) or f"{TWO_GROUP_METHODS[spec.method].phrase} regression"
     source = f", as estimated from a pilot of {plan.pilot.n:,}" if plan.pilot else ""
     period = f" over {spec.follow_up:g} units of follow-up time" if spec.follow_up != 1 else ""
+    ratio, measure = format_value(plan.overall_ratio(), Format.RATIO), "rates" if spec.times_vary else "mean counts"
+    aim, sides = f"detect a ratio of {measure} of {ratio}", "one" if spec.margin else "two"
+    if spec.margin:
+        aim = f"show non-inferiority at a margin of {spec.margin:g} when the true ratio of {measure} is {ratio}"
     sentences = [
-        f"A total of {_people(size['enrolled'])} gives {stated_percent(spec.power)} power to detect a ratio of mean "
-        f"counts of {format_value(plan.overall_ratio(), Format.RATIO)}, using {analysis} at a two-sided significance "
-        f"level of {stated_percent(spec.level)}.",
+        f"A total of {_people(size['enrolled'])}{_in_clusters(plan, size)} gives {stated_percent(spec.power)} power to "
+        f"{aim}, using {analysis} at a {sides}-sided significance level of {stated_percent(spec.null_level)}.",
         f"Counts{period} are assumed to be {MODELS[control.model].phrase} in the control group, with "
         f"{_described(control)}{source}; the treated group has {_described(treated)}.",
     ]
-    if spec.dropout:
+    sentences += design_sentences(plan)
+    if spec.dropout and not spec.counts_dropouts:
         sentences.append(
             f"This allows for {stated_percent(spec.dropout)} dropout, leaving {sum(size['analysed']):,} to analyse."
         )
     sentences.append(
         f"The size was found by simulation in Countwise {VERSION} ({spec.replicates:,} studies at each size, seed "
         f"{spec.seed}; {CONFIDENCE:.0%} interval for simulation error {size['ci_low']:,} to {size['ci_high']:,}). At "
-        f"this size the simulated power was {percent(power.share)} and the type I error rate {percent(null.share)}."
+        f"this size the simulated type I error rate was {percent(null.share)}."
     )
-    if null.verdict(spec.level) == "too_many":
+    if null.verdict(spec.null_level) == "too_many":
         sentences.append(
             "That exceeds the stated level, so this analysis is not valid and the size should not be used."
         )
@@ -265,6 +280,7 @@ def _protocol(plan: Plan, size: Values, power: Rate, null: Rate, formula: list[i
 
 
 def _assumptions_page(plan: Plan) -> Section:
+    spec = plan.spec
     groups = {"Control": plan.control, "Treated": plan.treated()}
     plot = showing.distributions_plot(
         {
@@ -273,7 +289,11 @@ def _assumptions_page(plan: Plan) -> Section:
         }
     )
     text = (
-        "Each person gives one count, independent of the others', and the analysis has no other predictors. Everyone "
-        "who stays is followed for the same time. Those who drop out give nothing, and are like those who stay."
+        "Each person gives one count, and the analysis has no other predictors.",
+        "People are independent of each other." * (spec.cluster_size == 1),
+        "Everyone who stays is followed for the same time." * (spec.shortest_follow_up is None),
+        *design_sentences(plan),
+        "Those who drop out give nothing." * bool(spec.dropout and not spec.counts_dropouts),
+        "Dropping out is unrelated to the count." * bool(spec.dropout),
     )
-    return Section("assumptions", "Assumptions", (plot, Text(text, "note")))
+    return Section("assumptions", "Assumptions", (plot, Text(" ".join(filter(None, text)), "note")))

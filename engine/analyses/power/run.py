@@ -8,6 +8,7 @@ from scipy import special
 from engine.analyses.power.curve import Size, probit, size_for
 from engine.analyses.power.pages import present_plan
 from engine.analyses.power.plan import Plan, plan_of
+from engine.analyses.power.rates import rate_p_values
 from engine.analyses.power.spec import PowerSpec
 from engine.analyses.simulation.batches import Experiment, Key
 from engine.analyses.simulation.rates import Rate
@@ -34,6 +35,8 @@ class _SizeSearch:
     def __init__(self, plan: Plan, job: Job) -> None:
         self._plan, self._spec, self._job = plan, plan.spec, job
         self._experiment = Experiment(plan.spec.chosen_methods, plan.spec.level, plan.spec.replicates, plan.spec.seed)
+        if plan.spec.compares_rates:
+            self._experiment = replace(self._experiment, tests=rate_p_values)
         self._rates: dict[Key, dict[str, Rate]] = {}
         self._size: Size | None = None
         self._live = Live(job, lambda: present_plan(plan, self._values()))
@@ -84,8 +87,8 @@ class _SizeSearch:
 
     def _out_of_reach(self, n: int) -> UserError:
         text = (
-            f"Even {n:,} controls do not give this method {stated_percent(self._spec.power)} power. Plan for a larger "
-            "effect or a longer follow-up, or choose a method that tests this kind of effect."
+            f"Even {self._plan.enrolled(n):,} controls do not give this method {stated_percent(self._spec.power)} "
+            "power. Plan for a larger effect or a longer follow-up, or choose a method that tests this kind of effect."
         )
         return UserError("power_out_of_reach", text)
 
@@ -93,11 +96,12 @@ class _SizeSearch:
         return {n: rates[method] for (stage, n), rates in self._rates.items() if stage == BY_SIZE}
 
     def _sizes(self, size: Size) -> Values:
-        analysed = self._spec.sizes(size.n)
-        enrolled = [self._plan.enrolled(n) for n in analysed]
+        units = self._spec.sizes(size.n)
+        enrolled = [self._plan.enrolled(n) for n in units]
         low, high = (sum(map(self._plan.enrolled, self._spec.sizes(n))) for n in (size.low, size.high))
         return {
-            "analysed": list(analysed),
+            "analysed": list(map(self._plan.analysed, units)),
+            **({"clusters": list(units)} if self._spec.cluster_size > 1 else {}),
             "enrolled": enrolled,
             "total": sum(enrolled),
             "ci_low": low,
@@ -121,6 +125,7 @@ class _SizeSearch:
             "size_by_method": {
                 key: size and self._sizes(size) for key, size in (needed | {spec.method: self._size}).items()
             },
+            **({"mean_follow_up": plan.mean_time * spec.follow_up} if spec.times_vary else {}),
             "by_size": by_size,
             "by_effect": by_effect,
         }

@@ -1,14 +1,15 @@
 """Runs scenarios a batch of studies at a time, keeping only the tallies."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from engine.analyses.simulation.rates import Rate
 from engine.analyses.simulation.table_tests import p_values
-from engine.analyses.simulation.tables import Scenario
+from engine.analyses.simulation.tables import Scenario, Tables
+from engine.arrays import Floats
 from engine.jobs import Job
 from engine.parallel import in_parallel
 
@@ -28,6 +29,7 @@ class Experiment:
     replicates: int
     seed: int
     workers: int | None = None
+    tests: Callable[[Tables, Sequence[str], float, np.random.Generator, Job], Floats] = p_values
 
     def tallies(self, scenarios: Mapping[Key, Scenario], job: Job) -> Iterator[tuple[Rates, int]]:
         """The rates so far and the number of studies done, after each batch. The scenarios advance together."""
@@ -36,7 +38,7 @@ class Experiment:
         def work(batch: tuple[Key, int, int]) -> tuple[Key, list[Rate]]:
             key, number, studies = batch
             random = np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=(*key, number)))
-            p = p_values(scenarios[key].draw(studies, random), self.methods, self.level, random, job)
+            p = self.tests(scenarios[key].draw(studies, random), self.methods, self.level, random, job)
             return key, [Rate.of(p_values, self.level) for p_values in p]
 
         done = 0

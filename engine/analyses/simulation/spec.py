@@ -1,7 +1,7 @@
 """The spec of a simulation, and the limits that the lab's three kinds share."""
 
 from collections.abc import Container, Iterable
-from typing import Literal
+from typing import ClassVar, Literal
 
 from engine.analyses.simulation.methods import SHUFFLING_METHODS, TWO_GROUP_METHODS, USUAL_METHODS
 from engine.analyses.simulation.truth import Truth
@@ -48,7 +48,7 @@ def level_problem(level: float) -> str:
 class TwoGroupStudies(Spec):
     """`ratio` multiplies the second group's count mean. That group has `allocation` people for each in the first."""
 
-    own_keys = ("truths", "methods", "replicates", "ratio")
+    own_keys: ClassVar[tuple[str, ...]] = ("truths", "methods", "replicates", "ratio")
 
     ratio: float = 1.0
     allocation: float = 1.0

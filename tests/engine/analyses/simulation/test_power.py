@@ -21,7 +21,15 @@ def plan(data=None, **keys):
 
 
 def test_the_size_agrees_with_the_formula_where_that_holds():
-    values = plan(control={"mean": 1.4, "alpha": 0.7}, ratio=0.8, follow_up=2, allocation=2, dropout=0.2, power=0.9)
+    values = plan(
+        control={"mean": 1.4, "alpha": 0.7},
+        ratio=0.8,
+        follow_up=2,
+        allocation=2,
+        dropout=0.2,
+        power=0.9,
+        dropouts_give="nothing",
+    )
     variance = (1 / 2.8 + 0.7) + (1 / 2.24 + 0.7) / 2
     controls = np.ceil((1.959964 + 1.281552) ** 2 * variance / np.log(0.8) ** 2)
     assert values["formula"]["enrolled"] == [np.ceil(controls / 0.8), np.ceil(2 * controls / 0.8)]
