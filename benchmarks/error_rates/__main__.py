@@ -5,11 +5,23 @@ import sys
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.error_rates import coefficients, families, ordinary, rates, risk_curves, series, surveys, tied, visits
+from benchmarks.error_rates import (
+    coefficients,
+    families,
+    missing,
+    ordinary,
+    rates,
+    risk_curves,
+    series,
+    surveys,
+    tied,
+    visits,
+)
 
 SCENARIOS = [
     *ordinary.SCENARIOS,
     *visits.SCENARIOS,
+    *missing.SCENARIOS,
     *tied.SCENARIOS,
     *risk_curves.SCENARIOS,
     *rates.SCENARIOS,

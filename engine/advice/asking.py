@@ -11,6 +11,7 @@ from engine.advice.detectors import (
     declared,
     denominators,
     events,
+    missing,
     predictors,
     series,
     surveys,
@@ -56,6 +57,7 @@ OF_DESIGN: tuple[Detector, ...] = (
     predictors.codes_as_amounts,
     predictors.id_as_predictor,
     predictors.too_many_terms,
+    missing.many_gaps,
 )
 # These ask whether a row is something else, which a survey has settled.
 _NOT_OF_SURVEYS = (

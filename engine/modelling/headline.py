@@ -16,6 +16,7 @@ from engine.inference.totals import exact_log_ratio
 from engine.jobs import Job
 from engine.messages import Notice
 from engine.modelling.answer_method import AnswerMethod, default_method
+from engine.modelling.missing.completing import completions, pooled_method
 from engine.modelling.regression import Regression
 from engine.report.formats import counted, listed
 from engine.report.precision import precision
@@ -52,6 +53,11 @@ class GroupTotals:
     effective_events: Floats
     weighted_means: Floats | None = None
 
+    @classmethod
+    def mean_of(cls, tables: list["GroupTotals"]) -> "GroupTotals":
+        names = [name for name, figures in vars(tables[0]).items() if figures is not None]
+        return cls(**{name: np.mean([getattr(table, name) for table in tables], axis=0) for name in names})
+
     @property
     def concentrated(self) -> Flags:
         """Whether a level's events come mostly from a few units. Even counts have as many effective events as units."""
@@ -75,6 +81,12 @@ class Headline:
     totals: GroupTotals | None
     no_events: dict[str, NoEvents]
     notices: tuple[Notice, ...]
+    of_complete_rows: "Headline | None" = None
+
+    @property
+    def as_observed(self) -> "Headline":
+        """Without any imputation. The checks, which point at real rows, are of this."""
+        return self.of_complete_rows or self
 
     @property
     def fit(self) -> Fit:
@@ -94,14 +106,25 @@ class Headline:
 
 
 def headline_of(regression: Regression, job: Job, method: AnswerMethod | None = None) -> Headline:
-    sample, group = regression.sample, regression.group
-    method = method or default_method(regression)
+    if regression.imputed is None:
+        return _headline(regression, method or default_method(regression), [regression], job)
+    tables = completions(regression, job)
+    if method and method.imputes:
+        return _headline(regression, method, tables, job)
+    pooled = _headline(regression, pooled_method(method or default_method(tables[0]), regression.imputed), tables, job)
+    return replace(pooled, of_complete_rows=headline_of(replace(regression, imputed=None), job, method))
+
+
+def _headline(regression: Regression, method: AnswerMethod, tables: list[Regression], job: Job) -> Headline:
+    """The totals are the mean of those in the `tables`."""
+    sample, group = tables[0].sample, regression.group
     inference = method.infer(regression, job)
     notices = _few_clusters(sample)
     if group is None:
         return Headline(method, inference, None, None, {}, tuple(notices))
 
-    totals, comparison = group_totals(sample, group), group_effects(inference, group, job)
+    totals = GroupTotals.mean_of([group_totals(table.sample, table.group) for table in tables if table.group])
+    comparison = group_effects(inference, group, job)
     effects, no_events = [], {}
     for position, effect in enumerate(comparison.effects, 1):
         pair = [0, position]

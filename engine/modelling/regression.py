@@ -23,6 +23,7 @@ from engine.messages import IncompleteError, Notice, UserError
 from engine.modelling.ceilings import Ceiling, ceiling_of, check_room
 from engine.modelling.forms import apply_forms
 from engine.modelling.limits import MOST_GROUPS
+from engine.modelling.missing.imputation import Imputation
 from engine.modelling.rows import Selection, count_values, refuse_values, select_rows, show_rows, weight_values
 from engine.modelling.spec import RegressionSpec
 from engine.modelling.survey import about_one, checked_design, design_notices, sampling_weights
@@ -45,7 +46,11 @@ Value = TypeVar("Value")
 
 @dataclass(frozen=True, eq=False)
 class Regression:
-    """A sample, with the words that go with it. `outcome` and `exposure` are titles; the latter may be empty."""
+    """A sample, with the words that go with it. `outcome` and `exposure` are titles; the latter may be empty.
+
+    Where gaps are `imputed`, `selection` has everyone, and the sample only the complete rows, to which single models
+    are fitted and checked.
+    """
 
     fitter: Fitter
     selection: Selection
@@ -58,6 +63,7 @@ class Regression:
     time_scale: TimeScale | None = None
     ceiling: Ceiling | None = None
     time: Variable | None = None
+    imputed: Imputation | None = None
 
     @property
     def sample(self) -> Sample:
@@ -94,9 +100,11 @@ class Regression:
     def on(self, sample: Sample) -> "Regression":
         variables = {**self.variables, **sample.variables}
         group = self.group and variables[self.group.name].categories
-        return replace(
-            self, fitter=Fitter(sample), variables=variables, group=group, time=self.time and variables[self.time.name]
+        time, imputed = (
+            self.time and variables[self.time.name],
+            self.imputed if sample.rows is self.sample.rows else None,
         )
+        return replace(self, fitter=Fitter(sample), variables=variables, group=group, time=time, imputed=imputed)
 
     def with_terms(self, terms: tuple[Term, ...], job: Job) -> "Regression":
         """The same rows, with no other terms than these in any part."""

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 
 DEFAULT_SEED = 2012
 LONGEST_UNIT = 40
+MOST_IMPUTATIONS = 500
+# The topic of the reply that leaves out the rows with gaps.
+COMPLETE_ROWS = "complete rows only"
 
 # How a numeric predictor enters, if not as a straight line.
 Form = Literal["log1p", "bands", "spline"]
@@ -146,6 +149,15 @@ def _maximum(given: object) -> int | str | None:
     raise ValueError("Give a column's name, or a whole number from 1 to a million million")
 
 
+class ImputingSpec(Spec):
+    """What is done about missing values. `auxiliary` columns help to fill them in, and are not in the model."""
+
+    missing: Literal["complete", "impute"] = "complete"
+    auxiliary: tuple[str, ...] = ()
+    # None leaves their number to the share of information that is missing.
+    imputations: int | None = Field(None, ge=5, le=MOST_IMPUTATIONS)
+
+
 class RegressionSpec(AdjustedSpec):
     """The roles that columns play in any regression of counts."""
 
@@ -223,10 +235,15 @@ def _not_one(margin: float) -> float:
     return margin
 
 
-class TrialSpec(RegressionSpec):
+class TrialSpec(RegressionSpec, ImputingSpec):
     """What any comparison of groups can ask for besides. The baseline table describes the predictors by default."""
 
-    column_fields: ClassVar[tuple[str, ...]] = (*RegressionSpec.column_fields, "baseline_variables", "subgroup")
+    column_fields: ClassVar[tuple[str, ...]] = (
+        *RegressionSpec.column_fields,
+        "baseline_variables",
+        "auxiliary",
+        "subgroup",
+    )
 
     baseline_variables: tuple[str, ...] | None = None
     screen: bool = False
@@ -235,6 +252,8 @@ class TrialSpec(RegressionSpec):
     # For non-inferiority, as a ratio to the reference. Above 1, more events are worse; below 1, fewer are.
     margin: Annotated[float, Field(gt=0), AfterValidator(_not_one)] | None = None
     protocol_model: str | None = None
+    # How long everyone was meant to be followed, in the unit of the exposure's column.
+    planned_follow_up: float | None = Field(None, gt=0)
 
     @property
     def subgroups(self) -> tuple[str, ...]:

@@ -9,6 +9,8 @@ class Reference(Enum):
     # fmt: off
     AKAIKE = ("Akaike 1974", "Akaike H. A new look at the statistical model identification. IEEE Trans Automat Contr "
         "1974;19:716–723.")
+    BARNARD = ("Barnard and Rubin 1999", "Barnard J, Rubin DB. Small-sample degrees of freedom with multiple "
+        "imputation. Biometrika 1999;86:948–955.")
     BERNAL = ("Bernal et al. 2017", "Bernal JL, Cummins S, Gasparrini A. Interrupted time series "
         "regression for the evaluation of public health interventions: a tutorial. Int J Epidemiol 2017;46:348–355.")
     BINDER = ("Binder 1983", "Binder DA. On the variances of asymptotically normal estimators from complex surveys. "
@@ -31,6 +33,8 @@ class Reference(Enum):
         "consumption in randomized controlled trials. BMC Med Res Methodol 2007;7:9.")
     HUANG = ("Huang 2017", "Huang A. Mean-parametrized Conway–Maxwell–Poisson regression models for dispersed counts. "
         "Stat Model 2017;17:359–380.")
+    KEENE = ("Keene et al. 2014", "Keene ON, Roger JH, Hartley BF, Kenward MG. Missing data sensitivity analysis for "
+        "recurrent event data using controlled imputation. Pharm Stat 2014;13:258–264.")
     KLEIBER = ("Kleiber and Zeileis 2016", "Kleiber C, Zeileis A. Visualizing count data regressions using rootograms."
         " Am Stat 2016;70:296–303.")
     LAMBERT = ("Lambert 1992", "Lambert D. Zero-inflated Poisson regression, with an application to defects in "

@@ -30,6 +30,7 @@ _TABS = {
     "strata": "rates.md#reading-the-answer",
     "standardised": "rates.md#reading-the-answer",
     "subgroups": "results.md#subgroups",
+    "missing": "missing.md",
     "notes": "results.md#notes",
     "report": "reports.md#the-manuscript",
 }

@@ -14,6 +14,7 @@ from gui.wizard.column_fields import (
 from gui.wizard.fields import ChoiceField, MoreOptions, SeedField, SentencesField, SwitchField
 from gui.wizard.form import Field, State, Step, column_summary, predictors_summary
 from gui.wizard.kind_fields import EveryMethodField, OtherOutcomeField
+from gui.wizard.missing import ADVISED, gaps_question, missing_fields
 from gui.wizard.model_fields import FormsField, ModelsField, TruncationField, lacks_zeros, says_no_zeros, usual_models
 from gui.wizard.predictor_sets import PredictorSetsField
 from gui.wizard.time_unit import TimeUnitField
@@ -80,6 +81,7 @@ def randomised_field() -> Field:
 
 def _predictors() -> list[Field]:
     return [
+        gaps_question(),
         TermsField(
             "predictors",
             "What else could affect the count?",
@@ -87,6 +89,7 @@ def _predictors() -> list[Field]:
             rivals=("outcome", "group", "weights", "time"),
         ),
         FormsField(),
+        *missing_fields(),
         MoreOptions(
             ReferencesField(),
             InteractionsField("predictors"),
@@ -205,7 +208,7 @@ STEPS = (
         "Adjust for",
         _predictors,
         predictors_summary,
-        advised=("predictors",),
+        advised=("predictors", *ADVISED),
     ),
     trial_step(),
     Step("Zeros", _zeros, _zeros_summary, optional=True, in_use=_has_said_of_zeros),

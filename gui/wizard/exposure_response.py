@@ -7,6 +7,7 @@ from gui.wizard.column_list import Entry
 from gui.wizard.fields import ChoiceField, ListField, MoreOptions, SeedField, SwitchField
 from gui.wizard.form import Field, State, Step, column_summary, predictors_summary
 from gui.wizard.kind_fields import OtherOutcomeField
+from gui.wizard.missing import ADVISED, gaps_question, missing_fields
 from gui.wizard.typed_fields import TypedField
 
 _BANDS = {
@@ -78,12 +79,14 @@ def _count() -> list[Field]:
 
 def _covariates() -> list[Field]:
     return [
+        gaps_question(),
         TermsField(
             "predictors",
             "What should be adjusted for?",
             "Anything else that could affect the risk.",
             rivals=("outcome", "count", "weights", "subject"),
         ),
+        *missing_fields(),
         MoreOptions(
             ReferencesField(),
             InteractionsField("predictors"),
@@ -119,7 +122,7 @@ STEPS = (
         "Adjust for",
         _covariates,
         predictors_summary,
-        ("predictors",),
+        ("predictors", *ADVISED),
     ),
     Step("Curves", _curves, lambda state: _BANDS[_bands_of(state)][0], ("cuts", "at"), optional=True),
 )

@@ -12,6 +12,7 @@ from gui.widgets import tooltip
 from gui.wizard.column_fields import TermsField
 from gui.wizard.fields import ListField, SentencesField, SwitchField
 from gui.wizard.form import Field, State, Step
+from gui.wizard.missing import follow_up_field
 from gui.wizard.typed_fields import TypedBox
 
 _UNUSED = "Protocol, margin, subgroups"
@@ -97,7 +98,11 @@ def trial_step(models: Labels = _models_of_kind) -> Step:
             ).only_when(lambda state: not state["survey"]),
         ]
         first = SentencesField("For trials", lambda _: ["Choose the groups first, and this step has more to offer."])
-        return [first.only_when(lambda state: not state["group"]), *(each.only_when(_has_group) for each in asked)]
+        return [
+            first.only_when(lambda state: not state["group"]),
+            *(each.only_when(_has_group) for each in asked),
+            follow_up_field(),
+        ]
 
     def summary(state: State) -> str:
         protocol = [models(state).get(state["protocol_model"], "Protocol")] if state["protocol_model"] else []

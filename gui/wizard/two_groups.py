@@ -8,6 +8,7 @@ from gui.wizard.column_fields import LevelField, OpenColumnField, ReferencesFiel
 from gui.wizard.fields import ListField, MoreOptions, SeedField
 from gui.wizard.form import Field, State, column_summary
 from gui.wizard.kind_fields import EveryMethodField
+from gui.wizard.missing import gaps_question, missing_fields
 from gui.wizard.trial import trial_step
 
 
@@ -52,7 +53,9 @@ def _groups() -> list[Field]:
 def _adjustments() -> list[Field]:
     help = "The answer and the models are then adjusted. The other tests cannot be."
     return [
+        gaps_question(),
         TermsField("predictors", "Adjust for anything?", help, rivals=("outcome", "group", "weights")),
+        *missing_fields(),
         MoreOptions(ReferencesField(), SeedField()),
     ]
 

@@ -19,11 +19,13 @@ from engine.modelling.cache import cached_regression
 from engine.modelling.findings import Finding, findings_of
 from engine.modelling.fitted import Failed, Fitted, fit_model, group_numbers, model_method
 from engine.modelling.headline import Headline, headline_of
+from engine.modelling.missing.imputing import with_imputations
 from engine.modelling.prediction_spec import PREDICTION_KEYS
 from engine.modelling.predictor_sets import stray_notices
 from engine.modelling.regression import Regression
 from engine.modelling.trial.protocol import Protocol, follow_protocol
 from engine.presenting.checks.cautions import AnswerChecks, joined
+from engine.presenting.missing.regression import MissingValues
 from engine.presenting.survey import SurveyFacts
 from engine.presenting.trial.extras import Extras, extras_of
 from engine.presenting.trial.protocol import protocol_notices
@@ -61,7 +63,11 @@ class CountsAnalysis:
 
     @property
     def answer_checks(self) -> AnswerChecks:
-        return AnswerChecks(*self.as_modelled, self.regression, self.headline)
+        return AnswerChecks(*self.as_modelled, self.regression, self.headline.as_observed)
+
+    @property
+    def missing(self) -> MissingValues:
+        return MissingValues(*self.as_modelled, self.regression, self.headline, self.recommended)
 
     @property
     def survey(self) -> SurveyFacts | None:
@@ -164,7 +170,7 @@ def with_headline(
 def stages(dataset: Dataset, spec: CountsSpec, job: Job) -> Iterator[CountsAnalysis]:
     """The analysis with its headline alone, and then with one more model each time."""
     job.progress("Preparing the data", 0, 0)
-    regression = cached_regression(dataset, spec.outcome, spec, job)
+    regression = with_imputations(dataset, spec, cached_regression(dataset, spec.outcome, spec, job), job)
     keys = chosen_models(spec, regression)
     named = model_method(spec.protocol_model, spec) if spec.protocol_model else None
     analysis = with_headline(dataset, spec, regression, keys, job, named)

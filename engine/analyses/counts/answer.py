@@ -4,6 +4,7 @@ from engine.analyses.counts.analysis import CountsAnalysis
 from engine.jobs import Job
 from engine.messages import Statement
 from engine.presenting.group_answer import GroupAnswer, method_note
+from engine.presenting.missing.regression import beside_answer
 from engine.presenting.predictor_answer import predictor_statements, predictor_table
 from engine.presenting.trial.protocol import sensitivity
 from engine.presenting.trial.results_table import pairs_table, results_table
@@ -13,11 +14,12 @@ from engine.report.tree import Table
 def statements_of(analysis: CountsAnalysis, job: Job) -> list[Statement]:
     regression, headline, spec = analysis.regression, analysis.headline, analysis.spec
     groups = GroupAnswer.of(regression, headline)
+    notes = [method_note(headline), *beside_answer(regression, headline)]
     if groups is None:
-        return [*predictor_statements(regression, headline, analysis.findings, job), method_note(headline)]
+        return [*predictor_statements(regression, headline, analysis.findings, job), *notes]
     checks = sensitivity(analysis.usual) if headline.method.is_protocol else []
     said = groups.statements(spec.randomised, analysis.modifiers, spec.margin)
-    return [*said, method_note(headline), *checks, *analysis.extras.aside]
+    return [*said, *notes, *checks, *analysis.extras.aside]
 
 
 def answer_tables(analysis: CountsAnalysis, job: Job) -> list[Table]:

@@ -79,7 +79,7 @@ class Checker:
     @property
     def influence_nodes(self) -> InfluenceNodes:
         dataset, spec = self.analysis.as_modelled
-        return InfluenceNodes(dataset, spec.outcome, spec, self.analysis.regression, self.analysis.headline)
+        return InfluenceNodes(dataset, spec.outcome, spec, self.analysis.regression, self.analysis.headline.as_observed)
 
     def comparison(self, job: Job) -> tuple[Node, ...]:
         """The answer without the line that the spec names, if it names one."""

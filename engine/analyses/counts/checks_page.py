@@ -18,6 +18,7 @@ from engine.modelling.checks.simulated import DATA_SETS
 from engine.presenting.checks import plots
 from engine.presenting.checks.term_verdicts import bend_verdict, form_actions
 from engine.presenting.checks.verdicts import ALARM, fit_notice, verdict_table
+from engine.presenting.missing.regression import complete_rows_note
 from engine.report.controls import Controls, Picker
 from engine.report.formats import Format, listed
 from engine.report.plot import Axis, Series
@@ -55,7 +56,7 @@ def checks_page(analysis: CountsAnalysis) -> Section:
     return Section(
         "checks",
         "Checks",
-        (*without, *_choice(checker), verdicts, *evidence),
+        (*complete_rows_note(analysis.regression), *without, *_choice(checker), verdicts, *evidence),
     )
 
 

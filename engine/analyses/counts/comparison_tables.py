@@ -60,7 +60,7 @@ def ranking_table(analysis: CountsAnalysis) -> Table | None:
     note = "Lower is better. All models use the same rows."
     if analysis.regression.selection.n_dropped:
         note = (
-            f"Lower is better, but only among these models, which share {analysis.regression.selection.n:,} rows. "
+            f"Lower is better, but only among these models, which share {analysis.regression.sample.n:,.0f} rows. "
             "Losing rows lowers AIC by itself. To judge a predictor, compare sets of predictors."
         )
     if analysis.survey:

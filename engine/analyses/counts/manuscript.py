@@ -107,7 +107,7 @@ def manuscript_of(
         [
             *shared.design(dataset, spec, regression, cite),
             *design,
-            shared.complete_cases(bool(regression.selection.n_dropped)),
+            shared.complete_cases(bool(regression.selection.n_dropped), bool(regression.imputed)),
         ],
         [
             *plan(spec, analysis.protocol.method.phrase if analysis.protocol else ""),

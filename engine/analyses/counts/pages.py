@@ -13,6 +13,7 @@ from engine.modelling.fitted import Failed, Fitted
 from engine.presenting.estimate_tables import estimate_nodes
 from engine.presenting.first_tab import first_tab
 from engine.presenting.frequency_plots import distribution_plot, fit_plot, gap_plot
+from engine.presenting.missing.regression import complete_rows_note
 from engine.presenting.strata import strata_of
 from engine.report.plot import Plot, Series
 from engine.report.tree import Layout, Node, Section, Text
@@ -50,6 +51,7 @@ def models_page(analysis: CountsAnalysis, about_models: Sequence[Node] = ()) -> 
     )
     folds = (Section(key, title, nodes, Layout.FOLDED, reported=True) for key, title, nodes in parts if nodes)
     opening: tuple[Node | None, ...] = (
+        *complete_rows_note(analysis.regression),
         *recommendation(analysis),
         tables.ranking_table(analysis),
         tables.effects_table(analysis),

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from engine.analyses.counts.analysis import CountsAnalysis
 from engine.modelling.fitted import Fitted
+from engine.presenting.missing.regression import complete_rows_note
 from engine.presenting.predictions.page import predictions_page
 from engine.presenting.predictions.setting import Predicting, PredictingModel
 from engine.report.tree import Section, Text
@@ -18,7 +19,7 @@ def predictions(analysis: CountsAnalysis) -> Section:
     sources = [source_of(fitted) for fitted in sorted(analysis.fitted.values(), key=lambda fitted: fitted is not best)]
     setting, observed = Predicting(analysis.regression, spec, sources), analysis.observed.sum(axis=0)
     page = predictions_page(setting, analysis.dataset, spec.outcome, spec.exposure, analysis.bins, observed)
-    return replace(page, reported=False)
+    return replace(page, children=(*complete_rows_note(analysis.regression), *page.children), reported=False)
 
 
 def source_of(fitted: Fitted) -> PredictingModel:

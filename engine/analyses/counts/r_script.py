@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from engine.analyses.counts.analysis import CountsAnalysis
 from engine.jobs import Job
 from engine.presenting.r.frame import RFrame
-from engine.presenting.r.models import frame_of, headline_code, model_code
+from engine.presenting.r.models import frame_of, headline_code, imputation_comment, model_code
 from engine.presenting.r.survey import survey_code
 
 
@@ -18,6 +18,7 @@ def write(analysis: CountsAnalysis, job: Job) -> str:
 
 
 def fits_code(analysis: CountsAnalysis, frame: RFrame, working: str) -> Iterator[str]:
-    yield headline_code(frame, analysis.regression, analysis.usual)
+    yield from imputation_comment(analysis.regression.imputed)
+    yield headline_code(frame, analysis.regression, analysis.usual.as_observed)
     for fitted in analysis.fitted.values():
         yield model_code(frame, fitted, fitted.model.label, analysis.spec, working)

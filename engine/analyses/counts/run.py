@@ -77,6 +77,7 @@ def closing_pages(analysis: CountsAnalysis, *own: Section | None) -> list[Sectio
         checks_page(analysis),
         predictions(analysis),
         *filter(None, own),
+        *filter(None, [analysis.missing.page]),
         *unfolded_pages(analysis),
         *analysis.extras.pages,
         *notes_pages(notes),

@@ -55,7 +55,8 @@ def slow_values(analysis: CountsAnalysis, job: Job) -> Values:
         ]
         for key, fitted in analysis.fitted.items()
     }
-    return unfolded_values(analysis, job) | checks_values(analysis, job) | {"robust_coefficients": robust}
+    later = unfolded_values(analysis, job) | checks_values(analysis, job) | analysis.missing.values(job)
+    return later | {"robust_coefficients": robust}
 
 
 def _model(fitted: Fitted | Failed, zero_link: str) -> Values:

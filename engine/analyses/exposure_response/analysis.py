@@ -6,16 +6,19 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from engine.analyses.exposure_response.cohort import Cohort, prepare_cohort
+from engine.analyses.exposure_response.imputing import gathered, with_tables
 from engine.analyses.exposure_response.models import Estimation, Modeller, RiskModel, Tests
 from engine.analyses.exposure_response.risks import Risks, averaged_risks
 from engine.analyses.exposure_response.shapes import FEWEST_COUNTS_FOR_SPLINE
 from engine.analyses.exposure_response.spec import FIRTH, SHAPES, USUAL_MODELS, ExposureResponseSpec
 from engine.data.dataset import Dataset
 from engine.inference.comparison import CLOSE
+from engine.inference.estimates import Estimate
 from engine.inference.validation import Validation
 from engine.jobs import Job
 from engine.messages import Notice, UserError
 from engine.modelling.cache import cached
+from engine.modelling.missing.imputation import Imputation, drawn_enough
 
 # The paper gives no number for a large sample, and names 30% as a prevalence that is too high.
 PAPER_LARGE_SAMPLE = 1_000
@@ -101,8 +104,26 @@ def stages(dataset: Dataset, spec: ExposureResponseSpec, job: Job) -> Iterator[R
 
 
 def _modeller(dataset: Dataset, spec: ExposureResponseSpec, job: Job) -> Modeller:
-    asked = spec.model_dump_json(include={*spec.column_fields, "event", "seed", "confidence", "decimals"})
-    return cached(dataset, asked, lambda: Modeller(prepare_cohort(dataset, spec, job), spec.seed))
+    asked = spec.model_dump_json(
+        include={*spec.column_fields, "event", "missing", "imputations", "seed", "confidence", "decimals"}
+    )
+    return cached(dataset, asked, lambda: Modeller(_cohort(dataset, spec, job), spec.seed))
+
+
+def _cohort(dataset: Dataset, spec: ExposureResponseSpec, job: Job) -> Cohort:
+    cohort = prepare_cohort(dataset, spec, job)
+    if (start := gathered(dataset, spec, cohort)) is None:
+        return cohort
+
+    def slope(imputation: Imputation) -> list[Estimate | None]:
+        """That of the logged count, which any cohort can give, and which no choice of counts moves."""
+        try:
+            model = Modeller(with_tables(cohort, imputation, spec.subject), spec.seed).model("log1p", spec, job)
+        except UserError:
+            return []
+        return [model.shown.coefficients[1].estimate]
+
+    return with_tables(cohort, drawn_enough(start, spec, slope, job), spec.subject)
 
 
 def _counts_compared(cohort: Cohort, spec: ExposureResponseSpec) -> tuple[tuple[float, ...], float, float]:

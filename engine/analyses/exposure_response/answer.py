@@ -59,7 +59,7 @@ def statements_of(analysis: RiskAnalysis) -> list[Statement]:
         answer = f"The risk of {cohort.risk_of} varies with {subject}: it is {_figures(ends | _turn(analysis, ends))}"
     details = [f"{p_phrase(test.p)} for any link"] if test else []
     tied = f" observations of {counted(cohort.subject_count, 'subject')}" if cohort.subject else ""
-    details.append(f"n = {cohort.n:,}{tied}, with {counted(cohort.events, 'event')}")
+    details.append(f"n = {cohort.analysed.n:,}{tied}, with {counted(cohort.events_analysed, 'event')}")
     if contrast.log_odds_ratio and contrast.difference:
         compared = f"{count_text(analysis.target)} against {count_text(analysis.versus)}"
         figures = contrast_phrase(contrast.log_odds_ratio, contrast.difference)

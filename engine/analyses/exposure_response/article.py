@@ -4,7 +4,10 @@ from dataclasses import replace
 
 from engine.analyses.exposure_response.analysis import RiskAnalysis
 from engine.analyses.exposure_response.answer import contrast_phrase, count_text, direction_of, notices_of
+from engine.analyses.exposure_response.missing import beside_answer
 from engine.analyses.exposure_response.plots import risk_plot
+from engine.modelling.menu import Description
+from engine.modelling.missing.completing import imputation_sentences
 from engine.presenting.checks.cautions import joined
 from engine.presenting.manuscript.limitations import limitations
 from engine.presenting.manuscript.methods import terms_phrase
@@ -35,7 +38,7 @@ def article_of(analysis: RiskAnalysis, supplement: Manuscript) -> Manuscript:
         f"{cohort.count.title}, {count_text(analysis.target)} vs {count_text(analysis.versus)}",
         "odds ratio",
         "Logistic regression" + (f"; adjusted for {terms_phrase(cohort.covariates)}" if cohort.covariates else ""),
-        f"{cohort.n:,}",
+        f"{cohort.analysed.n:,}",
         ratio.exponentiated if ratio else None,
         ratio.p if ratio else None,
     )
@@ -65,15 +68,19 @@ def _methods(analysis: RiskAnalysis, cite: Citations) -> Sentences:
         yield f"Jackknife standard errors allowed for clustering by {cohort.subject} ({cite(Reference.MACKINNON)})."
     if len(analysis.models) > 1:
         yield f"Other shapes of the curve were compared with it, following {cite(Reference.REN)}."
-    yield "Those with missing data were excluded (complete-case analysis)." * bool(cohort.selection.n_dropped)
+    if cohort.imputed:
+        yield Description(imputation_sentences(cohort.imputed), Reference.BARNARD).written(cite)
+    elif cohort.selection.n_dropped:
+        yield "Those with missing data were excluded (complete-case analysis)."
     yield from closing(analysis.spec)
 
 
 def _numbers(analysis: RiskAnalysis) -> Sentences:
-    cohort, lost = analysis.cohort, analysis.cohort.selection.n_dropped
+    cohort, lost = analysis.cohort, analysis.cohort.analysed.n_dropped
     tied = f" from {counted_as(cohort.subject_count, units('subjects'))}" if cohort.subject else ""
-    share = format_value(analysis.prevalence, Format.PERCENT)
-    yield f"The analysis included {cohort.counted(cohort.n)}{tied}; {cohort.events:,} ({share}) had the event."
+    n, events = cohort.analysed.n, cohort.events_analysed
+    share = format_value(events / n, Format.PERCENT)
+    yield f"The analysis included {cohort.counted(n)}{tied}; {events:,} ({share}) had the event."
     yield f"A further {lost:,} {were(lost)} excluded for missing data." * bool(lost)
 
 
@@ -100,6 +107,7 @@ def _association(analysis: RiskAnalysis) -> Sentences:
     odds, difference = contrast.log_odds_ratio, contrast.difference
     figures = f": {contrast_phrase(odds, difference)}" if odds and difference else ""
     yield f"The risk was {target}, against {versus}{figures}."
+    yield from (said.finding for said in beside_answer(analysis))
 
 
 def _risks(analysis: RiskAnalysis) -> Table:

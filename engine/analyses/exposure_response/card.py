@@ -22,9 +22,11 @@ def risk_card(analysis: RiskAnalysis, statements: Sequence[Statement]) -> Card |
     is_usable = odds and max(map(abs, odds.interval)) <= np.log(LARGEST_ODDS_RATIO)
     adjusted = listed([term_title(term) for term in cohort.covariates], 3)
     link = [f"{p_phrase(test.p)} for any link"] if test else []
+    size = f"n = {cohort.analysed.n:,}, with {counted(cohort.events_analysed, 'event')}"
+    pooled = f", pooled over {len(cohort.tables)} imputations" * bool(cohort.tables)
     return Card(
         statements[0].text,
         (CardEstimate(label, *odds.exponentiated),) if odds and is_usable else (),
-        remark="; ".join([*link, f"n = {cohort.n:,}, with {counted(cohort.events, 'event')}"]),
-        method=sentence_case(method_of(analysis.answering)) + (adjusted and f"; adjusted for {adjusted}"),
+        remark=". ".join(["; ".join([*link, size]), *(said.text for said in statements if said.on_card)]),
+        method=sentence_case(method_of(analysis.answering)) + pooled + (adjusted and f"; adjusted for {adjusted}"),
     )

@@ -74,7 +74,7 @@ def _disagreement(analysis: RiskAnalysis) -> Iterator[Notice]:
 
 def _loss(dataset: Dataset, analysis: RiskAnalysis) -> Iterator[Notice]:
     """By outcome: losing more of those with the event makes every risk too low."""
-    if analysis.cohort.selection.n_dropped and analysis.spec.outcome:
+    if analysis.cohort.selection.n_dropped and not analysis.cohort.imputed and analysis.spec.outcome:
         outcome, used = dataset.usable(analysis.spec.outcome), analysis.cohort.rows
         without, with_event = outcome.values[used[[0, -1]]]
         groups = np.select([outcome.values == without, outcome.values == with_event], [0, 1], -1)

@@ -15,6 +15,7 @@ from engine.fitting.sample import Sample, Sampling
 from engine.fitting.variables import Numeric, Term, Variable
 from engine.jobs import Job
 from engine.messages import ChangeSpec, IncompleteError, Notice, UserError
+from engine.modelling.missing.imputation import Imputation
 from engine.modelling.rows import Selection, count_values, select_rows, show_rows, weight_values
 from engine.modelling.terms import check_reference, check_size, expand_terms, position_of, variable_of
 from engine.modelling.ties import grouping_of
@@ -61,6 +62,17 @@ class Cohort:
     notices: tuple[Notice, ...]
     subject: str = ""
     subjects: Integers | None = None
+    # Where gaps are imputed, all the above is of the complete rows, and each of the `tables` has everyone.
+    imputed: Imputation | None = None
+    tables: tuple["Cohort", ...] = ()
+
+    @property
+    def analysed(self) -> Selection:
+        return self.tables[0].selection if self.tables else self.selection
+
+    @property
+    def events_analysed(self) -> int:
+        return round(float(np.mean([table.events for table in self.tables or [self]])))
 
     @property
     def n(self) -> int:
@@ -77,6 +89,8 @@ class Cohort:
 
     @property
     def subject_count(self) -> int:
+        if self.tables:
+            return self.tables[0].subject_count
         return 0 if self.subjects is None else int(self.subjects.max()) + 1
 
     @cached_property
@@ -124,7 +138,7 @@ def prepare_cohort(dataset: Dataset, spec: ExposureResponseSpec, job: Job) -> Co
     counts = count_values(dataset, spec.count)
     selection = select_rows(dataset, [spec.outcome, spec.count, *names, *filter(None, [spec.subject])], spec.weights)
     used, title = selection.used, dataset[spec.count].title
-    event, happened = _events(dataset, spec.outcome, used, spec)
+    event, happened = events_of(dataset, spec.outcome, used, spec)
     if counts[used].min() == counts[used].max():
         text = (
             f'"{title}" is {counts[used[0]]:g} in every row used, so there is no curve to draw. Choose another count.'
@@ -160,7 +174,7 @@ def _check_roles(dataset: Dataset, names: list[str]) -> None:
             )
 
 
-def _events(dataset: Dataset, name: str, rows: Integers, spec: ExposureResponseSpec) -> tuple[str, Flags]:
+def events_of(dataset: Dataset, name: str, rows: Integers, spec: ExposureResponseSpec) -> tuple[str, Flags]:
     """The level that is the event, and which of the rows have it."""
     column = dataset.usable(name).take(rows)
     values, firsts, sizes = np.unique(column.values, return_index=True, return_counts=True)

@@ -21,6 +21,10 @@ from engine.report.formats import Format, counted, every, format_value, p_phrase
 from engine.report.manuscript import Manuscript
 from engine.report.references import Citations, Reference
 
+_IMPUTED = (
+    "Estimates and Wald tests were pooled over the imputations. Knots and bands were fixed, and shapes compared, in "
+    "the complete rows."
+)
 _SCALES = {"raw": "the count", "log1p": "the logarithm of the count + 1"}
 
 
@@ -35,7 +39,7 @@ def write(analysis: RiskAnalysis, job: Job) -> Manuscript:
                 else "without covariates."
             ),
             "Each row stood for as many observations as its weight." if spec.weights else "",
-            shared.complete_cases(bool(cohort.selection.n_dropped)),
+            _IMPUTED if cohort.imputed else shared.complete_cases(bool(cohort.selection.n_dropped)),
             *plan(spec),
         ],
         _shapes(analysis, cite),
@@ -51,7 +55,7 @@ def write(analysis: RiskAnalysis, job: Job) -> Manuscript:
     in_full = assembled(
         methods,
         [
-            numbers,
+            [] if cohort.imputed else numbers,
             findings(statements_of(analysis)),
             _comparison(analysis),
             [notice.finding for notice in analysis.cautions],
@@ -89,7 +93,9 @@ def _shapes(analysis: RiskAnalysis, cite: Citations) -> Sentences:
             f"preferred, and by {FOLDS}-fold cross-validation{' of whole subjects' if subject else ''}."
         )
     if any(analysis.tests.linearity.values()):
-        tests = "robust Wald tests" if subject else "likelihood ratios"
+        tests = (
+            "pooled Wald tests" if analysis.cohort.imputed else "robust Wald tests" if subject else "likelihood ratios"
+        )
         yield f"Straight lines in the log-odds were tested against splines by {tests}."
 
 

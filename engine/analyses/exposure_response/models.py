@@ -1,6 +1,6 @@
 """Fits the shapes to a cohort, and tests whether the log-odds follow a straight line."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -22,6 +22,7 @@ from engine.inference.comparison import nested_test
 from engine.inference.covariance import Covariance
 from engine.inference.estimates import JointTest
 from engine.inference.inference import Inference
+from engine.inference.pooling import PooledInference
 from engine.inference.validation import Validation, cross_validate, deal_folds
 from engine.jobs import Job
 from engine.messages import Notice, UserError
@@ -46,6 +47,11 @@ class Estimation:
     @property
     def fit(self) -> Fit:
         return self.inference.fit
+
+    @property
+    def as_observed(self) -> Inference:
+        """Without any imputation."""
+        return Inference(self.fit, self.inference.covariance)
 
     @property
     def is_firth(self) -> bool:
@@ -90,7 +96,7 @@ class RiskModel:
 
 @dataclass(frozen=True)
 class Tests:
-    """Likelihood ratios or, with subjects, robust Wald tests. Each is None if it cannot be made.
+    """Likelihood ratios or, with subjects or imputations, Wald tests. Each is None if it cannot be made.
 
     `linearity` is by the shape that assumes a straight line.
     The outcome is `foretold` if the covariates alone give it for everyone, which leaves nothing to test.
@@ -126,11 +132,20 @@ class Modeller:
     def _fit(self, key: str, spec: ExposureResponseSpec, asked: tuple[str, ...], job: Job) -> RiskModel:
         count, notices = shaped(key, self.cohort, spec)
         fit, x = self._plain_fit(count, job), _curve_counts(self.cohort, count)
-        plain, firth = Estimation.of(key, self._inference(fit, job), count, x, job), None
+        plain, firth = Estimation.of(key, self._pooled(fit, False, job), count, x, job), None
         if key + FIRTH in asked or not fit.information.is_regular:
-            firth = Estimation.of(key + FIRTH, self._firth(fit, job), count, x, job)
+            firth = Estimation.of(key + FIRTH, self._pooled(fit, True, job), count, x, job)
         shown = plain if firth is None or (key in asked and fit.information.is_regular) else firth
         return RiskModel(key, count, plain, firth, shown, (*notices, *alias_notices(fit.sample.count_design)))
+
+    def _pooled(self, fit: Fit, by_firth: bool, job: Job) -> Inference:
+        """Over any completed tables, with the count's knots or bands as in this fit to the complete rows."""
+        infer, count = Modeller._firth if by_firth else Modeller._inference, fit.sample.count_design.variables[0]
+        members = []
+        for table in self.cohort.tables:
+            own = Modeller(table, self._seed)
+            members.append(infer(own, own._plain_fit(replace(count, values=table.count.values), job), job))
+        return PooledInference.of(infer(self, fit, job), members) if members else infer(self, fit, job)
 
     def _inference(self, fit: Fit, job: Job) -> Inference:
         return Inference(fit, leave_one_subject_out(fit, job) if self.cohort.subject else Covariance(fit.covariance))
@@ -191,10 +206,10 @@ class Modeller:
     def _nested_test(self, larger: Fit | None, smaller: Fit | None, job: Job, beyond_line: bool) -> JointTest | None:
         if larger is None or smaller is None or larger.n_params <= smaller.n_params:
             return None
-        if not self.cohort.subject:
+        if not (self.cohort.subject or self.cohort.tables):
             return nested_test(larger, smaller)
         try:
-            inference = self._inference(larger, job) if larger.information.is_regular else self._firth(larger, job)
+            inference = self._pooled(larger, not larger.information.is_regular, job)
         except FitError:
             return None
         return count_test(inference, beyond_line)

@@ -1,5 +1,6 @@
 """What a logistic fit predicts at chosen counts, averaged over the covariates of the people in the data."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from engine.fitting.information import LOADING_NOISE
 from engine.fitting.variables import Variable
 from engine.inference.estimates import Estimate
 from engine.inference.inference import Inference
+from engine.inference.pooling import PooledInference, pool
 from engine.inference.quantity import Quantity
 from engine.jobs import Job
 
@@ -41,6 +43,8 @@ class Risks:
     high: Floats
     gradients: Floats
     shifts: Floats
+    log_odds: Sequence[Estimate | None]
+    members: tuple["Risks", ...] = ()  # in each completed table, where gaps are imputed
 
     def index(self, count: float) -> int:
         return int(np.searchsorted(self.x, count))
@@ -49,6 +53,9 @@ class Risks:
         here, there, inference = self.index(count), self.index(versus), self.inference
         if not (self.shifts[here] - self.shifts[there]).any() and not np.isnan(self.risk[[here, there]]).any():
             return RiskContrast(Estimate.wald(0, 0), Estimate.wald(0, 0))
+        if self.members:
+            found = [member.contrast(count, versus) for member in self.members]
+            return RiskContrast(pool([own.log_odds_ratio for own in found]), pool([own.difference for own in found]))
         gap = Quantity(self.risk[here] - self.risk[there], self.gradients[here] - self.gradients[there])
         log_odds_ratio, difference = inference.estimates(
             [inference.combination(self.shifts[here] - self.shifts[there]), gap]
@@ -61,6 +68,8 @@ class Risks:
 
 def averaged_risks(inference: Inference, count: Variable, x: Floats, job: Job) -> Risks:
     """`x` is ascending. The count is in no interaction, so setting it moves every row of the design alike."""
+    if isinstance(inference, PooledInference):
+        return _pooled_risks(inference, count, x, job)
     fit = inference.fit
     sample, design = fit.sample, fit.sample.count_design
     own = {count.name: float(count.values[0])}
@@ -85,7 +94,20 @@ def averaged_risks(inference: Inference, count: Variable, x: Floats, job: Job) -
     risk[~_known(fit, count, x, shifts, gradients)] = np.nan
     log_odds = inference.estimates(list(map(Quantity, np.log(risk / spared), relative)))
     low, high = expit([estimate.interval if estimate else (np.nan, np.nan) for estimate in log_odds]).T
-    return Risks(inference, x, risk, low, high, gradients, shifts)
+    return Risks(inference, x, risk, low, high, gradients, shifts, log_odds)
+
+
+def _pooled_risks(inference: PooledInference, count: Variable, x: Floats, job: Job) -> Risks:
+    """On the scale of the log-odds. The gradients and shifts stay those of the complete rows."""
+    members = tuple(
+        averaged_risks(member, member.fit.sample.count_design.variables[0], x, job) for member in inference.members
+    )
+    pooled = list(map(pool, zip(*(member.log_odds for member in members), strict=True)))
+    plain = np.mean([member.risk for member in members], axis=0)
+    risk = np.array([expit(found.value) if found else mean for found, mean in zip(pooled, plain, strict=True)])
+    low, high = expit([found.interval if found else (np.nan, np.nan) for found in pooled]).T
+    complete = averaged_risks(Inference(inference.fit, inference.covariance), count, x, job)
+    return replace(complete, risk=risk, low=low, high=high, log_odds=pooled, members=members)
 
 
 def _known(fit: Fit, count: Variable, x: Floats, shifts: Floats, gradients: Floats) -> Flags:

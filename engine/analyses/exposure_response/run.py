@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from engine.analyses.exposure_response import answer, manuscript, plots, r_script, tables
+from engine.analyses.exposure_response import answer, manuscript, missing, plots, r_script, tables
 from engine.analyses.exposure_response.analysis import RiskAnalysis, stages
 from engine.analyses.exposure_response.card import risk_card
 from engine.analyses.exposure_response.cautions import cautions_of
@@ -27,11 +27,11 @@ def run(dataset: Dataset, spec: ExposureResponseSpec, job: Job) -> Result:
     pacer = Pacer(job, SHOW_EARLY_AFTER)
     for analysis in stages(dataset, spec, job):
         if not analysis.validations:
-            pacer.publish(partial(present, analysis, job))
-    return present(replace(analysis, cautions=cautions_of(dataset, analysis, job)), job)
+            pacer.publish(partial(present, dataset, analysis, job))
+    return present(dataset, replace(analysis, cautions=cautions_of(dataset, analysis, job)), job)
 
 
-def present(analysis: RiskAnalysis, job: Job) -> Result:
+def present(dataset: Dataset, analysis: RiskAnalysis, job: Job) -> Result:
     cohort, notices = analysis.cohort, joined(answer.notices_of(analysis), analysis.cautions)
     separations = {
         key: answer.separation_text(answer.separation_cause(cohort, model), [model])
@@ -47,13 +47,13 @@ def present(analysis: RiskAnalysis, job: Job) -> Result:
         _linearity_page(analysis, job),
         Section("count", "The count", plots.distribution_nodes(cohort, job)),
     ]
-    pages += notes_pages(notes)
-    statements = answer.statements_of(analysis)
+    pages += [*missing.pages(dataset, analysis), *notes_pages(notes)]
+    statements = [*answer.statements_of(analysis), *missing.beside_answer(analysis)]
     return Result(
         (*texts(statements), *urgent),
         tuple(pages),
-        risk_values(analysis, notices, separations),
-        rows_used(cohort.selection),
+        risk_values(analysis, notices, separations) | missing.values(dataset, analysis),
+        rows_used(cohort.analysed),
         manuscript=partial(manuscript.write, analysis),
         script=partial(r_script.write, analysis),
         card=risk_card(analysis, statements),

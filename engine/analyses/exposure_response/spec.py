@@ -8,7 +8,7 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from engine.modelling.limits import LARGEST_COUNT
-from engine.modelling.spec import AdjustedSpec
+from engine.modelling.spec import AdjustedSpec, ImputingSpec
 
 PAPER_CUTS = (0, 3, 6, 11, 16, 21, 26, 31, 36, 41)
 MOST_BANDS = 30
@@ -42,8 +42,8 @@ _NON_EVENTS = {"no", "n", "not", "non", "none", "never", "false", "negative", "n
 _NON_EVENTS |= {"uninfected", "alive", "survived", "healthy", "normal", "well", "0"}
 
 
-class ExposureResponseSpec(AdjustedSpec):
-    column_fields = ("outcome", "count", "predictors", "reference", "weights", "subject")
+class ExposureResponseSpec(AdjustedSpec, ImputingSpec):
+    column_fields = ("outcome", "count", "predictors", "reference", "weights", "subject", "auxiliary")
     own_keys = ("outcome", "models")
     level_fields: ClassVar[tuple[str, ...]] = ("event",)
     level_column: ClassVar[str] = "outcome"

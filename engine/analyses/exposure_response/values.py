@@ -34,10 +34,10 @@ def risk_values(analysis: RiskAnalysis, notices: Iterable[Notice], separations: 
             models[key] = {"status": "failed", "message": str(failure)}
     answering = analysis.answering.shown
     return {
-        **row_values(analysis.cohort.selection),
+        **row_values(analysis.cohort.analysed),
         **({"n_subjects": analysis.cohort.subject_count} if analysis.cohort.subject else {}),
         "event": analysis.cohort.event,
-        "events": analysis.cohort.events,
+        "events": analysis.cohort.events_analysed,
         "recommended": analysis.recommended.shown.key,
         "paper_choice": analysis.paper_choice,
         "headline": {"model": answering.key, **_contrast(analysis.chosen[answering], analysis.target, analysis.versus)},

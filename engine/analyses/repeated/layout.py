@@ -18,6 +18,7 @@ from engine.messages import ChangeSpec, IncompleteError, Notice, QuestionError, 
 from engine.modelling.answer_method import MISSED_VISITS, default_method
 from engine.modelling.cache import cached_regression
 from engine.modelling.fitted import group_numbers
+from engine.modelling.missing.imputing import with_imputations
 from engine.modelling.regression import Regression
 from engine.modelling.rows import show_rows
 from engine.report.formats import counted, listed
@@ -127,7 +128,7 @@ def _prepared(dataset: Dataset, spec: RepeatedSpec, baseline: Baseline | None, j
     if baseline:
         modelled = replace(modelled, columns=(*modelled.columns, *baseline.terms, baseline.counts))
         terms = _adjusted(modelled, spec, baseline)
-    regression = cached_regression(modelled, spec.outcome, terms, job)
+    regression = with_imputations(modelled, terms, cached_regression(modelled, spec.outcome, terms, job), job)
     visits = _visits_of(dataset, regression, regression.time.name) if regression.time else None
     return Panel(modelled, terms, regression, regression.sample.subjects.levels, visits, baseline, ())
 

@@ -78,7 +78,14 @@ def _inference(study: Study, cite: Citations) -> Sentences:
         yield margin_method(study.spec.margin)
     if any(found.extras.subgroups for _, found in study.fitted):
         yield "Subgroups were examined by tests of interaction, which are reported in the Supplement."
-    if any(cell.values["n_dropped"] for cell, _ in study.fitted):
+    if study.imputations:
+        yield (
+            f"Missing values were assumed to be missing at random. For each outcome they were imputed "
+            f"{ranged(study.imputations)} times by chained equations with predictive mean matching, from the variables "
+            "of its analysis, any other visits and any auxiliary variables, and estimates were pooled by Rubin's rules "
+            f"({cite(Reference.BARNARD)})."
+        )
+    elif any(cell.values["n_dropped"] for cell, _ in study.fitted):
         yield "Each outcome was analysed in those who had complete data for it."
     yield from closing(study.spec)
 
@@ -90,7 +97,7 @@ def _effects_table(study: Study, common: Regression) -> Table:
         for contrast in found.lead:
             pair = [f"{contrast.level} vs {found.levels[0]}"] * several
             holm = adjusted.get((cell, contrast.level))
-            yield *pair, found.summary.n, ratio_figures(contrast.log_ratio), contrast.p, holm
+            yield *pair, found.n, ratio_figures(contrast.log_ratio), contrast.p, holm
 
     ratio = estimate_header(sentence_case(ratio_name(common)), "ratio")
     headers = (*[Header("Groups")] * several, Header("n", Format.WHOLE), ratio, P_HEADER, HOLM_HEADER)
@@ -138,7 +145,7 @@ def _limitations(study: Study) -> Iterator[str]:
 
 def _estimates(study: Study, common: Regression) -> Iterator[MainEstimate]:
     for cell, found in study.fitted:
-        method, n = sentence_case(found.method.phrase.removeprefix("the ")), f"{found.summary.n:,.0f}"
+        method, n = sentence_case(found.method.phrase.removeprefix("the ")), f"{found.n:,.0f}"
         for contrast in found.lead:
             limits = contrast.log_ratio.exponentiated if contrast.log_ratio else None
             pair = f"{contrast.level} vs {found.levels[0]}"

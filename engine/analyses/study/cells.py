@@ -50,6 +50,9 @@ class CellFindings:
     lead: tuple[Contrast, ...]
     method: AnswerMethod
     extras: Extras
+    # With any, `summary` and `models` are still of the complete rows, and `n` counts everyone.
+    imputations: int
+    n: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,8 +130,10 @@ def _findings(analysis: CountsAnalysis, job: Job) -> CellFindings:
         {fitted.key: gist(fitted) for fitted in analysis.distributions},
         headline,
         contrasts_of(analysis.headline),
-        analysis.headline.method,
+        analysis.headline.as_observed.method,
         analysis.extras,
+        analysis.regression.imputed.count if analysis.regression.imputed else 0,
+        analysis.regression.selection.n,
     )
 
 
@@ -148,6 +153,10 @@ class Study:
     @property
     def fitted(self) -> list[tuple[Cell, CellFindings]]:
         return [(cell, cell.findings) for cell in self.cells if cell.findings]
+
+    @property
+    def imputations(self) -> list[int]:
+        return [found.imputations for _, found in self.fitted if found.imputations]
 
     @property
     def levels(self) -> tuple[str, ...]:

@@ -50,7 +50,7 @@ def write(dataset: Dataset, study: Study, job: Job) -> Manuscript:
             *_outcomes(study),
             *shared.roles(dataset, spec, regression),
             *_study_predictors(dataset, study, shared.predictors(regression.sample.count_design.terms, group, cite)),
-            shared.complete_cases(any(cell.values["n_dropped"] for cell, _ in study.fitted)),
+            shared.complete_cases(any(cell.values["n_dropped"] for cell, _ in study.fitted), bool(study.imputations)),
         ],
         [
             *plan(spec, f"the {MODELS[spec.protocol_model].phrase} model" if spec.protocol_model and group else ""),

@@ -86,9 +86,10 @@ def _whole(dataset: Dataset, spec: StudySpec, cells: list[Cell], job: Job) -> Ex
 def present(study: Study) -> Result:
     notices = _notices(study)
     pages = [*study_pages(study), *notes_pages(notices)]
-    sizes = [int(found.summary.n) for _, found in study.fitted]
+    sizes = [found.n for _, found in study.fitted]
     span = ranged(sizes) if sizes else "No"
-    rows = Text(f"{span} {'observations' if study.spec.weights else 'rows'} used for each outcome", "note")
+    filled = ", with gaps filled in" * bool(study.imputations)
+    rows = Text(f"{span} {'observations' if study.spec.weights else 'rows'} used for each outcome{filled}", "note")
     statements = statements_of(study)
     answer: tuple[Node, ...] = (*texts(statements), *_beside_answer(notices))
     return Result(answer, tuple(pages), _values(study, notices), rows, card=card_of(study, statements))
@@ -116,8 +117,14 @@ def _notices(study: Study) -> list[Notice]:
     for notice, cells in cells_by_notice.values():
         where = "Every outcome" if len(cells) == len(study.cells) > 1 else "; ".join(cell.title for cell in cells)
         notices.append(notice.prefixed(f"{where}{' could not be analysed.' if cells[0].trouble else ':'} "))
+    if study.imputations:
+        text = (
+            f"Gaps were filled in {ranged(study.imputations)} times, and each effect is pooled. Descriptions and "
+            "single models use the complete rows. Open an outcome to see the complete rows' own result."
+        )
+        notices.append(Notice("imputed", text))
     if lost := [
-        cell.values["n_dropped"] / (cell.values["n_dropped"] + found.summary.n)
+        cell.values["n_dropped"] / (cell.values["n_dropped"] + found.n)
         for cell, found in study.fitted
         if cell.values["n_dropped"]
     ]:

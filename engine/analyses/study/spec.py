@@ -35,4 +35,8 @@ class StudySpec(TrialSpec):
         """A cell as an analysis of its own. The baseline table and the screen belong to the study as a whole."""
         shared = self.model_dump(exclude={"kind", "outcomes", "baseline_variables", "screen"})
         predictors = dict.fromkeys([*self.predictors, *filter(None, [cell.baseline])])
+        if self.missing == "impute" and cell.measure:
+            # A measure's other visits say most about a missed one.
+            visits = (other.outcome for other in self.outcomes if other.measure == cell.measure and other != cell)
+            shared["auxiliary"] = tuple(dict.fromkeys([*self.auxiliary, *visits]))
         return CountsSpec.model_validate({**shared, "outcome": cell.outcome, "predictors": tuple(predictors)})

@@ -64,7 +64,7 @@ def overview_table(study: Study) -> Table:
     def lines(cell: Cell, found: CellFindings) -> Iterable[Line]:
         for contrast in found.lead:
             holm = adjusted.get((cell, contrast.level), "")
-            yield found.summary.n, _best(found), *_level(study, found, contrast.level), *contrast_cells(contrast), holm
+            yield found.n, _best(found), *_level(study, found, contrast.level), *contrast_cells(contrast), holm
 
     protocol = study.spec.protocol_model
     usual = listed(list(dict.fromkeys(found.method.phrase for _, found in study.fitted)))

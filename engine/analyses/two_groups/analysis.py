@@ -27,6 +27,7 @@ from engine.modelling.describing import Summary, heaps_in, summary_of
 from engine.modelling.findings import Finding, findings_of
 from engine.modelling.fitted import Failed, Fitted, fit_model, model_inference
 from engine.modelling.headline import Headline, headline_of
+from engine.modelling.missing.imputation import unsupported
 from engine.modelling.regression import Regression
 from engine.modelling.trial.protocol import check_protocol, false_alarm_rate, false_alarms_of, follow_protocol
 from engine.modelling.units import Units, units_of
@@ -80,6 +81,10 @@ def analyse(dataset: Dataset, spec: TwoGroupsSpec, job: Job) -> TwoGroups:
     job.progress("Preparing the data", 0, 0)
     check_protocol(spec.protocol_model, METHODS)
     regression, allocation = prepare_pair(dataset, spec, job)
+    if regression.imputed and spec.protocol_model and not METHODS[spec.protocol_model].model:
+        raise unsupported(
+            f"for the protocol's test ({METHODS[spec.protocol_model].phrase}), which has no ratio to pool"
+        )
     sample, group = regression.sample, regression.group
     assert group is not None
     try:
@@ -114,7 +119,7 @@ def analyse(dataset: Dataset, spec: TwoGroupsSpec, job: Job) -> TwoGroups:
         observed_frequencies(sample, bins, group.values),
         {key: tested[key] for key in METHODS},
         extras_of(dataset, spec, regression, lead, job, permuted),
-        AnswerChecks(dataset, spec, regression, lead).cautions(None, best, job),
+        AnswerChecks(dataset, spec, regression, lead.as_observed).cautions(None, best, job),
     )
 
 

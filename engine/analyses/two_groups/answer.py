@@ -10,6 +10,7 @@ from engine.jobs import Job
 from engine.messages import Notice, Statement
 from engine.presenting.answer_card import answer_card
 from engine.presenting.group_answer import GroupAnswer, method_note
+from engine.presenting.missing.regression import beside_answer
 from engine.presenting.trial.protocol import failure_notice, sensitivity
 from engine.presenting.wording import lead, no_clear
 from engine.report.card import Card
@@ -24,6 +25,7 @@ def answer_of(analysis: TwoGroups) -> tuple[list[Statement], tuple[Notice, ...]]
     assert groups is not None
     modifiers = (finding for finding in analysis.findings if analysis.group in finding.term)
     said = [*groups.statements(randomised, modifiers, analysis.spec.margin), method_note(analysis.headline)]
+    said += beside_answer(analysis.regression, analysis.headline)
     if key is None:
         return said, ()
     tested, label, verdict = analysis.tested[key], METHODS[key].label, verdict_of(analysis, key)

@@ -44,7 +44,7 @@ def _in_full(dataset: Dataset, analysis: TwoGroups) -> Manuscript:
     methods = [
         [
             *shared.design(dataset, spec, regression, cite),
-            shared.complete_cases(bool(regression.selection.n_dropped)),
+            shared.complete_cases(bool(regression.selection.n_dropped), bool(regression.imputed)),
         ],
         [
             *plan(spec, f'the method "{METHODS[spec.protocol_model].label}"' if spec.protocol_model else ""),

@@ -12,6 +12,7 @@ from engine.presenting.first_tab import first_tab
 from engine.presenting.forest_plot import Branch, forest_plot
 from engine.presenting.frequency_plots import distribution_plot, fit_plot, gap_plot
 from engine.presenting.group_answer import GroupAnswer, rate_scale
+from engine.presenting.missing.regression import complete_rows_note
 from engine.presenting.trial.contrasts import contrast_cells
 from engine.presenting.trial.extras import is_thin
 from engine.presenting.trial.results_table import results_table
@@ -50,7 +51,7 @@ def methods_page(analysis: TwoGroups) -> Section:
     reference, other = analysis.group.levels
     caption = "The tests without a model give no ratio."
     forest = forest_plot("forest", "The ratio by each model", f"Ratio of {other} to {reference}", branches, caption)
-    nodes = (_methods_table(analysis), forest, _differences_table(analysis))
+    nodes = (*complete_rows_note(analysis.regression), _methods_table(analysis), forest, _differences_table(analysis))
     return Section("methods", "Every method", tuple(filter(None, nodes)), heading="The methods compared")
 
 

@@ -8,6 +8,7 @@ from engine.data.dataset import Dataset
 from engine.jobs import Job
 from engine.messages import ChangeSpec, IncompleteError, OpenAnalysis, UserError
 from engine.modelling.limits import MOST_GROUPS
+from engine.modelling.missing.imputing import with_imputations
 from engine.modelling.regression import Regression, prepare_regression
 from engine.modelling.rows import count_values, select_rows, show_rows
 from engine.modelling.terms import categorical_of
@@ -38,7 +39,8 @@ def prepare_pair(dataset: Dataset, spec: TwoGroupsSpec, job: Job) -> tuple[Regre
             )
     among = (groups.groups >= 0) | dataset[spec.group].missing if len(levels) > 2 else None
     regression = prepare_regression(dataset, spec.outcome, spec.changed({"zero_predictors": None}), job, among)
-    return _tallied(regression, job), groups
+    regression = with_imputations(dataset, spec, regression, job)
+    return regression if regression.imputed else _tallied(regression, job), groups
 
 
 def _pair_of(title: str, levels: tuple[str, ...], spec: TwoGroupsSpec) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ from engine.data.dataset import Dataset
 from engine.jobs import Job
 from engine.messages import ChangeSpec, Notice, OpenAnalysis
 from engine.presenting.checks.cautions import joined
+from engine.presenting.missing.regression import MissingValues
 from engine.presenting.trial.extras import permutation_values
 from engine.presenting.values import Values, effect_values, headline_values, notice_values, row_values, term_values
 from engine.presenting.wording import notes_pages, rows_used, texts
@@ -30,6 +31,7 @@ def run(dataset: Dataset, spec: TwoGroupsSpec, job: Job) -> Result:
     urgent = [notice for notice in notices if notice.level != "info"]
     groups = analysis.extras.groups_page(summary_table(analysis))
     notes = notes_pages([notice for notice in notices if notice not in urgent])
+    missing = MissingValues(dataset, spec, analysis.regression, analysis.headline)
     return Result(
         (*texts([*statements, *analysis.extras.aside]), *urgent),
         (
@@ -37,11 +39,13 @@ def run(dataset: Dataset, spec: TwoGroupsSpec, job: Job) -> Result:
             methods_page(analysis),
             fit_page(analysis),
             groups,
+            *filter(None, [missing.page]),
             *analysis.extras.subgroup_pages,
             *notes,
         ),
         _values(analysis, notices),
         rows_used(analysis.regression.selection),
+        slow_values=missing.values,
         manuscript=partial(manuscript.write, dataset, analysis, urgent),
         script=partial(r_script.write, dataset, analysis),
         card=card_of(analysis, [*statements, *analysis.extras.aside], job),

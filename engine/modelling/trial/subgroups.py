@@ -1,6 +1,6 @@
 """The group's effect within each level of another variable, from one model with their interaction."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from engine.data.dataset import Column, Dataset, Kind, number_text, unused_name
 from engine.fitting.variables import Categorical
 from engine.inference.effects import group_means
 from engine.inference.estimates import Estimate, JointTest
+from engine.inference.pooling import Tested
 from engine.jobs import Job
 from engine.messages import UserError
 from engine.modelling.answer_method import AnswerMethod
@@ -65,6 +66,8 @@ class Subgroups:
     levels: tuple[Subgroup, ...]
     interaction: JointTest | None
     missing: float
+    # What the test of interaction is of, for pooling over imputations.
+    differences: Tested | None = field(default=None, compare=False)
 
 
 def subgroups_of(
@@ -87,13 +90,15 @@ def subgroups_of(
         raise UserError("bad_subgroup", text)
     usable, sparse = _support(regression, group, column.values)
     effects: dict[int, list[Estimate | None]] = {}
-    interaction = None
+    interaction = differences = None
     if usable.any():
         strata = np.full(len(dataset), -1, np.int32)
         strata[sample.rows] = np.where(np.append(usable, False)[column.values], column.values, -1)
         terms = [":".join(variable.name for variable in term) for term in sample.count_design.terms]
         modelled = spec.changed({"predictors": terms})
-        effects, interaction = _fit_within(dataset, outcome, modelled, replace(column, values=strata), method, job)
+        effects, interaction, differences = _fit_within(
+            dataset, outcome, modelled, replace(column, values=strata), method, job
+        )
     levels = []
     for code in codes:
         found = zip(group.levels[1:], effects.get(code, [None] * (len(group.levels) - 1)), strict=True)
@@ -101,17 +106,26 @@ def subgroups_of(
         levels.append(
             Subgroup.among(column.levels[code], regression, column.values == code, contrasts, bool(sparse[code]))
         )
-    return Subgroups(name, column.title, group.levels[0], tuple(levels), interaction, float(sizes[0]))
+    return Subgroups(name, column.title, group.levels[0], tuple(levels), interaction, float(sizes[0]), differences)
 
 
 def _banded(column: Column, weights: Floats, as_codes: bool) -> Column:
+    cut = median_cut(column, weights, as_codes)
+    return column.as_category() if cut is None else split(column, cut)
+
+
+def median_cut(column: Column, weights: Floats, as_codes: bool) -> float | None:
+    """None for categories, or a few codes."""
     present = ~column.missing
     if column.kind is not Kind.NUMBER or as_codes or len(np.unique(column.values[present])) <= MOST_CODES:
-        return column.as_category()
+        return None
     values = column.values[present]
     median = float(weighted_quantiles(values, weights[present], 0.5))
-    cut = min(median, values[values < values.max()].max())
-    codes = np.where(present, column.values > cut, -1).astype(np.int32)
+    return min(median, float(values[values < values.max()].max()))
+
+
+def split(column: Column, cut: float) -> Column:
+    codes = np.where(column.missing, -1, column.values > cut).astype(np.int32)
     levels = (f"{number_text(cut)} or less", f"over {number_text(cut)}")
     return replace(column, kind=Kind.CATEGORY, values=codes, levels=levels)
 
@@ -130,7 +144,7 @@ def _support(regression: Regression, group: Categorical, codes: Integers) -> tup
 
 def _fit_within(
     dataset: Dataset, outcome: str, spec: TrialSpec, strata: Column, method: AnswerMethod, job: Job
-) -> tuple[dict[int, list[Estimate | None]], JointTest | None]:
+) -> tuple[dict[int, list[Estimate | None]], JointTest | None, Tested | None]:
     """Each other group's log ratio by stratum, and the test that the strata share them."""
     name = unused_name("stratum", dataset)
     # The strata come first, so that a predictor that only repeats them is the one left out.
@@ -156,6 +170,5 @@ def _fit_within(
         log_ratios = [mean.log() - base.log() for mean in means]
         effects[code] = inference.estimates(log_ratios)
         usable += [log_ratios] if all(effects[code]) else []
-    return effects, inference.test(
-        [own - first for later in usable[1:] for own, first in zip(later, usable[0], strict=True)]
-    )
+    differences = [own - first for later in usable[1:] for own, first in zip(later, usable[0], strict=True)]
+    return effects, inference.test(differences), Tested.of(inference, differences)

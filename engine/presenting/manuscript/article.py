@@ -10,6 +10,7 @@ from engine.presenting.manuscript.methods import short_methods
 from engine.presenting.manuscript.modelled import Modelled
 from engine.presenting.manuscript.prose import Sentences, assembled
 from engine.presenting.manuscript.results import main_estimates, short_results
+from engine.presenting.missing.regression import MissingValues
 from engine.report.manuscript import Manuscript
 from engine.report.plot import Plot
 from engine.report.references import Citations
@@ -28,7 +29,9 @@ def article(
     cite = cite or Citations()
     picture = picture or effect_picture(modelled.regression, modelled.headline, modelled.findings, modelled.spec.margin)
     exhibits = exhibits_of(modelled, picture, job)
-    written = assembled(short_methods(modelled, design, cite), short_results(modelled, exhibits, more, job), cite)
+    missing = MissingValues(modelled.dataset, modelled.spec, modelled.regression, modelled.headline)
+    methods = short_methods(modelled, design, cite, missing.methods(cite, job))
+    written = assembled(methods, short_results(modelled, exhibits, [*more, *missing.results(job)], job), cite)
     return replace(
         written,
         tables=exhibits.tables,

@@ -19,7 +19,7 @@ from engine.report.references import Citations, Reference
 _MOST_GROUPS_NAMED = 8
 
 
-def short_methods(modelled: Modelled, design: Sentences, cite: Citations) -> list[Sentences]:
+def short_methods(modelled: Modelled, design: Sentences, cite: Citations, leavers: Sentences = ()) -> list[Sentences]:
     spec, regression, method = modelled.spec, modelled.regression, modelled.headline.method
     subject = modelled.dataset[spec.subject].title if spec.subject else ""
     levels = regression.sample.random.groupings if regression.sample.random else ()
@@ -44,6 +44,7 @@ def short_methods(modelled: Modelled, design: Sentences, cite: Citations) -> lis
         [
             *_further(modelled, cite),
             exclusions(regression) * (bool(regression.selection.n_dropped) and not method.imputes),
+            *leavers,
             *closing(spec),
         ],
     ]

@@ -100,7 +100,12 @@ def _terms_left_out(notices: Iterable[Notice]) -> Sentences:
     return (notice.text for notice in notices if notice.code in ("aliased", "constant_predictor", "empty_cell"))
 
 
-def complete_cases(dropped: bool) -> str:
+def complete_cases(dropped: bool, imputed: bool = False) -> str:
+    if imputed:
+        return (
+            "Missing values were imputed for the main results. Single models were fitted, compared and checked in "
+            "the complete rows, and their figures here are not pooled."
+        )
     if dropped:
         return "Rows that lacked a value needed for the analysis were left out of all its models."
     return "No row lacked a value needed for the analysis."

@@ -116,9 +116,14 @@ def _mean_sd(regression: Regression, rows: np.ndarray | slice = slice(None)) -> 
     return f"{mean} (SD {spread})" if summary.n > 1 else "not given for one alone"
 
 
+def _among(regression: Regression) -> str:
+    return ", among those with complete data" * bool(regression.imputed)
+
+
 def _distribution(regression: Regression) -> str:
     zeros = format_value(regression.sample.zero_share, Format.PERCENT)
-    return f"{sentence_case(_mean(regression))} was {_mean_sd(regression)}, and {zeros} of the counts were zero."
+    mean = f"{sentence_case(_mean(regression))} was {_mean_sd(regression)}"
+    return f"{mean}, and {zeros} of the counts were zero{_among(regression)}."
 
 
 def _in_unit(regression: Regression) -> str:
@@ -134,7 +139,7 @@ def _observed(groups: GroupAnswer, places: list[str]) -> str:
         return f"Across the {len(places)} groups, {_measure(regression)} ranged from {span}{_in_unit(regression)}."
     if not regression.exposure:
         means = [f"{_mean_sd(regression, groups.group.values == at)} {place}" for at, place in enumerate(places)]
-        return f"{sentence_case(_measure(regression))} was {every(means)}."
+        return f"{sentence_case(_measure(regression))} was {every(means)}{_among(regression)}."
     times, weighted = time_at_risk(groups), "weighted, " * bool(regression.sample.survey)
     parts: list[str] = []
     for place, events, time, level in zip(places, groups.totals.events.tolist(), times, levels.tolist(), strict=True):

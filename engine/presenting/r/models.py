@@ -15,6 +15,7 @@ from engine.modelling.answer_method import MISSED_VISITS, ROBUST_TRUNCATED
 from engine.modelling.fitted import Fitted
 from engine.modelling.headline import Headline
 from engine.modelling.menu import OUT_OF, glmm_tmb
+from engine.modelling.missing.imputation import Imputation
 from engine.modelling.regression import Regression
 from engine.modelling.spec import RegressionSpec
 from engine.presenting.r.frame import RFrame, in_r_order
@@ -33,6 +34,11 @@ def ours(titles: Sequence[str], estimates: Sequence[Estimate | None]) -> str:
         numbers((getattr(estimate, name, None) for estimate in estimates), DIGITS) for name in ("value", "se")
     )
     return f"  term = {vector(map(string, titles))},\n  estimate = {values},\n  se = {errors}"
+
+
+def imputation_comment(imputation: Imputation | None) -> list[str]:
+    text = "The answer was pooled over imputations, which are not repeated here. This checks the complete rows."
+    return [comment(text)] if imputation else []
 
 
 def headline_code(frame: RFrame, regression: Regression, headline: Headline) -> str:

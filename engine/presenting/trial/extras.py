@@ -17,6 +17,8 @@ from engine.inference.permutation import Permuted
 from engine.jobs import Job
 from engine.messages import ChangeSpec, Notice, Statement, UserError
 from engine.modelling.headline import FEW_EFFECTIVE_EVENTS, Headline
+from engine.modelling.missing.completing import completions
+from engine.modelling.missing.subgroups import pooled_subgroups, pooled_totals
 from engine.modelling.regression import Regression
 from engine.modelling.spec import TrialSpec
 from engine.modelling.trial.baseline import Allocation, allocation_of, characteristics
@@ -102,7 +104,7 @@ def extras_of(
         if crude := extras.attempt("crude effect", lambda: crude_headline(regression, headline.method, job)):
             extras.crude, extras.values["crude"] = contrasts_of(crude), headline_values(crude)
             nodes.append(crude_table(regression, extras.crude, contrasts_of(headline)))
-    elif len(groups.levels) == 2 and is_thin(headline):
+    elif len(groups.levels) == 2 and is_thin(headline) and not regression.imputed:
         _add_permutation(extras, permuted or _permuted(regression, spec.seed, job))
     extras.unprinted = unprinted(spec, regression)
     nodes += describe_baseline(extras, dataset, spec.described(dataset), spec, groups, job)
@@ -117,9 +119,11 @@ def extras_of(
 def _add_subgroups(
     extras: Extras, dataset: Dataset, spec: TrialSpec, regression: Regression, headline: Headline, job: Job
 ) -> None:
-    work = (partial(subgroups_of, dataset, spec, name, regression, headline.method, job) for name in spec.subgroups)
+    of = pooled_subgroups if regression.imputed else partial(subgroups_of, dataset)
+    work = (partial(of, spec, name, regression, headline.method, job) for name in spec.subgroups)
     if variables := list(filter(None, (extras.attempt("subgroups", within) for within in work))):
-        whole = Subgroup.among("All", regression, True, contrasts_of(headline))
+        tables = completions(regression, job) or [regression]
+        whole = pooled_totals([Subgroup.among("All", table, True, contrasts_of(headline)) for table in tables])
         extras.subgroups, extras.values["subgroups"] = (
             SubgroupResults(variables, whole, spec.margin),
             subgroup_values(variables),

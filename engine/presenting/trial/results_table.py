@@ -93,7 +93,9 @@ def _notes(groups: GroupAnswer, unit: str, are_adjusted: bool) -> tuple[str, ...
     said += ["Estimates are weighted; the counts beside them are not."] * bool(regression.sample.survey)
     if regression.adjusted_for:
         said.append(f"Adjusted for {every(regression.adjusted_for)}.")
-    if are_adjusted and len(names) <= _MOST_IN_A_NOTE:
+    if (imputed := regression.imputed) and imputed.problem.outcome in imputed.drawn:
+        said.append("Events include imputed ones.")
+    elif are_adjusted and len(names) <= _MOST_IN_A_NOTE:
         observed = (
             format_value(mean, Format.RATIO) for mean in rate_scale(regression)[0] * groups.totals.observed_means
         )

@@ -1,0 +1,1 @@
+"""Missing values in words, tables and plots."""

@@ -1,0 +1,122 @@
+"""Jump to reference and the tipping point, in words and a plot."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.fitting.variables import Categorical, level_name
+from engine.inference.estimates import Estimate
+from engine.modelling.missing.leavers import Sensitivity, Tipping
+from engine.presenting.values import Values, ratio_values
+from engine.presenting.wording import interval_name, interval_phrase
+from engine.report.formats import Format, format_value
+from engine.report.plot import Axis, Band, Line, Mark, Plot, Rule, Series
+from engine.report.references import Citations, Reference
+from engine.report.tree import Node, Text
+
+MOST_TOLD = 4
+
+
+def _times(multiplier: float) -> str:
+    return f"{multiplier:.{3 if 0.9 < multiplier < 1.1 else 2}g} times the rate of those who stayed"
+
+
+def _ratio(log_ratio: Estimate) -> str:
+    return interval_phrase(*log_ratio.exponentiated, Format.RATIO)
+
+
+@dataclass(frozen=True)
+class Leavers:
+    found: Sensitivity
+    group: Categorical
+    exposure: str
+
+    @property
+    def _reference(self) -> str:
+        return level_name(self.group, self.group.levels[0])
+
+    def tipping_sentence(self, tipping: Tipping, past: bool = False) -> str:
+        who, holds = f"those who left {level_name(self.group, tipping.level)}", "held" if past else "holds"
+        if tipping.at is None:
+            return f"The conclusion {holds} even if {who} had {_times(tipping.multipliers[-1])}."
+        if tipping.at == 1:
+            return f"The conclusion {'changed' if past else 'changes'} even if {who} had the rate of those who stayed."
+        if tipping.was_clear:
+            return f"The conclusion {holds} unless {who} had {_times(tipping.at)}."
+        clear = "There would be a clear difference" if self.found.bound == 1 else "Non-inferiority would be shown"
+        return f"{clear} only if {who} had {_times(tipping.at)}."
+
+    def _jump_sentence(self, tipping: Tipping) -> str:
+        return (
+            f"If the {tipping.leavers:,} who left {level_name(self.group, tipping.level)} then did as they would have "
+            f"with {self._reference} (jump to reference), the ratio is {_ratio(tipping.jumped)}."
+            if tipping.jumped
+            else ""
+        )
+
+    def nodes(self) -> Iterator[Node]:
+        if not self.found.groups:
+            yield Text(f"Nobody left a group that can be compared with {self._reference}, so there is nothing to vary.")
+        for tipping in self.found.groups[:MOST_TOLD]:
+            yield Text(self.tipping_sentence(tipping), "strong")
+            yield from [Text(jumped)] if (jumped := self._jump_sentence(tipping)) else []
+            yield self._plot(tipping)
+        if planned := self.found.planned:
+            text = (
+                f'Follow-up is taken to have been planned as {planned:g} in "{self.exposure}". The rest of an early '
+                "leaver's count is drawn from a negative binomial model, given their count so far."
+            )
+            yield Text(text, "note")
+
+    def _plot(self, tipping: Tipping) -> Plot:
+        order, name = np.argsort(tipping.multipliers), level_name(self.group, tipping.level)
+        x, series = np.array(tipping.multipliers)[order], Series(f"Ratio with {interval_name()}", 1)
+        ratio, low, high = np.array([found.exponentiated for found in tipping.log_ratios])[order].T
+        marks: list[Mark] = [Band(series, x, low, high), Rule(self.found.bound), Line(series, x, ratio, markers=True)]
+        bound = (
+            "no difference" if self.found.bound == 1 else f"the margin, {format_value(self.found.bound, Format.RATIO)}"
+        )
+        return Plot(
+            f"tipping_{tipping.level}",
+            f"Tipping point for {name}",
+            Axis(
+                "Rate of those who left, over that of those who stayed",
+                ticks=tuple((at, f"{at:.3g}") for at in x),
+                log=True,
+            ),
+            Axis(f"{name} over {self._reference}", Format.RATIO, log=True),
+            (*marks, *([Rule(tipping.at, vertical=True)] if tipping.at else [])),
+            f"The level line marks {bound}{', and the upright one where the interval meets it' * bool(tipping.at)}. "
+            f"Those who left {self._reference} are taken to be like those who stayed in it.",
+        )
+
+    def methods(self, cite: Citations) -> str:
+        early = f", including the rest of a planned follow-up of {self.found.planned:g}," if self.found.planned else ""
+        return (
+            f"In sensitivity analyses, unobserved outcomes{early} were imputed by jump to reference "
+            f"({cite(Reference.KEENE)}) and with their rate varied to find a tipping point."
+        )
+
+    def results(self) -> Iterator[str]:
+        for tipping in self.found.groups[:MOST_TOLD]:
+            which = f" for {level_name(self.group, tipping.level)}" * (len(self.group.levels) > 2)
+            yield f"Under jump to reference the ratio{which} was {_ratio(tipping.jumped)}." if tipping.jumped else ""
+            yield self.tipping_sentence(tipping, past=True)
+
+    @property
+    def values(self) -> Values:
+        groups = [
+            {
+                "level": tipping.level,
+                "leavers": tipping.leavers,
+                "jump_to_reference": {**ratio_values(tipping.jumped), "p": tipping.jumped and tipping.jumped.p},
+                "tipping_point": tipping.at,
+                "curve": [
+                    {"multiplier": multiplier, **ratio_values(found)}
+                    for multiplier, found in zip(tipping.multipliers, tipping.log_ratios, strict=True)
+                ],
+            }
+            for tipping in self.found.groups
+        ]
+        return {"planned_follow_up": self.found.planned, "imputations": self.found.tables, "groups": groups}
