@@ -14,6 +14,11 @@ import numpy as np
 from engine.arrays import Flags, Floats, Integers
 from engine.messages import AddStep, ShowRows, UserError
 
+# A missing number that was given as such, by a code like 999, where plain NaN is a cell left empty. As with R's NA,
+# the difference is in the NaN's own bits, so it follows the value through filters, reshapes, joins and saving.
+_UNKNOWN_BITS = np.uint64(0x7FF8_0000_0000_0001)
+UNKNOWN = float(_UNKNOWN_BITS.view(np.float64))
+
 
 class Kind(StrEnum):
     NUMBER = "number"
@@ -65,6 +70,20 @@ class Column:
     @property
     def missing(self) -> Flags:
         return self.values < 0 if self.kind is Kind.CATEGORY else np.isnan(self.values)
+
+    @property
+    def unknown(self) -> Flags:
+        """The missing numbers that were said to be missing."""
+        if self.values.dtype != np.float64:
+            return np.zeros(len(self.values), bool)
+        return self.values.view(np.uint64) == _UNKNOWN_BITS
+
+    @property
+    def empty(self) -> Flags:
+        """The cells in which nothing was written."""
+        empty = self.missing & ~self.unknown
+        empty[list(self.strays)] = False
+        return empty
 
     def text(self, row: int) -> str:
         """The cell as the analyst would write it; empty if it is missing."""
@@ -133,7 +152,8 @@ class Column:
         declared = (sorted(self.code_labels.items()), self.unit, self.is_weight, self.unsaved_lines)
         # Saved results are stamped with this, so a column that declares nothing keeps the fingerprint of format 1.
         digest = hashlib.sha256(repr(described + declared if any(declared) else described).encode())
-        digest.update(np.ascontiguousarray(self.values).data)
+        values = np.where(unknown, np.nan, self.values) if (unknown := self.unknown).any() else self.values
+        digest.update(np.ascontiguousarray(values).data)
         return digest.hexdigest()
 
 

@@ -84,7 +84,7 @@ def empty_for_zero(table: Inspection) -> Iterator[Question]:
         return
     if column.name in table.dataset.declared.unsaved_formulas:
         return
-    facts, empty = profile(column), column.missing
+    facts, empty = profile(column), column.empty
     if facts.present and facts.whole and facts.lowest == 1 and empty.sum() >= max(_MANY_EMPTY * len(empty), 2):
         ones = np.count_nonzero(column.values == 1)
         yield Question(

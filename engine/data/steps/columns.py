@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from engine.data.dataset import Column, Kind
+from engine.data.dataset import UNKNOWN, Column, Kind
 from engine.data.steps.base import ColumnStep, Name, StepTable, absent_levels, quoted, recoded
 from engine.data.steps.cells import DATE_SPELLING, holding, values_of
 from engine.messages import UserError
@@ -106,7 +106,7 @@ class DeclareMissing(ColumnStep):
             return recoded(column, column.levels, (level for level in column.levels if level not in dropped))
         found = holding(column, self.values)
         strays = {row: text for row, text in column.strays.items() if not found[row]}
-        return replace(column, values=np.where(found, np.nan, column.values), strays=strays)
+        return replace(column, values=np.where(found, UNKNOWN, column.values), strays=strays)
 
     def remark(self, column: Column) -> str:
         return "" if holding(column, self.values).any() else f'No cell of "{column.name}" matches.'
@@ -124,9 +124,7 @@ class FillEmpty(ColumnStep):
     def alter(self, column: Column) -> Column:
         if column.kind is not Kind.NUMBER:
             raise UserError("wrong_type", f'"{column.name}" does not hold numbers. Change its type first.')
-        empty = column.missing
-        empty[list(column.strays)] = False
-        return replace(column, values=np.where(empty, 0.0, column.values))
+        return replace(column, values=np.where(column.empty, 0.0, column.values))
 
 
 class RenameLevels(ColumnStep):

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from engine.arrays import Flags
-from engine.data.dataset import Kind
+from engine.data.dataset import UNKNOWN, Kind
 from engine.data.steps.base import RowEffect, Step, StepPart, StepTable, absent_levels
 from engine.data.steps.cells import holding, required_value, versus
 from engine.messages import UserError
@@ -202,7 +202,7 @@ class CorrectCell(RowStep):
             raise UserError("cell_changed", f"That cell now {now}. Correct it again if it is still wrong.")
         values, levels = column.values.copy(), column.levels
         if column.kind is not Kind.CATEGORY:
-            values[row] = required_value(self.value, column.kind) if self.value else np.nan
+            values[row] = required_value(self.value, column.kind) if self.value else UNKNOWN
         elif self.value:
             levels = levels if self.value in levels else (*levels, self.value)
             values[row] = levels.index(self.value)

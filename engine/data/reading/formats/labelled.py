@@ -13,7 +13,7 @@ import pyreadstat
 
 from engine.arrays import Floats
 from engine.data import limits
-from engine.data.dataset import Column, Dataset, Kind, number_text
+from engine.data.dataset import UNKNOWN, Column, Dataset, Kind, number_text
 from engine.data.numbers import is_number
 from engine.data.reading.data_file import DataFile
 from engine.data.reading.formats.crash_probe import crashes_reader
@@ -54,6 +54,7 @@ class _Storage:
     program: str
     type: str
     display: str
+    missing: tuple[tuple[Any, Any], ...]  # The ranges of codes that SPSS declares missing.
 
 
 class _Watched(io.BytesIO):
@@ -95,7 +96,9 @@ def read(source: DataFile, options: ReadOptions, job: Job) -> Reading:
     for name in list(stored):
         job.progress("Working out the columns", len(columns), len(labels))
         findings = ColumnFindings(name, options.for_column(name), lines, "row")
-        storage = _Storage(program, about.readstat_variable_types[name], about.original_variable_types[name] or "")
+        missing = tuple((codes["lo"], codes["hi"]) for codes in about.missing_ranges.get(name, ()))
+        display = about.original_variable_types[name] or ""
+        storage = _Storage(program, about.readstat_variable_types[name], display, missing)
         column = _column(stored.pop(name), storage, value_labels.get(name, {}), findings, options, job)
         columns.append(replace(column, label=labels.get(name, ""), doubt=findings.doubt, is_weight=name == weight))
         found.append(findings)
@@ -135,6 +138,8 @@ def _load(source: DataFile, options: ReadOptions, job: Job) -> tuple[dict[str, S
     data = source.read()
     # The library's own dates wrap times at 24 hours, miss many formats, and fail on a single impossible one.
     settings = {"encoding": options.encoding, "output_format": "dict", "disable_datetime_conversion": True}
+    if source.suffix in (".sav", ".zsav"):
+        settings["user_missing"] = True  # Or a declared code could not be told from an empty cell.
     try:
         _, about = reader(io.BytesIO(data), metadataonly=True, **settings)
         limits.check_shape(source.name, about.number_rows or 0, about.number_columns)
@@ -215,10 +220,15 @@ def _column(
     marks |= {code for code, label in names.items() if label in marks}
     if storage.type == "float" and cells.numbers is not None:
         cells = replace(cells, numbers=_as_typed(cells.numbers))
-    cells, _ = without_marks(without_codes(cells, marks)[0], marks)
+    written, (cells, _) = cells.filled, without_marks(without_codes(cells, marks)[0], marks)
     findings.offer_to_take_back()
     if storage.type != "string":
-        return _numeric_column(cells.as_numbers(np.empty(0)), storage, names, findings)
+        numbers = cells.as_numbers(np.empty(0))
+        numbers[written & ~cells.filled] = UNKNOWN
+        for low, high in storage.missing:
+            numbers[(numbers >= low) & (numbers <= high)] = UNKNOWN
+        return _numeric_column(numbers, storage, names, findings)
+    cells, _ = without_marks(cells, frozenset(tidy(code) for code, _ in storage.missing))
     if names:
         # Labelled codes are the file's own levels, so "a" and "A" are not for merging.
         findings = replace(findings, choices=findings.choices.model_copy(update={"spellings": "keep"}))

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Flags, Floats
-from engine.data.dataset import Column, Kind, number_text
+from engine.arrays import Flags, Floats, Integers
+from engine.data.dataset import UNKNOWN, Column, Kind, number_text
 from engine.data.numbers import NAMES_AN_IDENTIFIER, read_number, shared_unit, split_unit
 from engine.data.reading.interpreting import missing
 from engine.data.reading.interpreting.cells import Cells, batches
@@ -42,13 +42,17 @@ _ISO_TIMES = re.compile(r"(?:\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d)?\n)+")
 
 @dataclass(frozen=True, eq=False)
 class ColumnDraft:
-    """`readings` has a row for each text, and a column for each way to read it (decimal marks, or date orders)."""
+    """`readings` has a row for each text, and a column for each way to read it (decimal marks, or date orders).
+
+    `unknown` are the rows that held a mark for a missing value.
+    """
 
     cells: Cells
     findings: ColumnFindings
     kind: Kind
     readings: Floats
-    unit: str = ""
+    unit: str
+    unknown: Integers
 
     @property
     def habit(self) -> int | None:
@@ -65,14 +69,19 @@ class ColumnDraft:
 def draft_column(cells: Cells, findings: ColumnFindings, options: ReadOptions, quoted_na: int, job: Job) -> ColumnDraft:
     own = frozenset(findings.choices.missing)
     declared = own | frozenset(options.missing or ())
-    cells, codes = missing.without_codes(_settle_merged(cells, findings), declared)
+    written = _settle_merged(cells, findings)
+    cells, codes = missing.without_codes(written, declared)
     customary = options.missing is None
     values, marks = missing.without_marks(cells, declared | missing.AMONG_NUMBERS if customary else declared)
     kind, readings, unit = _read_values(values, findings, job)
     if kind is Kind.CATEGORY and customary and marks:
         values, marks = missing.without_marks(cells, declared | _marks_among_labels(cells, values, findings, quoted_na))
     findings.marks += [mark for mark in codes + marks if mark not in own]
-    return ColumnDraft(values, findings, kind, readings, unit)
+    unknown = np.empty(0, np.int64)
+    # Where no cell is empty, a customary mark is how another program wrote an empty one.
+    if (codes or marks) and (declared.intersection(codes + marks) or not written.filled.all()):
+        unknown = np.flatnonzero(written.filled & ~values.filled)
+    return ColumnDraft(values, findings, kind, readings, unit, unknown)
 
 
 def _settle_merged(cells: Cells, findings: ColumnFindings) -> Cells:
@@ -192,6 +201,7 @@ def finish_column(
     unread = filled & ~np.isfinite(values)
     strays = {row: cells.text(row) for row in np.flatnonzero(unread).tolist()}
     values[unread] = np.nan
+    values[draft.unknown] = UNKNOWN
     if strays:
         _ask_about_strays(strays, draft.kind, findings)
     column = Column(findings.name, draft.kind, values, strays=strays, unit=draft.unit)
