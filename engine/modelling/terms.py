@@ -158,6 +158,8 @@ def alias_notices(design: Design) -> list[Notice]:
             code, text = "aliased", f"{lost} can be worked out from {listed(others)}, so {they} left out."
         else:
             code, text = "constant_predictor", f"{lost} is the same in every row used, so {they} left out."
-        limitation = f"The model omitted {'' if whole else 'part of '}{term_title(term)}, which was not identifiable."
+        overlap = listed([term_title(source) for source in sources if source != term])
+        why = f"could not be separated from {overlap}" if code == "aliased" else "the data could not identify"
+        limitation = f"The model omitted {'' if whole else 'part of '}{term_title(term)}, which {why}."
         notices.append(Notice(code, text, "caution", limitation=limitation))
     return notices

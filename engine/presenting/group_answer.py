@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.advice.names import POPULATION
+from engine.arrays import Flags
 from engine.fitting.variables import Categorical, level_name
 from engine.inference.effects import Effect, GroupEffects
 from engine.inference.estimates import Estimate
@@ -87,6 +88,11 @@ class GroupAnswer:
         if regression.group and headline.comparison and headline.totals:
             return cls(regression, headline, regression.group, headline.comparison, headline.totals)
         return None
+
+    @property
+    def is_one_alone(self) -> Flags:
+        """By group: whether its figures would be a single person's."""
+        return (self.totals.units < 2) & (not self.regression.sample.sampling.are_totals)
 
     @property
     def _reference(self) -> str:

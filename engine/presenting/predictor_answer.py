@@ -98,7 +98,7 @@ def predictor_table(regression: Regression, headline: Headline, findings: Sequen
     strata, rows = strata_of(regression), []
     for finding in findings:
         if len(finding.log_ratios) > 1:
-            rows.append(Row((f"{term_title(finding.term)}, all together", "", finding.p), "strong"))
+            rows.append(Row((f"{term_title(finding.term)}, all together", "", finding.p)))
         if not is_of_strata(finding.term, strata):
             ratios = finding.log_ratios.items()
             rows += [

@@ -62,7 +62,11 @@ class TableModel(QAbstractTableModel):
 
 
 def _header_lines(table: Table) -> list[list[Shown]]:
-    titles = [Shown(h.title, "header", h.format is not Format.TEXT, tip=explain(h.term)) for h in table.headers]
+    # A title that must wrap does so before its interval's name, and not within it.
+    titles = [
+        Shown(h.title.replace("% CI)", "%\u00a0CI)"), "header", h.format is not Format.TEXT, tip=explain(h.term))
+        for h in table.headers
+    ]
     groups = []
     for title, _, span in header_groups(table.headers):
         groups += [Shown(title, "group", span=span), *[Shown(style="group")] * (span - 1)]

@@ -361,7 +361,7 @@ def test_choosing_years_converts_the_rates(window, start, idle, trial):
         units.reported.setCurrentText(unit)
         idle()
         difference, note, methods = rates()
-        assert difference == pytest.approx((advice - control) * days) and note.endswith(f"{words}.")
+        assert difference == pytest.approx((advice - control) * days) and f"events {words}." in note
         assert '"futime", in days' in methods[0] and ("converted to years" in methods[0]) == (unit == "year")
     pick(field(window, "exposure").picker, "age")
     assert (spec_in(window).exposure_unit, spec_in(window).exposure_recorded_in) == ("", "")

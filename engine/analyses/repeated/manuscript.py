@@ -34,7 +34,7 @@ def write(analysis: RepeatedAnalysis, job: Job) -> Manuscript:
     answer = repeated_statements(analysis, job)
     in_full = manuscript_of(analysis, answer, _visits(analysis, cite), errors, _between(analysis), cite, job)
     visits = analysis.layout.visits
-    picture = TimePage(analysis, visits).means_plot(HEADLINE, "") if visits else None
+    picture = TimePage(analysis, visits).means_plot(HEADLINE, "") if visits and not analysis.spec.margin else None
     return article_of(
         analysis, statements_of(analysis, job), in_full, job, _design(analysis), _change(analysis), picture
     )

@@ -36,7 +36,11 @@ def present(analysis: RepeatedAnalysis, job: Job) -> Result:
     visits, statements = analysis.layout.visits, repeated_statements(analysis, job)
     modelled = analysis.regression, analysis.headline, analysis.findings
     margin = analysis.spec.margin
-    effect = TimePage(analysis, visits).means_plot(HEADLINE, "") if visits else effect_picture(*modelled, margin)
+    effect = (
+        TimePage(analysis, visits).means_plot(HEADLINE, "")
+        if visits and not margin
+        else effect_picture(*modelled, margin)
+    )
     closing = closing_pages(analysis, time_page(analysis, job), subjects_page(analysis))
     return Result(
         answer_nodes(analysis, statements),

@@ -50,10 +50,12 @@ class Subgroup:
         sample, group = regression.sample, regression.group
         assert group is not None
         sizes, events = (
-            tuple(totals_by(group.values, sample.copies * rows * tallied, len(group.levels)).tolist())
+            totals_by(group.values, sample.copies * rows * tallied, len(group.levels))
             for tallied in (1, sample.outcome)
         )
-        return cls(level, sizes, events, contrasts, sparse)
+        # The events of one would be that person's count.
+        events[(sizes == 1) & (not sample.sampling.are_totals)] = np.nan
+        return cls(level, tuple(sizes.tolist()), tuple(events.tolist()), contrasts, sparse)
 
 
 @dataclass(frozen=True)

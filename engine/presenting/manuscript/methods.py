@@ -125,6 +125,7 @@ def _protocol_test(modelled: Modelled) -> Sentences:
     if modelled.protocol_test:
         unadjusted = ", without adjustment" * bool(modelled.regression.adjusted_for)
         yield f"The protocol specified {modelled.protocol_test[0]} as the main test{unadjusted}."
+        yield "The regression that follows is therefore a sensitivity analysis."
 
 
 def _sensitivity(modelled: Modelled) -> Sentences:

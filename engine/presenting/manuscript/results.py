@@ -113,7 +113,7 @@ def _mean_sd(regression: Regression, rows: np.ndarray | slice = slice(None)) -> 
     weights = sample.weights[rows] * (sample.copies[rows].sum() / sample.weights[rows].sum())
     summary = summary_of(sample.outcome[rows], weights)
     mean, spread = (format_value(figure, Format.RATIO) for figure in (summary.mean, summary.variance**0.5))
-    return f"{mean} (SD {spread})" if summary.n > 1 else "not given for one alone"
+    return f"{mean} (SD {spread})"
 
 
 def _among(regression: Regression) -> str:
@@ -134,6 +134,8 @@ def _in_unit(regression: Regression) -> str:
 def _observed(groups: GroupAnswer, places: list[str]) -> str:
     regression, (scale, unit) = groups.regression, rate_scale(groups.regression)
     levels = scale * groups.totals.observed_means
+    if groups.is_one_alone.any():
+        return ""
     if len(places) > MOST_GROUPS_TOLD:
         span = ranged(levels.tolist(), lambda level: format_value(level, Format.RATIO))
         return f"Across the {len(places)} groups, {_measure(regression)} ranged from {span}{_in_unit(regression)}."
@@ -206,7 +208,7 @@ def _effect(groups: GroupAnswer, effect: Effect, randomised: bool, places: list[
 
 def _pairs(modelled: Modelled, groups: GroupAnswer, exhibits: Exhibits) -> Sentences:
     tested = [pair for pair in modelled.extras.pairs if pair.adjusted_p is not None]
-    if not tested:
+    if len(tested) < 2:
         return
     names, clear = _names(groups), [pair for pair in tested if (pair.adjusted_p or 0) < clear_below()]
     share = "all" if len(clear) == len(tested) else len(clear) or "none"

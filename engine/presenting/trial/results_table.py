@@ -26,10 +26,14 @@ def results_table(groups: GroupAnswer) -> Table:
         counted[Header(sentence_case(cluster_word(regression)), Format.WHOLE)] = totals.units.tolist()
     if not regression.sample.sampling.are_totals:
         counted[Header(sentence_case(row_word(regression)) if counted else "n", Format.WHOLE)] = totals.n.tolist()
-    counted[Header("Events", Format.WHOLE if regression.sample.whole else Format.STATISTIC)] = totals.events.tolist()
+    counted[Header("Events", Format.WHOLE if regression.sample.whole else Format.STATISTIC)] = np.where(
+        groups.is_one_alone, np.nan, totals.events
+    ).tolist()
     if regression.exposure:
         times = time_at_risk(groups)
-        counted[Header(_time_title(regression), time_style(times))] = times
+        counted[Header(_time_title(regression), time_style(times))] = np.where(
+            groups.is_one_alone, np.nan, times
+        ).tolist()
     headers = (
         Header(groups.group.title),
         *counted,
@@ -38,8 +42,9 @@ def results_table(groups: GroupAnswer) -> Table:
         estimate_header("Difference", "difference"),
         P_HEADER,
     )
+    levels = [None if alone else _level(level) for level, alone in zip(found.levels, groups.is_one_alone, strict=True)]
     rows = (
-        Row((level, *(column[place] for column in counted.values()), _level(found.levels[place]), *compared))
+        Row((level, *(column[place] for column in counted.values()), levels[place], *compared))
         for place, (level, compared) in enumerate(zip(groups.group.levels, _comparisons(groups), strict=True))
     )
     title = f"{'Rate of' if regression.exposure else 'Mean'} {regression.counted} by {groups.group.title}"

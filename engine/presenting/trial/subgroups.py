@@ -64,7 +64,9 @@ class SubgroupResults:
                 )
                 continue
             log_ratio = subgroup.contrasts[place].log_ratio
-            tallies = (f"{subgroup.events[at]:,.0f}/{subgroup.sizes[at]:,.0f}" for at in (place + 1, 0))
+            tallies = (
+                f"{format_value(subgroup.events[at], Format.WHOLE)}/{subgroup.sizes[at]:,.0f}" for at in (place + 1, 0)
+            )
             ratio = ratio_figures(log_ratio) or Figures.of([None], Format.RATIO)
             series = Series(style=None if subgroup is self.whole else ANSWER)
             branches.append(Branch(label, log_ratio, series, (*tallies, ratio.text(), "")))

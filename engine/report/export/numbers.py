@@ -40,7 +40,9 @@ def spread_out(table: Table) -> Table:
     """With a column for each of the numbers that share a cell."""
 
     def spread(cell: Cell, header: Header) -> tuple[Cell, ...]:
-        own = cell.parts if isinstance(cell, Figures) else (cell,)
+        own: list[Cell] = [cell]
+        if isinstance(cell, Figures):
+            own = [part.value if part.format is header.format else part for part in cell.parts]
         return (*own, *[""] * len(header.parts))[: len(header.parts) or 1]
 
     def spread_row(row: Row) -> Row:

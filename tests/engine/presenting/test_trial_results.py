@@ -67,6 +67,15 @@ def test_a_group_without_events_is_in_no_pair_and_two_groups_have_no_table_of_th
     assert "pairs" not in run(trial()).values
 
 
+def test_no_table_or_sentence_gives_the_count_of_a_group_or_subgroup_of_one():
+    columns = trial()
+    columns["arm"][0], columns["sex"][1], columns["y"][:2] = "Lone", "Other", (412, 318)
+    result = run(columns, exposure=None, subgroup="sex", predictors=["age"])
+    tables = [lines(item(result, key)) for key in ("headline", "subgroups", "baseline")]
+    said = repr([tables, result.manuscript(Job()).results, item(result, "subgroups_forest").printed])
+    assert tables[0]["Lone"][0] == "1" and not re.search(r"(?<![\d.,])(412|318)\b", said)
+
+
 def test_several_subgroups_are_each_what_they_are_alone_and_share_one_plot():
     columns = trial()
     result = run(columns, subgroup=["sex", "age"])
