@@ -40,7 +40,7 @@ def test_averages_and_their_limits_match_statsmodels(trial, least):
         means = np.array([trial["days"] * np.exp(design(np.full(400, s)) @ parameters[:-1]) for s in range(3)])
         counts = stats.nbinom(1 / parameters[-1], 1 / (1 + parameters[-1] * means))
         chances = np.array([counts.pmf(0), counts.sf(least - 1)]).mean(axis=-1)
-        return np.vstack([np.log(100 * means.sum(axis=1) / trial["days"].sum()), np.log(chances / (1 - chances))])
+        return np.vstack([np.log(365.25 * means.sum(axis=1) / trial["days"].sum()), np.log(chances / (1 - chances))])
 
     slopes = np.stack([(averages(fit.params + h) - averages(fit.params - h)) / 2e-6 for h in 1e-6 * np.eye(5)], -1)
     errors = np.sqrt(np.einsum("mlp,pq,mlq->ml", slopes, fit.cov_params(), slopes))
