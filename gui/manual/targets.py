@@ -9,21 +9,18 @@ TUTORIAL, GLOSSARY = "tutorial.md", "glossary.md"
 # By a step's title and by a tab's key. These mean the same in every kind that does not say otherwise.
 _STEPS = {
     "The table": "questions.md#the-table",
-    "The count": "questions.md#outcome",
-    "Compare": "questions.md#groups",
-    "Adjust for": "questions.md#predictors",
-    "Zeros": "questions.md#zeros",
-    "Trial": "questions.md#trial",
+    "The count": "questions.md#the-count",
+    "Compare": "questions.md#compare",
+    "Adjust for": "questions.md#adjust-for",
     "Who is analysed": "preparing.md#who-is-analysed",
-    "Models": "questions.md#review",
+    "Trial": "trials.md#the-trial-step",
+    "Zeros": "questions.md#zeros",
+    "Models": "questions.md#models",
 }
 _TABS = {
-    "summary": "results.md",
-    "models": "results.md#compare-models",
-    "fit": "results.md#fit",
-    "estimates": "results.md#estimates",
+    "models": "results.md#models",
     "checks": "checks.md",
-    "predictions": "predictions.md#predictions",
+    "predictions": "predictions.md",
     "interaction": "interactions.md#two-predictors-at-once",
     "sets": "interactions.md#sets-of-predictors",
     "balance": "results.md#groups",
@@ -46,33 +43,34 @@ class Topics:
     tabs: Mapping[str, str] = field(default_factory=dict)
 
 
-_STUDY, _RATES = "more-results.md#a-whole-study", "more-results.md#rates-of-false-positives"
-_RISK_SETUP, _RISK = "risk-curves.md#using-it", "more-results.md#risk-curves"
-_EPIDEMIC = "more-results.md#an-epidemic"
-_SERIES = "series.md#setting-it-up"
+_TWO_GROUPS, _STUDY = "trials.md#two-groups-by-every-method", "trials.md#several-outcomes-or-visits"
+_VISITS, _SERIES = "repeated.md#setting-it-up", "series.md#setting-it-up"
+_RISK_SETUP, _RISK = "risk-curves.md#using-it", "risk-curves.md#reading-the-results"
+_TRUST, _POWER = "simulation.md#can-i-trust-this-test", "simulation.md#how-many-people-do-i-need"
+_EPIDEMIC = "epidemic.md#using-it"
 TOPICS = {
     "counts": Topics("questions.md", "results.md"),
-    "two_groups": Topics("trials.md#do-two-groups-differ", "more-results.md#two-groups-by-every-method"),
-    "study": Topics("trials.md#several-outcomes-or-visits", _STUDY, tabs={"fit": _STUDY}),
+    "two_groups": Topics(_TWO_GROUPS, _TWO_GROUPS, tabs={"summary": "results.md"}),
+    "study": Topics(_STUDY, _STUDY),
     "repeated": Topics(
-        "repeated.md#setting-it-up",
-        "more-results.md#over-time",
-        {"The count": "repeated.md#setting-it-up", "Models": "repeated.md#which-question-each-model-answers"},
-        {"subjects": "more-results.md#subjects"},
+        _VISITS,
+        "repeated.md#reading-the-results",
+        {"The count": _VISITS, "Models": "repeated.md#which-question-each-model-answers"},
+        {"over_time": "repeated.md#over-time", "subjects": "repeated.md#subjects"},
     ),
     "series": Topics(
         _SERIES,
         "series.md#reading-the-answer",
         {"The count": _SERIES, "Adjust for": _SERIES},
-        {"summary": "series.md#reading-the-answer", "checks": "series.md#checks"},
+        {"checks": "series.md#checks"},
     ),
     "exposure_response": Topics(
-        _RISK_SETUP, _RISK, {"The count": _RISK_SETUP, "Adjust for": _RISK_SETUP}, {"models": _RISK, "estimates": _RISK}
+        _RISK_SETUP, _RISK, {"The count": _RISK_SETUP, "Adjust for": _RISK_SETUP}, {"models": _RISK}
     ),
-    "simulation": Topics("simulation.md#can-i-trust-this-test", _RATES),
-    "own_data": Topics("simulation.md#test-on-my-data", _RATES),
-    "power": Topics("simulation.md#how-many-people-do-i-need", "more-results.md#power-curves"),
-    "epidemic": Topics("epidemic.md#using-it", _EPIDEMIC, tabs={"models": _EPIDEMIC}),
+    "simulation": Topics(_TRUST, _TRUST),
+    "own_data": Topics("simulation.md#test-on-my-data", _TRUST),
+    "power": Topics(_POWER, _POWER),
+    "epidemic": Topics(_EPIDEMIC, _EPIDEMIC, tabs={"models": _EPIDEMIC}),
 }
 
 

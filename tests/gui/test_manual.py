@@ -5,9 +5,12 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from engine.analyses.counts.spec import CountsSpec
 from engine.analyses.registry import KINDS, parse_spec
+from engine.analyses.repeated.models import REPEATED_MODELS
+from engine.data.reading.options import ReadOptions
+from engine.data.steps.registry import STEPS
 from engine.examples import xia
+from engine.modelling.menu import MODELS
 from engine.report.glossary import TERMS
 from engine.self_test import SAMPLES
 from gui import theme
@@ -68,12 +71,43 @@ def test_f1_has_somewhere_to_go_in_every_kind():
         assert set(topics.steps) <= {each.title for each in steps_of(kind)}
 
 
-def test_the_reference_has_every_key_and_a_valid_example():
-    text = "".join((pages.FOLDER / name).read_text(encoding="utf-8") for name in pages.names())
-    assert [key for key in (*KINDS, *CountsSpec.model_fields) if f"`{key}`" not in text] == []
-    reference = (pages.FOLDER / "analysis-files.md").read_text(encoding="utf-8")
-    example = json.loads(re.search(r"^    \{.*?^    \}", reference, re.DOTALL | re.MULTILINE)[0])
-    assert example.pop("data") and parse_spec(example).group
+def source(name):
+    return (pages.FOLDER / name).read_text(encoding="utf-8")
+
+
+def keys_of(model):
+    """Its own keys, and those of the objects within it."""
+    schema = model.model_json_schema()
+    return {key for part in (schema, *schema.get("$defs", {}).values()) for key in part.get("properties", ())}
+
+
+def test_one_page_has_every_key():
+    models = (*(kind.spec_type for kind in KINDS.values()), ReadOptions, *STEPS.values())
+    keys = {key for model in models for key in keys_of(model)}
+    assert {"outcome", "zero_share", "strata", "date_order", "conditions"} <= keys
+    quoted = re.findall(r'[`"](\w+)(?=[`"])', source("analysis-files.md"))
+    assert {*keys, *KINDS, *STEPS, *MODELS, *REPEATED_MODELS} - set(quoted) == set()
+
+
+def test_the_examples_of_analysis_files_are_valid():
+    examples = re.findall(r"^    \{.*?\}\n\n", source("analysis-files.md"), re.DOTALL | re.MULTILINE)
+    specs = [parse_spec({key: value for key, value in json.loads(text).items() if key != "data"}) for text in examples]
+    assert {spec.kind for spec in specs} >= {"counts", "series", "exposure_response", "simulation"}
+
+
+def test_the_links_of_the_readme_and_changelog_exist():
+    text = source("../README.md") + source("../CHANGELOG.md")
+    links = re.findall(r"\]\(docs/(.*?)\)", text)
+    assert len(links) > 20 and [link for link in links if not exists(link)] == []
+
+
+@pytest.mark.parametrize("name", ["tutorial.md", "questions.md", "results.md"])
+def test_what_is_in_bold_is_the_name_of_something_on_the_screen(name):
+    files = (path for package in ("gui", "engine") for path in (pages.FOLDER.parent / package).rglob("*.py"))
+    code = "".join(path.read_text(encoding="utf-8") for path in files).replace("&", "")
+    bold = [" ".join(words.split()) for words in re.findall(r"\*\*(.+?)\*\*", source(name), re.DOTALL)]
+    names = [part for words in bold if words[0].isupper() and words[-1] != "." for part in words.split(" > ")]
+    assert len(names) > 10 and [part for part in names if f'"{part}' not in code] == []
 
 
 def test_f1_follows_what_was_last_clicked(window, start, idle, f1):
@@ -85,12 +119,12 @@ def test_f1_follows_what_was_last_clicked(window, start, idle, f1):
     for title in ("Answer", "Models", "Groups"):
         click_tab(tabs, title)
         found.append(f1())
-    assert found == ["results.md", "results.md#compare-models", "results.md#groups"]
+    assert found == ["results.md", "results.md#models", "results.md#groups"]
     reader = window.menus.manual.reader
     top = reader.cursorForPosition(reader.viewport().rect().topLeft()).block()
     assert "Groups" in (top.text(), top.next().text())
     click(window.analysis_page.wizard.next_button)
-    assert f1() == "questions.md#review"
+    assert f1() == "questions.md#models"
     window.go_to(DATA)
     idle()
     assert f1() == "preparing.md"
@@ -101,7 +135,7 @@ def test_f1_in_another_kind_and_in_the_preview(window, idle, f1):
     idle()
     assert f1() == "simulation.md#how-many-people-do-i-need"
     click(window.analysis_page.results.tabs)
-    assert f1() == "more-results.md#power-curves"
+    assert f1() == "simulation.md#how-many-people-do-i-need"
     window.open_path(SAMPLES / "simulated.csv")
     idle()
     assert f1() == "importing.md"
@@ -150,7 +184,7 @@ def test_following_the_tutorial_gives_its_numbers(window, idle):
     idle()
     click(window.menus.tools[window.sidebar.add_action])
     wizard = window.analysis_page.wizard
-    step(window, "The count")
+    click(wizard.next_button)
     pick(field(window, "outcome").picker, "episodes")
     click(wizard.next_button)
     pick(field(window, "group").picker, "arm")
