@@ -17,7 +17,7 @@ from gui.sidebar import DATA
 from gui.window import MainWindow
 
 # Small enough to be legible once the manual has shrunk it.
-SIZE = (1200, 720)
+SIZE = (1280, 800)
 # Longer than any pause that the window makes before it draws.
 _QUIET_SECONDS = 0.6
 
@@ -42,8 +42,19 @@ def take(window: MainWindow, name: str, part: QWidget | None = None) -> None:
 def follow_tutorial(window: MainWindow) -> None:
     window.open_example(EXAMPLES[0])
     settle(window)
+    window.go_to(DATA)
+    take(window, "data")
+    window.sidebar.add_action.trigger()
     page = window.analysis_page
-    page.wizard.go_to(3)
+    settle(window)
+    page.wizard.next_button.click()
+    page.wizard.triggered.emit(ChangeSpec("outcome", {"outcome": xia.SPEC.outcome}))
+    take(window, "outcome")
+    page.wizard.next_button.click()
+    page.wizard.triggered.emit(ChangeSpec("groups", {"group": xia.SPEC.group, "randomised": True}))
+    settle(window)
+    page.wizard.next_button.click()
+    page.wizard.triggered.emit(ChangeSpec("predictors", {"predictors": xia.COVARIATES}))
     take(window, "results")
     tabs = page.results.tabs
     tabs.setCurrentIndex([tabs.tabText(index) for index in range(tabs.count())].index("Checks"))
@@ -52,12 +63,6 @@ def follow_tutorial(window: MainWindow) -> None:
     (dialog,) = window.findChildren(QDialog)
     take(window, "export", dialog)
     dialog.reject()
-    window.go_to(DATA)
-    take(window, "data")
-    window.sidebar.add_action.trigger()
-    page.wizard.triggered.emit(ChangeSpec("outcome", {"outcome": xia.SPEC.outcome}))
-    page.wizard.go_past_table()
-    take(window, "outcome")
 
 
 def main() -> None:

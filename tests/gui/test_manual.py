@@ -14,6 +14,7 @@ from engine.modelling.menu import MODELS
 from engine.report.glossary import TERMS
 from engine.self_test import SAMPLES
 from gui import theme
+from gui.export_dialog.dialog import ExportDialog
 from gui.manual import pages, targets
 from gui.sidebar import DATA
 from gui.widgets import Label
@@ -200,3 +201,9 @@ def test_following_the_tutorial_gives_its_numbers(window, idle):
     tutorial = " ".join(passage.text for passage in pages.page(targets.TUTORIAL).passages)
     for words in ("0.83", "0.69 to 1.009", "31%", "zero-inflated negative binomial"):
         assert words in answer and words in tutorial
+    press(results, "Close")
+    press(wizard, "Export the report…")
+    idle()
+    (dialog,) = visible(window, ExportDialog)
+    assert all(name in tutorial for name in (dialog.format.currentText(), dialog.confirm.text()))
+    dialog.reject()
