@@ -132,7 +132,7 @@ def summary_table(analysis: TwoGroups) -> Table:
         return Row((title, *(Formatted(getattr(summary, field), style) for summary in analysis.summaries)))
 
     rows = [
-        row("n analysed", "n", Format.WHOLE),
+        row("n with no gap" if analysis.regression.imputed else "n analysed", "n", Format.WHOLE),
         Row(("Missing", *(Formatted(count, Format.WHOLE) for count in analysis.missing))),
         row("Events", "events", amount),
         row("Mean", "mean"),

@@ -127,7 +127,7 @@ def _imputed_plot(imputation: Imputation, name: str) -> Plot:
     x = np.arange(len(used), dtype=float)
     return Plot(
         f"imputed_{name}",
-        title,
+        f"{title}, observed and filled in",
         Axis(title, ticks=tuple(enumerate(labels[place] for place in used))),
         Axis("Share", Format.PERCENT),
         (

@@ -125,15 +125,17 @@ def baseline_values(found: Sequence[Characteristic]) -> list[Values]:
     ]
 
 
-def analysed_table(allocation: Allocation, used: Integers) -> Table:
-    """`used` are the positions in the Dataset of the rows analysed."""
+def analysed_table(allocation: Allocation, used: Integers, complete: Integers | None = None) -> Table:
+    """`used` are the positions in the Dataset of the rows analysed, and `complete` of those with nothing imputed."""
     everyone, analysed = allocation.totals(), allocation.totals(used)
+    whole = analysed if complete is None else allocation.totals(complete)
+    lacking = "Missing" if complete is None else "With gaps"
     headers = (
         Header(allocation.title),
-        *(Header(title, Format.WHOLE) for title in ("In the data", "Analysed", "Missing")),
-        Header("Share missing", Format.PERCENT),
+        *(Header(title, Format.WHOLE) for title in ("In the data", "Analysed", lacking)),
+        Header(f"Share {lacking.lower()}", Format.PERCENT),
     )
-    columns = (everyone, analysed, everyone - analysed, 1 - analysed / everyone)
+    columns = (everyone, analysed, everyone - whole, 1 - whole / everyone)
     rows = tuple(map(Row, zip(allocation.levels, *(column.tolist() for column in columns), strict=True)))
     note = f"These count rows, not {units('clusters')}. A visit that has no row in the data is not counted as missing."
     return Table("analysed", "Numbers analysed", headers, rows, () if allocation.clusters is None else (note,))

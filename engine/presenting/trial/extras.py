@@ -99,7 +99,8 @@ def extras_of(
         {"level": level, "analysed": int(analysed), "missing": int(everyone - analysed)}
         for level, everyone, analysed in zip(groups.levels, due.totals(), groups.totals(used), strict=True)
     ]
-    extras.analysed, nodes = baseline.analysed_table(due, used), extras.about_groups
+    complete = regression.imputed.complete.used if regression.imputed else None
+    extras.analysed, nodes = baseline.analysed_table(due, used, complete), extras.about_groups
     if regression.adjusted_for:
         if crude := extras.attempt("crude effect", lambda: crude_headline(regression, headline.method, job)):
             extras.crude, extras.values["crude"] = contrasts_of(crude), headline_values(crude)

@@ -64,6 +64,8 @@ def test_an_auxiliary_column_removes_the_bias_of_complete_cases():
     assert alone == run(leaving(whole), **TRIAL).values["headline"] and alone["ratio"] < 0.85 * truth["ratio"]
     assert f"complete rows alone give {alone['ratio']:.2f}" in result.glance.remark
     assert values["missing"]["imputations"] > 20
+    numbers = next(node for node in walk(result.section("")) if isinstance(node, Table) and node.key == "analysed")
+    assert numbers.rows[1].cells[:4] == ("Drug", 1000, 1000, np.isnan(leaving(whole)["y"]).sum())
     said = prose(result)
     assert "missing at random" in said and "Rubin's rules" in said and "jump to reference" in said
     assert "complete-case analysis" not in said
