@@ -35,6 +35,7 @@ from tests.gui.driving import (
     spec_in,
     step,
     type_into,
+    unfold,
     values_shown,
     visible,
 )
@@ -137,10 +138,13 @@ def test_a_per_protocol_analysis_leaves_the_other_alone_and_accounts_for_everyon
     ]
     page = export_to(window, idle, tmp_path / "report.html", "html", dialog).read_text(encoding="utf-8")
     assert "20 (8 in Control and 12 in Drug)" in page and "Per protocol" in page
+    assert "20 were excluded (8 with Control and 12 with Drug), leaving the Per protocol population." in page
 
     click_tab(window.analysis_page.results.tabs, "Report")
     idle()
-    assert [view.table.key for view in visible(window, TableView)] == ["flow"]
+    unfold(window.analysis_page.results, "Supplement")
+    idle()
+    assert [view.table.key for view in visible(window, TableView)] == ["baseline", "headline", "flow"]
     press(window.status, "Show")
     assert window.data_panel.table.model.rowCount() == 1 and window.data_panel.table.model.index(0, 0).data() == "601"
     show(window, idle, 1)
