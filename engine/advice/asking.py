@@ -104,6 +104,9 @@ def _detect(tables: Sequence[Inspection], own: Sequence[Detector], design: Seque
         table = shared.afresh()
         of_values += _run((*OF_VALUES, *own), table)
         of_design += _run(design if position < _OUTCOMES_FOR_DESIGN else (), table)
+    # The design is that of the totals, and a reply about the rows before them would only lead past the totalling.
+    untotalled = [q for q in of_design if q.code == events.NOT_TOTALLED and q.reply_in(tables[0].spec) is None]
+    of_design = untotalled or of_design
     distinct: dict[str, Question] = {}
     for question in (*of_values, *of_design):
         if question.ask not in distinct or (question.holds and not distinct[question.ask].holds):

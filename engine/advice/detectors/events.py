@@ -11,6 +11,8 @@ from engine.data.dataset import Dataset, Kind
 from engine.data.steps.collapse import Collapse
 from engine.data.steps.registry import step_form
 
+NOT_TOTALLED = "not_totalled"
+
 
 def chained_intervals(dataset: Dataset, outcome: str | None = None) -> Collapse | None:
     """The total by person, if each of a person's rows starts where the one before it stopped."""
@@ -26,14 +28,15 @@ def not_totalled(table: Inspection) -> Iterator[Question]:
         other = Reply("Each row is one person", {"row": "person"})
     else:
         yes_or_no = table.outcome.kind is Kind.NUMBER and facts.levels == ("0", "1") and not table.binary
-        unsaid = yes_or_no and not table.key("exposure") and not table.key("subject")
+        # Tying a person's intervals together is not enough: the ratio would be of intervals that end in an event.
+        unsaid = yes_or_no and not table.key("exposure") and not table.key("time")
         if not unsaid or (total := chained_intervals(table.dataset, table.outcome.name)) is None:
             return
         ask = "Is each row one interval of a person's follow-up?"
         evidence = f'Rows with the same "{table.dataset[total.by[0]].title}" each start where the one before stopped.'
-        other = Reply("No, each row stands alone", topic=f"{total.by[0]} in intervals")
+        other = Reply("No, leave the rows as they are", topic=f"{total.by[0]} in intervals")
     yield Question(
-        "not_totalled",
+        NOT_TOTALLED,
         "row",
         ask,
         f"{evidence} Countwise analyses a count for each person, so those rows must be added up.",

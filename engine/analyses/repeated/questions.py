@@ -11,7 +11,7 @@ from engine.advice.inspection import Inspection
 from engine.advice.levels import changes_within, levels_in, restart_notices, within_subjects
 from engine.advice.question import Question, Reply
 from engine.advice.roles import Advice
-from engine.analyses.repeated.baseline import baseline_visits, read_baseline
+from engine.analyses.repeated.baseline import Reading, baseline_visits, read_baseline
 from engine.analyses.repeated.spec import RepeatedSpec
 from engine.analyses.repeated.visit_order import in_time_order, is_as_spelled, visit_levels, visit_name
 from engine.data.dataset import Column, Dataset, Kind
@@ -22,6 +22,7 @@ from engine.presenting.ties import structure
 from engine.report.formats import listed
 
 _MOST_SUGGESTED_VISITS = 12
+_MOST_CANDIDATES = 20
 
 
 def advice(dataset: Dataset, spec: RepeatedSpec, job: Job) -> Advice:
@@ -51,17 +52,49 @@ def _with_levels(found: Advice, dataset: Dataset, spec: RepeatedSpec) -> Advice:
 def ask(dataset: Dataset, spec: Spec, job: Job) -> tuple[Question, ...]:
     """For a repeated analysis, and for its simulation."""
     name = spec.outcome_name
-    return (
-        questions_in([Inspection(dataset, spec, dataset[name], job)], [_baseline]) if name and name in dataset else ()
-    )
+    if not name or name not in dataset:
+        return ()
+    return questions_in([Inspection(dataset, spec, dataset[name], job)], [_unused_visits, _baseline])
+
+
+def _reading(table: Inspection, time: Column) -> Reading:
+    keys = table.spec.model_dump(include={*RegressionSpec.column_fields, "outcome", "randomised"})
+    return read_baseline(table.dataset, RepeatedSpec(**keys | {"time": time.name}))
+
+
+def _unused_visits(table: Inspection) -> Iterator[Question]:
+    """Without a time, a visit before treatment would count towards the effect, and dilute it."""
+    subject = table.role("subject")
+    if table.key("time") or not (subject and table.role("group")) or table.fit is None:
+        return
+    subjects = table.partition(subject)
+    few = (column for column in table.spare if 1 < len(profile(column).levels) <= _MOST_SUGGESTED_VISITS)
+    for column in sorted(few, key=lambda column: not names.VISIT.is_all_of(column))[:_MOST_CANDIDATES]:
+        once_each = len(subjects) < len(subjects.crossed(table.partition(column))) == len(table.rows)
+        if not once_each or column.strays:
+            continue
+        reading = _reading(table, column)
+        if reading.taken or reading.in_doubt:
+            first = listed([visit_name(column.title, visit) for visit in reading.visits])
+            yield Question(
+                "unused_visits",
+                "time",
+                f'Does "{column.title}" say which visit a row is?',
+                f'Each "{subject.title}" has each of its values once at most. If {first} came before treatment, it '
+                "must not count towards the effect.",
+                (
+                    Reply("Yes, use it as time", {"time": column.name}),
+                    Reply("No, every row counts alike", topic=f"{column.name} as time"),
+                ),
+            )
+        return
 
 
 def _baseline(table: Inspection) -> Iterator[Question]:
     time, group = table.role("time"), table.role("group")
     if not (time and group and table.role("subject")) or table.key("baseline_visits") is not None or table.fit is None:
         return
-    keys = {*RegressionSpec.column_fields, "outcome", "time", "randomised"}
-    reading = read_baseline(table.dataset, RepeatedSpec(**table.spec.model_dump(include=keys)))
+    reading = _reading(table, time)
     if reading.in_doubt:
         name = listed([visit_name(time.title, visit) for visit in reading.visits])
         seen = (

@@ -456,3 +456,32 @@ def test_no_small_or_odd_table_breaks_a_detector():
         spec = parse_spec({"outcome": first, "predictors": [second], "row": row, **keys})
         assert all(question.replies for question in questions_of(data, spec, JOB))
         assert advise(data, spec, JOB).proposal
+
+
+def _intervals():
+    """Each person is followed for 300 days, which every event cuts in two."""
+    rows, rng = [], random()
+    for person in range(80):
+        days = np.sort(rng.choice(np.arange(1, 300), rng.poisson(3 - 2 * (person % 2)), replace=False))
+        spans = zip([0, *days], [*days, 300], strict=True)
+        rows += [(person, person % 2, start, stop, int(stop < 300)) for start, stop in spans]
+    return dict(zip(("id", "arm", "start", "stop", "y"), np.array(rows).T, strict=True))
+
+
+@pytest.mark.parametrize("keys", [{}, {"row": "event"}, {"subject": "id"}, {"subject": "id", "kind": "repeated"}])
+def test_intervals_are_totalled_before_anything_else_is_asked_even_if_they_are_tied(keys):
+    data, spec = dataset_from(_intervals()), spec_of(**keys)
+    assert held(data, spec).code == "not_totalled"
+    assert [question.code for question in questions_of(data, spec, JOB)] == ["not_totalled"]
+
+
+@pytest.mark.parametrize("visits", [("Baseline", "Week 4", "Week 8"), (0, 1, 2)])
+def test_a_visit_before_treatment_is_not_pooled_for_want_of_a_time(visits):
+    person, visit = np.divmod(np.arange(600), 3)
+    means = 6 * random().lognormal(0, 0.4, 200)[person] * np.where((person % 2 == 1) & (visit > 0), 0.6, 1)
+    columns = {"y": random().poisson(means), "arm": ARMS[person], "p": person, "x": np.array(visits)[visit]}
+    data, spec = dataset_from(columns), spec_of(kind="repeated", subject="p")
+    question = held(data, spec)
+    assert (question.code, question.replies[0].changes) == ("unused_visits", {"time": "x"})
+    later = dataset_from({name: values[visit > 0] for name, values in columns.items()})
+    assert not [question for question in questions_of(later, spec, JOB) if question.holds]
