@@ -63,7 +63,16 @@ def predictor_statements(
     adjusted = "; each is adjusted for the others" if len(findings) > 1 else ""
     note = Statement("", brief=f"{n}{adjusted}{rest}.", style="note")
     lines = (replace(bullet(_line(finding)), on_card=len(finding.term) > 1) for finding in shown)
-    return [first, *lines, note]
+    wholes = (f"The test of {term_title(f.term)} as a whole gave {p}." for f in shown if (p := _overriding_p(f)))
+    return [first, *(Statement(text, on_card=True) for text in wholes), *lines, note]
+
+
+def _overriding_p(finding: Finding) -> str:
+    """The test of a whole predictor, where its clearest ratio would seem to say otherwise."""
+    singly = [log_ratio.p for log_ratio in finding.log_ratios.values() if log_ratio]
+    if len(finding.term) > 1 or len(singly) < 2 or finding.p is None:
+        return ""
+    return p_phrase(finding.p) if (finding.p < clear_below()) != (min(singly) < clear_below()) else ""
 
 
 def _line(finding: Finding) -> str:

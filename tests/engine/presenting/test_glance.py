@@ -110,3 +110,14 @@ def test_only_watched_work_is_done_to_mark_a_tab():
     )
     assert cautions_in(page) == [seen]
     assert cautions_in(page, Job()) == [seen, later]
+
+
+def test_a_predictor_that_is_clear_only_as_a_whole_shows_that_test():
+    # The small reference level lies between the others, which differ only from each other.
+    level = np.repeat(["a", "b", "c"], [12, 120, 120])
+    counts = np.concatenate([np.tile([4, 16], 6), np.tile([6, 12], 60), np.tile([8, 14], 60)])
+    result = result_of({"y": counts, "form": level}, predictors=["form"], reference={"form": "a"})
+    assert result.glance.sentence == "y is associated with form"
+    assert all(estimate.p > 0.05 for estimate in result.glance.estimates)
+    assert "The test of form as a whole gave p < 0.001." in result.glance.remark
+    assert " ".join(result.manuscript(Job()).results).count("as a whole") == 1
