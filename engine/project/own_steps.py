@@ -55,7 +55,12 @@ def _roles_after(step: Step, spec: Spec, data: Dataset) -> dict[str, str | None]
     if exposure is None:
         exposure = next((name for name in sums.values() if name != outcome and stated_unit(data[name])), None)
     is_one_row_each = step.by == (roles.get("subject"),) and step.periods is None
-    return {"outcome": outcome, "exposure": exposure} | ({"subject": None} if is_one_row_each else {})
+    changes = {"outcome": outcome, "exposure": exposure} | ({"subject": None} if is_one_row_each else {})
+    if is_one_row_each and not roles.get("clusters"):
+        # Nothing is left to tie rows together, so it must not go on being asked for.
+        changes |= {"row": "person"} if spec.row == "member" else {}
+        changes |= {"kind": "counts"} if spec.kind == "repeated" else {}
+    return changes
 
 
 def add_steps_seen_by(project: Project, owner: str, steps: Sequence[Step], job: Job) -> Project:

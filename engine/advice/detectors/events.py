@@ -50,5 +50,7 @@ def _totalling(table: Inspection, total: Collapse | None) -> Reply:
         keys["exposure"] = total.intervals.name
     if table.key("subject"):
         keys["subject"] = None
+    if table.spec.kind == "repeated":
+        keys["kind"] = "counts"
     step = step_form(total) if total else {"step": "collapse"}
     return Reply(TOTAL_BY_PERSON.label, keys, step, dialog=TOTAL_BY_PERSON)

@@ -148,3 +148,10 @@ def test_hidden_rows_and_empty_cells_are_settled_before_they_are_totalled(shared
         project = add_own_steps(project, "A", steps(form), JOB)
     assert cells(project, "A", "y") == ["1", "5", "1", "6"]
     assert not len(project.rows_for(project.analyses[0].spec, JOB).declared.hidden_rows)
+
+
+def test_visits_that_are_totalled_by_their_subject_become_an_ordinary_analysis():
+    project = add_own_steps(project_with(kind="repeated", subject="id", row="member"), "A", steps(TOTAL), JOB)
+    spec = project.analysis("A").spec
+    assert (spec.kind, spec.row, spec.subject, spec.group) == ("counts", "person", None, "arm")
+    assert run_analysis(project.rows_for(spec, JOB), spec, JOB, as_written=True).values["n"] == 4
