@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QPushButton
 
 from engine.analyses.registry import KINDS
+from engine.messages import OfferStep
 from gui.widgets import button, column, row, tooltip
 from gui.wizard.fields import SwitchField
 from gui.wizard.form import Field, State
@@ -15,6 +16,7 @@ _OUTCOMES = {
     "repeated": "One count, with a column for each visit",
     "exposure_response": "Yes or no, whose risk a count may change",
 }
+_EVENTS_ELSEWHERE = OfferStep("Events listed in another sheet or file", "count_events")
 
 
 class OtherOutcomeField(Field):
@@ -28,6 +30,8 @@ class OtherOutcomeField(Field):
             link = self.links[kind] = button(label, partial(self.change, kind), "link")
             link.setToolTip(tooltip(KINDS[kind].help))
             lines.addLayout(row(link, None))
+        self.events = button(_EVENTS_ELSEWHERE.label, lambda: self.triggered.emit(_EVENTS_ELSEWHERE), "link")
+        lines.addLayout(row(self.events, None))
         self.body.addLayout(lines)
         self.only_when(
             lambda state: not (KINDS[state.spec.kind].waits or (state["survey"] and state.spec.kind == "counts"))
@@ -36,6 +40,7 @@ class OtherOutcomeField(Field):
     def show_state(self, state: State) -> None:
         kind, is_long = state.spec.kind, bool(state.get("subject"))
         present = "counts" if kind == "two_groups" or (kind == "repeated" and is_long) else kind
+        self.events.setVisible(kind == "counts" and not state.spec.outcome_name)
         for other, link in self.links.items():
             is_possible = other == "counts" or not state["survey"]
             link.setVisible(is_possible and other != present and not (other == "repeated" and is_long))

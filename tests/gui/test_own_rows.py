@@ -230,6 +230,18 @@ def open_file(window, idle, path):
     idle()
 
 
+def test_a_table_with_no_count_is_offered_the_events_of_another_sheet(window, idle, confirm, workbook):
+    open_file(window, idle, workbook[1]())
+    press(window, "Next")
+    idle()
+    press(window, "Events listed in another sheet or file")
+    idle()
+    confirm()
+    idle()
+    assert newest_spec(window).outcome == "events"
+    assert values_shown(window)["n"] == 40
+
+
 def test_events_are_counted_from_another_sheet_saved_reloaded_and_undone(
     window, idle, confirm, workbook, tmp_path, qtbot
 ):
