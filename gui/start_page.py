@@ -13,7 +13,7 @@ from gui import theme
 from gui.widgets import IconLabel, Label, Tile, button, clear, column, frame, row, scrolling, tooltip
 
 _MOST_RECENT = 6
-_EXAMPLES_ACROSS = 4
+_EXAMPLES_ACROSS = 5
 
 
 class StartPage(QWidget):
