@@ -18,6 +18,7 @@ from engine.advice.question import Question, Reply
 from engine.advice.quick_fit import MATTERING_SHIFT, QuickFit
 from engine.arrays import Floats, all_whole, totals_by
 from engine.data.dataset import Column, Kind, unused_name
+from engine.data.steps.derived import UndoLog
 from engine.report.formats import listed
 
 _MOST_CANDIDATES, _MOST_REFITS, _MOST_DATES = 60, 4, 4
@@ -181,6 +182,9 @@ def logged_exposure(table: Inspection) -> Iterator[Question]:
     """An exposure's logarithm is the offset, so one that is a logarithm already would be logged twice."""
     column = table.role("exposure")
     if column is None or column.kind is not Kind.NUMBER or column.strays:
+        return
+    # What a reply has transformed back still has "log" in its name.
+    if any(isinstance(step, UndoLog) and step.name == column.name for step in table.spec.steps):
         return
     facts, named = profile(column), names.LOGARITHM.names(column)
     if facts.whole or max(facts.highest, -facts.lowest) > _LARGEST_LOGARITHM:

@@ -245,7 +245,8 @@ def _crossover(layout: Panel) -> Iterator[Notice]:
             "group_changes",
             f'"{group.title}" changes within {changing.sum():,} of {counted(len(changing), "subject")}. That is '
             "allowed for, as a crossover trial needs; if each should stay in one group, correct the data.",
-            "caution",
+            # Where most change, that is the design and not a slip.
+            "info" if changing.mean() > 0.5 else "caution",
             (show_rows(np.sort(regression.sample.rows[changing[layout.subjects]]), group.name),),
         )
 

@@ -485,3 +485,22 @@ def test_a_visit_before_treatment_is_not_pooled_for_want_of_a_time(visits):
     assert (question.code, question.replies[0].changes) == ("unused_visits", {"time": "x"})
     later = dataset_from({name: values[visit > 0] for name, values in columns.items()})
     assert not [question for question in questions_of(later, spec, JOB) if question.holds]
+
+
+def test_an_exposure_named_as_a_logarithm_is_transformed_back_only_once():
+    sizes = random().integers(1, 8, ROWS)
+    data = dataset_from(trial(logSize=np.log(sizes + 1).round(6)))
+    spec = spec_of(exposure="logSize")
+    question = held(data, spec)
+    assert question.code == "logged_exposure"
+    ratio = run(data, replied(spec, question.replies[0])).values["headline"]["ratio"]
+    direct = run(dataset_from(trial(size=sizes + 1)), spec_of(exposure="size"))
+    assert ratio == pytest.approx(direct.values["headline"]["ratio"], rel=1e-5)
+
+
+@pytest.mark.parametrize(("changing", "level"), [(2, "caution"), (40, "info")])
+def test_a_group_that_changes_within_subjects_is_a_caution_only_where_it_looks_like_a_slip(changing, level):
+    person = np.arange(ROWS) // 6
+    data = dataset_from(trial(p=person, arm=np.where(person < changing, ARMS, ARMS[person])))
+    notices = run(data, spec_of(kind="repeated", subject="p"), as_written=True).values["notices"]
+    assert [notice["level"] for notice in notices if notice["code"] == "group_changes"] == [level]
