@@ -106,10 +106,8 @@ def test_events_are_totalled_from_the_first_step(window, begin, idle, qtbot):
     assert spec_in(window).row == "person" and values_shown(window)["n"] == len(set(PERSON[kept]))
 
 
-def test_a_series_is_told_that_it_has_no_valid_answer(window, begin, idle):
+def test_a_series_is_proposed_as_one(window, begin, idle):
     begin({"month": np.arange(ROWS) + 1, "deaths": falls()})
     press(window, "Next")
     idle()
-    assert "cannot give a valid answer" in words(window.analysis_page.results)
-    press(window, "A row is something else")
-    assert spec_in(window).row == "person"
+    assert (spec_in(window).kind, spec_in(window).time) == ("series", "month")

@@ -100,7 +100,7 @@ def test_a_fit_whose_probabilities_do_not_add_up_is_refused(results):
 def test_counts_without_zeros_raise_the_question_and_the_answer_brings_the_truncated_models(results, trial):
     data = simulated("truncated_nb", 0.7, level=0.5)
     unasked, told = results(data, group="arm"), results(data, group="arm", zeros_impossible=True)
-    assert "no_zeros" in codes(unasked) - codes(told) and list(unasked["models"]) == USUAL
+    assert "no_zeros" in codes(unasked) - codes(told) and list(unasked["models"]) == USUAL[:4]
     assert "underdispersed" not in codes(results(simulated("truncated_poisson", 1, level=0), zeros_impossible=True))
     assert told["recommended"] == "truncated_nb" and told["headline"] == unasked["headline"]
     assert told["models"]["truncated_nb"]["effect"]["ratio"] == pytest.approx(told["headline"]["ratio"])

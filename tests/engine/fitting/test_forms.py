@@ -62,4 +62,5 @@ def test_the_answer_gives_ratios_that_can_be_read(form, ratios):
     spec = parse_spec({"outcome": "y", "predictors": ["x"], "forms": {"x": form}, "models": ["poisson"]})
     nodes = walk(run_analysis(data, spec, Job()).section(""))
     table = next(node for node in nodes if isinstance(node, Table) and node.key == "predictors")
-    assert [row.cells[1] for row in table.rows if row.style == "body"] == pytest.approx(ratios)
+    shown = [row.cells[1].parts[0].value for row in table.rows if row.style == "body" and row.cells[1]]
+    assert shown == pytest.approx(ratios)

@@ -111,8 +111,8 @@ def test_a_rows_distribution_is_its_average_over_the_intercept(key, sd):
         COUNT: np.linspace(-2, 5, 300),
         DISPERSION: np.log([0.3]),
         SUBJECT: np.array([sd]),
-        CEILING: np.array([2000.0]),
         ZERO: np.array([-1.0]),
+        **({CEILING: np.array([2000.0])} if family.has_ceiling else {}),
     }
     few = {**linear, COUNT: linear[COUNT][::60]}
     z = np.linspace(-9, 14, 2301)[:, np.newaxis, np.newaxis]

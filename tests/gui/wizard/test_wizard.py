@@ -26,10 +26,8 @@ def test_every_key_can_be_set_by_mouse_and_undone(window, start, idle):
     pick(field(window, "outcome").picker, "drinks")
     pick(field(window, "exposure").picker, "days_followed")
     step(window, "The table")
-    click(field(window, "row").buttons["member"])
-    pick(field(window, "subject").picker, "person")
     type_into(field(window, "unit").box, "drinkers")
-    press(window, "More options")
+    click(field(window, "row").buttons["tally"])
     pick(field(window, "weights").picker, "people")
     step(window, "Compare")
     pick(field(window, "group").picker, "arm")
@@ -58,9 +56,8 @@ def test_every_key_can_be_set_by_mouse_and_undone(window, start, idle):
         "kind": "counts",
         "outcome": "drinks",
         "exposure": "days_followed",
-        "row": "member",
+        "row": "tally",
         "unit": "drinkers",
-        "subject": "person",
         "weights": "people",
         "group": "arm",
         "randomised": True,
