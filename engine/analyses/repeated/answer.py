@@ -6,15 +6,17 @@ from engine.analyses.repeated.layout import baseline_name
 from engine.jobs import Job
 from engine.messages import Statement
 from engine.presenting.ties import structure
-from engine.report.formats import counted, p_phrase
+from engine.report.formats import p_phrase
 from engine.report.precision import clear_below
+from engine.report.unit_words import counted_as, units
 
 
 def repeated_statements(analysis: RepeatedAnalysis, job: Job) -> list[Statement]:
     visits, change, pointer = analysis.layout.visits, ("", ""), ""
     sample = analysis.regression.sample
     groupings = sample.random.groupings if sample.random else ()
-    whom = structure(groupings) if len(groupings) > 1 else counted(sample.subjects.count, "subject")
+    subjects = counted_as(sample.subjects.count, units("subjects"))
+    whom = structure(groupings) if len(groupings) > 1 else subjects
     over = f"population average over {whom}"
     if visits:
         over += " and all times" if visits.is_trend else f" and {len(visits.labels)} visits"

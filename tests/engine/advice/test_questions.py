@@ -504,3 +504,9 @@ def test_a_group_that_changes_within_subjects_is_a_caution_only_where_it_looks_l
     data = dataset_from(trial(p=person, arm=np.where(person < changing, ARMS, ARMS[person])))
     notices = run(data, spec_of(kind="repeated", subject="p"), as_written=True).values["notices"]
     assert [notice["level"] for notice in notices if notice["code"] == "group_changes"] == [level]
+
+
+def test_the_average_over_subjects_calls_them_by_the_analysts_word():
+    data = dataset_from(trial(p=np.arange(ROWS) // 6))
+    result = run(data, spec_of(kind="repeated", subject="p", unit="nests"), as_written=True)
+    assert "average over 40 nests" in result.glance.remark
