@@ -52,19 +52,37 @@ def _finding(regression: Regression, headline: Headline, term: Term, job: Job) -
     terms = regression.sample.count_design.terms
     others = tuple(other for other in terms if not set(term) < set(other))
     if others == terms:
-        return _outermost(headline.inference, term)
+        return _as_ratios_of_means(headline.inference, term, job)
     if len(term) == 1 and (averaged := _averaged(headline.inference, term[0], job)):
         return averaged
     # An empty or tiny cell leaves nothing to average over, so the term is judged without its interactions.
-    found = _outermost(headline.method.infer(regression.with_terms(others, job), job), term)
+    found = _as_ratios_of_means(headline.method.infer(regression.with_terms(others, job), job), term, job)
     return found and replace(found, quantities={}, in_interaction=True)
 
 
-def _averaged(inference: Inference, variable: Variable, job: Job) -> Finding | None:
-    """Ratios of overall means, as for a group."""
+def _as_ratios_of_means(inference: Inference, term: Term, job: Job) -> Finding | None:
+    """Under a ceiling the coefficients are log odds ratios, which lie much further from 1."""
+    found = _outermost(inference, term)
+    if found is None or not inference.fit.family.has_ceiling:
+        return found
+    if len(term) > 1:
+        quantities = {f"{title} (ratio of odds ratios)": quantity for title, quantity in found.quantities.items()}
+        return Finding(term, _estimated(inference, quantities), found.p, quantities)
+    quantities = _log_ratios_of_means(inference, term[0], job)
+    test = inference.test(list(quantities.values()))
+    return Finding(term, _estimated(inference, quantities), test.p if test else found.p, quantities)
+
+
+def _log_ratios_of_means(inference: Inference, variable: Variable, job: Job) -> dict[str, Quantity]:
+    """Of overall means, as for a group."""
     steps = steps_of(variable, inference.fit.sample)
-    means = {value: inference.average({variable.name: value}, job).log() for pair in steps.values() for value in pair}
-    quantities = {title: means[value] - means[against] for title, (value, against) in steps.items()}
+    values = dict.fromkeys(value for pair in steps.values() for value in pair)
+    means = {value: inference.average({variable.name: value}, job).log() for value in values}
+    return {title: means[value] - means[against] for title, (value, against) in steps.items()}
+
+
+def _averaged(inference: Inference, variable: Variable, job: Job) -> Finding | None:
+    quantities = _log_ratios_of_means(inference, variable, job)
     test = inference.test(list(quantities.values()))
     return Finding((variable,), _estimated(inference, quantities), test.p, quantities, True) if test else None
 

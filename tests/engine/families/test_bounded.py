@@ -151,3 +151,17 @@ def test_missed_visits_are_allowed_for_under_a_ceiling(results):
     keys = {"kind": "repeated", "group": "arm", "subject": "id", "time": "visit", "models": ["gee_poisson"]}
     bounded, plain = (results(data, baseline_visits=[], **keys, **more)["headline"] for more in ({"out_of": 30}, {}))
     assert (bounded["ratio"], bounded["p"]) == pytest.approx((plain["ratio"], plain["p"]))
+
+
+@pytest.mark.parametrize("kind", [{}, {"kind": "repeated", "subject": "pair", "models": ["mixed_binomial"]}])
+def test_a_predictors_ratio_is_of_means_and_not_of_odds(kind):
+    columns = {**days_of(30), "pair": np.arange(300) // 2}
+    data, keys = dataset_from(columns), {"outcome": "y", "out_of": 30, **kind}
+
+    def estimates(**roles):
+        result = run_analysis(data, parse_spec(keys | roles), Job(), as_written=True)
+        return [estimate.limits for estimate in result.manuscript(Job()).estimates]
+
+    treated, control = (columns["y"][columns["arm"] == arm].mean() for arm in "BA")
+    assert estimates(predictors=["arm"])[0][0] == pytest.approx(treated / control)
+    assert estimates(predictors=["arm", "age"])[0] == pytest.approx(estimates(group="arm", predictors=["age"])[0])
