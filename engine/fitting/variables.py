@@ -113,6 +113,10 @@ def term_title(term: Term) -> str:
 
 
 def level_name(group: Categorical, level: str) -> str:
+    return level_in_words(group.title, level)
+
+
+def level_in_words(title: str, level: str) -> str:
     """A level that can stand alone in a sentence: "Brief advice", but "Insured = yes"."""
     is_code = re.fullmatch(r"[-\d.]+|.|yes|no|true|false|none|other", level, re.IGNORECASE)
-    return f"{group.title} = {level}" if is_code else level
+    return f"{title} = {level}" if is_code else level

@@ -19,6 +19,7 @@ from engine.data.steps.other_tables import Append, Join
 from engine.data.steps.registry import passed_over, replay
 from engine.data.steps.reshape import ReshapeLong
 from engine.data.steps.rows import CorrectCell, DropHidden, FilterRows
+from engine.fitting.variables import level_in_words
 from engine.jobs import Job
 from engine.modelling.limits import MOST_GROUPS
 from engine.modelling.spec import Spec
@@ -28,17 +29,21 @@ from engine.report.formats import Format, counted, every, listed
 from engine.report.tree import Header, Result, Row, RowsUsed, Table, Text
 
 What = Literal["read", "added", "excluded", "regrouped", "baseline", "missing", "analysed", "left", "subjects"]
-_MOST_GROUPS_TOLD = 4
+_MOST_GROUPS_TOLD, _MOST_RULES_TOLD = 4, 3
 
 
 @dataclass(frozen=True)
 class Stage:
-    """`by_group` is None if the groups cannot be told at this stage. Its key "" counts those with no group."""
+    """`by_group` is None if the groups cannot be told at this stage. Its key "" counts those with no group.
+
+    `grounds` completes "were excluded" in a manuscript.
+    """
 
     what: What
     title: str
     n: int
     by_group: Counter[str] | None
+    grounds: str = ""
 
 
 @dataclass(frozen=True)
@@ -104,6 +109,7 @@ def flow(view: Project, spec: Spec, result: Result, job: Job) -> list[Stage]:
         table, _ = replay(before, [step], job.quiet())
         if table.excluded > before.excluded:
             stage = count.stage("excluded", _reason(step, before), before, later, ~step.kept(before))
+            stage = replace(stage, grounds=_grounds(step, before))
             stages.append(_merged(stages.pop(), stage) if stage.title == stages[-1].title else stage)
         if isinstance(step, Append):
             new = np.arange(len(table.data)) >= len(before.data)
@@ -140,6 +146,14 @@ def _reason(step: Step, table: StepTable) -> str:
     if isinstance(step, DropHidden):
         return "Excluded, as hidden in the spreadsheet"
     return f"Excluded, with no {step.unit}" if isinstance(step, Collapse) else "Excluded one by one"
+
+
+def _grounds(step: Step, table: StepTable) -> str:
+    """A population that has a name is told by that."""
+    if not isinstance(step, FilterRows) or step.name:
+        return ""
+    rule = discreet_filter(step, table).rule_in_print
+    return f" to keep only those where {rule}" if step.action == "keep" else f" because {rule}"
 
 
 def _new_rows(step: Step) -> str:
@@ -202,23 +216,26 @@ def flow_sentences(view: Project, stages: Sequence[Stage]) -> Iterator[str]:
         yield f'Those who remained are the "{name}" population.'
 
 
-def flow_summary(view: Project, stages: Sequence[Stage]) -> Iterator[str]:
-    """The same for a manuscript, which leaves the rules to its supplement."""
+def flow_summary(view: Project, spec: Spec, stages: Sequence[Stage]) -> Iterator[str]:
+    """The same for a manuscript. It says whom the results describe, but leaves many rules to its supplement."""
     changes = [stage for stage in stages if stage.what in ("added", "excluded", "regrouped")]
     if not changes:
         return
-    clauses = []
-    for what, alike in groupby(changes, lambda stage: stage.what):
+    if sum(bool(stage.grounds) for stage in changes) > _MOST_RULES_TOLD:
+        changes = [replace(stage, grounds="") for stage in changes]
+    clauses, group = [], dict(spec).get("group") or ""
+    title = view.data[group].title if view.data and group in view.data else ""
+    for (what, grounds), alike in groupby(changes, lambda stage: (stage.what, stage.grounds)):
         run = list(alike)
         stage = run[-1] if what == "regrouped" else reduce(_merged, run)
         groups = [
-            f"{n:,} with {level}" if level else f"{n:,} in no group" for level, n in (stage.by_group or {}).items()
+            f"{n:,} with {level_in_words(title, level)}" if level else f"{n:,} in no group"
+            for level, n in (stage.by_group or {}).items()
         ]
         where = f" ({every(groups)})" if 0 < len(groups) <= _MOST_GROUPS_TOLD else ""
         verb = "was" if stage.n == 1 else "were"
-        clauses.append(
-            f"they were regrouped into {stage.n:,}" if what == "regrouped" else f"{stage.n:,} {verb} {what}{where}"
-        )
+        told = f"{stage.n:,} {verb} {what}{where}{grounds}"
+        clauses.append(f"they were regrouped into {stage.n:,}" if what == "regrouped" else told)
     left = f", leaving the {name} population" if (name := population(view.steps)) else ""
     yield f"The data held {counted(stages[0].n, 'record')}; {', then '.join(clauses)}{left}."
 

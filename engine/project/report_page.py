@@ -81,7 +81,7 @@ def written_parts(project: Project, spec: Spec, result: Result, job: Job) -> Wri
     if short.supplement is None:
         return WrittenParts(None, opening, closing)
     first, *others = short.results or [""]
-    first = " ".join([*flow_summary(project, stages), first])
+    first = " ".join([*flow_summary(project, spec, stages), first])
     return WrittenParts(replace(short, results=(first, *others)), opening, closing)
 
 

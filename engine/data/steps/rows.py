@@ -49,6 +49,12 @@ class Condition(StepPart):
         value = "" if self.test in WITHOUT_VALUE else f" {self.value}"
         return f'"{self.column}" {TEST_NAMES[self.test]}{value}'
 
+    @property
+    def in_print(self) -> str:
+        """As a manuscript puts it: in the past, and with no quotes."""
+        value = "" if self.test in WITHOUT_VALUE else f" {self.value}"
+        return f"{self.column} was{TEST_NAMES[self.test].removeprefix('is')}{value}"
+
     def holds(self, table: StepTable) -> Flags:
         column = table.data.usable(table.column(self.column).name)
         if self.test in WITHOUT_VALUE:
@@ -82,6 +88,10 @@ class FilterRows(Step):
     @property
     def rule(self) -> str:
         return (" and " if self.match == "all" else " or ").join(condition.phrase for condition in self.conditions)
+
+    @property
+    def rule_in_print(self) -> str:
+        return (" and " if self.match == "all" else " or ").join(condition.in_print for condition in self.conditions)
 
     @property
     def sentence(self) -> str:

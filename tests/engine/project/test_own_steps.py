@@ -15,7 +15,7 @@ from engine.messages import UserError
 from engine.project import Analysis, Project, Source
 from engine.project.archive import open_project, save_project
 from engine.project.changes import add_steps, remove_step
-from engine.project.flow import flow
+from engine.project.flow import flow, flow_summary
 from engine.project.own_steps import add_own_steps, add_steps_seen_by
 from engine.project.recovery import RecoveryWriter, recover
 from engine.project.reloading import reload
@@ -155,3 +155,15 @@ def test_visits_that_are_totalled_by_their_subject_become_an_ordinary_analysis()
     spec = project.analysis("A").spec
     assert (spec.kind, spec.row, spec.subject, spec.group) == ("counts", "person", None, "arm")
     assert run_analysis(project.rows_for(spec, JOB), spec, JOB, as_written=True).values["n"] == 4
+
+
+def test_a_manuscript_says_whom_a_filter_kept():
+    rows = np.arange(80)
+    data = dataset_from({"y": rows % 5, "arm": rows % 2 + 1, "ok": np.where(rows < 60, "yes", "no")})
+    spec = parse_spec({"outcome": "y", "group": "arm", "models": ["poisson"], "steps": [KEEP]})
+    view = Project(data).seen_with(spec.steps, JOB)
+    stages = flow(view, spec, run_analysis(view.data, spec, JOB, as_written=True), JOB)
+    assert list(flow_summary(view, spec, stages)) == [
+        "The data held 80 records; 20 were excluded (10 with arm = 1 and 10 with arm = 2) to keep only those where ok "
+        "was yes."
+    ]
