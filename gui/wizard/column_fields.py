@@ -91,7 +91,7 @@ class ColumnField(Field):
     def _pick(self, entry: Entry) -> None:
         data = self.state.data
         also: dict[str, Any] = _tidy_references(self.state, {self.key: entry.name})
-        if self.key == "group" and data and entry.name and (control := likely_control(data[entry.name])):
+        if self.key in ("group", "series_by") and data and entry.name and (control := likely_control(data[entry.name])):
             also["reference"] = {entry.name: control, **also.get("reference", {})}
         if self.key == "time" and self.state.get("baseline_visits") and entry.name != self.state["time"]:
             also["baseline_visits"] = None

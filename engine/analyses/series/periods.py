@@ -7,6 +7,7 @@ import numpy as np
 from engine.analyses.series.spec import SeriesSpec
 from engine.arrays import Flags, Integers
 from engine.data.dataset import Column, Dataset, Kind, unused_name
+from engine.fitting.variables import level_in_words
 from engine.messages import ChangeSpec, IncompleteError, Notice, OfferStep, UserError
 from engine.modelling.rows import count_values, select_rows, show_rows
 from engine.modelling.terms import categorical_of
@@ -146,7 +147,13 @@ def _ways_to_tell_apart(dataset: Dataset, spec: SeriesSpec, timeline: Timeline) 
         if len(np.unique(timeline.of_row * len(distinct) + codes)) < len(dataset):
             continue
         if len(distinct) == 2 and not (spec.series_by or spec.control):
-            ways.append(ChangeSpec(f'"{column.title}" marks a control series', {"series_by": column.name}))
+            # The order of the two names says nothing, and the wrong one turns a fall into a rise.
+            sets = column.as_category()
+            for level in (level for level in sets.levels if sets.holds([level]).any()):
+                keys = {"series_by": column.name, "reference": {**spec.reference, column.name: level}}
+                ways.append(ChangeSpec(f'"{level_in_words(column.title, level)}" is a control series', keys))
         elif len(distinct) in (4, 12, 52, 53) and timeline.unit == "year" and not spec.time_part:
             ways.append(ChangeSpec(f'"{column.title}" is the part of the year', {"time_part": column.name}))
-    return ways[:2]
+        if ways:
+            break
+    return ways

@@ -138,8 +138,9 @@ def test_a_control_takes_out_what_both_share_in_either_layout():
     stacked = dated(np.tile(MONTHS, 2), y=np.concatenate([own, other]), town=np.repeat(["Ash", "Elm"], 72))
     with pytest.raises(UserError, match="line 2 and line 74") as refusal:
         run(stacked, change_at=CHANGE)
-    assert refusal.value.notice.actions[0].changes == {"series_by": "town"}
-    long = run(stacked, change_at=CHANGE, series_by="town", reference={"town": "Elm"})
+    ash, elm, *_ = refusal.value.notice.actions
+    assert (ash.label, elm.label) == ('"Ash" is a control series', '"Elm" is a control series')
+    long = run(stacked, change_at=CHANGE, **elm.changes)
     assert long.values["headline"] == pytest.approx(wide.values["headline"]) and long.values["n"] == 144
     assert "y in Ash was" in long.glance.sentence and long.glance.sentence.endswith("relative to Elm")
 
