@@ -3,7 +3,7 @@
 import re
 
 from engine.modelling.regression import Regression
-from engine.presenting.ties import plural_of
+from engine.presenting.ties import plural_of, several_in_print
 from engine.report.formats import counted
 from engine.report.unit_words import members, units
 
@@ -21,8 +21,10 @@ def cluster_word(regression: Regression, otherwise: str = "") -> str:
     """In the plural. With several levels, the clusters are those that were given the treatment."""
     sample = regression.sample
     if sample.random and len(sample.random.groupings) > 1 and (level := sample.cluster_level):
-        return plural_of(level) or f"levels of {level.title}"
-    return units(otherwise or ("subjects" if regression.time or len(regression.selection.at_baseline) else "clusters"))
+        return several_in_print(level)
+    if regression.time or len(regression.selection.at_baseline):
+        return units(otherwise or "subjects")
+    return units((sample.cluster_level and plural_of(sample.cluster_level)) or otherwise or "clusters")
 
 
 def count_phrase(regression: Regression) -> str:

@@ -1,6 +1,6 @@
 """Says in words how rows are tied together: "118 broods within 63 locations"."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from engine.advice.names import words_of
 from engine.fitting.random_effects import Grouping, RandomEffects
@@ -41,6 +41,11 @@ def several(grouping: Grouping) -> str:
     return plural_of(grouping) or f'values of "{grouping.title}"'
 
 
+def several_in_print(grouping: Grouping) -> str:
+    """A manuscript quotes no column."""
+    return plural_of(grouping) or f"levels of {grouping.title}"
+
+
 def _has_levels(sample: Sample) -> bool:
     return sample.random is not None and len(sample.random.groupings) > 1
 
@@ -52,7 +57,7 @@ def clusters_counted(count: float, sample: Sample, word: str = "cluster") -> str
     return f"{count:,.0f} {one(level) if count == 1 else several(level)}"
 
 
-def structure(groupings: Sequence[Grouping]) -> str:
+def structure(groupings: Sequence[Grouping], named: Callable[[Grouping], str] = several) -> str:
     """Each chain runs from a level that holds no other out to the widest that holds it."""
     ordered = sorted(groupings, key=lambda grouping: -grouping.count)
     holders = {inner: [o for o in ordered if o is not inner and inner.lies_within(o)] for inner in ordered}
@@ -61,7 +66,7 @@ def structure(groupings: Sequence[Grouping]) -> str:
         outer = holders[grouping]
         nearest = [level for level in outer if not any(level in holders[other] for other in outer)]
         within = f" within {' and within '.join(map(chain, nearest))}" if nearest else ""
-        return f"{grouping.count:,} {several(grouping)}{within}"
+        return f"{grouping.count:,} {named(grouping)}{within}"
 
     chains = [chain(level) for level in ordered if not any(level in outer for outer in holders.values())]
     return (", crossed with " if any(holders.values()) else " crossed with ").join(chains)

@@ -5,17 +5,18 @@ from engine.analyses.repeated.analysis import HEADLINE, RepeatedAnalysis
 from engine.analyses.repeated.layout import baseline_name
 from engine.jobs import Job
 from engine.messages import Statement
+from engine.presenting.nouns import cluster_word
 from engine.presenting.ties import structure
 from engine.report.formats import p_phrase
 from engine.report.precision import clear_below
-from engine.report.unit_words import counted_as, units
+from engine.report.unit_words import counted_as
 
 
 def repeated_statements(analysis: RepeatedAnalysis, job: Job) -> list[Statement]:
     visits, change, pointer = analysis.layout.visits, ("", ""), ""
     sample = analysis.regression.sample
     groupings = sample.random.groupings if sample.random else ()
-    subjects = counted_as(sample.subjects.count, units("subjects"))
+    subjects = counted_as(sample.subjects.count, cluster_word(analysis.regression, "subjects"))
     whom = structure(groupings) if len(groupings) > 1 else subjects
     over = f"population average over {whom}"
     if visits:

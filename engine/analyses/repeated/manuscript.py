@@ -12,11 +12,12 @@ from engine.analyses.repeated.models import LAPLACE
 from engine.analyses.repeated.time_page import TimePage
 from engine.inference.variance_components import Component
 from engine.jobs import Job
+from engine.modelling.fitted import Fitted
 from engine.presenting.manuscript.prose import Sentences, quoted
 from engine.presenting.manuscript.regression import estimation
-from engine.presenting.ties import component_title, random_terms
+from engine.presenting.ties import component_title, random_terms, several_in_print
 from engine.presenting.wording import interval_phrase
-from engine.report.formats import Format, listed, p_phrase
+from engine.report.formats import Format, every, listed, p_phrase
 from engine.report.manuscript import Manuscript
 from engine.report.precision import clear_below
 from engine.report.references import Citations, Reference
@@ -35,9 +36,21 @@ def write(analysis: RepeatedAnalysis, job: Job) -> Manuscript:
     in_full = manuscript_of(analysis, answer, _visits(analysis, cite), errors, _between(analysis), cite, job)
     visits = analysis.layout.visits
     picture = TimePage(analysis, visits).means_plot(HEADLINE, "") if visits and not analysis.spec.margin else None
-    return article_of(
-        analysis, statements_of(analysis, job), in_full, job, _design(analysis), _change(analysis), picture
-    )
+    design, more = [*_design(analysis)], [*_change(analysis)]
+    if (best := analysis.described_by) and random and len(random.groupings) > 1:
+        design.append(f"Variation at each level was estimated by the best-fitting mixed model ({best.model.phrase}).")
+        more.append(_levels(best))
+    return article_of(analysis, statements_of(analysis, job), in_full, job, design, more, picture)
+
+
+def _scale(fitted: Fitted) -> str:
+    return "logit" if fitted.fit.family.has_ceiling else "log"
+
+
+def _levels(fitted: Fitted) -> str:
+    intercepts = [c for c in fitted.components if c.is_sd and not c.effects[0] and c.value is not None]
+    said = [f"{_told(component)} between {several_in_print(component.grouping)}" for component in intercepts]
+    return f"On the {_scale(fitted)} scale, the standard deviation was {every(said)}." if said else ""
 
 
 def _design(analysis: RepeatedAnalysis) -> Sentences:
@@ -84,17 +97,18 @@ def _between(analysis: RepeatedAnalysis) -> Sentences:
     yield from _missing(analysis)
     yield from _change(analysis)
     if best := analysis.described_by:
-        yield from _spreads(best.components, "logit" if best.fit.family.has_ceiling else "log")
+        yield from _spreads(best.components, _scale(best))
+
+
+def _told(found: Component) -> str:
+    if found.value is None or found.low is None or found.high is None:
+        return f"{found.value:g}"
+    return interval_phrase(found.value, found.low, found.high, Format.RATIO)
 
 
 def _spreads(components: Sequence[Component], scale: str) -> Sentences:
-    def told(found: Component) -> str:
-        if found.value is None or found.low is None or found.high is None:
-            return f"{found.value:g}"
-        return interval_phrase(found.value, found.low, found.high, Format.RATIO)
-
     if len(components) > 1:
-        said = [f"the {component_title(c)} was {told(c)}" for c in components if c.value is not None]
+        said = [f"the {component_title(c)} was {_told(c)}" for c in components if c.value is not None]
         yield f"On the {scale} scale, {listed(said, len(said))}."
     elif components[0].value:
-        yield f"The standard deviation between subjects, on the {scale} scale, was {told(components[0])}."
+        yield f"The standard deviation between subjects, on the {scale} scale, was {_told(components[0])}."

@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import Flags, Floats, Integers, totals_by, weighted_quantiles
 from engine.data.dataset import Column, Dataset, Kind, number_text
 from engine.data.time_units import years_of
+from engine.fitting.random_effects import Grouping
 from engine.jobs import Job
 from engine.messages import UserError
 from engine.modelling.limits import MOST_LEVELS
@@ -41,6 +42,15 @@ class Allocation:
     def without(self, rows: Flags) -> "Allocation":
         return replace(self, groups=np.where(rows, -1, self.groups))
 
+    def by_finest(self, dataset: Dataset, groupings: Sequence[Grouping]) -> "Allocation":
+        """Of broods within locations it is the broods that are described, whichever was named first."""
+        finest = max(groupings, key=lambda grouping: grouping.count)
+        return replace(self, clusters=_cluster_codes(dataset[finest.name])) if groupings[1:] else self
+
+
+def _cluster_codes(column: Column) -> Floats:
+    return np.where(column.missing, np.nan, column.values)
+
 
 def allocation_of(dataset: Dataset, spec: RegressionSpec, levels: Sequence[str]) -> Allocation:
     """`levels` are those of the spec's group that are compared, the reference first."""
@@ -49,9 +59,7 @@ def allocation_of(dataset: Dataset, spec: RegressionSpec, levels: Sequence[str])
     weights = np.nan_to_num(weight_values(dataset, spec.weights), nan=0)
     if spec.survey:
         weights = weights * (dataset.numbers(spec.survey.weights) != 0)
-    clusters = None
-    if spec.subject:
-        clusters = np.where(dataset[spec.subject].missing, np.nan, dataset[spec.subject].values)
+    clusters = _cluster_codes(dataset[spec.subject]) if spec.subject else None
     return Allocation(
         column.title, tuple(levels), np.where(weights > 0, positions[column.values], -1), weights, clusters
     )

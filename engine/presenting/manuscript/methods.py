@@ -11,7 +11,7 @@ from engine.presenting.manuscript.modelled import Modelled
 from engine.presenting.manuscript.prose import Sentences, closing
 from engine.presenting.nouns import count_phrase, row_word
 from engine.presenting.strata import strata_of
-from engine.presenting.ties import left_out
+from engine.presenting.ties import left_out, several_in_print, structure
 from engine.presenting.trial.margin import margin_method
 from engine.report.formats import every, sentence_case
 from engine.report.references import Citations, Reference
@@ -25,8 +25,7 @@ def short_methods(modelled: Modelled, design: Sentences, cite: Citations, leaver
     levels = regression.sample.random.groupings if regression.sample.random else ()
     if len(levels) > 1:
         subject = every([level.title for level in left_out(modelled.usual)])
-        grouped = every([f"{level.title} ({level.count:,} levels)" for level in levels])
-        design = [f"Observations were grouped by {grouped}.", *design]
+        design = [f"Observations came from {structure(levels, several_in_print)}.", *design]
     lead = "Rates" if regression.exposure else "Mean counts"
     lead += " were compared" if regression.group else " were modelled"
     return [

@@ -108,7 +108,8 @@ def extras_of(
     elif len(groups.levels) == 2 and is_thin(headline) and not regression.imputed:
         _add_permutation(extras, permuted or _permuted(regression, spec.seed, job))
     extras.unprinted = unprinted(spec, regression)
-    nodes += describe_baseline(extras, dataset, spec.described(dataset), spec, groups, job)
+    described = groups.by_finest(dataset, regression.sample.random.groupings) if regression.sample.random else groups
+    nodes += describe_baseline(extras, dataset, spec.described(dataset), spec, described, job)
     if pairs := group_pairs(regression, headline):
         extras.pairs, extras.values["pairs"] = pairs, pair_values(groups.levels, pairs)
     if spec.margin:

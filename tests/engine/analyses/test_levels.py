@@ -159,3 +159,16 @@ def test_checks_and_a_protocol_work_with_levels_and_slopes():
     tables = {node.key: node for node in walk(pages) if isinstance(node, Table)}
     assert len(tables["variance_components"].rows) == 4
     assert any("cross" in key for key in tables) and any("influen" in key for key in tables)
+
+
+@pytest.mark.parametrize("order", [("brood", "location"), ("location", "brood")])
+def test_the_manuscript_tells_the_nesting_and_describes_the_finest_level(order):
+    columns = drawn(nested(8, 20, "patient"))
+    columns["brood"], columns["location"] = columns.pop("first"), columns.pop("second")
+    columns["height"] = np.random.default_rng(0).normal(size=8)[columns["location"]]
+    spec = parse_spec({**KEYS, "outcome": "y", "subject": order[0], "clusters": [order[1]], "predictors": ["height"]})
+    result = run_analysis(dataset_from(columns), spec, Job(), as_written=True)
+    written = result.manuscript(Job())
+    assert sum(result.values["baseline"][0]["n"]) == (broods := len(set(columns["brood"])))
+    assert f"{broods} broods within 8 locations" in written.methods[0]
+    assert "between broods" in written.results[-1] and "between locations" in written.results[-1]
