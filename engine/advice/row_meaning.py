@@ -69,6 +69,14 @@ def changes_for(row: Row, spec: Spec) -> dict[str, Any]:
     return {"row": row, **unweighted, **({needed: None} if stale and needed in type(spec).model_fields else {})}
 
 
+def for_members(spec: Spec) -> dict[str, str]:
+    """Saying what ties rows together is all that it takes to get the models for such rows.
+
+    They would take the place of a model that the protocol fixed, so that one stays, with errors by cluster.
+    """
+    return {"kind": "repeated"} if spec.kind == "counts" and not getattr(spec, "protocol_model", None) else {}
+
+
 def refuse_unanswerable(spec: Spec) -> None:
     if spec.row == "period" and spec.kind != "series":
         text = (

@@ -6,7 +6,7 @@ from dataclasses import replace
 from PySide6.QtWidgets import QButtonGroup, QLineEdit, QRadioButton
 
 from engine.advice.roles import Role
-from engine.advice.row_meaning import ROWS, TOTAL_BY_PERSON, Proposal, changes_for, row_of
+from engine.advice.row_meaning import ROWS, TOTAL_BY_PERSON, Proposal, changes_for, for_members, row_of
 from engine.analyses.registry import KINDS, changed_spec
 from engine.modelling.spec import LONGEST_UNIT, Row, Survey
 from gui.widgets import Label, button, column, literal, row
@@ -47,10 +47,8 @@ def _answer(state: State, chosen: Row) -> dict[str, object]:
     return changes | _for_members(state, changes)
 
 
-def _for_members(state: State, changes: Mapping[str, object]) -> dict[str, object]:
-    """Saying what ties the rows together is all that it takes to get the models for such rows."""
-    is_tied = changes.get("row") == "member" and changes.get("subject")
-    return {"kind": "repeated"} if is_tied and state.spec.kind == "counts" else {}
+def _for_members(state: State, changes: Mapping[str, object]) -> dict[str, str]:
+    return for_members(state.spec) if changes.get("row") == "member" and changes.get("subject") else {}
 
 
 def _confirmed(state: State) -> Mapping[str, object]:

@@ -31,13 +31,17 @@ _WHAT = "the time, population, area or effort"
 
 @dataclass(frozen=True, eq=False)
 class _Candidate:
-    """A column, or one that `step` would make. `hint` is 2 if its name says denominator, and 1 if it says a span."""
+    """A column, or one that `step` would make. `hint` is 2 if its name says denominator, and 1 if it says a span.
+
+    One that `sizes_strata` has a value for each cell of a grid, not all of whose columns are in the model yet.
+    """
 
     name: str
     called: str
     values: Floats
     hint: int
     step: Mapping[str, Any] | None = None
+    sizes_strata: bool = False
 
 
 def unused_exposure(table: Inspection) -> Iterator[Question]:
@@ -77,7 +81,10 @@ def _candidates(table: Inspection, fit: QuickFit) -> Iterator[_Candidate]:
         numbered = facts.whole and facts.highest - facts.lowest + 1 == facts.present
         is_other = names.is_unit(column) or (not hint and (numbered or names.EARLIER.names(column)))
         if not is_other and is_possible(values := table.values(column)):
-            yield _Candidate(column.name, f'"{column.title}"', values, 2 if _sizes_cells(table, fit, values) else hint)
+            grid = _grid(table, column) if _is_like_populations(values, fit) else []
+            grid *= all(len(table.partition(side)) < len(values) for side in grid)
+            sizes_strata = len(grid) > len(table.modelled)
+            yield _Candidate(column.name, f'"{column.title}"', values, 2 if grid else hint, None, sizes_strata)
     dates = [column for column in table.spare if column.kind is Kind.DATE][:_MOST_DATES]
     for first, second in permutations(dates, 2):
         if is_possible(days := np.floor(table.values(second)) - np.floor(table.values(first))):
@@ -86,13 +93,24 @@ def _candidates(table: Inspection, fit: QuickFit) -> Iterator[_Candidate]:
             yield _Candidate(name, f'the time from "{first.title}" to "{second.title}"', days, 0, step)
 
 
-def _sizes_cells(table: Inspection, fit: QuickFit, values: Floats) -> bool:
-    """Large and very unequal numbers beside a table with one row for each combination, as populations are."""
-    if not table.modelled or len(values) > _MOST_CELLS or not (values >= fit.outcome).all() or np.median(values) < 100:
-        return False
-    sets = [table.partition(column) for column in table.modelled]
-    is_grid = len(reduce(Partition.crossed, sets)) == len(values) and all(len(one) < len(values) for one in sets)
-    return is_grid and _logs(values).std() > 0.6
+def _is_like_populations(values: Floats, fit: QuickFit) -> bool:
+    """Large and very unequal, and never below the count."""
+    return bool((values >= fit.outcome).all() and np.median(values) >= 100 and _logs(values).std() > 0.6)
+
+
+def _grid(table: Inspection, sizes: Column) -> list[Column]:
+    """The columns whose combinations have one row each, if there are such: the model's, and perhaps more strata."""
+    rows, columns = len(table.rows), list(table.modelled)
+    if not columns or rows > _MOST_CELLS:
+        return []
+    cells = reduce(Partition.crossed, map(table.partition, columns))
+    # Only so small a table is taken for one of rates on the strength of columns that were not chosen.
+    for column in table.spare[:_MOST_CANDIDATES] if rows <= _MOST_CELLS_HELD else ():
+        strata = table.partition(column)
+        finer = cells.crossed(strata)
+        if column is not sizes and 1 < len(strata) < rows and len(finer) == len(cells) * len(strata):
+            cells, columns = finer, [*columns, column]
+    return columns if len(cells) == rows else []
 
 
 def _hint(column: Column) -> int:
@@ -117,7 +135,10 @@ def _about_candidate(table: Inspection, fit: QuickFit, candidate: _Candidate) ->
     proportional, spread = is_proportional(slope, error), _spread_by_target(fit, logs)
     # Groups that were not randomised differ a little in most things.
     uneven = spread > (0 if candidate.hint else 0.09)
-    if candidate.hint:
+    if candidate.sizes_strata:
+        # The slope shows nothing yet: the old are few, and have most of the deaths.
+        plausible = believed = True
+    elif candidate.hint:
         plausible = slope + 2.5 * error >= 0.7 if candidate.hint == 2 else slope > 2 * error and 0.5 < slope < 1.6
         believed = plausible and (uneven or slope > 2 * error or logs.std() > 0.6)
     else:
@@ -225,14 +246,17 @@ def unsaid_totals(table: Inspection) -> Iterator[Question]:
         return
     if exposure.kind is not Kind.NUMBER or table.outcome.kind is not Kind.NUMBER:
         return
-    sizes, sets = table.values(exposure), [table.partition(column) for column in table.modelled]
-    cells = math.prod(map(len, sets))
-    is_grid = len(reduce(Partition.crossed, sets)) == len(sizes) and cells <= 1.5 * len(sizes)
+    sizes, grid = table.values(exposure), _grid(table, exposure)
+    sets = [table.partition(column) for column in grid]
+    is_grid = bool(grid) and math.prod(map(len, sets)) <= 1.5 * len(sizes)
+    # Ten patients may be numbered 1 to 5 in each arm, and each be followed for about a year.
+    if len(grid) > len(table.modelled) and _logs(sizes).std() <= 0.6:
+        return
     if not is_grid or np.median(sizes) < 100 or (sizes < table.values(table.outcome)).any():
         return
     if len(sets) == 1 and not table.is_categorical(table.modelled[0]):
         return
-    titles = listed([f'"{column.title}"' for column in table.modelled])
+    titles = listed([f'"{column.title}"' for column in grid])
     yield Question(
         "looks_like_totals",
         "row",

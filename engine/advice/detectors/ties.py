@@ -11,6 +11,7 @@ from engine.advice.inspection import Inspection
 from engine.advice.likeness import Partition, likeness, widening
 from engine.advice.question import Question, Reply
 from engine.advice.quick_fit import MATTERING_WIDTH, QuickFit
+from engine.advice.row_meaning import for_members
 from engine.arrays import Floats, totals_by
 from engine.data.dataset import Column, Kind, unused_name
 from engine.report.formats import counted
@@ -181,7 +182,7 @@ def _together(table: Inspection, column: Column, label: str = "Yes, they belong 
 
 def _row(table: Inspection) -> dict[str, str]:
     """The totals of one area in several years are still totals."""
-    return {} if table.spec.row == "total" else {"row": "member"}
+    return {} if table.spec.row == "total" else {"row": "member", **for_members(table.spec)}
 
 
 def _joined_to(table: Inspection, column: Column, parent: Column, label: str = "Yes, within a group") -> Reply:
@@ -255,7 +256,7 @@ def untied_members(table: Inspection) -> Iterator[Question]:
         "You said that several rows come from one person or place. "
         + ("Choose the column that says which, under The table." if table.takes("subject") else _CANNOT_TIE),
         (
-            *(Reply(f'"{column.title}"', {"subject": column.name}) for column in offered),
+            *(Reply(f'"{column.title}"', {"subject": column.name, **_row(table)}) for column in offered),
             nothing,
             Reply("Each row stands alone", {"row": "person"}),
         ),

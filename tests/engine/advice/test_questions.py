@@ -12,7 +12,7 @@ from benchmarks import questions as simulated
 from engine.advice import names
 from engine.advice.proposing import propose
 from engine.advice.question import HeldError
-from engine.analyses.registry import advise, parse_spec, questions_of, run_analysis
+from engine.analyses.registry import advise, changed_spec, parse_spec, questions_of, run_analysis
 from engine.data.construct import dataset_from
 from engine.data.dataset import Kind
 from engine.examples import rand
@@ -58,7 +58,7 @@ def held(data, spec):
 def replied(spec, reply):
     action = reply.action(spec)
     steps = {"steps": (*spec.steps, action.step)} if isinstance(action, AddStep) else {}
-    return spec.changed({**action.changes, **steps})
+    return changed_spec(spec, {**action.changes, **steps})
 
 
 def methods(result):
@@ -510,3 +510,37 @@ def test_the_average_over_subjects_calls_them_by_the_analysts_word():
     data = dataset_from(trial(p=np.arange(ROWS) // 6))
     result = run(data, spec_of(kind="repeated", subject="p", unit="nests"), as_written=True)
     assert "average over 40 nests" in result.glance.remark
+
+
+def test_rows_that_belong_together_get_the_mixed_models_unless_the_protocol_fixed_one():
+    site = np.arange(ROWS) // 10
+    counts = random().poisson(4 * random().lognormal(0, 0.7, 24)[site])
+    data = dataset_from({"y": counts, "arm": np.where(site % 2, "B", "A"), "site": site})
+    spec = replied(spec_of(), held(data, spec_of()).replies[0])
+    result = run(data, spec)
+    assert "mixed_nb" in result.values["models"] and "from 24 sites" in result.manuscript(JOB).results[0]
+    fixed = spec_of(protocol_model="nb")
+    fixed = replied(fixed, held(data, fixed).replies[0])
+    assert (fixed.kind, fixed.protocol_model, fixed.subject) == ("counts", "nb", "site")
+
+
+def test_a_table_of_rates_is_recognised_before_its_strata_are_adjusted_for():
+    """The young are many and seldom die, so the counts fall as the populations rise."""
+    band, exposed = np.tile(np.arange(5), 2), np.repeat([0, 1], 5)
+    size = np.rint(20_000 * 0.5**band * (1 + 3 * exposed))
+    deaths = random().poisson(size * 0.0003 * 3.2**band * 1.4**exposed)
+    data, spec = dataset_from({"y": deaths, "arm": exposed, "u": 40 + 10 * band, "v": size}), spec_of()
+    for code in ("looks_like_exposure", "looks_like_totals"):
+        question = held(data, spec)
+        assert question.code == code
+        spec = replied(spec, question.replies[0])
+    assert (spec.exposure, spec.row) == ("v", "total")
+    crude = deaths[5:].sum() / size[5:].sum() / (deaths[:5].sum() / size[:5].sum())
+    assert run(data, spec).values["headline"]["ratio"] == pytest.approx(crude)
+
+
+def test_a_few_patients_numbered_within_their_arms_are_not_a_table_of_rates():
+    days = random().integers(300, 366, 10)
+    columns = {"y": random().poisson(3, 10), "arm": np.repeat(["A", "B"], 5), "u": np.tile(np.arange(5), 2), "v": days}
+    for keys in ({}, {"exposure": "v"}):
+        assert run(dataset_from(columns), spec_of(**keys)).values["n"] == 10
