@@ -30,6 +30,9 @@ def suits_zeros(key: str, spec: RegressionSpec, sample: Sample) -> bool:
 def suits_counts(key: str, spec: RegressionSpec, sample: Sample) -> bool:
     family = family_of(key, spec)
     is_in_range = family.has_ceiling == (spec.out_of is not None) and sample.outcome[-1] <= family.largest_count
+    # Noughts and ones cannot tell a zero part from a count part.
+    if sample.outcome[-1] <= 1 and ZERO in family.parts:
+        return False
     return bool(is_in_range) and suits_zeros(key, spec, sample)
 
 

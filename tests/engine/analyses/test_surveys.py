@@ -248,3 +248,8 @@ def test_every_page_of_a_survey_is_free_of_errors_that_ignore_it(table, columns,
     said = str([written.methods, written.supplement.methods, *((t.title, t.headers, t.notes) for t in tables)])
     assert "linearised" in said and "survey_design" in result.script(Job())
     assert not re.search("HC3|[Cc]lassical|leave-one-out|Likelihood ratio|Vuong", said)
+
+
+def test_a_yes_or_no_outcome_gets_no_model_of_extra_zeros(table):
+    values = run({**table, "y": np.minimum(table["y"], 1)}, models=None).values
+    assert set(values["models"]) == {"poisson", "nb"}
