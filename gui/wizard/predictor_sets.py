@@ -6,7 +6,7 @@ from typing import Any
 from gui.wizard.fields import ListsField
 from gui.wizard.form import State
 
-_USUAL_MODELS = 3
+_MOST_MODELS = 6
 
 
 class PredictorSetsField(ListsField):
@@ -18,7 +18,9 @@ class PredictorSetsField(ListsField):
         return [] if state.get(self.key) is None else list(state["predictors"])
 
     def options(self, name: str) -> dict[int | None, str]:
-        later = range(2, max(_USUAL_MODELS, len(self.state[self.key]) + 1) + 1)
+        """A model is offered once the one before it has a predictor, so that the table numbers them alike."""
+        sets = self.state[self.key]
+        later = range(2, min(len(sets) + 1 + (sets[-1:] != ((name,),)), _MOST_MODELS) + 1)
         return {None: "Model 1", **{number: f"Model {number}" for number in later}}
 
     def entries(self, state: State) -> Mapping[str, Any]:
@@ -31,5 +33,5 @@ class PredictorSetsField(ListsField):
         }
 
     def set_entries(self, entries: Mapping[str, Any]) -> None:
-        numbers = range(2, max(entries.values(), default=1) + 1)
+        numbers = sorted(set(entries.values()))
         self.change([[term for term, own in entries.items() if own == number] for number in numbers])

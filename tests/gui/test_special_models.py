@@ -119,6 +119,7 @@ def test_sets_of_predictors(window, start, idle):
     start(outcome="drinks", group="arm", predictors=["age", "sex"])
     step(window, "Adjust for")
     unfold(window, "More options")
+    assert field(window, "predictor_sets").lists["sex"].findText("Model 3") < 0
     for name, model in (("age", "Model 2"), ("sex", "Model 3")):
         field(window, "predictor_sets").lists[name].setCurrentText(model)
         idle()
