@@ -50,6 +50,8 @@ OF_DESIGN: tuple[Detector, ...] = (
     ties.restarting_ids,
     ties.shared_values,
     series.one_series,
+    series.stacked_series,
+    denominators.unused_strata,
     denominators.unused_exposure,
     values.impossible_zeros,
     ceilings.piled_at_ceiling,
@@ -68,6 +70,7 @@ _NOT_OF_SURVEYS = (
     denominators.unsaid_totals,
     ties.untied_members,
     series.one_series,
+    series.stacked_series,
     weights.unused_survey_weight,
 )
 # A study's outcomes share one design, which shows in the first few.

@@ -119,6 +119,7 @@ OR_MORE = Vocabulary("more over above plus mehr meer mer flere fler mas mais piu
 _CONTROL = re.compile(
     r"((group|groupe|grupo|gruppo|grupa) (de |di )?)?"
     r"(controls?|ctrl|placebo|sham|vehicle|untreated|unexposed|comparison|reference|none|tau|soc|wait(ing)? ?list"
+    r"|before|pre|vorher|avant|antes"
     r"|(usual|standard|routine)( of)? care|(care|treatment) as usual|no (treatment|intervention)"
     r"|[ck]ontrol+[aeo]?(n|na)?|temoins?|testigo|plasebo|контроль(ная)?|плацебо)"
     r"( ?(group|arm|gruppe|groep|grupp|группа))?" + _unmarked("|対照群?|对照组?|プラセボ群?|安慰剂组?|대조군|위약군?")

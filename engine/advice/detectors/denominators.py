@@ -270,6 +270,33 @@ def unsaid_totals(table: Inspection) -> Iterator[Question]:
     )
 
 
+def unused_strata(table: Inspection) -> Iterator[Question]:
+    """Left out, a table's strata confound the comparison, and their differences pass for noise."""
+    exposure = table.role("exposure")
+    if table.spec.row != "total" or table.spec.kind != "counts" or not table.role("group") or exposure is None:
+        return
+    if table.fit is None or not (strata := _grid(table, exposure)[len(table.modelled) :]):
+        return
+    changes = {"predictors": [*table.key("predictors"), *(column.name for column in strata)]}
+    adjusted = replace(table.afresh(), spec=table.spec.changed(changes)).fit
+    titles = listed([f'"{column.title}"' for column in strata])
+    yield Question(
+        "strata_unused",
+        "predictors",
+        f"Should the comparison allow for {titles}?",
+        "The table is divided that way too, and the groups may differ in their mix.",
+        (
+            Reply("Yes, compare like with like", changes),
+            Reply(
+                "No, leave it out",
+                topic=f"{', '.join(column.name for column in strata)} as strata",
+                methods=f"The comparison was not adjusted for {listed([column.title for column in strata])}.",
+            ),
+        ),
+        adjusted is not None and table.fit.differs_from(adjusted),
+    )
+
+
 def total_without_population(table: Inspection) -> Iterator[Question]:
     if table.spec.row == "total" and table.takes("exposure") and not (table.key("exposure") or table.key("out_of")):
         offered = [column for column in table.spare if column.kind is Kind.NUMBER and _hint(column) == 2][:3]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from engine.messages import UserError
 from engine.modelling.timeline import timeline_of
 
 _FEWEST_PERIODS, _MOST_PERIODS = 10, 50_000
+_MOST_STACKED = 9
 _YEARS = (1800, 2050)
 _WITH_YEAR = re.compile(r"(.{1,12}\W|\D{1,12})(19|20)\d\d|(19|20)\d\d(\W.{1,12}|[QMW]\d\d?)")
 
@@ -115,11 +116,46 @@ def one_series(table: Inspection) -> Iterator[Question]:
         "row",
         "Is each row one period in a series, such as a month?",
         " ".join(facts),
-        (
-            Reply("Yes, it is one series", _as_series(table, clock, step)),
-            Reply("No, they are separate people or things", topic=f"{clock.column.name} as a series"),
-        ),
+        (Reply("Yes, it is one series", _as_series(table, clock, step)), _not_series(clock.column)),
     )
+
+
+def stacked_series(table: Inspection) -> Iterator[Question]:
+    """A few places, each with a row for every period. Before and after is no safer here than in one series."""
+    if table.fit is None or table.role("subject") or table.role("weights") or table.binary:
+        return
+    for column in (*table.predictors, *table.spare):
+        if not (column.kind is Kind.DATE or names.PERIOD.is_all_of(column) or _is_years(column)):
+            continue
+        periods = table.partition(column)
+        if not (len(periods) >= _FEWEST_PERIODS and periods.is_even and 2 <= periods.sizes.max() <= _MOST_STACKED):
+            continue
+        firsts = table.rows[np.sort(periods.members)]
+        clock = clock_of([replace(column, values=column.values[firsts])])
+        if clock is None or not clock.certain:
+            continue
+        of_period = (other for other in table.modelled if periods.fixes(table.values(other)))
+        if step := next((other for other in of_period if _changes_once(other.values[firsts[clock.order]])), None):
+            keys = _as_series(table, replace(clock, column=column), step)
+            # What tells the series apart is asked next, and is no predictor within one.
+            keys["predictors"] = [
+                other.name
+                for other in table.predictors
+                if other not in (column, step) and len(periods.crossed(table.partition(other))) < len(table.rows)
+            ]
+            yield Question(
+                "one_series",
+                "row",
+                "Is each row one period in one of a few series?",
+                f'"{column.title}" goes up in even steps, with {periods.sizes.max():.0f} rows for each. "{step.title}" '
+                "divides them into before and after, so any trend would pass for its effect.",
+                (Reply("Yes, they are series", keys), _not_series(column)),
+            )
+            return
+
+
+def _not_series(column: Column) -> Reply:
+    return Reply("No, they are separate people or things", topic=f"{column.name} as a series")
 
 
 def _as_series(table: Inspection, clock: Clock, step: Column | None) -> dict[str, object]:

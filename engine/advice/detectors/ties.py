@@ -211,7 +211,7 @@ def restarting_ids(table: Inspection) -> Iterator[Question]:
             sign = "each has one row for each visit"
         elif len(cells) < len(table.rows) and (trait := _trait_of(table, sets, cells, parents)):
             sign = f'each has a "{trait.title}" of its own'
-        elif _unlike_across(table.fit.residuals, sets, cells, len(parents)):
+        elif _unlike_across(table.fit.residuals, sets, cells, len(parents)) and not _keeps_a_trait(table, sets):
             sign = "their counts are no more alike than any others"
         else:
             continue
@@ -235,6 +235,12 @@ def _trait_of(table: Inspection, sets: Partition, cells: Partition, parents: Par
         if cells.fixes(values) and not sets.fixes(values) and len(table.partition(column)) > 2 * len(parents):
             return column
     return None
+
+
+def _keeps_a_trait(table: Inspection, sets: Partition) -> bool:
+    """A stream that is mined for every species is one stream. With few sets, the number may just stand for the arm."""
+    traits = (column for column in table.modelled if 1 < len(table.partition(column)) < len(sets) / 4)
+    return any(sets.fixes(table.values(column)) for column in traits)
 
 
 def untied_members(table: Inspection) -> Iterator[Question]:

@@ -46,6 +46,7 @@ _OPEN = {
     "logged_exposure": "The denominator may already have been a logarithm, which would distort the rates.",
     "looks_like_exposure": "The counts may depend on a time at risk or a population that was not used as an offset.",
     "one_series": "The observations may form a time series, whose trend and autocorrelation were not allowed for.",
+    "strata_unused": "The comparison was not adjusted for every factor by which the table was stratified.",
     "too_many_terms": "The model had many coefficients for the amount of data, so its estimates may be unstable.",
     "top_code": "The counts may have been capped, in which case the results describe the capped count.",
 }

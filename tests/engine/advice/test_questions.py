@@ -535,6 +535,9 @@ def test_a_table_of_rates_is_recognised_before_its_strata_are_adjusted_for():
         assert question.code == code
         spec = replied(spec, question.replies[0])
     assert (spec.exposure, spec.row) == ("v", "total")
+    adjusting, leaving = held(data, spec).replies
+    assert replied(spec, adjusting).predictors == ("u",) and run(data, replied(spec, adjusting))
+    spec = replied(spec, leaving)
     crude = deaths[5:].sum() / size[5:].sum() / (deaths[:5].sum() / size[:5].sum())
     assert run(data, spec).values["headline"]["ratio"] == pytest.approx(crude)
 
@@ -544,3 +547,26 @@ def test_a_few_patients_numbered_within_their_arms_are_not_a_table_of_rates():
     columns = {"y": random().poisson(3, 10), "arm": np.repeat(["A", "B"], 5), "u": np.tile(np.arange(5), 2), "v": days}
     for keys in ({}, {"exposure": "v"}):
         assert run(dataset_from(columns), spec_of(**keys)).values["n"] == 10
+
+
+def test_before_and_after_in_two_stacked_series_is_held_and_becomes_a_controlled_series():
+    year, town = np.tile(np.arange(1981, 2011), 2), np.repeat(["Ash", "Elm"], 30)
+    counts = random().poisson(200 * 0.97 ** (year - 1981))
+    data = dataset_from({"y": counts, "arm": np.where(year < 2000, "before", "after"), "x": year, "town": town})
+    spec = spec_of(predictors=["town"])
+    spec = replied(spec, held(data, spec).replies[0])
+    assert (spec.kind, spec.time, spec.change_at, spec.predictors) == ("series", "x", "2000", ())
+    assert run(data, spec.changed({"series_by": "town"})).values["headline"]["p"] > 0.05
+    assert run(data, spec_of(group="town"))
+
+
+def test_sites_that_are_crossed_with_species_are_not_taken_to_be_numbered_afresh():
+    site, species = np.divmod(np.arange(24 * 7 * 4) // 4, 7)
+    counts = random().poisson(3 * random().lognormal(0, 0.8, 24 * 7)[site * 7 + species])
+    data = dataset_from({"y": counts, "arm": np.where(site < 12, "A", "B"), "s": site, "k": species})
+    spec = spec_of(kind="repeated", subject="s", clusters=["k"])
+    assert "id_restarts" not in [question.code for question in questions_of(data, spec, JOB)]
+
+
+def test_before_is_the_control_of_after():
+    assert names.is_control("Before") and names.is_control("pre") and not names.is_control("after")
