@@ -34,6 +34,7 @@ from engine.modelling.terms import (
     check_reference,
     check_size,
     expand_terms,
+    too_fine_for_zeros,
     variable_of,
 )
 from engine.modelling.ties import given_the_treatment, random_effects_of
@@ -175,6 +176,13 @@ def prepare_regression(
         ]
         notices += bands_as_strata(dataset, variables, alone, group, rows)
     notices += apply_forms(dataset, variables, spec.forms, rows, weights)
+
+    if spec.zero_predictors is None:
+        zeros = float((np.ones(len(rows)) if survey else weights) @ (counts[rows] == 0))
+        too_fine = too_fine_for_zeros(
+            (v for v in variables.values() if v is not group), min(zeros, selection.n - zeros)
+        )
+        zero_names = [term for term in zero_names if not any(variable.name in term for variable in too_fine)]
 
     def design_of(term_names: list[tuple[str, ...]]) -> Design:
         terms = tuple(tuple(variables[name] for name in term) for term in term_names)

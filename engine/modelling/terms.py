@@ -19,6 +19,8 @@ from engine.modelling.spec import split_term
 from engine.report.formats import counted, listed
 
 MOST_IN_INTERACTION = 5
+# A zero part does not inherit a predictor with more categories than this, unless each has so many zeros on average.
+MANY_CATEGORIES, AMPLE_ZEROS = 30, 10
 Names = tuple[str, ...]
 
 
@@ -163,3 +165,14 @@ def alias_notices(design: Design) -> list[Notice]:
         limitation = f"The model omitted {'' if whole else 'part of '}{term_title(term)}, which {why}."
         notices.append(Notice(code, text, "caution", limitation=limitation))
     return notices
+
+
+def too_fine_for_zeros(variables: Iterable[Variable], zeros: float) -> list[Categorical]:
+    """A coefficient for each of many small sites would fence off their zeros, and cost every model with a zero part
+    its chance in the comparison. `zeros` counts the zeros, or the other rows if those are fewer.
+    """
+    return [
+        variable
+        for variable in variables
+        if isinstance(variable, Categorical) and len(variable.levels) > max(MANY_CATEGORIES, zeros / AMPLE_ZEROS)
+    ]

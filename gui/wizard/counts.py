@@ -125,7 +125,7 @@ def _zeros() -> list[Field]:
             SwitchField(
                 "zero_predictors",
                 "Give the zeros their own predictors",
-                "Otherwise they share those of the count.",
+                "Otherwise they share those of the count, except one with very many small categories.",
                 on=_count_terms,
                 off=None,
             ),

@@ -158,7 +158,7 @@ def definitions(models: Collection[Model], spec: RegressionSpec, sample: Sample 
         yield f"The zero part was a {spec.zero_link} model for the probability of {' and of '.join(meanings)}."
         if sample is not None and not sample.zero_design.terms:
             yield "It had an intercept alone."
-        elif sample is not None and spec.zero_predictors is None:
+        elif sample is not None and sample.zero_design.terms == sample.count_design.terms:
             yield "It had the same predictors as the count part."
         elif sample is not None:
             yield f"It depended on {quoted(map(term_title, sample.zero_design.terms))}."

@@ -87,6 +87,21 @@ def test_sites_nested_in_arms_give_no_headline(trial, results):
     assert values["models"]["nb"]["effect"]["ratio"] is None
 
 
+@pytest.mark.parametrize(
+    ("sites", "rows", "keys", "in_zero_part"),
+    [(30, 300, {}, True), (31, 300, {}, False), (31, 1500, {}, True), (31, 300, {"zero_predictors": ["site"]}, True)],
+)
+def test_the_zero_part_does_not_inherit_many_small_sites(results, sites, rows, keys, in_zero_part):
+    random = np.random.default_rng(4)
+    columns = {
+        "y": random.poisson(4, rows) * (random.random(rows) > 0.4),
+        "arm": random.choice(["A", "B"], rows),
+        "site": np.array([f"s{row % sites}" for row in range(rows)]),
+    }
+    model = results(columns, group="arm", predictors=["site"], models=["hurdle_poisson"], **keys)["models"]
+    assert model["hurdle_poisson"]["n_params"] == (sites + 1) + (sites * in_zero_part or 1) + (not keys)
+
+
 def test_a_group_of_one_gives_no_headline(results):
     values = results({"y": [5, 0, 1, 2, 3, 1, 0, 4], "arm": list("BAAAAAAA")}, group="arm")
     assert "group_of_one" in codes(values)
