@@ -106,8 +106,8 @@ def _tie(table: Inspection, units: _Units, column: Column) -> _Tie | None:
     if not named and not _looks_like_labels(table, units, column, sets, whole_groups):
         return None
     factor = widening(units.pulls(), sets, found.correlation)
-    # Until something is compared, only a person's own rows are worth stopping for.
-    if not table.modelled and not (names.is_id(column) or sets.sizes.mean() <= _MOST_VISITS):
+    # Until something is compared, only a named unit or a person's own rows are worth stopping for.
+    if not table.modelled and not (named or sets.sizes.mean() <= _MOST_VISITS):
         factor = 1
     matters = factor >= MATTERING_WIDTH or names.is_id(column)
     return _Tie(column, len(sets), factor, whole_groups) if matters else None

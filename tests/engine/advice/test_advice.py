@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from engine.analyses.registry import advise, parse_spec
+from engine.analyses.registry import advise, changed_spec, parse_spec
 from engine.data.construct import dataset_from
 from engine.jobs import Job
 from engine.messages import ChangeSpec
@@ -50,7 +50,8 @@ def test_a_slip_is_noticed_and_its_remedy_settles_it(code, columns, keys):
     assert set(notices_in(advice)) == {code}
     remedy, _ = notices_in(advice)[code].actions
     assert isinstance(remedy, ChangeSpec)
-    assert not notices_in(advise(dataset, spec.changed(remedy.changes), Job()))
+    left = set(notices_in(advise(dataset, changed_spec(spec, remedy.changes), Job())))
+    assert left == ({"looks_like_time"} if code == "id_repeats" else set())
 
 
 def test_too_many_terms_counts_levels_and_weights():

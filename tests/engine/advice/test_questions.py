@@ -524,6 +524,17 @@ def test_rows_that_belong_together_get_the_mixed_models_unless_the_protocol_fixe
     assert (fixed.kind, fixed.protocol_model, fixed.subject) == ("counts", "nb", "site")
 
 
+def test_a_mean_alone_waits_for_the_sites_too():
+    site = np.arange(ROWS) // 20
+    counts = random().poisson(4 * random().lognormal(0, 0.7, 12)[site])
+    data, alone = dataset_from({"y": counts, "site": site}), spec_of(group=None)
+    question = held(data, alone)
+    assert question.code == "id_repeats"
+    mean = run(data, replied(alone, question.replies[0])).card.estimates[0]
+    between_sites = counts.reshape(12, 20).mean(axis=1).std(ddof=1) / np.sqrt(12)
+    assert np.log(mean.high / mean.low) == pytest.approx(2 * 2.2 * between_sites / counts.mean(), rel=0.1)
+
+
 def test_a_table_of_rates_is_recognised_before_its_strata_are_adjusted_for():
     """The young are many and seldom die, so the counts fall as the populations rise."""
     band, exposed = np.tile(np.arange(5), 2), np.repeat([0, 1], 5)
