@@ -18,6 +18,7 @@ from engine.report.tree import Deferred, Layout, Node, Result, Section, Text, wa
 
 PAGE = "report"
 _OCCASIONAL = (
+    "missing",
     "over_time",
     "subjects",
     "interaction",

@@ -89,8 +89,9 @@ class Field(QWidget):
 
     def refresh(self, state: State) -> None:
         self.state = state
-        self.setVisible(self.applies(state))
-        if self.applies(state):
+        applies = bool(self.applies(state))
+        self.setVisible(applies)
+        if applies:
             self.show_state(state)
             self._summary.setText(state.advice.summaries.get(self.key, ""))
             self._summary.setVisible(bool(self._summary.text()))
