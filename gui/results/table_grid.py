@@ -1,5 +1,7 @@
 """Draws a table as a journal would: few rules, and numbers aligned on the decimal point."""
 
+import re
+
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QResizeEvent
 from PySide6.QtWidgets import (
@@ -24,6 +26,11 @@ _TALLEST = 4_000
 _Align = Qt.AlignmentFlag
 
 
+def _wrappable(cell: Shown) -> str:
+    """An interval moves to the next line whole."""
+    return re.sub(r"\([^()]{1,30}\)", lambda found: found[0].replace(" ", "\N{NO-BREAK SPACE}"), cell.text)
+
+
 class _Cells(QStyledItemDelegate):
     """Measures and paints cells."""
 
@@ -45,27 +52,28 @@ class _Cells(QStyledItemDelegate):
     def _width(self, cell: Shown, text: str) -> int:
         return QFontMetrics(self._font(cell)).horizontalAdvance(text) + 1
 
-    def _needs(self, cell: Shown, fraction: int) -> int:
+    def _needs(self, cell: Shown, fraction: int, tight: bool) -> int:
         if cell.point is not None:
             return self._width(cell, cell.text[: cell.point]) + fraction
-        whole = self._width(cell, cell.text)
-        if cell.style in ("header", "group"):
-            longest_word = max((self._width(cell, word) for word in cell.text.split()), default=0)
-            return min(max(longest_word, min(whole, _WIDEST_HEADER)), _WIDEST_TEXT)
-        return min(whole, _WIDEST_TEXT)
+        whole, is_header = self._width(cell, cell.text), cell.style in ("header", "group")
+        if not (tight or is_header):
+            return min(whole, _WIDEST_TEXT)
+        longest_word = max((self._width(cell, word) for word in _wrappable(cell).split(" ")), default=0)
+        return min(max(longest_word, 0 if tight else min(whole, _WIDEST_HEADER)), _WIDEST_TEXT)
 
-    def natural_widths(self) -> list[int]:
+    def widths(self, tight: bool = False) -> list[int]:
+        """What each column would like or, if `tight`, the least at which no word or number is broken."""
         columns = list(zip(*self._model.lines, strict=True))
         self._fractions = [
             max((self._width(cell, cell.text[cell.point :]) for cell in cells if cell.point is not None), default=0)
             for cells in columns
         ]
         widths = [
-            2 * _PAD + max((self._needs(cell, fraction) for cell in cells if cell.span == 1), default=0)
+            2 * _PAD + max((self._needs(cell, fraction, tight) for cell in cells if cell.span == 1), default=0)
             for cells, fraction in zip(columns, self._fractions, strict=True)
         ]
         for first, cell in enumerate(self._model.lines[0]):
-            short = 2 * _PAD + self._needs(cell, 0) - sum(widths[first : first + cell.span])
+            short = 2 * _PAD + self._needs(cell, 0, tight) - sum(widths[first : first + cell.span])
             widths[first] += max(short, 0)
         return widths
 
@@ -74,7 +82,7 @@ class _Cells(QStyledItemDelegate):
         for first, cell in enumerate(line):
             if cell.point is None and cell.text:
                 room = QRect(0, 0, sum(widths[first : first + cell.span]) - 2 * _PAD, 1000)
-                needed = QFontMetrics(self._font(cell)).boundingRect(room, Qt.TextFlag.TextWordWrap, cell.text)
+                needed = QFontMetrics(self._font(cell)).boundingRect(room, Qt.TextFlag.TextWordWrap, _wrappable(cell))
                 height = max(height, needed.height() + 10)
         return height
 
@@ -98,7 +106,7 @@ class _Cells(QStyledItemDelegate):
             side = _Align.AlignRight if cell.right else _Align.AlignLeft
             across = _Align.AlignHCenter if cell.style == "group" else side
             down = _Align.AlignBottom if cell.style in ("header", "group") else _Align.AlignVCenter
-            painter.drawText(inner, across | down | Qt.TextFlag.TextWordWrap, cell.text)
+            painter.drawText(inner, across | down | Qt.TextFlag.TextWordWrap, _wrappable(cell))
         painter.restore()
 
     def _rule(self, painter: QPainter, area: QRect, cell: Shown, line: int) -> None:
@@ -135,6 +143,7 @@ class TableGrid(QTableView):
         self.cells = TableModel(self)
         self._painter = _Cells(self.cells)
         self._natural: list[int] = []
+        self._tight: list[int] = []
         self._stub = QTableView(self)
         for view in (self, self._stub):
             _plain_view(view, self.cells, self._painter)
@@ -159,7 +168,7 @@ class TableGrid(QTableView):
                 for first, cell in enumerate(line):
                     if cell.span > 1:
                         view.setSpan(number, first, 1, cell.span)
-        self._natural = self._painter.natural_widths()
+        self._natural, self._tight = self._painter.widths(), self._painter.widths(tight=True)
         self._fit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -178,7 +187,7 @@ class TableGrid(QTableView):
         self._stub.setVisible(offset > 0 and self._stub.width() < self.width() / 2)
 
     def _fit(self) -> None:
-        widths = _fitted(self._natural, self.viewport().width())
+        widths = _fitted(self._natural, self._tight, self.viewport().width())
         heights = [self._painter.line_height(line, widths) for line in self.cells.lines]
         for view in (self, self._stub):
             for position, width in enumerate(widths):
@@ -193,11 +202,17 @@ class TableGrid(QTableView):
         self.setFixedHeight(height)
 
 
-def _fitted(natural: list[int], room: int) -> list[int]:
+def _fitted(natural: list[int], tight: list[int], room: int) -> list[int]:
     """Spread spare room over the columns, or find more by wrapping the wide ones."""
     spare = room - sum(natural)
     if spare >= 0:
         return [width + spare // len(natural) for width in natural]
     slack = [max(width - _NARROWEST_TEXT, 0) for width in natural]
     share = min(-spare / (sum(slack) or 1), 1)
-    return [int(width - share * give) for width, give in zip(natural, slack, strict=True)]
+    widths = [int(width - share * give) for width, give in zip(natural, slack, strict=True)]
+    if sum(widths) > room >= sum(tight):
+        # Two lines a row are better than a p-value out of sight. The labels are the last to give way.
+        for column in sorted(range(len(widths)), key=lambda at: (at == 0, tight[at] - widths[at])):
+            if (excess := sum(widths) - room) > 0:
+                widths[column] = min(widths[column], max(tight[column], widths[column] - excess))
+    return widths

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QTabBar, QWidget
 from engine.analyses.registry import KINDS
 from gui.export_dialog.dialog import ExportDialog
 from gui.results.plot_view import PlotView
+from gui.results.table_grid import TableGrid
 from tests.gui.driving import (
     choose_kind,
     click,
@@ -193,3 +194,12 @@ def test_a_list_fills_its_room_and_a_search_does_not_outlive_its_file(window, st
     start(outcome="drinks", models=["poisson"])
     step(window, "Adjust for")
     assert len(field(window, "predictors").list.entries) == len(trial)
+
+
+def test_the_results_table_wraps_its_intervals_to_keep_p_in_view(window, start, trial):
+    trial["arm"] = np.where(trial["arm"] == trial["arm"][0], "Usual care alone", "Brief advice and calls")
+    window.resize(1280, 720)
+    start(outcome="drinks", group="arm", exposure="days_followed", predictors=["age"], models=["poisson"])
+    (grid,) = visible(window.analysis_page.results, TableGrid)
+    assert grid.sideways.isHidden() and grid.rowHeight(2) > 30
+    assert sum(map(grid.columnWidth, range(grid.cells.columnCount()))) <= grid.viewport().width()
