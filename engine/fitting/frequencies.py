@@ -21,10 +21,14 @@ MOST_ROWS_FOR_WIDE_BARS = 1000
 
 @dataclass(frozen=True)
 class Bins:
-    """Bar 0 holds the zeros, bar i the counts up to i * width, and the last bar everything beyond."""
+    """Bar 0 holds the zeros, bar i the counts up to i * width, and the last bar everything beyond.
+
+    Where `ends_at_ceiling`, that is one count alone.
+    """
 
     width: int
     count: int
+    ends_at_ceiling: bool = False
 
     @property
     def tops(self) -> Floats:
@@ -36,18 +40,19 @@ class Bins:
         inner = [
             f"{top:,.0f}" if self.width == 1 else f"{top - self.width + 1:,.0f}–{top:,.0f}" for top in self.tops[1:]
         ]
-        return ["0", *inner, f"{self.tops[-1] + 1:,.0f}+"]
+        return ["0", *inner, f"{self.tops[-1] + 1:,.0f}" + "+" * (not self.ends_at_ceiling)]
 
     def of(self, outcome: Floats) -> Integers:
         """The bar of each value. Fractions are rounded up, as in Horton 2007."""
         return np.minimum(np.ceil(outcome / self.width), self.count - 1).astype(int)
 
 
-def choose_bins(outcome: Floats, weights: Floats) -> Bins:
+def choose_bins(outcome: Floats, weights: Floats, ceiling: float = np.inf) -> Bins:
     reach = float(np.ceil(weighted_quantiles(outcome, weights, 1 - TAIL)))
     # Single counts show the shape near zero best, and are worth a heavier last bar.
     if weights[outcome > MOST_BARS].sum() <= 0.12 * weights.sum():
-        return Bins(1, int(np.clip(reach, FEWEST_BARS - 2, MOST_BARS)) + 2)
+        last = int(np.clip(reach, FEWEST_BARS - 2, MOST_BARS)) + 1
+        return Bins(1, int(min(last, ceiling)) + 1, last >= ceiling)
     width = next(step * 10**power for power in range(15) for step in (1, 2, 5) if step * 10**power * MOST_BARS >= reach)
     return Bins(width, int(np.ceil(reach / width)) + 2)
 

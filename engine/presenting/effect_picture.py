@@ -74,7 +74,8 @@ def _groups_over_data(groups: GroupAnswer, margin: float | None) -> Plot:
     caption = (
         f"The points are each group's {found.noun.lower()}{with_limits}, and the dashed line is that of "
         f"{found.names[0]}. The width of a grey bar is the share of the group with that "
-        f"{'rate' if found.unit else 'count'}; the top bar gathers all that are higher."
+        f"{'rate' if found.unit else 'count'}"
+        + ("; the top bar gathers all that are higher." if y.ticks and y.ticks[-1][1].endswith("+") else ".")
     )
     caption += " Both are weighted." * bool(regression.sample.survey)
     if margin:
@@ -106,19 +107,25 @@ def data_shapes(
     step = _round_step(max(top / _MOST_BINS, min(0.7 * scale, top / 6) * sample.whole))
     step = max(step, 1) if is_whole else step
     last = math.ceil(top / step - 1e-9)
+    singles = is_whole and step == 1
+    most = (100.0 if ceiling.column else ceiling.values[0]) if (ceiling := regression.ceiling) else np.inf
+    if is_full := bool((last + 1) * step >= most):
+        last = math.ceil(most / step - 1e-9) - (not singles)
     bins = np.minimum(np.floor(values / step + 1e-9), last).astype(np.intp)
     shares = np.bincount(groups * (last + 1) + bins, sample.weights, count * (last + 1)).reshape(count, -1)
     shares = shares / np.maximum(shares.sum(axis=1, keepdims=True), 1e-300)
     # A bar of single counts is centred on its count.
-    start = -0.5 if is_whole and step == 1 else 0.0
+    start = -0.5 if singles else 0.0
     group, place = np.nonzero(shares)
     bottom: Floats = start + step * (place + 0.04)
     widths = shares[group, place] * widest / shares.max()
     every = 1 if last < 7 else 2
-    marked = [*range(0, last - every + 1, every), last]
-    ticks = tuple((at * step, f"{at * step:,.10g}" + "+" * (at == last)) for at in marked)
-    axis = Axis("", Format.RATIO, ticks, limits=(start, start + step * (last + 1)))
-    return Bars(Series("The data"), x[group], bottom + 0.92 * step, bottom, widths), axis
+    end = most if is_full else last * step
+    marked = [at * step for at in range(0, last + 1, every) if (at + every) * step <= end * (1 + 1e-9)]
+    ticks = (*((at, f"{at:,.10g}") for at in marked), (end, f"{end:,.10g}" + "+" * (not is_full)))
+    edge = min(start + step * (last + 1), most - start)
+    axis = Axis("", Format.RATIO, ticks, limits=(start, edge))
+    return Bars(Series("The data"), x[group], np.minimum(bottom + 0.92 * step, edge), bottom, widths), axis
 
 
 def _round_step(least: float) -> float:

@@ -59,6 +59,8 @@ def rate_scale(regression: Regression) -> tuple[float, str]:
             return units / exposure, f"per {units:,.0f} person-{scale.reported}"
     if scale is None:
         return units / exposure, _per_amount(units, regression.exposure)
+    # A rate of 0.4 a year reads better than 4 in 10 years.
+    units = 1 if units == 10 else units
     one = "an hour" if scale.reported == "hours" else f"a {scale.reported[:-1]}"
     return units / exposure, one if units == 1 else f"per {units:,.0f} {scale.reported} at risk"
 

@@ -1,5 +1,6 @@
 """All the numbers of a `counts` analysis, worked out a model at a time."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -159,7 +160,8 @@ def with_headline(
         findings = findings_of(regression, headline, job)
     except FitError as error:
         raise regression.refusal(error) from error
-    bins = regression.remember("bins", partial(choose_bins, sample.outcome, sample.weights))
+    most = float(regression.ceiling.values[sample.rows].max()) if regression.ceiling else math.inf
+    bins = regression.remember("bins", partial(choose_bins, sample.outcome, sample.weights, most))
     observed = observed_frequencies(sample, bins, group_numbers(regression))
     dispersion = regression.remember("dispersion", partial(dispersion_of, regression.simplest(job)))
     return CountsAnalysis(

@@ -121,3 +121,19 @@ def test_a_predictor_that_is_clear_only_as_a_whole_shows_that_test():
     assert all(estimate.p > 0.05 for estimate in result.glance.estimates)
     assert "The test of form as a whole gave p < 0.001." in result.glance.remark
     assert " ".join(result.manuscript(Job()).results).count("as a whole") == 1
+
+
+@pytest.mark.parametrize("most", [7, 28, 30])
+def test_no_picture_goes_past_a_ceiling(most):
+    random = np.random.default_rng(2)
+    columns = {"y": random.binomial(most, random.beta(0.8, 0.5, 300)), "arm": np.tile(["A", "B"], 150)}
+    analysis = analyse(dataset_from(columns), spec_of({"group": "arm", "out_of": most, "models": None}), Job())
+    plot = effect_picture(analysis.regression, analysis.headline, analysis.findings)
+    assert plot.y.ticks[-1] == (most, str(most)) and plot.y.limits[1] <= most + 0.5 and "higher" not in plot.caption
+    assert analysis.bins.labels[-1] == str(most) and analysis.observed[:, -1].sum() == (columns["y"] == most).sum()
+
+
+def test_a_rate_a_little_under_one_stays_by_the_year():
+    columns = {"y": np.tile([1, 0, 0, 1, 1, 0, 0, 0], 10), "arm": np.tile(["A", "B"], 40), "years": np.full(80, 1.0)}
+    card = result_of(columns, group="arm", exposure="years").glance
+    assert card.measure == "Rate a year" and [group.value for group in card.groups] == ["0.50", "0.25"]
