@@ -61,9 +61,10 @@ _PERSON = Vocabulary(
 PLACE = Vocabulary(
     "site centre center clinic hospital practice ward school class household family cluster village region district",
     "county state country plot block nest brood litter tank cage pen herd farm stream transect station location",
+    "institution inst institute facility einrichtung instelling etablissement institucion instituicao istituto kurum",
     "zentrum klinik standort schule haushalt bezirk centrum ziekenhuis sted senter hopital ecole menage parcelle",
     "sitio clinica escuela escola hogar parcela ospedale scuola sito osrodek szkola merkez okul центр клиника регион",
-    "centro 施設 地域 中心 医院 기관 지역",
+    "centro учреждение 机构 施設 地域 中心 医院 기관 지역",
 )
 STRATUM = Vocabulary(
     "stratum strata stratif* siteid sitenum centreid centerid schicht strate estrato strato warstwa 層 层"

@@ -1,8 +1,9 @@
 """Fields that shape the models: how each amount enters, whether zeros can occur, and which are compared."""
 
 from collections.abc import Mapping
+from typing import Any
 
-from engine.data.dataset import Kind
+from engine.data.dataset import Kind, number_text
 from engine.modelling.menu import MODELS, Model, models_for
 from engine.modelling.spec import Form
 from gui.wizard.ceiling import has_ceiling
@@ -15,9 +16,12 @@ _FORMS: dict[Form | None, str] = {
     "bands": "Bands",
     "spline": "A spline",
 }
+_CATEGORIES = "categories"
 
 
 class FormsField(ListsField):
+    """Whole numbers may be codes, as for sites. The spec says so by giving the column a reference level."""
+
     def __init__(self) -> None:
         help = "A skewed count, such as one at baseline, usually suits log(x + 1). A spline is a free curve."
         super().__init__("forms", "How does each amount enter?", help, "Form", 140)
@@ -25,20 +29,36 @@ class FormsField(ListsField):
     def columns(self, state: State) -> list[str]:
         return _amounts(state)
 
-    def options(self, name: str) -> dict[Form | None, str]:
+    def options(self, name: str) -> dict[Any, str]:
         is_stratum = self.state.get("has_totals") and self.state["group"]
-        return {**_FORMS, None: "Strata, or a line"} if is_stratum else _FORMS
+        forms = {**_FORMS, None: "Strata, or a line"} if is_stratum else _FORMS
+        facts, data = self.state.advice.profiles.get(name), self.state.data
+        may_be_codes = facts and facts.whole and data is not None and data[name].kind is Kind.NUMBER
+        codes = {_CATEGORIES: "Categories"} if may_be_codes or name in self.state["reference"] else {}
+        return dict([*forms.items(), *codes.items()])
+
+    def entries(self, state: State) -> Mapping[str, Any]:
+        return {**state["forms"], **{name: _CATEGORIES for name in self.columns(state) if name in state["reference"]}}
+
+    def set_entries(self, entries: Mapping[str, Any]) -> None:
+        reference, listed = dict(self.state["reference"]), self.columns(self.state)
+        for name in listed:
+            if entries.get(name) != _CATEGORIES:
+                reference.pop(name, None)
+            elif name not in reference:
+                reference[name] = number_text(self.state.advice.profiles[name].lowest)
+        self.change({name: form for name, form in entries.items() if form != _CATEGORIES}, {"reference": reference})
 
 
 def _amounts(state: State) -> list[str]:
-    """The predictors that are numbers or dates with more than two values, and are not taken as categories."""
+    """The predictors that are numbers or dates with more than two values."""
     return [
         name
         for name in state.adjusted_for
         if state.data is not None
         and state.has(name)
         and state.data[name].kind is not Kind.CATEGORY
-        and name not in (state["group"], *state["reference"])
+        and name != state["group"]
         and len(state.advice.levels(name)) not in (1, 2)
     ]
 

@@ -581,3 +581,9 @@ def test_sites_that_are_crossed_with_species_are_not_taken_to_be_numbered_afresh
 
 def test_before_is_the_control_of_after():
     assert names.is_control("Before") and names.is_control("pre") and not names.is_control("after")
+
+
+@pytest.mark.parametrize("name", ["Institution", "inst", "Facility code", "Einrichtung"])
+def test_numbered_institutions_are_doubted_as_an_amount(name):
+    data = dataset_from(trial(**{name: np.arange(ROWS) // 4 + 1}))
+    assert "codes_as_number" in [question.code for question in questions_of(data, spec_of(predictors=[name]), JOB)]

@@ -10,7 +10,7 @@ def values_in(window):
 def test_every_amount_is_offered_the_forms(window, start, idle):
     start(outcome="drinks", predictors=["age", "sex", "people", "site"], reference={"site": "1"}, models=["nb"])
     step(window, "Adjust for")
-    assert list(field(window, "forms").lists) == ["age"]
+    assert list(field(window, "forms").lists) == ["age", "site"]
     for option, form, size in (("log(x + 1)", "log1p", 7), ("Bands", "bands", 9), ("A spline", "spline", 9)):
         field(window, "forms").lists["age"].setCurrentText(option)
         idle()
@@ -20,6 +20,20 @@ def test_every_amount_is_offered_the_forms(window, start, idle):
     window.menus.undo.trigger()
     idle()
     assert field(window, "forms").lists["age"].currentText() == "A spline"
+
+
+def test_numbers_become_categories_and_an_amount_again_where_their_form_is_chosen(window, start, idle):
+    keys = {"reference": {"sex": "Male"}, "forms": {"site": "log1p"}}
+    start(outcome="drinks", predictors=["site", "sex"], models=["nb"], **keys)
+    step(window, "Adjust for")
+    for option, reference in (("Categories", {"site": "1"}), ("A straight line", {})):
+        field(window, "forms").lists["site"].setCurrentText(option)
+        idle()
+        assert spec_in(window).forms == {} and spec_in(window).reference == {"sex": "Male", **reference}
+        assert field(window, "forms").lists["site"].currentText() == option
+    window.menus.undo.trigger()
+    idle()
+    assert values_in(window)["models"]["nb"]["n_params"] == 5
 
 
 def test_the_wizard_asks_about_zeros_only_when_there_are_none(window, start, idle, trial):
