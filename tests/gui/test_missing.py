@@ -71,6 +71,7 @@ def test_a_plan_takes_a_margin_and_clusters(window, start, idle):
         step(window, title)
         unfold(window, "More options")
         type_into(field(window, key).box, text)
+    assert newest_spec(window).icc == 0.05
     type_into(field(window, "icc").box, "0.02")
     idle()
     spec = newest_spec(window)

@@ -22,7 +22,7 @@ from engine.messages import ChangeSpec, Notice, Statement
 from engine.modelling.menu import MODELS
 from engine.presenting.values import Values, notice_values
 from engine.presenting.wording import change_phrase, texts
-from engine.report.formats import Format, format_value, sentence_case
+from engine.report.formats import Format, every, format_value, sentence_case
 from engine.report.plot import Axis, Band, Line, Mark, Plot, Rule, Series
 from engine.report.tree import Header, Layout, Result, Row, Section, Table, Text
 
@@ -118,10 +118,15 @@ def _answer(plan: Plan, size: Values, formula: list[int] | None, is_liberal: boo
     answer = f"Enrol {people}{_in_clusters(plan, size)} for {power} power to {aim}."
     if is_liberal:
         answer = f"This test seems to reach {power} power with {people}, but it does not hold its level."
-    dropout = f", allowing for {stated_percent(spec.dropout)} dropout" if spec.dropout else ""
+    allowances = [f"{stated_percent(spec.dropout)} dropout"] * bool(spec.dropout)
+    allowances += [f"a correlation of {spec.icc:g} within clusters"] * (spec.cluster_size > 1)
+    allowing = f", allowing for {every(allowances)}" if allowances else ""
+    error = f"Simulation error: {size['ci_low']:,} to {size['ci_high']:,} people"
+    if size["ci_low"] == size["ci_high"]:
+        error = "Simulation error is too small to change it"
     detail = (
-        f"That is for {TWO_GROUP_METHODS[spec.method].phrase}{dropout}. Simulation error: {size['ci_low']:,} to "
-        f"{size['ci_high']:,} people ({CONFIDENCE:.0%} interval). The negative binomial formula "
+        f"That is for {TWO_GROUP_METHODS[spec.method].phrase}{allowing}. {error} ({CONFIDENCE:.0%} interval). "
+        "The negative binomial formula "
         + (f"gives {sum(formula):,}." if formula else "does not apply, as the means are equal.")
     )
     return [Statement(answer, style="answer"), Statement(detail)]
