@@ -86,8 +86,8 @@ def _with_groups(card: Card, groups: GroupAnswer, margin: float | None, cluster:
         estimates=tuple(estimates) if len(estimates) <= MOST_ESTIMATES else (),
         measure=f"{found.noun} {found.unit}".strip(),
         groups=tuple(
-            GroupFigure(name, format_value(level.value, Format.RATIO), size)
-            for name, level, size in zip(found.names, found.levels, sizes, strict=True)
+            GroupFigure(name, "not shown" if alone else format_value(level.value, Format.RATIO), size)
+            for name, level, size, alone in zip(found.names, found.levels, sizes, groups.is_one_alone, strict=True)
         ),
         remark=" ".join(filter(None, [*remarks, card.remark])),
         method=card.method + (adjusted and f"; adjusted for {adjusted}"),

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
+from engine.arrays import Flags, Floats, Integers
 from engine.modelling.findings import Finding
 from engine.modelling.headline import Headline
 from engine.modelling.regression import Regression
@@ -56,29 +56,30 @@ def _predictors(regression: Regression, findings: Sequence[Finding]) -> Plot | N
     return forest_plot("effect", title, "Rate ratio" if regression.exposure else "Ratio of means", branches, caption)
 
 
-def _groups_over_data(groups: GroupAnswer, margin: float | None) -> Plot:
+def _groups_over_data(groups: GroupAnswer, margin: float | None) -> Plot | None:
     regression, found = groups.regression, group_levels(groups)
     value, low, high = np.array(found.levels).T
-    limit = value[0] * margin if margin else 0.0
-    x, highest = (
-        np.arange(len(value), dtype=float),
-        float(np.nanmax([*value, *np.minimum(high, 3 * value.max()), limit])),
-    )
+    x, told = np.arange(len(value), dtype=float), ~groups.is_one_alone
+    if not told.any():
+        return None
+    limit = value[0] * margin if margin and told[0] else 0.0
+    highest = float(np.nanmax([*value, *np.minimum(high, 3 * value[told].max()), limit]))
     shapes, y = data_shapes(regression, groups.group.values, x, _WIDEST_BAR, highest)
     with_limits = f" with {interval_name()}" * bool(np.isfinite(high).any())
     marks: list[Mark] = [
         shapes,
-        Rule(value[0]),
-        Intervals(Series(found.noun + with_limits, ANSWER), x, value, low, high),
+        *([Rule(value[0])] if told[0] else []),
+        Intervals(Series(found.noun + with_limits, ANSWER), x[told], value[told], low[told], high[told]),
     ]
+    dashed = f", and the dashed line is that of {found.names[0]}" if told[0] else ""
     caption = (
-        f"The points are each group's {found.noun.lower()}{with_limits}, and the dashed line is that of "
-        f"{found.names[0]}. The width of a grey bar is the share of the group with that "
-        f"{'rate' if found.unit else 'count'}"
+        f"The points are each group's {found.noun.lower()}{with_limits}{dashed}. The width of a grey bar is the share "
+        f"of the group with that {'rate' if found.unit else 'count'}"
         + ("; the top bar gathers all that are higher." if y.ticks and y.ticks[-1][1].endswith("+") else ".")
     )
     caption += " Both are weighted." * bool(regression.sample.survey)
-    if margin:
+    caption += " A group of one is not drawn." * (not told.all())
+    if margin and told[0]:
         ratio = format_value(margin, Format.RATIO)
         marks.append(Line(Series(f"Margin {ratio}", 0), np.array([-0.5, x[-1] + 0.5]), np.full(2, limit), dashed=True))
         caption += f" The margin is {ratio} times that of {found.names[0]}; the verdict rests on the ratio's interval."
@@ -90,6 +91,16 @@ def _groups_over_data(groups: GroupAnswer, margin: float | None) -> Plot:
         tuple(marks),
         caption,
     )
+
+
+def are_alone(regression: Regression, groups: Integers, count: int) -> Flags:
+    """For each group of rows, whether they are all one person's."""
+    sample = regression.sample
+    if sample.clusters is not None:
+        sizes = np.bincount(np.unique([groups, sample.clusters], axis=1)[0], minlength=count)
+    else:
+        sizes = np.bincount(groups, None if sample.survey else sample.weights, count)
+    return (sizes == 1) & (not sample.sampling.are_totals)
 
 
 def data_shapes(
@@ -114,11 +125,12 @@ def data_shapes(
     bins = np.minimum(np.floor(values / step + 1e-9), last).astype(np.intp)
     shares = np.bincount(groups * (last + 1) + bins, sample.weights, count * (last + 1)).reshape(count, -1)
     shares = shares / np.maximum(shares.sum(axis=1, keepdims=True), 1e-300)
+    shares[are_alone(regression, groups, count)] = 0
     # A bar of single counts is centred on its count.
     start = -0.5 if singles else 0.0
     group, place = np.nonzero(shares)
     bottom: Floats = start + step * (place + 0.04)
-    widths = shares[group, place] * widest / shares.max()
+    widths = shares[group, place] * widest / (shares.max() or 1)
     every = 1 if last < 7 else 2
     end = most if is_full else last * step
     marked = [at * step for at in range(0, last + 1, every) if (at + every) * step <= end * (1 + 1e-9)]

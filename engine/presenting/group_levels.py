@@ -1,5 +1,6 @@
 """Each group's own mean or rate, as the card and the picture of the effect give it."""
 
+import math
 from dataclasses import dataclass
 
 from engine.fitting.variables import level_name
@@ -9,7 +10,10 @@ from engine.presenting.group_answer import GroupAnswer, rate_scale
 
 @dataclass(frozen=True)
 class GroupLevels:
-    """The reference comes first. `are_adjusted` if they are as if everyone had been in that group."""
+    """The reference comes first. `are_adjusted` if they are as if everyone had been in that group.
+
+    The level of a group of one would be a single person's value, and is NaN.
+    """
 
     names: list[str]
     levels: list[Prediction]
@@ -27,7 +31,10 @@ def group_levels(groups: GroupAnswer) -> GroupLevels:
     regression, inference = groups.regression, groups.headline.inference
     scale, unit = rate_scale(regression)
     names = [level_name(groups.group, level) for level in groups.group.levels]
-    if all(effect.difference for effect in groups.comparison.effects):
+    is_modelled = all(effect.difference for effect in groups.comparison.effects)
+    if is_modelled:
         levels = inference.predictions(inference.mean, [mean * scale for mean in groups.comparison.means])
-        return GroupLevels(names, levels, unit, bool(regression.adjusted_for))
-    return GroupLevels(names, [Prediction(scale * mean) for mean in groups.totals.observed_means.tolist()], unit, False)
+    else:
+        levels = [Prediction(scale * mean) for mean in groups.totals.observed_means.tolist()]
+    told = [Prediction(math.nan) if alone else level for level, alone in zip(levels, groups.is_one_alone, strict=True)]
+    return GroupLevels(names, told, unit, is_modelled and bool(regression.adjusted_for))

@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import totals_by, weighted_quantiles
 from engine.modelling.interactions import Cells, Interaction, Margin, Slopes
 from engine.modelling.regression import Regression
-from engine.presenting.effect_picture import data_shapes
+from engine.presenting.effect_picture import are_alone, data_shapes
 from engine.presenting.group_answer import rate_scale
 from engine.presenting.wording import interval_name
 from engine.report.formats import Format
@@ -39,10 +39,12 @@ def _series(inner: Margin) -> list[Series]:
 
 def _of_cells(regression: Regression, cells: Cells) -> Plot:
     outer, inner, width = cells.outer, cells.inner, _SHARED_WIDTH / len(cells.inner)
-    value, low, high = rate_scale(regression)[0] * np.array(cells.means).T
+    members = outer.members * len(inner) + inner.members
+    means = rate_scale(regression)[0] * np.array(cells.means).T
+    value, low, high = np.where(are_alone(regression, members, len(cells.means)), np.nan, means)
     x = np.add.outer(np.arange(len(outer)), width * (np.arange(len(inner)) - (len(inner) - 1) / 2)).ravel()
     highest = float(np.nanmax([0, *value, *np.minimum(high, 2 * np.nanmax([0, *value]))]))
-    shapes, y = data_shapes(regression, outer.members * len(inner) + inner.members, x, 0.92 * width, highest)
+    shapes, y = data_shapes(regression, members, x, 0.92 * width, highest)
     marks: list[Mark] = [shapes]
     low, high = (np.where(np.isnan(limit), value, limit) for limit in (low, high))
     for level, series in enumerate(_series(inner)):

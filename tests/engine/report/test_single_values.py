@@ -7,7 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from engine.analyses.registry import parse_spec, run_analysis
 from engine.batch import run_file
+from engine.data.construct import dataset_from
+from engine.jobs import Job
+from engine.report.plot import Bars, Intervals, Plot, Rule
+from engine.report.tree import walk
 
 ARMS = {"outcome": "y", "group": "arm"}
 
@@ -37,3 +42,16 @@ def test_an_extreme_value_is_given_only_on_request(tmp_path, text_of, value, key
         for name in ("results.json", "report.html", "report.xlsx"):
             assert bool(quoted.search(text_of(out / name))) == row_level, name
         assert "row_level" not in text_of(out / "results.json")
+
+
+@pytest.mark.parametrize(("reference", "place"), [("A", 2), ("Lone", 0)])
+def test_a_group_of_one_has_no_figure_on_the_card_or_in_the_picture(reference, place):
+    data = dataset_from({"y": [*np.random.default_rng(2).poisson(4, 80), 7], "arm": ["A", "B"] * 40 + ["Lone"]})
+    spec = parse_spec({**ARMS, "reference": {"arm": reference}, "models": ["poisson"]})
+    result = run_analysis(data, spec, Job(), as_written=True)
+    assert result.glance.groups[place].text == "Lone not shown (n = 1)"
+    shown = next(node for node in walk(result.section("")) if isinstance(node, Plot) and node.key == "effect")
+    for picture in (shown, *result.manuscript(Job()).figures):
+        bars, points = (next(mark for mark in picture.marks if isinstance(mark, kind)) for kind in (Bars, Intervals))
+        assert set(bars.x) == set(points.position) == {0, 1, 2} - {place}
+        assert any(isinstance(mark, Rule) for mark in picture.marks) == (reference == "A")
