@@ -8,6 +8,7 @@ import numpy as np
 from engine.fitting.variables import Categorical, level_name
 from engine.inference.estimates import Estimate
 from engine.modelling.missing.leavers import Sensitivity, Tipping
+from engine.modelling.regression import Regression
 from engine.presenting.values import Values, ratio_values
 from engine.presenting.wording import interval_name, interval_phrase
 from engine.report.formats import Format, format_value
@@ -30,7 +31,15 @@ def _ratio(log_ratio: Estimate) -> str:
 class Leavers:
     found: Sensitivity
     group: Categorical
-    exposure: str
+    regression: Regression
+    is_planned: bool
+
+    @property
+    def _planned(self) -> str:
+        scale, length = self.regression.time_scale, f"{self.found.planned:g}"
+        if scale is None:
+            return f"{length} ({self.regression.exposure})"
+        return f"{length} {scale.recorded[:-1] if self.found.planned == 1 else scale.recorded}"
 
     @property
     def _reference(self) -> str:
@@ -45,7 +54,7 @@ class Leavers:
         if tipping.was_clear:
             return f"The conclusion {holds} unless {who} had {_times(tipping.at)}."
         clear = "There would be a clear difference" if self.found.bound == 1 else "Non-inferiority would be shown"
-        return f"{clear} only if {who} had {_times(tipping.at)}."
+        return f"{clear} only if {who} had at {'most' if tipping.at < 1 else 'least'} {_times(tipping.at)}."
 
     def _jump_sentence(self, tipping: Tipping) -> str:
         return (
@@ -62,10 +71,10 @@ class Leavers:
             yield Text(self.tipping_sentence(tipping), "strong")
             yield from [Text(jumped)] if (jumped := self._jump_sentence(tipping)) else []
             yield self._plot(tipping)
-        if planned := self.found.planned:
+        if self.found.planned:
             text = (
-                f'Follow-up is taken to have been planned as {planned:g} in "{self.exposure}". The rest of an early '
-                "leaver's count is drawn from a negative binomial model, given their count so far."
+                f"Follow-up is taken to have been planned as {self._planned}. The rest of an early leaver's "
+                "count is drawn from a negative binomial model, given their count so far."
             )
             yield Text(text, "note")
 
@@ -92,16 +101,22 @@ class Leavers:
         )
 
     def methods(self, cite: Citations) -> str:
-        early = f", including the rest of a planned follow-up of {self.found.planned:g}," if self.found.planned else ""
+        imputed = self.regression.imputed
+        unseen = ["missing outcomes"] * bool(imputed and imputed.problem.outcome in imputed.drawn)
+        if self.found.planned:
+            # Only the analyst can say what was planned.
+            length = f"the {'planned' if self.is_planned else 'usual'} {self._planned} of follow-up"
+            unseen.append(f"events between early withdrawal and {length}")
         return (
-            f"In sensitivity analyses, unobserved outcomes{early} were imputed by jump to reference "
+            f"In sensitivity analyses, {' and '.join(unseen)} were imputed by jump to reference "
             f"({cite(Reference.KEENE)}) and with their rate varied to find a tipping point."
         )
 
     def results(self) -> Iterator[str]:
         for tipping in self.found.groups[:MOST_TOLD]:
-            which = f" for {level_name(self.group, tipping.level)}" * (len(self.group.levels) > 2)
-            yield f"Under jump to reference the ratio{which} was {_ratio(tipping.jumped)}." if tipping.jumped else ""
+            if tipping.jumped:
+                who = f"the {tipping.leavers:,} who left {level_name(self.group, tipping.level)}"
+                yield f"Under jump to reference for {who}, the ratio was {_ratio(tipping.jumped)}."
             yield self.tipping_sentence(tipping, past=True)
 
     @property

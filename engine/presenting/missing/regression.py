@@ -154,7 +154,7 @@ class MissingValues:
             )
         except (*BREAKDOWNS, UserError):
             return None
-        return Leavers(found, regression.group, regression.exposure)
+        return Leavers(found, regression.group, regression, spec.planned_follow_up is not None)
 
     def _tipping(self, job: Job) -> tuple[Node, ...]:
         if leavers := self.leavers(job):

@@ -256,3 +256,13 @@ def test_imputing_shows_progress_and_can_be_cancelled():
     job = Job(lambda progress: job.cancel() if "Filling in" in progress.text else None)
     with pytest.raises(CancelledError):
         run_analysis(dataset_from(leaving(study(seed=12))), parse_spec(IMPUTE), job, as_written=True)
+
+
+def test_the_methods_say_what_jump_to_reference_filled_in():
+    days = np.where(np.arange(600) % 7, 168, 60)
+    columns, keys = without(study(), "y", 0.1) | {"days": days}, {"exposure": "days", "imputations": 5}
+    said, stayed_out = prose(run(columns, **TRIAL, **keys)), np.isnan(columns["y"])
+    assert "analyses, events between early withdrawal and the usual 168 days of follow-up were imputed" in said
+    assert f"for the {((days < 168) & ~stayed_out & (columns['arm'] == 'Drug')).sum()} who left Drug" in said
+    said = prose(run(columns, **IMPUTE | keys, planned_follow_up=168))
+    assert "missing outcomes and events between early withdrawal and the planned 168 days of follow-up" in said
