@@ -118,7 +118,8 @@ class Sidebar(QFrame):
     def _duplicate(self) -> None:
         project = self._document.project
         if analysis := self._analysis(self._current):
-            copy = Analysis(analysis.spec, f"{title_of(analysis, project)} (copy)", results=analysis.results)
+            # Without a name its title follows its answers, and no "copy" is left in a manuscript.
+            copy = Analysis(analysis.spec, analysis.name and f"{analysis.name} (copy)", results=analysis.results)
             self._document.apply("duplicate analysis", project.with_analysis(copy))
 
     def _delete(self) -> None:

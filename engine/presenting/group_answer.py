@@ -15,7 +15,7 @@ from engine.messages import Statement
 from engine.modelling.findings import Finding
 from engine.modelling.headline import GroupTotals, Headline
 from engine.modelling.regression import Regression
-from engine.presenting.nouns import size_phrase
+from engine.presenting.nouns import count_phrase, size_phrase
 from engine.presenting.trial.margin import margin_statement
 from engine.presenting.wording import (
     bullet,
@@ -104,6 +104,13 @@ class GroupAnswer:
     def _subject(self) -> str:
         return f"the rate of {self.regression.outcome}" if self.regression.exposure else self.regression.counted
 
+    @property
+    def _measure(self) -> str:
+        """It takes a verb in the singular, which a title such as "Falls" does not."""
+        if self.regression.exposure:
+            return self._subject
+        return f"the {count_phrase(self.regression) or f'mean of {self.regression.counted}'}"
+
     def statements(
         self, randomised: bool, modifiers: Iterable[Finding], margin: float | None = None
     ) -> list[Statement]:
@@ -154,7 +161,7 @@ class GroupAnswer:
         elif joint.p >= clear_below():
             first = no_clear(f"difference in {self._subject} between the {len(self.group.levels)} groups")
         else:
-            first = lead(f"{self.group.title} {'changed' if randomised else 'is associated with'} {self._subject}")
+            first = lead(f"{sentence_case(self._measure)} differed between the {len(self.group.levels)} groups")
         test = [f"All groups together: {p_phrase(joint.p)}"] if joint else []
         finding, brief = ("; ".join([*test, *parts]) + "." for parts in (written, context))
         rest = "The other groups are in the table." * (len(effects) > MOST_SENTENCES)
@@ -176,7 +183,7 @@ class GroupAnswer:
             return no_clear(f"difference in {self._subject} between {level} and {self._reference}", f": {figures}")
         against = change_phrase(effect.log_ratio.exponentiated[0], self._reference)
         if randomised:
-            return lead(f"With {level}, {self._subject} was {against}", f": {figures}")
+            return lead(f"With {level}, {self._measure} was {against}", f": {figures}")
         way = "higher" if effect.log_ratio.value > 0 else "lower"
         amount = f"a {way} rate of {outcome}" if self.regression.exposure else f"{way} {self.regression.counted}"
         return lead(f"{level} is associated with {amount}: {against}", f"; {figures}")

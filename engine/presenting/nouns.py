@@ -5,6 +5,7 @@ import re
 from engine.modelling.regression import Regression
 from engine.presenting.ties import plural_of, several_in_print
 from engine.report.formats import counted
+from engine.report.precision import precision
 from engine.report.unit_words import members, units
 
 _SAYS_COUNT = re.compile(r"\b(count|number|total)\b", re.IGNORECASE)
@@ -15,6 +16,14 @@ def row_word(regression: Regression) -> str:
     if regression.sample.survey:
         return units("respondents")
     return units("observations") if regression.sample.clusters is None else members()
+
+
+def own_row_word(regression: Regression) -> str:
+    """The analyst's word, if it is for the rows and not for what they add up or belong to."""
+    sample = regression.sample
+    if sample.sampling.are_totals:
+        return ""
+    return units("") if sample.survey or sample.clusters is None else precision().member
 
 
 def cluster_word(regression: Regression, otherwise: str = "") -> str:

@@ -101,11 +101,13 @@ def notes_pages(notices: Sequence[Notice]) -> list[Section]:
     return [Section("notes", "Notes", tuple(notices))] if notices else []
 
 
-def rows_used(selection: Selection) -> Text:
+def rows_used(selection: Selection, word: str = "") -> Text:
+    """`word` is the analyst's own for the rows."""
     n, dropped = selection.n, selection.n_dropped
-    rows = partial(RowsUsed, used=selection.used, at_baseline=selection.at_baseline)
+    everyone = counted(n + dropped, selection.unit, word)
+    rows = partial(RowsUsed, used=selection.used, at_baseline=selection.at_baseline, word=word)
     later = " after baseline" if len(selection.at_baseline) else ""
     if not dropped:
-        return rows(f"All {counted(n, selection.unit)}{later} used", "note")
-    text = f"{n:,} of {counted(n + dropped, selection.unit)}{later} used ({dropped:,} left out)"
+        return rows(f"All {everyone}{later} used", "note")
+    text = f"{n:,} of {everyone}{later} used ({dropped:,} left out)"
     return rows(text, "note", (show_rows(selection.dropped),))

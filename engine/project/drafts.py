@@ -1,6 +1,6 @@
 """All that could be exported from an item, an analysis or a project, before the analyst chooses among it."""
 
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -15,13 +15,14 @@ from engine.project.flow import rows_line
 from engine.project.project import Analysis, Project
 from engine.project.renaming import columns_named
 from engine.project.report_page import PAGE, manuscript_section, written_parts
-from engine.project.side_by_side import Written, project_manuscript
+from engine.project.side_by_side import Written, primary_of, project_manuscript
 from engine.project.stored_runs import recall
 from engine.report.export.registry import Content, Exporter
 from engine.report.export.report import Look, Report, is_item
 from engine.report.export.selection import Place, outline, relabelled, resolved, selected, unusual, without_items
 from engine.report.manuscript import MANUSCRIPT, SUPPLEMENT, Manuscript
-from engine.report.tree import Deferred, Node, Result, Section, Table
+from engine.report.plot import Plot
+from engine.report.tree import Deferred, Node, Result, Section, Table, walk
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,14 +93,18 @@ def analysis_draft(project: Project, part: Chapter, job: Job, data: Mapping[str,
     tree, manuscript = _section(project, part, job)
     if manuscript:
         lead = relabelled(manuscript_section(manuscript), spec.figure_text)
-        rest = without_items(
-            tree, {table.key for table in manuscript.tables} | {plot.key for plot in manuscript.figures}
-        )
+        rest = _without_exhibits(tree, manuscript)
         supplement = Section(
             SUPPLEMENT, "Supplement", tuple(node for node in rest.children if node not in project.warnings)
         )
         tree = replace(tree, children=(*project.warnings, lead, supplement))
     return Draft(tree, "analysis", partial(_script, [part]), document)
+
+
+def _without_exhibits(section: Section, manuscript: Manuscript) -> Section:
+    return without_items(
+        section, {table.key for table in manuscript.tables} | {plot.key for plot in manuscript.figures}
+    )
 
 
 def _without_unused_values(spec: Spec, project: Project, job: Job) -> Spec:
@@ -117,6 +122,11 @@ def project_draft(project: Project, title: str, parts: Sequence[Chapter], job: J
     sections: tuple[Node, ...] = tuple(section for _, section, _ in found)
     written = [Written(part.analysis.id, part.title, part.analysis.spec, short) for part, _, short in found if short]
     if written:
+        primary = primary_of(written)
+        sections = tuple(
+            _without_exhibits(section, primary.manuscript) if section.key == primary.id else section
+            for _, section, _ in found
+        )
         sections = (*_leading(written), *project.warnings, Section(SUPPLEMENT, "Supplement", sections))
     return Draft(Section("project", title, sections), "project", partial(_script, parts), written=written)
 
@@ -157,8 +167,17 @@ def _section(project: Project, part: Chapter, job: Job) -> tuple[Section, Manusc
     answer = outcome.section("").children[0]
     written = written_parts(project, spec, outcome, job)
     pages = [replace(page, title=page.heading or page.title) for page in outcome.pages if page.key != PAGE]
+    pages = [*_without_previews(pages)]
     whole = Section(part.analysis.id, part.title, (*warnings, answer, *written.opening, *pages, *written.closing))
     return relabelled(resolved(whole, job), spec.figure_text), written.manuscript
+
+
+def _without_previews(pages: Sequence[Section]) -> Iterator[Section]:
+    """The first tab shows in small some figures that a later page has in full."""
+    later = {node.title for page in pages[1:] for node in walk(page) if isinstance(node, Plot)}
+    for page in pages[:1]:
+        yield without_items(page, {node.key for node in walk(page) if isinstance(node, Plot) and node.title in later})
+    yield from pages[1:]
 
 
 def _script(parts: Sequence[Chapter], job: Job) -> str:

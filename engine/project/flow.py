@@ -253,7 +253,7 @@ def rows_line(view: Project, spec: Spec, result: Result) -> Text | None:
         left_out = len(view.data) - len(rows.used) - len(rows.at_baseline)
         causes = f"{excluded:,} excluded" + (f", {left_out:,} left out" if left_out else "")
         causes += f", {len(rows.at_baseline):,} at baseline" if len(rows.at_baseline) else ""
-        text = f"{len(rows.used):,} of {counted(len(view.data) + excluded, 'row')} used ({causes})"
+        text = f"{len(rows.used):,} of {counted(len(view.data) + excluded, 'row', rows.word)} used ({causes})"
     else:
         text = f"{rows.text}, after excluding {counted(excluded, 'row')}"
     return replace(rows, text=f"{name}: {text}" if (name := population(view.steps)) else text)

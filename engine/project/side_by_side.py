@@ -23,9 +23,13 @@ class Written:
     manuscript: Manuscript
 
 
+def primary_of(analyses: Sequence[Written]) -> Written:
+    """The first that was fixed beforehand or, failing that, the first."""
+    return next((written for written in analyses if written.spec.planned == "beforehand"), analyses[0])
+
+
 def project_manuscript(analyses: Sequence[Written]) -> Manuscript:
-    """The primary analysis is the first that was fixed beforehand or, failing that, the first."""
-    primary = next((written for written in analyses if written.spec.planned == "beforehand"), analyses[0])
+    primary = primary_of(analyses)
     main, others = primary.manuscript, [written for written in analyses if written is not primary]
     if not others:
         return main
@@ -35,7 +39,9 @@ def project_manuscript(analyses: Sequence[Written]) -> Manuscript:
         repeats = any((estimate.outcome, estimate.comparison) in asked for estimate in written.manuscript.estimates)
         roles[_SENSITIVITY if repeats else _OTHER].append(written)
     named = [
-        f"{role.lower()} ({every([w.title for w in roles[role]])})" for role in (_SENSITIVITY, _OTHER) if roles[role]
+        f"{kind} {'analyses' if roles[role][1:] else 'analysis'} ({every([w.title for w in roles[role]])})"
+        for kind, role in (("sensitivity", _SENSITIVITY), ("other", _OTHER))
+        if roles[role]
     ]
     method = f"The primary analysis ({primary.title}) is described above, and the {every(named)} in the Supplement."
     result = f"Table {len(main.tables) + 1} sets the analyses side by side."

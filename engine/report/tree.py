@@ -35,6 +35,8 @@ class RowsUsed(Text):
 
     used: Integers = field(kw_only=True, compare=False, repr=False)
     at_baseline: Integers = field(kw_only=True, compare=False, repr=False)
+    # The analyst's own word for them, in the plural, if there is one.
+    word: str = field(default="", kw_only=True)
 
 
 @dataclass(frozen=True)

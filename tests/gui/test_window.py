@@ -117,6 +117,7 @@ def test_analyses_are_added_renamed_duplicated_deleted_and_undone(window, start,
     start(outcome="drinks")
     rename, duplicate, delete = window.sidebar.analysis_actions
     duplicate.trigger()
+    assert titles(window) == ["Data", "drinks", "drinks (2)"]
     rename.trigger()
     editor = visible(window.sidebar, QLineEdit)[0]
     editor.setText("<b>Second</b>")

@@ -19,6 +19,7 @@ from engine.messages import Notice, Statement
 from engine.modelling.boundaries import said_once
 from engine.presenting.answer_card import answer_card
 from engine.presenting.effect_picture import effect_picture
+from engine.presenting.nouns import own_row_word
 from engine.presenting.wording import notes_pages, rows_used, texts
 from engine.report.tree import Node, Result, Section
 
@@ -51,7 +52,7 @@ def present(analysis: CountsAnalysis, job: Job) -> Result:
         answer_nodes(analysis, statements),
         (answer_page(analysis, effect, job), models_page(analysis), *closing_pages(analysis)),
         counts_values(analysis),
-        rows_used(analysis.regression.selection),
+        rows_used(analysis.regression.selection, own_row_word(analysis.regression)),
         partial(slow_values, analysis),
         partial(manuscript.write, analysis),
         partial(r_script.write, analysis),

@@ -17,7 +17,9 @@ from engine.messages import Notice
 from engine.presenting.checks.cautions import joined
 from engine.presenting.wording import notes_pages, rows_used, texts
 from engine.report.controls import Controls, Dial
+from engine.report.precision import precision
 from engine.report.tree import Layout, Node, Result, Section, Text
+from engine.report.unit_words import units
 
 # Fits that took longer than this many seconds are shown while they are cross-validated.
 SHOW_EARLY_AFTER = 0.15
@@ -53,7 +55,7 @@ def present(dataset: Dataset, analysis: RiskAnalysis, job: Job) -> Result:
         (*texts(statements), *urgent),
         tuple(pages),
         risk_values(analysis, notices, separations) | missing.values(dataset, analysis),
-        rows_used(cohort.analysed),
+        rows_used(cohort.analysed, precision().member if cohort.subject else units("")),
         manuscript=partial(manuscript.write, analysis),
         script=partial(r_script.write, analysis),
         card=risk_card(analysis, statements),

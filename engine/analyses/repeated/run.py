@@ -17,6 +17,7 @@ from engine.families.base import ZERO
 from engine.jobs import Job
 from engine.presenting.answer_card import answer_card
 from engine.presenting.effect_picture import effect_picture
+from engine.presenting.nouns import own_row_word
 from engine.presenting.wording import rows_used
 from engine.report.formats import Format, format_value
 from engine.report.tree import Layout, Node, Result, Section, Text
@@ -46,7 +47,7 @@ def present(analysis: RepeatedAnalysis, job: Job) -> Result:
         answer_nodes(analysis, statements),
         (answer_page(analysis, effect, job), models_page(analysis, [_questions(analysis)]), *closing),
         repeated_values(analysis),
-        rows_used(analysis.regression.selection),
+        rows_used(analysis.regression.selection, own_row_word(analysis.regression)),
         partial(slow_values, analysis),
         partial(manuscript.write, analysis),
         partial(r_script.write, analysis),

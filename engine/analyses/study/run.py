@@ -23,7 +23,9 @@ from engine.presenting.trial.extras import Extras, describe_baseline, without_gr
 from engine.presenting.values import Values, notice_values
 from engine.presenting.wording import notes_pages, texts
 from engine.report.formats import counted, ranged
+from engine.report.precision import precision
 from engine.report.tree import Node, Result, Text
+from engine.report.unit_words import units
 
 # More cells than this are shown a few at a time, so that drawing never outweighs fitting.
 MOST_REDRAWS = 24
@@ -89,7 +91,10 @@ def present(study: Study) -> Result:
     sizes = [found.n for _, found in study.fitted]
     span = ranged(sizes) if sizes else "No"
     filled = ", with gaps filled in" * bool(study.imputations)
-    rows = Text(f"{span} {'observations' if study.spec.weights else 'rows'} used for each outcome{filled}", "note")
+    word = precision().member if study.spec.subject else units("")
+    rows = Text(
+        f"{span} {word or ('observations' if study.spec.weights else 'rows')} used for each outcome{filled}", "note"
+    )
     statements = statements_of(study)
     answer: tuple[Node, ...] = (*texts(statements), *_beside_answer(notices))
     return Result(answer, tuple(pages), _values(study, notices), rows, card=card_of(study, statements))

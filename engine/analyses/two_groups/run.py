@@ -15,6 +15,7 @@ from engine.jobs import Job
 from engine.messages import ChangeSpec, Notice, OpenAnalysis
 from engine.presenting.checks.cautions import joined
 from engine.presenting.missing.regression import MissingValues
+from engine.presenting.nouns import own_row_word
 from engine.presenting.trial.extras import permutation_values
 from engine.presenting.values import Values, effect_values, headline_values, notice_values, row_values, term_values
 from engine.presenting.wording import notes_pages, rows_used, texts
@@ -44,7 +45,7 @@ def run(dataset: Dataset, spec: TwoGroupsSpec, job: Job) -> Result:
             *notes,
         ),
         _values(analysis, notices),
-        rows_used(analysis.regression.selection),
+        rows_used(analysis.regression.selection, own_row_word(analysis.regression)),
         slow_values=missing.values,
         manuscript=partial(manuscript.write, dataset, analysis, urgent),
         script=partial(r_script.write, dataset, analysis),

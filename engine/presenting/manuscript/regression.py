@@ -19,6 +19,7 @@ from engine.modelling.spec import RegressionSpec
 from engine.modelling.trial.baseline import allocation_of
 from engine.modelling.trial.screen import STAYS_BELOW
 from engine.presenting.manuscript.prose import Sentences, quoted, were
+from engine.presenting.nouns import own_row_word
 from engine.presenting.ties import clusters_counted, structure
 from engine.presenting.trial.extras import Extras
 from engine.presenting.wording import ratio_phrase
@@ -201,15 +202,15 @@ def extras_methods(extras: Iterable[Extras], cite: Citations) -> Sentences:
 
 def numbers_analysed(dataset: Dataset, spec: RegressionSpec, regression: Regression) -> Sentences:
     selection, group, sample = regression.selection, regression.group, regression.sample
-    unit = selection.unit
+    unit, word = selection.unit, own_row_word(regression)
     if selection.n_dropped:
-        everyone = counted(selection.n + selection.n_dropped, unit)
+        everyone = counted(selection.n + selection.n_dropped, unit, word)
         yield (
             f"Of {everyone}, {selection.n:,} were analysed and {selection.n_dropped:,} "
             f"{were(selection.n_dropped)} left out."
         )
     else:
-        yield f"All {counted(selection.n, unit)} were analysed."
+        yield f"All {counted(selection.n, unit, word)} were analysed."
     if spec.subject:
         whom = f'{sample.cluster_count:,} clusters of "{dataset[spec.subject].title}"'
         groupings = sample.random.groupings if sample.random else ()
@@ -221,7 +222,8 @@ def numbers_analysed(dataset: Dataset, spec: RegressionSpec, regression: Regress
         if sample.clusters is not None:
             clusters = (len(np.unique(sample.clusters[group.values == code])) for code in range(len(used)))
             sizes = [
-                f"{counted(n, unit)} from {clusters_counted(m, sample)}" for n, m in zip(used, clusters, strict=True)
+                f"{counted(n, unit, word)} from {clusters_counted(m, sample)}"
+                for n, m in zip(used, clusters, strict=True)
             ]
         parts = [
             f"{size} with {level_name(group, level)}" + (f" ({gone:,.0f} left out)" if selection.n_dropped else "")

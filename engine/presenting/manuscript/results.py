@@ -226,7 +226,8 @@ def _checks(modelled: Modelled) -> Sentences:
         yield f"Without adjustment for covariates, the ratio was {ratio_text(crude[0].log_ratio)}."
     ratios = [ratio_text(contrast.log_ratio) for contrast in usual if contrast.log_ratio]
     if modelled.headline.method.is_protocol and 0 < len(ratios) < MOST_GROUPS_TOLD:
-        yield f"The sensitivity analysis gave {'ratios' if ratios[1:] else 'a ratio'} of {every(ratios)}."
+        method = sentence_case(modelled.usual.method.phrase)
+        yield f"{method} gave {'ratios' if ratios[1:] else 'a ratio'} of {every(ratios)}."
 
 
 def _subgroups(modelled: Modelled, exhibits: Exhibits) -> Sentences:

@@ -10,6 +10,9 @@ from engine import VERSION
 from engine.analyses.registry import KINDS, parse_spec, run_analysis
 from engine.data.construct import dataset_from
 from engine.jobs import Job
+from engine.project import Analysis, Project
+from engine.project.drafts import chapter_of, project_draft
+from engine.report.export.registry import EXPORTERS
 from engine.report.export.report import Look
 from engine.report.plot import Band, Plot
 from engine.report.tree import Figures, Table, walk
@@ -124,3 +127,45 @@ def test_a_studys_methods_name_the_protocols_model_and_the_baselines_form(data):
     methods = " ".join(result.manuscript(Job()).supplement.methods)
     assert "protocol fixed the negative binomial model" in methods
     assert '"days" entered as log(x + 1)' in methods
+
+
+@pytest.mark.parametrize(
+    ("kind", "title"),
+    [("counts", "Observed and fitted"), ("two_groups", "Observed and fitted"), ("repeated", "Means over time")],
+)
+def test_a_report_prints_each_figure_once(data, draft_of, kind, title):
+    keys, project = {"kind": kind, **SPECS[kind]}, Project(data)
+    chapter = chapter_of(project, Analysis(parse_spec(keys)), "Trial", Job())
+    for draft in (draft_of(data, **keys), project_draft(project, "Project", [chapter], Job())):
+        tree = draft.report(Look(), draft.left_out_of(EXPORTERS["docx"])).tree
+        titles = [node.title for node in walk(tree) if isinstance(node, Plot)]
+        assert title in titles and sorted(titles) == sorted(set(titles))
+
+
+@pytest.mark.parametrize(
+    ("kind", "word"),
+    [
+        ("counts", "nests"),
+        ("two_groups", "nests"),
+        ("study", "nests"),
+        ("exposure_response", "nests"),
+        ("repeated", "rows"),
+    ],
+)
+def test_rows_are_counted_in_the_analysts_word_where_each_is_one_of_them(data, kind, word):
+    assert f" {word} used" in run(data, kind, unit="nests").rows.text
+
+
+@pytest.mark.parametrize(
+    ("title", "means", "opening"),
+    [
+        ("Falls", [4, 2], "With Drug, the number of Falls was "),
+        ("Alcohol use", [4, 2], "With Drug, the mean of Alcohol use was "),
+        ("falls", [4, 2, 1], "The number of falls differed between the 3 groups"),
+    ],
+)
+def test_the_answer_of_a_trial_is_a_sentence_whatever_the_outcome_is_called(title, means, opening):
+    arms = ["Control", "Drug", "Diet"][: len(means)]
+    data = dataset_from({title: np.random.default_rng(1).poisson(means * 50), "arm": arms * 50})
+    spec = parse_spec({"outcome": title, "group": "arm", "randomised": True, "models": ["poisson"]})
+    assert run_analysis(data, spec, Job()).glance.sentence.startswith(opening)
