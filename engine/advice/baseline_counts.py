@@ -56,9 +56,7 @@ def logged_notices(dataset: Dataset, spec: RegressionSpec, baselines: Iterable[s
     logged = [name for name in dict.fromkeys(baselines) if name and name in dataset and spec.forms.get(name) == "log1p"]
     if logged:
         titles = listed([f'"{dataset[name].title}"' for name in logged], 3)
-        taken = (
-            "is taken as a count at baseline, and enters" if len(logged) == 1 else "are counts at baseline, and enter"
-        )
+        taken = "is taken as a count, and enters" if len(logged) == 1 else "are taken as counts, and enter"
         straight = {name: form for name, form in spec.forms.items() if name not in logged}
         text = f"{titles} {taken} as log(x + 1), which usually gives more power than a straight line."
         yield Notice("baseline_logged", text, "info", (ChangeSpec("Use a straight line", {"forms": straight}),))

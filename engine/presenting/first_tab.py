@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from engine.report.plot import Plot
 from engine.report.tree import Layout, Node, Section
 
+FIRST_TAB = "summary"
+
 
 def first_tab(effect: Plot | None, fit: Plot | None, results: Iterable[Node | None]) -> Section:
     pictures = Section("pictures", "", tuple(filter(None, (effect, fit))), Layout.PAIR)
-    return Section("summary", "Answer", (pictures, *filter(None, results)), heading="The effect")
+    return Section(FIRST_TAB, "Answer", (pictures, *filter(None, results)), heading="The effect")

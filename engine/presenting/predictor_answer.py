@@ -13,7 +13,7 @@ from engine.modelling.findings import Finding
 from engine.modelling.headline import Headline
 from engine.modelling.regression import Regression
 from engine.presenting.group_answer import MOST_SENTENCES, headline_method, rate_scale
-from engine.presenting.nouns import size_phrase
+from engine.presenting.nouns import count_phrase, size_phrase
 from engine.presenting.strata import is_of_strata, strata_of
 from engine.presenting.wording import (
     P_HEADER,
@@ -45,10 +45,12 @@ def predictor_statements(
         key=lambda finding: finding.p or 0,
     )
     titles, outcome = [term_title(finding.term) for finding in clear or findings], regression.outcome
+    counted_phrase = f"rate of {outcome}" if regression.exposure else count_phrase(regression)
+    subject = f"The {counted_phrase}" if count_phrase(regression) else outcome
 
     def opening(named: str) -> Statement:
         return (
-            lead(f"{outcome} is associated with {named}")
+            lead(f"{subject} is associated with {named}")
             if clear
             else no_clear(f"association between {outcome} and {named}")
         )

@@ -1,6 +1,6 @@
 """All that could be exported from an item, an analysis or a project, before the analyst chooses among it."""
 
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -10,6 +10,7 @@ from engine.data.steps.saved import SavedValues
 from engine.jobs import Job
 from engine.messages import Notice, UserError
 from engine.modelling.spec import Spec
+from engine.presenting.first_tab import FIRST_TAB
 from engine.presenting.r.syntax import whole_script
 from engine.project.flow import rows_line
 from engine.project.project import Analysis, Project
@@ -167,17 +168,17 @@ def _section(project: Project, part: Chapter, job: Job) -> tuple[Section, Manusc
     answer = outcome.section("").children[0]
     written = written_parts(project, spec, outcome, job)
     pages = [replace(page, title=page.heading or page.title) for page in outcome.pages if page.key != PAGE]
-    pages = [*_without_previews(pages)]
+    pages = _without_previews(pages)
     whole = Section(part.analysis.id, part.title, (*warnings, answer, *written.opening, *pages, *written.closing))
     return relabelled(resolved(whole, job), spec.figure_text), written.manuscript
 
 
-def _without_previews(pages: Sequence[Section]) -> Iterator[Section]:
+def _without_previews(pages: Sequence[Section]) -> list[Section]:
     """The first tab shows in small some figures that a later page has in full."""
-    later = {node.title for page in pages[1:] for node in walk(page) if isinstance(node, Plot)}
-    for page in pages[:1]:
-        yield without_items(page, {node.key for node in walk(page) if isinstance(node, Plot) and node.title in later})
-    yield from pages[1:]
+    plots = {page.key: [node for node in walk(page) if isinstance(node, Plot)] for page in pages}
+    later = {plot.title for key, own in plots.items() if key != FIRST_TAB for plot in own}
+    repeated = {plot.key for plot in plots.get(FIRST_TAB, ()) if plot.title in later}
+    return [without_items(page, repeated) if page.key == FIRST_TAB else page for page in pages]
 
 
 def _script(parts: Sequence[Chapter], job: Job) -> str:

@@ -119,14 +119,14 @@ def test_a_reshape_for_a_copy_leaves_the_first_answer_alone(window, begin, idle)
 def test_a_per_protocol_analysis_leaves_the_other_alone_and_accounts_for_everyone(
     window, begin, idle, confirm, tmp_path
 ):
-    begin(predictors=["age"])
+    begin(predictors=["age"], unit="patients")
     window.sidebar.analysis_actions[1].trigger()
     step(window, "Who is analysed")
     click(field(window, "steps").choose)
     keep_adherent(dialog_in(window))
     type_into(dialog_in(window).name, "Per protocol", enter=False)
     confirm()
-    assert window.status.rows.text() == "Per protocol: 97 of 118 rows used (20 excluded, 1 left out)"
+    assert window.status.rows.text() == "Per protocol: 97 of 118 patients used (20 excluded, 1 left out)"
     dialog = open_export(window, idle)
     (flow,) = (node for node in walk(dialog.report.tree) if isinstance(node, Table) and node.key == "flow")
     assert [header.title for header in flow.headers] == ["", "Control", "Drug", "All"]
@@ -148,7 +148,7 @@ def test_a_per_protocol_analysis_leaves_the_other_alone_and_accounts_for_everyon
     press(window.status, "Show")
     assert window.data_panel.table.model.rowCount() == 1 and window.data_panel.table.model.index(0, 0).data() == "601"
     show(window, idle, 1)
-    assert window.status.rows.text() == "117 of 118 rows used (1 left out)"
+    assert window.status.rows.text() == "117 of 118 patients used (1 left out)"
     show(window, idle, 2)
     step(window, "Who is analysed")
     click(field(window, "steps").rows[0].remove)

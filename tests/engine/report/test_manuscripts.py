@@ -169,3 +169,9 @@ def test_the_answer_of_a_trial_is_a_sentence_whatever_the_outcome_is_called(titl
     data = dataset_from({title: np.random.default_rng(1).poisson(means * 50), "arm": arms * 50})
     spec = parse_spec({"outcome": title, "group": "arm", "randomised": True, "models": ["poisson"]})
     assert run_analysis(data, spec, Job()).glance.sentence.startswith(opening)
+
+
+def test_a_plural_outcome_is_not_the_subject_of_a_singular_verb():
+    data = dataset_from({"visits": np.random.default_rng(1).poisson([4, 2] * 50), "sex": ["female", "male"] * 50})
+    result = run_analysis(data, parse_spec({"outcome": "visits", "predictors": ["sex"], "models": ["poisson"]}), Job())
+    assert result.glance.sentence == "The number of visits is associated with sex"
