@@ -50,7 +50,7 @@ class SubgroupsField(TermsField):
 
     def __init__(self) -> None:
         question, help = "Could the effect differ between subgroups?", "An amount, such as age, is split at its median."
-        super().__init__("subgroup", question, help, rivals=("outcome", "group", "weights", "subject"))
+        super().__init__("subgroup", question, help, rivals=("outcome", "group", "exposure", "weights", "subject"))
 
     def refresh(self, state: State) -> None:
         super().refresh(replace(state, spec=state.spec.changed({self.key: state["subgroups"]})))

@@ -151,3 +151,10 @@ def test_a_studys_baseline_takes_a_form_and_keeps_it(window, idle, start):
     idle()
     terms = {each["term"] for each in values_shown(window)["analyses"][0]["models"]["poisson"]["coefficients"]}
     assert {"age", "log1p(drinks_bl)"} <= terms
+
+
+def test_the_time_at_risk_cannot_define_subgroups(window, start):
+    start(outcome="drinks", group="arm", exposure="days_followed", models=["poisson"])
+    step(window, "Trial")
+    enabled = {entry.name: entry.enabled for entry in field(window, "subgroup").list.entries}
+    assert enabled["age"] and not enabled["days_followed"]
