@@ -1,9 +1,10 @@
 """Sites and strata, which are adjusted for but are of no interest one by one."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from engine.advice.names import PLACE, STRATUM
 from engine.fitting.variables import Categorical, Term, Variable
+from engine.inference.coefficients import Coefficient
 from engine.modelling.regression import Regression
 from engine.report.formats import every
 
@@ -29,6 +30,13 @@ def strata_of(regression: Regression) -> list[Categorical]:
 def is_of_strata(term: Term | None, strata: Collection[Variable]) -> bool:
     """An interaction was asked for, so it is printed."""
     return bool(term and len(term) == 1 and term[0] in strata)
+
+
+def lacks_only_sites(regression: Regression, coefficients: Iterable[Coefficient]) -> bool:
+    """Among many sites, one without events is usual. It has no estimate, and changes none that is printed."""
+    many = [stratum for stratum in strata_of(regression) if len(stratum.levels) > MOST_LEVELS_PRINTED]
+    lost = [found.term for found in coefficients if found.term and found.estimate is None and not found.aliased]
+    return bool(lost) and all(is_of_strata(term, many) for term in lost)
 
 
 def strata_note(strata: Collection[Categorical]) -> str:

@@ -27,6 +27,7 @@ from engine.modelling.regression import Regression
 from engine.modelling.trial.protocol import Protocol, follow_protocol
 from engine.presenting.checks.cautions import AnswerChecks, joined
 from engine.presenting.missing.regression import MissingValues
+from engine.presenting.strata import lacks_only_sites
 from engine.presenting.survey import SurveyFacts
 from engine.presenting.trial.extras import Extras, extras_of
 from engine.presenting.trial.protocol import protocol_notices
@@ -82,7 +83,11 @@ class CountsAnalysis:
     def notices_of(self, fitted: Fitted | Failed) -> tuple[Notice, ...]:
         """Trouble in a model that is neither recommended nor the protocol's is only a note."""
         is_used = fitted is self.recommended or fitted.key == self.spec.protocol_model
-        return tuple(notice if is_used else replace(notice, level="info") for notice in fitted.notices)
+        is_routine = isinstance(fitted, Fitted) and lacks_only_sites(self.regression, fitted.coefficients)
+        return tuple(
+            notice if is_used and not (is_routine and notice.code == "separation") else replace(notice, level="info")
+            for notice in fitted.notices
+        )
 
     @cached_property
     def fitted(self) -> dict[str, Fitted]:

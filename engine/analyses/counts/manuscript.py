@@ -86,7 +86,7 @@ def modelled_of(analysis: CountsAnalysis) -> Modelled:
         analysis.usual,
         analysis.findings,
         analysis.extras,
-        (*cautions, *(named.notices if named else ())),
+        (*cautions, *(analysis.notices_of(named) if named else ())),
     )
 
 

@@ -87,7 +87,7 @@ def closing_pages(analysis: CountsAnalysis, *own: Section | None) -> list[Sectio
 
 def _urgent(analysis: CountsAnalysis) -> list[Notice]:
     """The cautions that stand beside the answer. Those that it has in other words already stay under Notes."""
-    of_best = analysis.recommended.notices if analysis.recommended else ()
+    of_best = analysis.notices_of(analysis.recommended) if analysis.recommended else ()
     is_said = {"sparse_sample": bool(analysis.extras.aside)}
     return [
         notice for notice in (*analysis.notices, *of_best) if notice.level != "info" and not is_said.get(notice.code)

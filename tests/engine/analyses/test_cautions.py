@@ -178,3 +178,14 @@ def test_a_large_block_of_zeros_at_one_value_is_separation(random, others):
     columns |= {name: random.normal(size=N) for name in others}
     fitted = run(columns, group=None, predictors=["accounts", *others], models=["zinb"]).values["models"]["zinb"]
     assert 'Every count is 0 where "accounts" is 0' in fitted["message"] and "adds nothing" not in fitted["message"]
+
+
+@pytest.mark.parametrize("empty", [0, 7])
+@pytest.mark.parametrize("protocol", [{}, {"protocol_model": "nb"}])
+def test_one_of_many_sites_without_events_is_a_note_and_no_limitation(random, empty, protocol):
+    site = np.arange(N) % 30
+    columns = {"y": random.negative_binomial(3, 0.5, N) * (site != empty), "site": [f"s{at:02}" for at in site]}
+    result = run(columns, predictors=["site"], models=["nb"], **protocol)
+    assert {notice["level"] for notice in result.values["notices"] if notice["code"] == "separation"} == {"info"}
+    assert "separat" not in " ".join(result.manuscript(Job()).limitations)
+    assert "separation" not in [notice.code for notice in result.glance.cautions]
