@@ -9,7 +9,8 @@ from engine.jobs import Job
 from engine.modelling.regression import Regression, prepare_regression
 from engine.modelling.spec import RegressionSpec
 
-MOST_ENTRIES = 32
+# Room for the largest study, whose outcomes are visited again for its checks and its report.
+MOST_ENTRIES = 256
 MOST_ROWS = 200_000
 
 _lock = threading.Lock()

@@ -64,3 +64,13 @@ def test_a_workbook_keeps_its_own_word_for_a_row(people):
     workbook = replace(people, line_word="row")
     title(run_analysis(people, parse_spec(keys), Job(), as_written=True))
     assert "row 5" in title(run_analysis(workbook, parse_spec(keys), Job(), as_written=True))
+
+
+def test_a_large_study_prepares_each_outcome_once(monkeypatch):
+    random, prepared, prepare = np.random.default_rng(1), [], cache.prepare_regression
+    columns = {f"y{number}": random.poisson(3, 30) for number in range(40)}
+    monkeypatch.setattr(cache, "_recent", {})
+    monkeypatch.setattr(cache, "prepare_regression", lambda *given: prepared.append(given[1]) or prepare(*given))
+    spec = parse_spec({"kind": "study", "outcomes": [{"outcome": name} for name in columns], "models": ["poisson"]})
+    run_analysis(dataset_from(columns), spec, Job(), as_written=True).all_values(Job())
+    assert prepared == list(columns)
