@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from engine.jobs import Job
 from engine.messages import Notice, UserError
 from engine.modelling.cache import cached
 from engine.modelling.missing.imputation import Imputation, drawn_enough
+from engine.parallel import in_parallel
 
 # The paper gives no number for a large sample, and names 30% as a prevalence that is too high.
 PAPER_LARGE_SAMPLE = 1_000
@@ -97,9 +99,11 @@ def stages(dataset: Dataset, spec: ExposureResponseSpec, job: Job) -> Iterator[R
     )
     yield analysis
     validations = {}
-    for done, (key, model) in enumerate(models.items(), len(keys) + 1):
-        job.progress("Cross-validating", done, steps)
-        validations[key] = modeller.validation(model, job)
+    job.progress("Cross-validating", len(keys) + 1, steps)
+    found = in_parallel(partial(modeller.validation, job=job), models.values(), job)
+    for key, validation in zip(models, found, strict=True):
+        validations[key] = validation
+        job.progress("Cross-validating", len(keys) + 1 + len(validations), steps)
     yield replace(analysis, validations=validations)
 
 

@@ -13,10 +13,11 @@ from engine.inference.pairs import MOST_LEVELS_IN_PAIRS, compare_pairs, places_t
 from engine.inference.quantity import Quantity
 from engine.jobs import Job
 from engine.modelling.points import PredictionGrid, levels_of, points_of
+from engine.modelling.terms import MANY_CATEGORIES
 from engine.presenting.predictions.setting import Predicted, Predicting
 from engine.presenting.survey import LINEARISED_NOTE
 from engine.presenting.wording import P_HEADER, interval_cells, interval_headers, interval_name
-from engine.report.formats import Format
+from engine.report.formats import Format, listed
 from engine.report.plot import Axis, Band, Intervals, Line, Mark, Plot, Series
 from engine.report.tree import Header, Node, Row, Table, Text
 
@@ -130,9 +131,11 @@ def _contrasts(
 
 def joint_tests(setting: Predicting, quantity: Predicted, job: Job) -> tuple[Node, ...]:
     """For each factor, whether all of its levels have the same prediction."""
-    inference, rows = setting.source.inference, []
+    inference, rows, untested = setting.source.inference, [], []
     for variable in setting.variables:
-        if levels := levels_of(variable):
+        if (levels := levels_of(variable)) and len(levels.values) > MANY_CATEGORIES:
+            untested.append(variable.title)
+        elif levels:
             averages = _averages(setting, quantity.measure, variable.name, levels, job)
             test = inference.all_equal(_comparable(inference, quantity.measure, averages))
             rows.append(Row((variable.title, *((test.statistic, test.df, test.p) if test else (None,) * 3))))
@@ -145,5 +148,7 @@ def joint_tests(setting: Predicting, quantity: Predicted, job: Job) -> tuple[Nod
         P_HEADER,
     )
     note = "Do the levels differ at all? A small p says that they do (Wald tests of the average predictions)."
+    if untested:
+        note += f" Left out, for having over {MANY_CATEGORIES} levels: {listed(untested)}."
     title = f"Joint tests: {quantity.title}"
     return (Table(f"joint_{quantity.key}", title, headers, tuple(rows), (note,)),)

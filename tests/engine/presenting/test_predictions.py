@@ -117,3 +117,9 @@ def test_fractions_give_means_alone_and_stale_choices_give_way(trial):
 
 def test_intervals_for_predicted_means_cover():
     assert 0.93 <= coverage("nb", replicates=400, measures=("mean",))["mean"].mean() <= 0.97
+
+
+def test_a_factor_with_very_many_levels_has_no_joint_test(trial):
+    clinics = np.char.add("c", (np.arange(400) % 31).astype(str))
+    table = page({**trial, "clinic": clinics}, predictors=["site", "clinic"], models=["nb"])["joint_mean"]
+    assert [row.cells[0] for row in table.rows] == ["site"] and table.notes[0].endswith("over 30 levels: clinic.")
