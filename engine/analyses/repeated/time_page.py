@@ -53,13 +53,15 @@ class TimePage:
         gees = [key for key in (CORRECTED_GEE, GEE) if key in analysis.fitted]
         trusted = [*([analysis.described_by.key] if analysis.described_by else []), *gees[:1]]
         effects, changes = self._tables(HEADLINE, "", analysis.courses[HEADLINE].scales["overall"])
-        course = self
+        course, picture = self, self.means_plot(HEADLINE, "")
         if (whole := analysis.unadjusted) and whole.layout.visits:
             course = TimePage(whole, whole.layout.visits)
             changes = course.changes_table()
+            # A key of its own, or a report would take it for the manuscript's figure of the later visits.
+            picture = replace(course.means_plot(HEADLINE, ", from the baseline"), key="whole_course")
             effects = effects and replace(effects, notes=(f"Adjusted for {baseline_name(analysis.layout)}.",))
         nodes = (
-            course.means_plot(HEADLINE, ""),
+            picture,
             effects,
             changes,
             self._tests_table("", [HEADLINE, *trusted]),
