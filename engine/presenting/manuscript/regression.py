@@ -242,7 +242,7 @@ def distribution(regression: Regression) -> str:
     zeros = format_value(sample.zero_share, Format.PERCENT)
     return (
         f'"{regression.outcome}" had a mean of {mean} and a variance of {variance}, and {zeros} of its values '
-        f"were zero."
+        f"were zero{', among those with complete data' * bool(regression.imputed)}."
     )
 
 

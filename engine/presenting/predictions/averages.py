@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, totals_by
 from engine.fitting.variables import Variable
 from engine.inference.estimates import exponentiated
 from engine.inference.inference import Inference
@@ -29,6 +29,11 @@ def _averages(setting: Predicting, measure: Measure, name: str, points: Predicti
         job.progress("Predicting", len(found), len(points.values))
         average = partial(inference.average, {name: value} if name else {}, job, measure)
         found.append(setting.regression.remember((inference, measure, name, value), average))
+    sample = setting.regression.sample
+    if name and not sample.sampling.are_totals and (categories := setting.regression.variables[name].categories):
+        # What is predicted for a level that one person holds is that person's own count.
+        sizes = totals_by(categories.values, sample.copies, len(found))
+        return [each if size > 1 else each * np.nan for each, size in zip(found, sizes, strict=True)]
     return found
 
 
@@ -89,7 +94,7 @@ def _table(setting: Predicting, quantity: Predicted, points: PredictionGrid, pre
     if setting.regression.exposure and not isinstance(quantity.measure, Mean):
         notes.append(f'Each row keeps its own "{setting.regression.exposure}".')
     if np.isnan(predicted).any():
-        notes.append("A dash marks what the data cannot estimate, as where there were no events or no such rows.")
+        notes.append("A dash marks what the data cannot estimate, as where there were no events, or only one row.")
     return Table(f"predictions_{quantity.key}", f"Predictions: {quantity.title}", headers, rows, tuple(notes))
 
 

@@ -14,9 +14,9 @@ from engine.report.plot import Plot
 from engine.report.tree import Table, walk
 
 
-def page(columns, **keys):
+def page(columns, as_written=False, **keys):
     """The tables and plots of the Predictions page, by key."""
-    result = run_analysis(dataset_from(columns), parse_spec({"outcome": "y", **keys}), Job())
+    result = run_analysis(dataset_from(columns), parse_spec({"outcome": "y", **keys}), Job(), as_written)
     section = next(each for each in result.pages if each.key == "predictions")
     return {node.key: node for node in walk(section, Job()) if isinstance(node, Table | Plot)}
 
@@ -123,3 +123,11 @@ def test_a_factor_with_very_many_levels_has_no_joint_test(trial):
     clinics = np.char.add("c", (np.arange(400) % 31).astype(str))
     table = page({**trial, "clinic": clinics}, predictors=["site", "clinic"], models=["nb"])["joint_mean"]
     assert [row.cells[0] for row in table.rows] == ["site"] and table.notes[0].endswith("over 30 levels: clinic.")
+
+
+def test_nothing_is_predicted_for_a_level_that_one_person_holds():
+    y = [*np.random.default_rng(0).poisson(3, 60), 187]
+    found = page({"y": y, "ward": [*"AB" * 30, "C"]}, predictors=["ward"], models=["poisson"], as_written=True)
+    means, contrasts = numbers(found["predictions_mean"]), numbers(found["contrasts_mean"])
+    assert means[:2, 0] == pytest.approx([np.mean(y[0:60:2]), np.mean(y[1:60:2])]) and np.isnan(means[2]).all()
+    assert np.isfinite(contrasts[0]).all() and np.isnan(contrasts[1:]).all()
