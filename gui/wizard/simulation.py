@@ -108,7 +108,6 @@ _DISPERSIONS = {
     "k": ("k or alpha", "The variance is mean + k × mean², as in SAS, Stata and most trials."),
     "theta": ("Theta or size", "The variance is mean + mean² / theta, as in R."),
 }
-_CAUTIOUS_ICC = 0.05
 _DROPOUTS = {
     "time": ("Their count until they leave", "As with events that are recorded as they happen."),
     "nothing": ("Nothing", "As with a count that is asked for at the end."),
@@ -212,17 +211,6 @@ def _effect_summary(state: State) -> str:
     return f"Ratio {state['ratio']:g}" + ("" if zeros is None else f", {stated_percent(zeros)} always zero")
 
 
-class _ClusterSizeField(TypedField):
-    """A correlation left at 0 would plan too small a trial, so new clusters start with a cautious one."""
-
-    def __init__(self) -> None:
-        super().__init__("cluster_size", "People in each cluster", "If whole clinics or schools are randomised.")
-
-    def change(self, value: object, also: Mapping[str, object] | None = None) -> None:
-        are_new = self.state[self.key] == 1 != value and not self.state["icc"]
-        super().change(value, {"icc": _CAUTIOUS_ICC} if are_new else also)
-
-
 def _study() -> list[Field]:
     return [
         TypedField("power", "What power do you want?", "The chance of finding the effect if it is real.", share=True),
@@ -233,7 +221,7 @@ def _study() -> list[Field]:
             lambda state: bool(state["dropout"]) and state["method"] in RATE_METHODS
         ),
         MoreOptions(
-            _ClusterSizeField(),
+            TypedField("cluster_size", "People in each cluster", "If whole clinics or schools are randomised."),
             TypedField("icc", "Correlation within a cluster (ICC)", "Often from 0.01 to 0.05.").only_when(
                 lambda state: state["cluster_size"] > 1
             ),

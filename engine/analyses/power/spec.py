@@ -47,7 +47,8 @@ class PowerSpec(TwoGroupStudies):
     dropouts_give: Literal["time", "nothing"] = "time"
     margin: float | None = None
     cluster_size: int = 1
-    icc: float = 0.0
+    # It counts only with clusters, where 0 would plan too small a trial.
+    icc: float = 0.05
     power: float = 0.8
     method: str = "headline"
     methods: tuple[str, ...] | None = None
