@@ -215,7 +215,7 @@ class ExportDialog(QDialog):
         else:
             text = f"About {counted(len(contents), 'page')}." if self._paper.isVisible() else ""
             text += " Figures are left out." if exporter.suffix == ".tex" else ""
-        self.summary.setText(text + (" Cautions are always included." if self._sections.isVisible() else ""))
+        self.summary.setText(text + (" Cautions about the conclusion always stay." * self._sections.isVisible()))
 
     def _refuse(self, error: UserError) -> None:
         self._refuse_for_now(error.notice.in_full)

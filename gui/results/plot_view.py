@@ -161,4 +161,4 @@ class PairedPlotView(PlotView):
 
     def _fit(self) -> None:
         """The drawing gives way to a longer legend, so that the two plots keep one base line."""
-        self.setFixedHeight(min(max(self.context.room - 125, 270), 460))
+        self.setFixedHeight(min(max(self.context.room - 160, 270), 460))
