@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from pydantic_core import to_json
@@ -12,7 +13,7 @@ from engine.analyses.registry import KINDS, answered, reads_data, run_analysis
 from engine.data.dataset import Dataset
 from engine.jobs import Job
 from engine.modelling.spec import REPORTING_KEYS, Spec
-from engine.report.tree import Result
+from engine.report.tree import Result, Text
 
 Kept = Mapping[str, Any]
 
@@ -27,7 +28,11 @@ def recall(dataset: Dataset | None, spec: Spec, kept: Kept | None, job: Job, as_
     """The kept result, provided that it came from this very spec and these data."""
     if not kept or not KINDS[spec.kind].waits or kept.get("stamp") != _stamp(dataset, spec, kept.get("values")):
         return None
-    return _present(dataset, spec, kept["values"], job, as_written)
+    result = _present(dataset, spec, kept["values"], job, as_written)
+    if (version := kept.get("version")) == VERSION:
+        return result
+    made = Text(f"These figures were simulated by Countwise {version}, and are shown as they were saved.", "note")
+    return replace(result, answer=(*result.answer, made))
 
 
 def preview(dataset: Dataset | None, spec: Spec, job: Job) -> Result:

@@ -158,7 +158,9 @@ def test_format_1_keeps_every_kind_of_analysis_and_its_simulations():
     assert len({analysis.spec.kind for analysis in project.analyses}) == 9
     kept = [analysis for analysis in project.analyses if analysis.results]
     assert len(kept) == 4
-    assert all(recall(project.data, each.spec, each.results, Job()).answer for each in kept)
+    for each in kept:
+        *answer, note = recall(project.data, each.spec, each.results, Job()).answer
+        assert answer and "simulated by Countwise 0.1.0" in note.text
 
 
 def test_a_member_larger_than_its_rows_allow_is_not_unpacked(tmp_path, monkeypatch):
