@@ -129,6 +129,7 @@ def test_zeros_that_stand_in_for_every_formula_are_not_values(read, cells, value
     assert ("n" in reading.dataset.declared.unsaved_formulas) == (not any(shown))
 
 
+# These and the locked files below hold made-up data, saved by LibreOffice.
 @pytest.mark.parametrize("name", ["shifts.xlsx", "shifts.xls", "shifts.ods"])
 def test_durations_merged_cells_and_hidden_rows_in_each_kind_of_workbook(read, cells, name):
     """Made-up data saved by LibreOffice: the same days as [h]:mm, h:mm and mm:ss; A2:A3 merged; row 4 hidden."""
