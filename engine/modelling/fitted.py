@@ -155,7 +155,7 @@ def described(
     job: Job,
 ) -> Fitted:
     fit, found, groups = inference.fit, coefficients(inference), group_numbers(regression)
-    largest = max(FEWEST_FREQUENCIES, bins.count - 2 if bins.width == 1 else 0)
+    largest = max(FEWEST_FREQUENCIES, bins.count - 2 + bins.ends_at_ceiling if bins.width == 1 else 0)
     frequencies = expected_frequencies(fit, largest, groups, job)
     return Fitted(
         key,
