@@ -47,6 +47,8 @@ from tests.gui.every_kind import columns, project_starting_with
 from tests.gui.monkey.hands import within_reach
 from tests.gui.monkey.pace import Pace, deliver
 
+pytestmark = pytest.mark.random_actions
+
 ACTIONS, DETOUR = 2000, 35
 SEED = os.environ.get("MONKEY_SEED", "1")
 # The checks of its job after which long work is cancelled.
