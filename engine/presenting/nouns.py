@@ -50,3 +50,8 @@ def size_phrase(regression: Regression) -> str:
     if sample.sampling.are_totals:
         return counted(float(sample.weights @ sample.outcome), "event")
     return f"n = {regression.selection.n:,}"
+
+
+def among_complete(regression: Regression) -> str:
+    """Descriptions are of the complete rows, even where the answer is imputed."""
+    return ", among those with complete data" * bool(regression.imputed)

@@ -19,7 +19,7 @@ from engine.modelling.spec import RegressionSpec
 from engine.modelling.trial.baseline import allocation_of
 from engine.modelling.trial.screen import STAYS_BELOW
 from engine.presenting.manuscript.prose import Sentences, quoted, were
-from engine.presenting.nouns import own_row_word
+from engine.presenting.nouns import among_complete, own_row_word
 from engine.presenting.ties import clusters_counted, structure
 from engine.presenting.trial.extras import Extras
 from engine.presenting.wording import ratio_phrase
@@ -242,7 +242,7 @@ def distribution(regression: Regression) -> str:
     zeros = format_value(sample.zero_share, Format.PERCENT)
     return (
         f'"{regression.outcome}" had a mean of {mean} and a variance of {variance}, and {zeros} of its values '
-        f"were zero{', among those with complete data' * bool(regression.imputed)}."
+        f"were zero{among_complete(regression)}."
     )
 
 

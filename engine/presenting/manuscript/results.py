@@ -16,7 +16,7 @@ from engine.presenting.group_answer import GroupAnswer, difference_style, rate_s
 from engine.presenting.manuscript.exhibits import Exhibits
 from engine.presenting.manuscript.modelled import Modelled
 from engine.presenting.manuscript.prose import Sentences, pointing, were
-from engine.presenting.nouns import cluster_word, count_phrase, row_word, size_phrase
+from engine.presenting.nouns import among_complete, cluster_word, count_phrase, row_word, size_phrase
 from engine.presenting.predictor_answer import overall_level
 from engine.presenting.strata import is_of_strata, strata_of
 from engine.presenting.trial.results_table import time_at_risk, time_style
@@ -116,14 +116,10 @@ def _mean_sd(regression: Regression, rows: np.ndarray | slice = slice(None)) -> 
     return f"{mean} (SD {spread})"
 
 
-def _among(regression: Regression) -> str:
-    return ", among those with complete data" * bool(regression.imputed)
-
-
 def _distribution(regression: Regression) -> str:
     zeros = format_value(regression.sample.zero_share, Format.PERCENT)
     mean = f"{sentence_case(_mean(regression))} was {_mean_sd(regression)}"
-    return f"{mean}, and {zeros} of the counts were zero{_among(regression)}."
+    return f"{mean}, and {zeros} of the counts were zero{among_complete(regression)}."
 
 
 def _in_unit(regression: Regression) -> str:
@@ -141,7 +137,7 @@ def _observed(groups: GroupAnswer, places: list[str]) -> str:
         return f"Across the {len(places)} groups, {_measure(regression)} ranged from {span}{_in_unit(regression)}."
     if not regression.exposure:
         means = [f"{_mean_sd(regression, groups.group.values == at)} {place}" for at, place in enumerate(places)]
-        return f"{sentence_case(_measure(regression))} was {every(means)}{_among(regression)}."
+        return f"{sentence_case(_measure(regression))} was {every(means)}{among_complete(regression)}."
     times, weighted = time_at_risk(groups), "weighted, " * bool(regression.sample.survey)
     parts: list[str] = []
     for place, events, time, level in zip(places, groups.totals.events.tolist(), times, levels.tolist(), strict=True):
