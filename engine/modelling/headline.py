@@ -63,6 +63,10 @@ class GroupTotals:
         """Whether a level's events come mostly from a few units. Even counts have as many effective events as units."""
         return self.effective_events < np.minimum(FEW_EFFECTIVE_EVENTS, UNEVEN * self.units)
 
+    def are_of_one(self, sample: Sample) -> Flags:
+        """Whether a level's figures would be a single person's."""
+        return (self.units < 2) & (not sample.sampling.are_totals)
+
     @property
     def observed_means(self) -> Floats:
         """Each level's events, for the time at risk of the average observation. A survey's are weighted."""

@@ -93,8 +93,7 @@ class GroupAnswer:
 
     @property
     def is_one_alone(self) -> Flags:
-        """By group: whether its figures would be a single person's."""
-        return (self.totals.units < 2) & (not self.regression.sample.sampling.are_totals)
+        return self.totals.are_of_one(self.regression.sample)
 
     @property
     def _reference(self) -> str:

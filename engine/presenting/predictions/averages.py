@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from engine.arrays import Floats, totals_by
+from engine.arrays import Floats
 from engine.fitting.variables import Variable
 from engine.inference.estimates import exponentiated
 from engine.inference.inference import Inference
@@ -12,6 +12,7 @@ from engine.inference.measures import Mean, Measure
 from engine.inference.pairs import MOST_LEVELS_IN_PAIRS, compare_pairs, places_to_compare
 from engine.inference.quantity import Quantity
 from engine.jobs import Job
+from engine.modelling.headline import group_totals
 from engine.modelling.points import PredictionGrid, levels_of, points_of
 from engine.modelling.terms import MANY_CATEGORIES
 from engine.presenting.predictions.setting import Predicted, Predicting
@@ -30,10 +31,10 @@ def _averages(setting: Predicting, measure: Measure, name: str, points: Predicti
         average = partial(inference.average, {name: value} if name else {}, job, measure)
         found.append(setting.regression.remember((inference, measure, name, value), average))
     sample = setting.regression.sample
-    if name and not sample.sampling.are_totals and (categories := setting.regression.variables[name].categories):
+    if name and (categories := setting.regression.variables[name].categories):
         # What is predicted for a level that one person holds is that person's own count.
-        sizes = totals_by(categories.values, sample.copies, len(found))
-        return [each if size > 1 else each * np.nan for each, size in zip(found, sizes, strict=True)]
+        alone = np.flatnonzero(group_totals(sample, categories).are_of_one(sample))
+        return [each * np.nan if level in alone else each for level, each in enumerate(found)]
     return found
 
 
@@ -94,7 +95,7 @@ def _table(setting: Predicting, quantity: Predicted, points: PredictionGrid, pre
     if setting.regression.exposure and not isinstance(quantity.measure, Mean):
         notes.append(f'Each row keeps its own "{setting.regression.exposure}".')
     if np.isnan(predicted).any():
-        notes.append("A dash marks what the data cannot estimate, as where there were no events, or only one row.")
+        notes.append("A dash marks what the data cannot estimate, as with no events, or only one row or subject.")
     return Table(f"predictions_{quantity.key}", f"Predictions: {quantity.title}", headers, rows, tuple(notes))
 
 

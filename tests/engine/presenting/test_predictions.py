@@ -131,3 +131,11 @@ def test_nothing_is_predicted_for_a_level_that_one_person_holds():
     means, contrasts = numbers(found["predictions_mean"]), numbers(found["contrasts_mean"])
     assert means[:2, 0] == pytest.approx([np.mean(y[0:60:2]), np.mean(y[1:60:2])]) and np.isnan(means[2]).all()
     assert np.isfinite(contrasts[0]).all() and np.isnan(contrasts[1:]).all()
+
+
+def test_nor_for_a_level_that_holds_one_persons_visits():
+    y, person = [*np.random.default_rng(0).poisson(3, 60), 180, 187, 194], np.arange(63) // 3
+    columns = {"y": y, "person": person, "ward": np.where(person == 20, "C", np.where(person % 2, "B", "A"))}
+    found = page(columns, predictors=["ward"], subject="person", models=["poisson"], as_written=True)
+    means = numbers(found["predictions_mean"])
+    assert np.isfinite(means[:2]).all() and np.isnan(means[2]).all()
