@@ -12,10 +12,11 @@ import numpy as np
 from engine.analyses.own_data.study import OwnStudy
 from engine.analyses.simulation.tables import tabulate
 from engine.arrays import Flags, Floats, Integers
-from engine.families.base import COUNT, DISPERSION
-from engine.families.negative_binomial import without_gamma_terms
+from engine.families.base import COUNT, Family
+from engine.families.negative_binomial import NegativeBinomial
+from engine.families.poisson import Poisson
+from engine.fitting.batched import Batch, BatchedLikelihood, GammaTerms, weighted_products
 from engine.fitting.fitter import TIE
-from engine.fitting.newton import Optima, maximise
 from engine.inference.covariance import Covariance
 from engine.inference.leave_one_out import poisson_leave_one_out
 from engine.jobs import Job
@@ -55,7 +56,13 @@ class BatchedTests:
         self._by_group = np.array([sample.count_design.basis_at(slice(None), setting).T for setting in settings])
         self._design = self._by_group[labels, np.arange(len(sample))]
         self._outcomes, self._offset, self._job = outcomes, sample.offset, job
-        self._noise = 1e-15 * float((outcomes * np.log1p(outcomes) + 10).sum(axis=1).max())
+        tables, noise = (
+            tabulate(outcomes, outcomes[:, :0]),
+            1e-15 * (outcomes * np.log1p(outcomes) + 10).sum(axis=1).max(),
+        )
+        self._batch = Batch(
+            outcomes, np.ones_like(outcomes), sample.offset, GammaTerms(tables.values, tables.pooled), noise
+        )
 
     def p(self, key: str) -> Floats:
         """Tests that the groups' overall means are equal."""
@@ -65,7 +72,7 @@ class BatchedTests:
             influence, residuals = self._design @ fits.covariance, self._outcomes - self._means
             leverage = self._means * np.einsum("snp,snp->sn", influence, self._design)
             regular = regular & (leverage.max(axis=1) < MOST_LEVERAGE)
-            covariance = Covariance(_weighted_squares(influence, residuals**2 / (1 - 1 / rows)))
+            covariance = Covariance(weighted_products(influence, influence, residuals**2 / (1 - 1 / rows)))
         if key == "headline":
             basis, outcomes = self._design.swapaxes(1, 2), self._outcomes
             covariance = poisson_leave_one_out(
@@ -77,69 +84,31 @@ class BatchedTests:
         log_ratios, gradients = np.log(totals[1:] / totals[0]).T, (gradients[1:] - gradients[0]).swapaxes(0, 1)
         return np.where(regular, covariance.wald_test(log_ratios, gradients)[1], np.nan)
 
-    def _log_means(self, design: Floats, parameters: Floats) -> Floats:
-        self._job.check()
-        return np.asarray((design @ parameters[..., np.newaxis])[..., 0] + self._offset)
-
     @cached_property
     def _means(self) -> Floats:
-        return np.exp(self._log_means(self._design, self._poisson.parameters))
+        return np.exp(np.einsum("snp,sp->sn", self._design, self._poisson.parameters) + self._offset)
 
     @cached_property
     def _poisson(self) -> _Fits:
-        def objective(points: Floats, active: Integers) -> tuple[Floats, Floats, Floats]:
-            design, outcomes = self._design[active], self._outcomes[active]
-            log_means = self._log_means(design, points)
-            means = np.exp(log_means)
-            value = (outcomes * log_means - means).sum(axis=1)
-            return value, _weighted_sums(design, outcomes - means), -_weighted_squares(design, means)
-
-        size = self._design.shape[2]
-        starts = np.zeros((len(self._design), size))
+        starts = np.zeros_like(self._design[:, 0])
         starts[:, 0] = np.log(np.maximum(self._outcomes.sum(axis=1), 1e-3) / np.exp(self._offset).sum())
-        return _fits_at(maximise(objective, starts, self._noise), size)
+        return self._fitted(Poisson(), starts)
 
     @cached_property
     def _nb(self) -> _Fits:
-        poisson, size = self._poisson, self._design.shape[2]
-        tables = tabulate(self._outcomes, self._outcomes[:, :0])
-
-        def objective(points: Floats, active: Integers) -> tuple[Floats, Floats, Floats]:
-            design, log_alpha = self._design[active], points[:, size:]
-            linear = {COUNT: self._log_means(design, points[:, :size]), DISPERSION: log_alpha}
-            value, first, second = without_gamma_terms(self._outcomes[active], linear)
-            term, slope, curve = tables.gamma_terms(active, np.exp(log_alpha))
-            hessian = np.empty((len(points), size + 1, size + 1))
-            hessian[:, :size, :size] = _weighted_squares(design, second[COUNT, COUNT])
-            hessian[:, size, :size] = hessian[:, :size, size] = _weighted_sums(design, second[COUNT, DISPERSION])
-            hessian[:, size, size] = second[DISPERSION, DISPERSION].sum(axis=1) + curve
-            gradient = np.column_stack([_weighted_sums(design, first[COUNT]), first[DISPERSION].sum(axis=1) + slope])
-            return value.sum(axis=1) + term, gradient, hessian
-
+        poisson = self._poisson
         excess = ((self._outcomes - self._means) ** 2 - self._means).sum(axis=1) / (self._means**2).sum(axis=1)
-        optima = maximise(
-            objective, np.column_stack([poisson.parameters, np.log(np.clip(excess, 0.05, 5))]), self._noise
-        )
-        fits = _fits_at(optima, size)
-        at_limit = fits.loglik <= poisson.loglik + TIE + 10 * self._noise
-        fits.parameters[at_limit], fits.covariance[at_limit] = (
-            poisson.parameters[at_limit],
-            poisson.covariance[at_limit],
-        )
+        fits = self._fitted(NegativeBinomial(), np.column_stack([poisson.parameters, np.log(np.clip(excess, 0.05, 5))]))
+        at_limit = fits.loglik <= poisson.loglik + TIE + 10 * self._batch.noise
+        fits.parameters[at_limit] = poisson.parameters[at_limit]
+        fits.covariance[at_limit] = poisson.covariance[at_limit]
         fits.regular[:] = (fits.regular | at_limit) & poisson.regular
         return fits
 
-
-def _fits_at(optima: Optima, size: int) -> _Fits:
-    regular = optima.converged & (np.linalg.eigvalsh(-optima.hessians)[:, 0] > LEAST_INFORMATION)
-    covariance = np.zeros_like(optima.hessians)
-    covariance[regular] = np.linalg.inv(-optima.hessians[regular])
-    return _Fits(optima.points[:, :size], optima.values, covariance[:, :size, :size], regular)
-
-
-def _weighted_sums(design: Floats, weights: Floats) -> Floats:
-    return (weights[:, np.newaxis] @ design)[:, 0]
-
-
-def _weighted_squares(design: Floats, weights: Floats) -> Floats:
-    return (design * weights[..., np.newaxis]).swapaxes(1, 2) @ design
+    def _fitted(self, family: Family, starts: Floats) -> _Fits:
+        likelihood, size = BatchedLikelihood(family, self._batch, {COUNT: self._design}), self._design.shape[2]
+        optima = likelihood.maximise(starts, np.arange(len(starts)), self._job)
+        regular = optima.converged & (np.linalg.eigvalsh(-optima.hessians)[:, 0] > LEAST_INFORMATION)
+        covariance = np.zeros_like(optima.hessians)
+        covariance[regular] = np.linalg.inv(-optima.hessians[regular])
+        return _Fits(optima.points[:, :size], optima.values, covariance[:, :size, :size], regular)

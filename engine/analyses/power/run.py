@@ -8,7 +8,6 @@ from scipy import special
 from engine.analyses.power.curve import Size, probit, size_for
 from engine.analyses.power.pages import present_plan
 from engine.analyses.power.plan import Plan, plan_of
-from engine.analyses.power.rates import rate_p_values
 from engine.analyses.power.spec import PowerSpec
 from engine.analyses.simulation.batches import Experiment, Key
 from engine.analyses.simulation.rates import Rate
@@ -35,8 +34,7 @@ class _SizeSearch:
     def __init__(self, plan: Plan, job: Job) -> None:
         self._plan, self._spec, self._job = plan, plan.spec, job
         self._experiment = Experiment(plan.spec.chosen_methods, plan.spec.level, plan.spec.replicates, plan.spec.seed)
-        if plan.spec.compares_rates:
-            self._experiment = replace(self._experiment, tests=rate_p_values)
+
         self._rates: dict[Key, dict[str, Rate]] = {}
         self._size: Size | None = None
         self._live = Live(job, lambda: present_plan(plan, self._values()))
@@ -69,7 +67,8 @@ class _SizeSearch:
             self._job.progress("Looking for the size", 0, 0)
             if problem := shuffling_problem([spec.method], sum(spec.sizes(n))):
                 raise UserError("bad_method", problem)
-            rate = experiment.rates({(SCOUTING, step): self._plan.scenario(n)}, self._job)[SCOUTING, step][spec.method]
+            *_, (rates, _) = experiment.tallies({(SCOUTING, step): self._plan.scenario(n)}, self._job)
+            rate = rates[SCOUTING, step][spec.method]
             factor = ((critical + special.ndtri(spec.power)) / max(critical + probit(rate), 0.1)) ** 2
             if n == MOST_PER_GROUP and factor > 1.15:
                 raise self._out_of_reach(n)

@@ -1,15 +1,14 @@
 """Runs scenarios a batch of studies at a time, keeping only the tallies."""
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from engine.analyses.simulation.rates import Rate
 from engine.analyses.simulation.table_tests import p_values
-from engine.analyses.simulation.tables import Scenario, Tables
-from engine.arrays import Floats
+from engine.analyses.simulation.tables import Scenario
 from engine.jobs import Job
 from engine.parallel import in_parallel
 
@@ -29,7 +28,6 @@ class Experiment:
     replicates: int
     seed: int
     workers: int | None = None
-    tests: Callable[[Tables, Sequence[str], float, np.random.Generator, Job], Floats] = p_values
 
     def tallies(self, scenarios: Mapping[Key, Scenario], job: Job) -> Iterator[tuple[Rates, int]]:
         """The rates so far and the number of studies done, after each batch. The scenarios advance together."""
@@ -38,8 +36,8 @@ class Experiment:
         def work(batch: tuple[Key, int, int]) -> tuple[Key, list[Rate]]:
             key, number, studies = batch
             random = np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=(*key, number)))
-            p = self.tests(scenarios[key].draw(studies, random), self.methods, self.level, random, job)
-            return key, [Rate.of(p_values, self.level) for p_values in p]
+            p = p_values(scenarios[key].draw(studies, random), self.methods, self.level, random, job)
+            return key, [Rate.of(of_method, self.level) for of_method in p]
 
         done = 0
         for key, found in in_parallel(work, self._batches(scenarios), job, self.workers):
@@ -47,12 +45,6 @@ class Experiment:
                 rates[key][method] += rate
             done += found[0].replicates
             yield rates, done
-
-    def rates(self, scenarios: Mapping[Key, Scenario], job: Job) -> Rates:
-        latest: Rates = {}
-        for rates, _ in self.tallies(scenarios, job):
-            latest = rates
-        return latest
 
     def _batches(self, scenarios: Mapping[Key, Scenario]) -> Iterator[tuple[Key, int, int]]:
         left = dict.fromkeys(scenarios, self.replicates)

@@ -1,20 +1,23 @@
 """Each method's p-value for every study of a batch. NaN is a method that gave no answer."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from engine.analyses.simulation.methods import TWO_GROUP_METHODS
-from engine.analyses.simulation.table_fits import Fits, TableFitter
+from engine.analyses.simulation.table_fits import NB, ZINB, ZIP, Fits, TableFitter
 from engine.analyses.simulation.tables import Tables
 from engine.arrays import Floats
+from engine.families.links import Logit
 from engine.fitting.design import blocks
 from engine.inference import distribution_free
 from engine.inference.leave_one_out import poisson_leave_one_out
 from engine.inference.permutation import TIED
 from engine.jobs import Job
 from engine.modelling.headline import no_events_p
+from engine.modelling.menu import MODELS
 
 FEWEST_SHUFFLES = 999
 _BLOCK_CELLS = 500_000
@@ -33,47 +36,54 @@ class _Tests:
         self._fitter = TableFitter(tables, job)
 
     def p(self, key: str) -> Floats:
-        tables, fitter, method = self._tables, self._fitter, TWO_GROUP_METHODS[key]
-        tests: dict[str, Callable[[], Floats]] = {
-            "headline": self._headline,
-            "aic": lambda: self._picked().p,
-            "poisson": lambda: fitter.poisson.p,
-            "poisson_robust": lambda: fitter.poisson_robust.p,
-            "nb": lambda: fitter.nb.p,
-            "zip_sandwich": lambda: fitter.zip_sandwich.p,
+        """With a margin, it is 1 wherever the estimate lies on the harmful side."""
+        tables, fitter = self._tables, self._fitter
+        without_model: dict[str, Callable[[], Floats]] = {
             "welch": lambda: distribution_free.welch(tables.values, tables.counts).p,
             "linear": lambda: distribution_free.linear(tables.values, tables.counts).p,
             "wilcoxon": lambda: distribution_free.wilcoxon(tables.counts).p,
             "permutation": lambda: self._permuted[0],
             "permutation_studentised": lambda: self._permuted[1],
         }
-        if method.model and key not in tests:
-            return fitter.inflated(method.model, method.zero_part == "by_group").p
-        return tests[key]()
+        if key in without_model:
+            return without_model[key]()
+        fits = fitter.poisson if key == "headline" else self._fits(key)
+        p = self._headline() if key == "headline" else fits.p
+        return np.where(fits.log_ratio * np.log(tables.margin or 1) > 0, 1, p)
+
+    def _fits(self, key: str) -> Fits:
+        method = TWO_GROUP_METHODS[key]
+        if method.model is None:
+            return self._picked()
+        fits = self._fitter.fits(MODELS[method.model].family(Logit()), method.zero_part == "by_group")
+        return replace(fits, variance=fits.sandwich) if method.is_robust else fits
 
     def _headline(self) -> Floats:
-        """The answer's own test, on a row for each count in each group, whose parameters are the two log means."""
-        tables, (studies, _, width) = self._tables, self._tables.counts.shape
-        n, events = tables.groups.n.astype(int), tables.events
+        """The answer's own test, on a row for each count in each group, whose parameters are the two log rates."""
+        tables, fitter, (studies, _, width) = self._tables, self._fitter, self._tables.counts.shape
+        n, events = fitter.n.astype(int), fitter.events
         covariance = poisson_leave_one_out(
             np.repeat(np.eye(2), width, axis=1),
             np.eye(2) / events[:, np.newaxis],
             np.tile(tables.values, 2),
-            np.repeat(tables.groups.mean, width, axis=1),
+            fitter.means.reshape(studies, -1),
             tables.counts.reshape(studies, -1),
             n[0].sum() - 2,
         )
-        p = covariance.wald_test(self._fitter.poisson.log_ratio[:, np.newaxis], np.array([[-1.0, 1.0]]))[1]
-        for study in np.flatnonzero((events > 0).sum(axis=1) == 1):
+        p = covariance.wald_test(fitter.poisson.log_ratio[:, np.newaxis], np.array([[-1.0, 1.0]]))[1]
+        p[(events == 0).any(axis=1)] = np.nan
+        # The exact test is for equal times and no margin.
+        for study in np.flatnonzero((events > 0).sum(axis=1) == 1) if not np.ptp(tables.times) else ():
             empty, other = np.argsort(events[study])
-            p[study] = no_events_p(n[study, empty], n[study, other], int(n[study, other] - tables.zeros[study, other]))
+            p[study] = no_events_p(n[study, empty], n[study, other], int(n[study, other] - fitter.zeros[study, other]))
         return p
 
     def _picked(self) -> Fits:
         """The lowest AIC among the four families, with the group in both parts."""
-        fitter = self._fitter
-        best, score = fitter.poisson, fitter.poisson.loglik
-        for fits, more in ((fitter.nb, 1), (fitter.inflated("zip", True), 2), (fitter.inflated("zinb", True), 3)):
+        best = self._fitter.poisson
+        score = best.loglik
+        for family, more in ((NB, 1), (ZIP, 2), (ZINB, 3)):
+            fits = self._fitter.fits(family, by_group=True)
             best, score = fits.where(fits.loglik - more > score, best), np.maximum(score, fits.loglik - more)
         return best
 
@@ -84,9 +94,9 @@ class _Tests:
         With each study's people in a random order, the same shuffles serve them all, and are one matrix product.
         """
         tables, random = self._tables, self._random
-        first, second = tables.groups.n[0].astype(int)
+        first, second = self._fitter.n[0].astype(int)
         people = first + second
-        centred = tables.values - tables.events.sum(axis=1, keepdims=True) / people
+        centred = tables.values - self._fitter.events.sum(axis=1, keepdims=True) / people
         total = (tables.pooled * centred**2).sum(axis=1, keepdims=True)
 
         def statistics(sums: Floats, squares: Floats, total: Floats) -> Floats:

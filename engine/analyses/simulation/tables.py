@@ -1,17 +1,15 @@
 """Many simulated two-group studies at once, as frequency tables."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from scipy import special
 
 from engine.analyses.simulation.truth import TrueDistribution
-from engine.arrays import Floats, Integers
+from engine.arrays import Floats
 from engine.families.base import COUNT, DISPERSION, ZERO, Family, Linear
-from engine.families.gamma_ratio import gamma_ratio
 from engine.families.links import LINKS
-from engine.inference.distribution_free import Moments, moments
 from engine.modelling.menu import MODELS
 
 # The chance, for one person, of a count beyond the last column of a table.
@@ -25,52 +23,31 @@ class Tables:
     """`counts`, shape (studies, 2, k), says how often each of `values` occurs in each group.
 
     `values` is either 0, 1, 2 ... for all studies, shape (k,), or each study's own, ascending: shape (studies, k).
+
+    Where times at risk differ, a table for each time stands beside the last, from these `starts`. `times` has shape
+    (2, tables). With a `margin`, the second group's are multiplied by it, which makes it the null.
     """
 
     values: Floats
     counts: Floats
+    starts: tuple[int, ...] = (0,)
+    times: Floats = field(default_factory=lambda: np.ones((2, 1)))
+    margin: float | None = None
 
     def __len__(self) -> int:
         return len(self.counts)
 
-    @cached_property
-    def groups(self) -> Moments:
-        return moments(self.values, self.counts)
+    def by_time(self, cells: Floats) -> Floats:
+        """From shape (studies, 2, k) to (studies, 2, tables)."""
+        return np.add.reduceat(cells, self.starts, axis=-1)
 
-    @cached_property
-    def zeros(self) -> Floats:
-        """Shape (studies, 2)."""
-        zeros: Floats = self.counts[..., 0] * (self.values[..., :1] == 0)
-        return zeros
-
-    @cached_property
-    def events(self) -> Floats:
-        return self.groups.n * self.groups.mean
-
-    @cached_property
-    def squares(self) -> Floats:
-        """About each group's mean."""
-        return self.groups.variance * (self.groups.n - 1)
+    def by_column(self, figures: Floats) -> Floats:
+        return np.repeat(figures, np.diff([*self.starts, self.counts.shape[-1]]), axis=-1)
 
     @cached_property
     def pooled(self) -> Floats:
         pooled: Floats = self.counts.sum(axis=1)
         return pooled
-
-    @cached_property
-    def _above(self) -> Floats:
-        above: Floats = self.pooled.sum(axis=1, keepdims=True) - self.pooled.cumsum(axis=1)
-        return above
-
-    def gamma_terms(self, studies: Integers, alpha: Floats) -> Floats:
-        """`gamma_ratio` summed over the people of these studies, shape (3, studies). `alpha` is a column."""
-        if self.values.ndim == 2:
-            return np.asarray(np.einsum("dsk,sk->ds", gamma_ratio(self.values[studies], alpha), self.pooled[studies]))
-        # A count y adds log(1 + j alpha) for each j below it, so each j counts once for everyone above it.
-        above, steps = self._above[studies], self.values * alpha
-        rest = 1 / (1 + steps)
-        share = steps * rest
-        return np.array([np.einsum("sk,sk->s", above, column) for column in (np.log1p(steps), share, share * rest)])
 
 
 def family_at(distribution: TrueDistribution, people: tuple[int, ...] = (1,)) -> tuple[Family, Linear]:

@@ -58,7 +58,7 @@ def _of_model(analysis: TwoGroups, key: str, tested: Tested) -> MethodVerdict:
     alarms = _alarms(tested, "It understates the spread")
     if alarms and alarms.trust == "no":
         return alarms
-    by_group = analysis.tested.get(METHODS[key].by_group)
+    by_group = analysis.tested.get(f"{key}_by_group")
     if by_group and Boundary.NO_EXCESS_ZEROS not in tested.fitted.fit.boundaries:
         if _inflation_differs(tested, by_group):
             return MethodVerdict(

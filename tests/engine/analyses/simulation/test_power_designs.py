@@ -5,9 +5,9 @@ import statsmodels.api as sm
 from engine.analyses.counts.analysis import analyse
 from engine.analyses.power import pages
 from engine.analyses.power.plan import plan_of
-from engine.analyses.power.rates import rate_p_values
 from engine.analyses.power.spec import RATE_METHODS
 from engine.analyses.registry import parse_spec, run_analysis
+from engine.analyses.simulation.table_tests import p_values
 from engine.data.construct import dataset_from
 from engine.jobs import Job
 from engine.messages import UserError
@@ -72,7 +72,7 @@ def test_a_published_dispersion_replaces_the_spread(figure, kind):
 def test_the_batched_tests_are_those_of_an_analysis():
     random = np.random.default_rng(3)
     tables = plan_of(None, spec_of(dropout=0.4), Job()).scenario(60).draw(2, random)
-    found = dict(zip(RATE_METHODS, rate_p_values(tables, RATE_METHODS, 0.05, random, Job())[:, 1], strict=True))
+    found = dict(zip(RATE_METHODS, p_values(tables, RATE_METHODS, 0.05, random, Job())[:, 1], strict=True))
     group, column = np.repeat(np.nonzero(tables.counts[1]), tables.counts[1][tables.counts[1] > 0].astype(int), axis=1)
     y, time = tables.values[1, column], tables.by_column(tables.times)[group, column]
     keys = {"outcome": "y", "group": "arm", "exposure": "time", "models": ["poisson", "poisson_robust"]}
@@ -81,7 +81,7 @@ def test_the_batched_tests_are_those_of_an_analysis():
     for key, fitted in analysis.fitted.items():
         assert found[key] == pytest.approx(fitted.comparison.effects[0].log_ratio.p, rel=1e-4)
     nb = sm.NegativeBinomial(y, sm.add_constant(group), exposure=time).fit(disp=0, method="newton")
-    assert found["nb"] == pytest.approx(nb.pvalues[1], rel=0.01)
+    assert found["nb"] == pytest.approx(nb.pvalues[1], rel=1e-4)
 
 
 def test_a_run_that_left_dropouts_out_is_still_shown_so():

@@ -13,6 +13,7 @@ from engine.analyses.simulation.truth import TrueDistribution
 from engine.data.construct import dataset_from
 from engine.families.links import LINKS
 from engine.inference.covariance import model_covariance
+from engine.inference.distribution_free import moments
 from engine.inference.effects import group_effects
 from engine.inference.inference import Inference
 from engine.inference.permutation import permutation_tests
@@ -99,7 +100,8 @@ def test_model_free_tests_agree_with_scipy_and_the_two_group_analysis(name):
 
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_draws_have_the_stated_mean_and_variance(name):
-    groups = SCENARIOS[name].draw(4000, np.random.default_rng(3)).groups
+    tables = SCENARIOS[name].draw(4000, np.random.default_rng(3))
+    groups = moments(tables.values, tables.counts)
     assert (groups.n == SCENARIOS[name].sizes).all()
     assert groups.mean.mean(axis=0) == pytest.approx([each.overall_mean for each in SCENARIOS[name].groups], rel=0.05)
     expected = [each.overall_variance for each in SCENARIOS[name].groups]
