@@ -2,7 +2,6 @@
 
 import gc
 import importlib
-import os
 import signal
 import sys
 import threading
@@ -13,6 +12,7 @@ from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from engine import VERSION
+from engine.parallel import limit_library_threads
 from gui import theme
 
 # Slow to import and sure to be needed, so they load while the analyst is choosing a file.
@@ -64,9 +64,7 @@ def launch(path: Path | None) -> int:
 
 def prepare_application() -> Application:
     """Set up the process so that workers never stall or crash the window."""
-    # Small matrices gain nothing from threads, and the window needs a core.
-    for name in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
-        os.environ[name] = "1"
+    limit_library_threads()
     # Each call from Qt into Python waits this long for a busy worker, and one repaint makes hundreds.
     sys.setswitchinterval(0.0002)
     application = Application(sys.argv[:1])

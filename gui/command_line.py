@@ -1,6 +1,8 @@
 """The `countwise` command: opens the window, or runs an analysis file. Only the former imports Qt."""
 
 import argparse
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -70,6 +72,7 @@ def _run(arguments: list[str]) -> int:
 
     formats = [name.strip().lower() for name in options.export.split(",") if name.strip()]
     try:
+        _prepare_for_one_run()
         from engine.batch import run_file
 
         switches = options.all_sections, options.row_level, options.as_written
@@ -85,6 +88,15 @@ def _run(arguments: list[str]) -> int:
         print(f"Countwise met an unexpected error ({type(error).__name__}). Your files are unchanged.", file=sys.stderr)
         return 1
     return 0
+
+
+def _prepare_for_one_run() -> None:
+    from engine.parallel import limit_library_threads
+
+    limit_library_threads()
+    # Searching the libraries' objects for cycles, as they load and again on exit, would take a fifth of a short run.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
 
 
 if __name__ == "__main__":

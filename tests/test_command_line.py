@@ -78,6 +78,15 @@ def test_a_project_runs_without_qt_and_goes_on_past_a_failure(tmp_path):
     assert (first["n"], second["status"]) == (479, "failed")
 
 
+def test_a_trial_reaches_word_without_the_slow_libraries_that_it_does_not_use(tmp_path):
+    save_project(xia.project(), tmp_path / "trial.countwise", Job())
+    script = "import sys, main; main.main(sys.argv[1:]); print(*sys.modules)"
+    command = [sys.executable, "-c", script, "run", tmp_path / "trial.countwise", "--out", tmp_path, "--export", "docx"]
+    loaded = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True).stdout.split()
+    assert (tmp_path / "report.docx").exists() and "docx" in loaded
+    assert not {"pandas", "statsmodels", "scipy.stats", "scipy.optimize", "matplotlib.figure"}.intersection(loaded)
+
+
 def test_every_format_is_written_and_the_analysis_file_runs_again(run, tmp_path):
     analysis = {"data": "data.csv", "outcome": "drinks", "group": "arm", "models": ["nb"], "confidence": 0.9}
     assert run(analysis, "--export", "docx,pdf,html,xlsx,csv,tex,r") == 0

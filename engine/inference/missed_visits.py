@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import linalg, optimize
+from scipy import linalg
 
 from engine.arrays import Flags, Floats, Integers, totals_by
 from engine.fitting.fit import Fit
@@ -174,6 +174,8 @@ class _Equations:
 
     def solve(self) -> tuple[Floats, Floats]:
         """The parameters, and each subject's first-order pull on them, shape (parameters, subjects)."""
+        from scipy import optimize  # slow to import
+
         for penalty in PENALTIES:
             with np.errstate(all="ignore"):
                 root = optimize.root(self.totals, np.zeros(self.free.shape[1] + SLOPES), penalty, tol=1e-10).x

@@ -52,7 +52,7 @@ class Ties(NamedTuple):
 class Survey(BaseModel):
     """The columns of a survey's design. Clusters are nested in strata."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+    model_config = ConfigDict(defer_build=True, frozen=True, extra="forbid", coerce_numbers_to_str=True)
     column_fields: ClassVar[tuple[str, ...]] = ("weights", "strata", "clusters")
 
     weights: str
@@ -75,7 +75,9 @@ class Survey(BaseModel):
 class Spec(BaseModel):
     """A spec may be incomplete or name columns that are gone; running it says so."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        defer_build=True, frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True
+    )
 
     # Fields that name columns: alone, in a list of terms, as the keys of a mapping, or inside nested specs.
     column_fields: ClassVar[tuple[str, ...]] = ()

@@ -16,7 +16,7 @@ FORMAT = "countwise-project"
 
 
 class _Entry(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(defer_build=True, extra="forbid", allow_inf_nan=False)
 
 
 class ColumnEntry(_Entry):

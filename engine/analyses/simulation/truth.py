@@ -19,7 +19,7 @@ def short_number(value: float) -> str:
 class TrueDistribution(BaseModel):
     """`zero_share` of people always have 0. The rest have this `mean`, and a spread given by `alpha` or `variance`."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(defer_build=True, frozen=True, extra="forbid", allow_inf_nan=False)
 
     mean: float
     alpha: float = 0.0

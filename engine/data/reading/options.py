@@ -14,7 +14,7 @@ OptionalReason = Literal["second_header", "totals", "note", "preview"]
 class ColumnChoices(BaseModel):
     """Answers to the questions about one column."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(defer_build=True, frozen=True, extra="forbid")
 
     decimal: DecimalMark | None = None
     date_order: Literal["day_first", "month_first"] | None = None
@@ -34,7 +34,7 @@ class ReadOptions(BaseModel):
     marks. `keep_rows` lists the kinds of row that are not to be set aside; `skip_last` sets aside further rows.
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(defer_build=True, frozen=True, extra="forbid")
 
     sheet: str | None = None
     encoding: str | None = None

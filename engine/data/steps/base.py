@@ -92,7 +92,9 @@ class StepTable:
 class StepPart(BaseModel):
     """A step, or a piece of one."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        defer_build=True, frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True
+    )
 
     # Fields that name existing columns, and fields that name levels of `column`. Both follow a renaming.
     column_fields: ClassVar[tuple[str, ...]] = ()

@@ -7,17 +7,14 @@ import io
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import matplotlib
 import numpy as np
-from fontTools.ttLib import TTFont
 from matplotlib.artist import Artist
 from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import RendererAgg
-from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.colors import to_rgba
-from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.markers import MarkerStyle
 from matplotlib.path import Path
@@ -29,6 +26,9 @@ from engine import VERSION
 from engine.arrays import Floats
 from engine.jobs import Job
 from engine.report.drawing.lettering import FEATURES, Run, Type, runs
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 POINTS_PER_MM = 72 / 25.4
 Align = Literal["left", "centre", "right"]
@@ -138,7 +138,9 @@ class Sheet:
             self.figure(shaped=False).savefig(stream, format="svg", metadata=unsigned)
         return stream.getvalue()
 
-    def figure(self, shaped: bool = True) -> Figure:
+    def figure(self, shaped: bool = True) -> "Figure":
+        from matplotlib.figure import Figure  # slow to import, and pixels are drawn without it
+
         figure = Figure((self.width / 72, self.height / 72), dpi=72)
         figure.add_artist(_Drawing(self, shaped))
         return figure
@@ -146,6 +148,9 @@ class Sheet:
 
 def pdf(sheets: Sequence[Sheet], title: str, job: Job) -> bytes:
     """Its text is real text, in embedded fonts."""
+    from fontTools.ttLib import TTFont
+    from matplotlib.backends.backend_pdf import PdfPages
+
     files = {words.run.face.file for sheet in sheets for words in sheet.words}
     # matplotlib would label a font with PostScript outlines as TrueType, which strict viewers refuse.
     font_type = 42 if all("glyf" in TTFont(file.path, fontNumber=file.face_index, lazy=True) for file in files) else 3

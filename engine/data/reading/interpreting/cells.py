@@ -11,7 +11,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from engine.arrays import Flags, Floats, Integers
 from engine.data.dataset import number_text
@@ -47,6 +46,13 @@ def batches(texts: np.ndarray, job: Job) -> Iterator[list[str]]:
         yield texts[start : start + BATCH].tolist()
 
 
+def _factorize(texts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    import pandas as pd  # slow to import, and a saved project needs none of it
+
+    codes, distinct = pd.factorize(texts)
+    return codes, distinct
+
+
 @dataclass(frozen=True, eq=False)
 class Cells:
     """`codes` are positions in `texts`, with -1 for a cell that is empty or whose value is in `numbers`.
@@ -62,7 +68,7 @@ class Cells:
 
     @classmethod
     def of_texts(cls, texts: Sequence[str] | np.ndarray) -> "Cells":
-        codes, distinct = pd.factorize(np.asarray(texts, object))
+        codes, distinct = _factorize(np.asarray(texts, object))
         return cls(codes.astype(np.int32), distinct)
 
     @classmethod
@@ -93,7 +99,7 @@ class Cells:
                 clean = [tidy(text) for text in batch]
                 tidied = tidied or any(text != text.strip() for text in batch)
                 texts[index * BATCH : (index + 1) * BATCH] = [text or None for text in clean]
-        positions, distinct = pd.factorize(texts)
+        positions, distinct = _factorize(texts)
         # Touching fresh memory is much of the cost of a large file.
         positions = positions.astype(np.int16 if len(distinct) < 30_000 else np.int32)
         ends = np.cumsum([len(piece.texts) for piece in pieces])
