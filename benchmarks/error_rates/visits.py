@@ -76,7 +76,7 @@ def visits_answer(dataset: Dataset, spec: Any) -> Answer:
     headline = headline_of(lay_out(dataset, spec, Job()).regression, Job())
     assert headline.comparison is not None
     effect = headline.comparison.effects[0]
-    return headline.p(effect), effect.log_ratio
+    return effect.p, effect.log_ratio
 
 
 def group_by_time(dataset: Dataset, spec: Any) -> Answer:

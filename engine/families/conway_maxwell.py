@@ -12,8 +12,8 @@ import numpy as np
 from scipy.special import gammaln
 
 from engine.arrays import Floats, Integers
-from engine.families.base import COUNT, DISPERSION, Boundary, Counts, Derivatives, Family, Linear, Part
-from engine.families.poisson import Poisson
+from engine.families.base import COUNT, DISPERSION, Counts, Derivatives, Linear
+from engine.families.poisson import EitherSpread, Poisson
 
 # The sums grow with the counts. A mean is held below ten times this while a search wanders.
 LARGEST_COUNT = 1000
@@ -25,23 +25,7 @@ MOST_STEPS = 80
 
 
 @dataclass(frozen=True)
-class ConwayMaxwellPoisson(Family):
-    @property
-    def parts(self) -> tuple[Part, ...]:
-        return (COUNT, DISPERSION)
-
-    @property
-    def special_cases(self) -> dict[Boundary, Family]:
-        return {Boundary.NO_OVERDISPERSION: Poisson()}
-
-    @property
-    def least_alpha(self) -> float:
-        return -1.0
-
-    @property
-    def allows_fractions(self) -> bool:
-        return False
-
+class ConwayMaxwellPoisson(EitherSpread):
     @property
     def largest_count(self) -> float:
         return LARGEST_COUNT

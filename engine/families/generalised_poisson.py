@@ -13,19 +13,8 @@ import numpy as np
 from scipy.special import gammaln
 
 from engine.arrays import Floats
-from engine.families.base import (
-    COUNT,
-    DISPERSION,
-    LARGEST_LOG_MEAN,
-    Boundary,
-    Counts,
-    Derivatives,
-    Distribution,
-    Family,
-    Linear,
-    Part,
-)
-from engine.families.poisson import Poisson, draw_poisson
+from engine.families.base import COUNT, DISPERSION, LARGEST_LOG_MEAN, Counts, Derivatives, Distribution, Linear
+from engine.families.poisson import EitherSpread, draw_poisson
 
 # How far from 1 the probabilities may add up, on average over the rows: the error that Consul accepts.
 LARGEST_SHORTFALL = 0.005
@@ -37,23 +26,7 @@ _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(40)
 
 
 @dataclass(frozen=True)
-class GeneralisedPoisson(Distribution):
-    @property
-    def parts(self) -> tuple[Part, ...]:
-        return (COUNT, DISPERSION)
-
-    @property
-    def special_cases(self) -> dict[Boundary, Family]:
-        return {Boundary.NO_OVERDISPERSION: Poisson()}
-
-    @property
-    def least_alpha(self) -> float:
-        return -1.0
-
-    @property
-    def allows_fractions(self) -> bool:
-        return False
-
+class GeneralisedPoisson(EitherSpread, Distribution):
     def derivatives(self, counts: Counts, linear: Linear) -> Derivatives:
         y, (theta, s) = counts.values, _shape(linear)
         # At y = 0 and 1 the power is known without its base, which need not be positive there.

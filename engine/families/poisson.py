@@ -6,7 +6,18 @@ import numpy as np
 from scipy.special import gammaln, pdtr
 
 from engine.arrays import Floats
-from engine.families.base import COUNT, Counts, Derivatives, Distribution, Linear, Part, capped_log_mean
+from engine.families.base import (
+    COUNT,
+    DISPERSION,
+    Boundary,
+    Counts,
+    Derivatives,
+    Distribution,
+    Family,
+    Linear,
+    Part,
+    capped_log_mean,
+)
 
 # NumPy refuses to draw from means near 2^63.
 LARGEST_SAMPLED_MEAN = 1e18
@@ -40,6 +51,26 @@ class Poisson(Distribution):
 
     def sample(self, random: np.random.Generator, linear: Linear) -> Floats:
         return draw_poisson(random, self.mean(linear))
+
+
+class EitherSpread(Family):
+    """Of whole counts that may vary less than Poisson's, or more. Its dispersion predictor is log(1 + alpha)."""
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return (COUNT, DISPERSION)
+
+    @property
+    def special_cases(self) -> dict[Boundary, Family]:
+        return {Boundary.NO_OVERDISPERSION: Poisson()}
+
+    @property
+    def least_alpha(self) -> float:
+        return -1.0
+
+    @property
+    def allows_fractions(self) -> bool:
+        return False
 
 
 def draw_poisson(random: np.random.Generator, mean: Floats) -> Floats:

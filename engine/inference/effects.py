@@ -12,11 +12,19 @@ from engine.jobs import Job
 
 @dataclass(frozen=True)
 class Effect:
-    """`level` against the reference. An estimate is None where the data do not give a finite one."""
+    """`level` against the reference. An estimate is None where the data do not give a finite one.
+
+    Where one of the two had no events, there is still an `exact_p`.
+    """
 
     level: str
     log_ratio: Estimate | None
-    difference: Estimate | None
+    difference: Estimate | None = None
+    exact_p: float | None = None
+
+    @property
+    def p(self) -> float | None:
+        return self.log_ratio.p if self.log_ratio and self.exact_p is None else self.exact_p
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,12 @@ class GroupEffects:
     means: tuple[Quantity, ...]
     effects: tuple[Effect, ...]
     joint: JointTest | None
+
+    @property
+    def overall_p(self) -> float | None:
+        """That no group differs from another."""
+        test = self.joint if len(self.effects) > 1 else self.effects[0]
+        return test.p if test else None
 
 
 def group_means(inference: Inference, group: Categorical, job: Job, among: Flags | None = None) -> list[Quantity]:

@@ -43,7 +43,6 @@ class AnswerMethod:
     is_protocol: bool = False
     brief: Description | None = None
     imputes: bool = False
-    is_hc3: bool = True  # if not, the description says all about its errors
 
 
 def _simplest(regression: Regression, job: Job) -> Inference:
@@ -131,7 +130,6 @@ POISSON_TOTALS = AnswerMethod(
         "two totals of events"
     ),
     _plain_poisson,
-    is_hc3=False,
 )
 AT_LEAST_POISSON = AnswerMethod(
     "robust_poisson_totals",
@@ -142,7 +140,6 @@ AT_LEAST_POISSON = AnswerMethod(
         Reference.MACKINNON,
     ),
     _at_least_poisson,
-    is_hc3=False,
 )
 _CLUSTERED_TOTALS = AnswerMethod(
     AT_LEAST_POISSON.key,
@@ -168,19 +165,19 @@ def _method_for_totals(regression: Regression) -> AnswerMethod:
         Reference.WEDDERBURN,
     )
     phrase = "Poisson regression, widened for the table's poor fit"
-    return AnswerMethod("quasi_poisson", phrase, described, partial(_widened, misfit), is_hc3=False)
+    return AnswerMethod("quasi_poisson", phrase, described, partial(_widened, misfit))
 
 
 def protocol_method(key: str, phrase: str, infer: Callable[[Regression, Job], Inference]) -> AnswerMethod:
     described = Description(f"the {phrase} model, with its own standard errors")
-    return AnswerMethod(key, f"the {phrase} model", described, infer, is_protocol=True, is_hc3=False)
+    return AnswerMethod(key, f"the {phrase} model", described, infer, is_protocol=True)
 
 
 def _for_survey(method: AnswerMethod, name: str) -> AnswerMethod:
     errors = "Taylor-linearised standard errors ({source})"
     described = Description(f"survey-weighted {method.description.template.format(errors=errors)}", Reference.BINDER)
     key = method.key.replace("robust", "survey")
-    return AnswerMethod(key, f"survey-weighted {name} regression", described, method.infer, is_hc3=False)
+    return AnswerMethod(key, f"survey-weighted {name} regression", described, method.infer)
 
 
 _FOR_SURVEYS = {

@@ -121,9 +121,7 @@ def group_numbers(regression: Regression) -> Integers:
 
 
 def model_inference(key: str, spec: RegressionSpec, regression: Regression, job: Job) -> Inference:
-    family = family_of(key, spec)
-    check_suits(family, regression)
-    fit = regression.fitter.fit(family, job)
+    fit = fit_of(key, spec, regression, job)
     return Inference(fit, linearised(fit, job) if fit.sample.survey else model_covariance(fit, spec.menu[key].errors))
 
 
@@ -171,8 +169,9 @@ def described(
     )
 
 
-def check_suits(family: Family, regression: Regression) -> None:
-    sample = regression.sample
+def fit_of(key: str, spec: RegressionSpec, regression: Regression, job: Job) -> Fit:
+    """Raises FitError if the model does not suit the counts."""
+    family, sample = family_of(key, spec), regression.sample
     if not sample.whole and not family.allows_fractions:
         raise FitError(f'It needs whole counts, and "{regression.outcome}" has fractions.')
     if sample.zero_rows and not family.allows_zeros:
@@ -183,3 +182,4 @@ def check_suits(family: Family, regression: Regression) -> None:
         raise FitError(f"It is for counts up to {family.largest_count:,.0f}. Generalised Poisson has no such limit.")
     if (size := Likelihood(family, sample).size) >= sample.n:
         raise FitError(f"It has {size} parameters, which is too many for {sample.n:.0f} rows. Try fewer predictors.")
+    return regression.fitter.fit(family, job)

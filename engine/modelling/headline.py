@@ -97,16 +97,12 @@ class Headline:
         return self.inference.fit
 
     @property
-    def overall_p(self) -> float | None:
-        """That no group differs from another."""
-        if self.comparison is None or len(self.comparison.effects) == 1:
-            return self.p(self.comparison.effects[0]) if self.comparison else None
-        return self.comparison.joint.p if self.comparison.joint else None
+    def effects(self) -> tuple[Effect, ...]:
+        return self.comparison.effects if self.comparison else ()
 
-    def p(self, effect: Effect) -> float | None:
-        if effect.level in self.no_events:
-            return self.no_events[effect.level].p
-        return effect.log_ratio.p if effect.log_ratio else None
+    @property
+    def overall_p(self) -> float | None:
+        return self.comparison.overall_p if self.comparison else None
 
 
 def headline_of(regression: Regression, job: Job, method: AnswerMethod | None = None) -> Headline:
@@ -117,6 +113,12 @@ def headline_of(regression: Regression, job: Job, method: AnswerMethod | None = 
         return _headline(regression, method, tables, job)
     pooled = _headline(regression, pooled_method(method or default_method(tables[0]), regression.imputed), tables, job)
     return replace(pooled, of_complete_rows=headline_of(replace(regression, imputed=None), job, method))
+
+
+def crude_headline(regression: Regression, method: AnswerMethod, job: Job) -> Headline:
+    """With the group, and any time, as the only predictors, on the same rows, exposures and clusters."""
+    kept = (term for term in regression.sample.count_design.terms if set(term) <= {regression.group, regression.time})
+    return headline_of(regression.with_terms(tuple(kept), job), job, method)
 
 
 def _headline(regression: Regression, method: AnswerMethod, tables: list[Regression], job: Job) -> Headline:
@@ -138,7 +140,7 @@ def _headline(regression: Regression, method: AnswerMethod, tables: list[Regress
             effect = replace(effect, log_ratio=None, difference=None)
         elif totals.events[pair].min() == 0:
             no_events[effect.level] = _no_events(group, totals, pair, bool(regression.exposure))
-            empty = no_events[effect.level].empty
+            empty, effect = no_events[effect.level].empty, replace(effect, exact_p=no_events[effect.level].p)
             text = (
                 f"{empty} had no events at all, so no model gives a finite ratio. The limit and the exact p count "
                 "only whether there was any event, and are not adjusted for other predictors."

@@ -17,6 +17,7 @@ from engine.families.poisson import Poisson
 from engine.families.truncated import Truncated
 from engine.families.two_part import Hurdle, Inflated
 from engine.inference.estimates import Estimate
+from engine.report.formats import sentence_case
 from engine.report.references import Citations, Reference
 
 Call = Literal["no_zeros", "underdispersion", "ceiling"]
@@ -109,7 +110,6 @@ class Model:
     `estimation` how it was fitted. What several models share is said once.
     """
 
-    label: str
     phrase: str
     short: str
     guidance: str
@@ -123,6 +123,11 @@ class Model:
     definition: Description | None = None
     zero_part: Description | None = None
     estimation: Description = _OBSERVED_INFORMATION
+    listed_as: str = ""  # where its phrase would not do
+
+    @property
+    def label(self) -> str:
+        return self.listed_as or sentence_case(self.phrase)
 
     @property
     def has_likelihood(self) -> bool:
@@ -139,14 +144,12 @@ MODELS = {
     "poisson": Model(
         "Poisson",
         "Poisson",
-        "Poisson",
         "The simplest model. It assumes that the variance equals the mean, which real counts seldom do.",
         0,
         lambda _: Poisson(),
         _glm("poisson"),
     ),
     "poisson_robust": Model(
-        "Robust Poisson",
         "robust Poisson",
         "Robust",
         "Poisson's estimates, with standard errors that hold however widely the counts vary.",
@@ -157,7 +160,6 @@ MODELS = {
         estimation=Description("Robust Poisson used the sandwich estimate times n/(n − 1)."),
     ),
     "quasipoisson": Model(
-        "Quasi-Poisson",
         "quasi-Poisson",
         "Quasi",
         "Poisson's estimates, with every standard error scaled to the spread that is seen.",
@@ -170,7 +172,6 @@ MODELS = {
         ),
     ),
     "nb": Model(
-        "Negative binomial",
         "negative binomial",
         "NB",
         "Lets individuals differ in their rates, so that counts can vary more than Poisson expects.",
@@ -184,7 +185,6 @@ MODELS = {
         definition=_QUADRATIC,
     ),
     "zip": Model(
-        "Zero-inflated Poisson",
         "zero-inflated Poisson",
         "ZIP",
         "Some never have the event; the rest have Poisson counts, which may be zero by chance.",
@@ -195,7 +195,6 @@ MODELS = {
         zero_part=_INFLATED,
     ),
     "zinb": Model(
-        "Zero-inflated negative binomial",
         "zero-inflated negative binomial",
         "ZINB",
         "Some never have the event; the rest have widely spread counts, which may be zero by chance.",
@@ -207,7 +206,6 @@ MODELS = {
         zero_part=_INFLATED,
     ),
     "hurdle_poisson": Model(
-        "Hurdle Poisson",
         "hurdle Poisson",
         "Hurdle Poisson",
         "Two questions in turn: any events at all, and if so how many, with Poisson's spread.",
@@ -218,7 +216,6 @@ MODELS = {
         zero_part=_HURDLE,
     ),
     "hurdle_nb": Model(
-        "Hurdle negative binomial",
         "hurdle negative binomial",
         "Hurdle NB",
         "Two questions in turn: any events at all, and if so how many, allowing a wide spread.",
@@ -230,7 +227,6 @@ MODELS = {
         zero_part=_HURDLE,
     ),
     "nb1": Model(
-        "Linear negative binomial",
         "linear negative binomial",
         "NB1",
         "A negative binomial whose variance is a fixed multiple of the mean: mean + alpha × mean.",
@@ -241,7 +237,6 @@ MODELS = {
         definition=Description("The variance of the linear negative binomial was mean + alpha × mean."),
     ),
     "generalized_poisson": Model(
-        "Generalised Poisson",
         "generalised Poisson",
         "Gen. Poisson",
         "The variance is mean + alpha × mean, and alpha may be negative. It joins the usual models by itself when "
@@ -257,7 +252,6 @@ MODELS = {
     ),
     "com_poisson": Model(
         "Conway-Maxwell-Poisson",
-        "Conway-Maxwell-Poisson",
         "COM-Poisson",
         "For counts that vary less than Poisson expects, or more. The variance is roughly mean + alpha × mean. It too "
         "joins the usual models when the counts clearly vary less.",
@@ -271,7 +265,6 @@ MODELS = {
         ),
     ),
     "marginal_zip": Model(
-        "Marginalised zero-inflated Poisson",
         "marginalised zero-inflated Poisson",
         "Marginal ZIP",
         "A zero-inflated Poisson whose ratios are of overall means, zeros included.",
@@ -282,7 +275,6 @@ MODELS = {
         zero_part=_OVERALL,
     ),
     "marginal_zinb": Model(
-        "Marginalised zero-inflated negative binomial",
         "marginalised zero-inflated negative binomial",
         "Marginal ZINB",
         "A zero-inflated negative binomial whose ratios are of overall means, zeros included.",
@@ -295,7 +287,6 @@ MODELS = {
     ),
     # Weighted as Poisson's moments suggest, its two estimating equations are the ZIP's score equations.
     "distribution_free_zip": Model(
-        "Distribution-free ZIP",
         "distribution-free ZIP",
         "Free ZIP",
         "The two parts of a zero-inflated Poisson, with errors that hold however the counts above zero vary. It rests "
@@ -313,7 +304,6 @@ MODELS = {
         ),
     ),
     "binomial": Model(
-        "Binomial",
         "binomial",
         "Binomial",
         "For counts out of a maximum. It assumes that those with the same predictors have the same chance each time.",
@@ -325,7 +315,6 @@ MODELS = {
         definition=Description("Models for counts out of a maximum were linear in the logit of the share."),
     ),
     "beta_binomial": Model(
-        "Beta-binomial",
         "beta-binomial",
         "Beta-binomial",
         "For counts out of a maximum. Individuals differ in their chances, so counts can pile up at both ends.",
@@ -337,7 +326,6 @@ MODELS = {
         definition=_BETA,
     ),
     "zi_beta_binomial": Model(
-        "Zero-inflated beta-binomial",
         "zero-inflated beta-binomial",
         "ZI beta-binomial",
         "Some never have the event; the rest have beta-binomial counts, which may be zero by chance.",
@@ -350,7 +338,6 @@ MODELS = {
         zero_part=_INFLATED,
     ),
     "truncated_poisson": Model(
-        "Zero-truncated Poisson",
         "zero-truncated Poisson",
         "Trunc. Poisson",
         "For counts that cannot be zero, with Poisson's spread.",
@@ -361,7 +348,6 @@ MODELS = {
         called_by="no_zeros",
     ),
     "truncated_nb": Model(
-        "Zero-truncated negative binomial",
         "zero-truncated negative binomial",
         "Trunc. NB",
         "For counts that cannot be zero, allowing a wide spread.",

@@ -28,9 +28,12 @@ class Cells:
     events: Floats
     exposure: Floats
 
+    def totals(self, group: int, stratum: int | slice = slice(None)) -> tuple[float, float]:
+        return float(self.events[group, stratum].sum()), float(self.exposure[group, stratum].sum())
+
     def rate(self, group: int, stratum: int | slice = slice(None)) -> Limits | None:
         """In the exposure's own unit, with exact limits."""
-        events, exposure = (float(table[group, stratum].sum()) for table in (self.events, self.exposure))
+        events, exposure = self.totals(group, stratum)
         low, high = exact_limits(events)
         return (events / exposure, low / exposure, high / exposure) if exposure else None
 
@@ -71,7 +74,9 @@ def strata_of(regression: Regression, variable: Variable, job: Job) -> Strata:
     group, levels, sample = regression.group, variable.categories, regression.sample
     assert group is not None and levels is not None
     cells = cells_of(regression, group, levels.values)
-    log_ratios = [[_unadjusted(cells, other, code) for other in range(1, len(group.levels))] for code in _codes(levels)]
+    log_ratios = [
+        [_unadjusted(cells, other, code) for other in range(1, len(group.levels))] for code in range(len(levels.levels))
+    ]
     complete = (cells.exposure.min(axis=0) > 0) & (cells.events.max(axis=0) > 0)
     rows = np.flatnonzero(complete[levels.values])
     if complete.sum() < 2 or sample.count_design.size + cells.events.size > MOST_COEFFICIENTS:
@@ -93,10 +98,6 @@ def strata_of(regression: Regression, variable: Variable, job: Job) -> Strata:
         return Strata(levels, cells, log_ratios, score_test(shared.poisson(job), design), True)
     gaps = [own - first for later in usable[1:] for own, first in zip(later, usable[0], strict=True)]
     return Strata(levels, cells, log_ratios, inference.test(gaps), False)
-
-
-def _codes(variable: Categorical) -> range:
-    return range(len(variable.levels))
 
 
 def _unadjusted(cells: Cells, group: int, stratum: int) -> Estimate | None:

@@ -1,7 +1,8 @@
 """From a dataset and the roles of its columns to a sample that models can be fitted to."""
 
 import itertools
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -87,9 +88,17 @@ class Regression:
         value: Value = self._remembered[key]
         return value
 
-    def refusal(self, error: FitError) -> UserError:
-        """For when a fit that the whole analysis rests on has failed."""
-        return UserError("not_fitted", f'"{self.outcome}" could not be modelled. {error}')
+    @contextmanager
+    def refusing(self) -> Iterator[None]:
+        """Around a fit that the whole analysis rests on."""
+        try:
+            yield
+        except FitError as error:
+            raise UserError("not_fitted", f'"{self.outcome}" could not be modelled. {error}') from error
+
+    @property
+    def imputes_outcome(self) -> bool:
+        return self.imputed is not None and self.imputed.problem.outcome in self.imputed.drawn
 
     def poisson(self, job: Job) -> Fit:
         return self.fitter.fit(Poisson(), job)

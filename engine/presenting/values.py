@@ -63,8 +63,13 @@ def ratio_values(log_ratio: Estimate | None, name: str = "ratio") -> Values:
 
 
 def _effect(effect: Effect) -> Values:
-    p = effect.log_ratio and effect.log_ratio.p
-    return {"level": effect.level, **ratio_values(effect.log_ratio), **difference_values(effect.difference), "p": p}
+
+    return {
+        "level": effect.level,
+        **ratio_values(effect.log_ratio),
+        **difference_values(effect.difference),
+        "p": effect.p,
+    }
 
 
 def _gathered(comparison: GroupEffects, levels: list[Values]) -> Values:
@@ -83,8 +88,7 @@ def headline_values(headline: Headline) -> Values | None:
         return None
     levels = []
     for effect in headline.comparison.effects:
-        estimate = effect.log_ratio
-        values = {**_effect(effect), "p": headline.p(effect), "df": estimate and estimate.df}
+        values = {**_effect(effect), "df": effect.log_ratio and effect.log_ratio.df}
         if no_events := headline.no_events.get(effect.level):
             if headline.totals.events[0] > 0:
                 values |= {"ratio": 0.0, "ratio_ci_low": 0.0, "ratio_ci_high": no_events.limit}

@@ -11,7 +11,6 @@ from engine.analyses.counts.models import chosen_models
 from engine.analyses.counts.spec import CountsSpec
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
-from engine.fitting.fitter import FitError
 from engine.fitting.frequencies import Bins, choose_bins, observed_frequencies
 from engine.jobs import Job
 from engine.messages import Notice
@@ -156,15 +155,13 @@ def with_headline(
 ) -> CountsAnalysis:
     """The analysis before any of its models. `named` is the protocol's method."""
     sample, protocol = regression.sample, None
-    try:
+    with regression.refusing():
         headline = regression.remember("headline", partial(headline_of, regression, job))
         if named and regression.group:
             key = ("protocol", spec.model_dump_json(include={"protocol_model", "zero_link", "correlation"}))
             protocol = regression.remember(key, partial(follow_protocol, named, regression, headline, job))
             headline = protocol.led or headline
         findings = findings_of(regression, headline, job)
-    except FitError as error:
-        raise regression.refusal(error) from error
     most = float(regression.ceiling.values[sample.rows].max()) if regression.ceiling else math.inf
     bins = regression.remember("bins", partial(choose_bins, sample.outcome, sample.weights, most))
     observed = observed_frequencies(sample, bins, group_numbers(regression))

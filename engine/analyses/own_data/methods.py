@@ -1,5 +1,7 @@
 """The tests that are tried on each made-up data set. They are the analyses' own code, so they behave the same."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from engine.analyses.own_data.spec import OwnDataSpec
@@ -13,11 +15,11 @@ from engine.fitting.fitter import BREAKDOWNS, FitError
 from engine.fitting.variables import Categorical
 from engine.inference import distribution_free
 from engine.inference.covariance import model_covariance
-from engine.inference.effects import GroupEffects, group_effects
+from engine.inference.effects import group_effects
 from engine.inference.inference import Inference
 from engine.jobs import Job
 from engine.messages import UserError
-from engine.modelling.fitted import check_suits, family_of
+from engine.modelling.fitted import fit_of
 from engine.modelling.headline import headline_of
 from engine.modelling.menu import MODELS
 from engine.modelling.regression import Regression
@@ -53,10 +55,8 @@ def lowest_aic(regression: Regression, spec: OwnDataSpec, job: Job) -> Fit:
     """Among the models that a counts analysis usually ranks."""
     fits = []
     for key in (key for key, model in MODELS.items() if model.default and model.has_likelihood):
-        try:
-            fits.append(_fit(key, regression, spec, job))
-        except BREAKDOWNS:
-            continue
+        with suppress(*BREAKDOWNS):
+            fits.append(fit_of(key, spec, regression, job))
     if not fits:
         raise FitError("No model could be fitted. Try fewer predictors.")
     return min(fits, key=lambda fit: round(fit.aic, 5))
@@ -76,25 +76,16 @@ def p_value(key: str, study: OwnStudy, spec: OwnDataSpec, job: Job) -> float:
         if key == "headline":
             p = headline_of(regression, job).overall_p
             return np.nan if p is None else p
-        fit = lowest_aic(regression, spec, job) if key == "aic" else _fit(key, regression, spec, job)
+        fit = lowest_aic(regression, spec, job) if key == "aic" else fit_of(key, spec, regression, job)
         if key == GEE and sample.clusters is not None:
             from engine.inference.gee import fit_gee  # statsmodels is slow to import
 
             with np.errstate(divide="raise", invalid="raise"):
                 gee = fit_gee(fit, sample.clusters, study.clock, spec.correlation, job)
-            return _p_of(group_effects(Inference(gee.fit, gee.sandwich), group, job))
-        covariance = model_covariance(fit, "likelihood" if key == "aic" else OWN_MODELS[key].errors)
-        return _p_of(group_effects(Inference(fit, covariance), group, job))
+            fit, covariance = gee.fit, gee.sandwich
+        else:
+            covariance = model_covariance(fit, "likelihood" if key == "aic" else OWN_MODELS[key].errors)
+        p = group_effects(Inference(fit, covariance), group, job).overall_p
+        return np.nan if p is None else p
     except BREAKDOWNS:
         return np.nan
-
-
-def _fit(key: str, regression: Regression, spec: OwnDataSpec, job: Job) -> Fit:
-    family = family_of(key, spec)
-    check_suits(family, regression)
-    return regression.fitter.fit(family, job)
-
-
-def _p_of(comparison: GroupEffects | None) -> float:
-    test = comparison and (comparison.joint if len(comparison.effects) > 1 else comparison.effects[0].log_ratio)
-    return test.p if test else np.nan

@@ -1,5 +1,6 @@
 """Shows an `own_data` simulation."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from engine.analyses.own_data import manuscript, r_script
@@ -8,8 +9,10 @@ from engine.analyses.own_data.methods import OWN_METHODS, UNADJUSTED, chosen_met
 from engine.analyses.own_data.spec import OwnDataSpec
 from engine.analyses.own_data.study import OwnStudy, study_of
 from engine.analyses.simulation import showing
+from engine.analyses.simulation.methods import HEADLINE
 from engine.analyses.simulation.rates import Rate
-from engine.analyses.simulation.showing import percent, stated_percent
+from engine.analyses.simulation.showing import Entry, percent, stated_percent
+from engine.analyses.two_groups.methods import Method
 from engine.data.dataset import Dataset
 from engine.fitting.variables import level_name
 from engine.jobs import Job
@@ -18,7 +21,7 @@ from engine.modelling.menu import MODELS
 from engine.presenting.values import Values, notice_values
 from engine.presenting.wording import rows_used, texts
 from engine.report.formats import counted
-from engine.report.tree import Header, Node, Result, Row, Section, Table, Text
+from engine.report.tree import Node, Result, Section, Text
 
 TRUTH_NAMES = {"fitted": "Drawn from the fitted model", "shuffled": "Group labels reshuffled"}
 _SHUFFLES = {
@@ -26,8 +29,6 @@ _SHUFFLES = {
     "clusters": "dealt again at random, a whole cluster at a time",
     "within_clusters": "dealt again at random within each cluster, because your clusters hold more than one group",
 }
-
-Rates = dict[str, dict[str, Rate]]
 
 
 def present(dataset: Dataset, spec: OwnDataSpec, values: Values | None, job: Job) -> Result:
@@ -46,16 +47,17 @@ def present_study(study: OwnStudy, spec: OwnDataSpec, values: Values | None) -> 
     if values is None:
         invitation = Text("Press Run to see how often each method would find an effect that is not there.", "strong")
         return Result((invitation, design), (assumptions,), {}, rows)
-    rates: Rates = {truth: {} for truth in spec.chosen_truths}
-    for entry in values["rates"]:
-        rates[entry["truth"]][entry["method"]] = Rate.from_values(entry)
-    worst = {
-        OWN_METHODS[key]: max((by_method[key] for by_method in rates.values()), key=lambda rate: rate.failed)
-        for key in keys
+    truths = {
+        TRUTH_NAMES[truth]: [Entry.of(entry, OWN_METHODS) for entry in values["rates"] if entry["truth"] == truth]
+        for truth in spec.chosen_truths
     }
-    notices = [*_headline_notices(rates, spec.level), *showing.failure_notices(worst)]
-    pages = (_rates_page(rates, keys, spec.level), assumptions)
-    answer = _answer(rates, keys, spec.level)
+    by_method = {own[0].method: own for own in zip(*truths.values(), strict=True)}
+    worst = {method: max(own, key=lambda entry: entry.rate.failed).rate for method, own in by_method.items()}
+    notices = [*_headline_notices(by_method.get(HEADLINE, ())), *showing.failure_notices(worst)]
+    plot = showing.rates_plot("How often each method finds an effect that is not there", truths, spec.level)
+    pages = (Section("rates", "Rates", (plot, showing.rates_table("False positives", truths))), assumptions)
+    done = [entry for own in by_method.values() for entry in own if entry.rate.replicates]
+    answer = _answer(done, spec)
     return Result(
         (*texts(answer), design, *notices),
         pages,
@@ -66,67 +68,30 @@ def present_study(study: OwnStudy, spec: OwnDataSpec, values: Values | None) -> 
     )
 
 
-def _answer(rates: Rates, keys: tuple[str, ...], level: float) -> list[Statement]:
-    def shares(key: str) -> list[float]:
-        return sorted(by_method[key].share for by_method in rates.values() if by_method[key].replicates)
-
-    def often(key: str) -> str:
+def _answer(entries: list[Entry], spec: OwnDataSpec) -> list[Statement]:
+    def often(method: Method) -> str:
         """A range only where the two ways of making data differ by more than chance."""
-        done = sorted(
-            (by_method[key] for by_method in rates.values() if by_method[key].replicates), key=lambda rate: rate.share
-        )
+        done = sorted((entry.rate for entry in entries if entry.method == method), key=lambda rate: rate.share)
         if done[0].interval[1] < done[-1].interval[0]:
             return f"{percent(done[0].share)} to {percent(done[-1].share)}"
         return percent(sum(done, Rate()).share)
 
-    worst = max((key for key in keys if key != "headline"), key=lambda key: shares(key)[-1], default="headline")
-    beside = f"; the headline test {often('headline')}" if "headline" in keys and worst != "headline" else ""
-    finds = f"{OWN_METHODS[worst].phrase} finds an effect that is not there"
-    answer = f"On data like yours, {finds} {often(worst)} of the time{beside}."
-    liberal = {
-        OWN_METHODS[key]: shares(key)[-1]
-        for key in keys
-        if any(by_method[key].verdict(level) == "too_many" for by_method in rates.values())
-    }
-    verdict = showing.excess_sentence(liberal, len(rates) > 1) if liberal else "None of these clearly exceeds that."
-    if any(rate.verdict(level) == "unclear" for by_method in rates.values() for rate in by_method.values()):
-        verdict += f" {showing.UNCLEAR}"
-    return [
-        Statement(answer, style="answer"),
-        Statement(f"A sound test does so {stated_percent(level)} of the time. {verdict}"),
-    ]
+    others = [entry for entry in entries if entry.method != HEADLINE]
+    worst = max(others or entries, key=lambda entry: entry.rate.share).method
+    beside = f"; the headline test {often(HEADLINE)}" if 0 < len(others) < len(entries) else ""
+    answer = f"On data like yours, {worst.phrase} finds an effect that is not there {often(worst)} of the time{beside}."
+    verdict = showing.excess_sentence(entries, len(spec.chosen_truths) > 1) or "None of these clearly exceeds that."
+    verdict += f" {showing.UNCLEAR}" * bool(showing.judged(entries, "unclear"))
+    promise = f"A sound test does so {stated_percent(spec.level)} of the time."
+    return [Statement(answer, style="answer"), Statement(f"{promise} {verdict}")]
 
 
-def _headline_notices(rates: Rates, level: float) -> list[Notice]:
+def _headline_notices(of_headline: Sequence[Entry]) -> list[Notice]:
     text = (
         "The headline test itself finds too many effects on data like these, so treat a borderline p-value in your "
         "analysis with caution."
     )
-    liberal = any(
-        by_method["headline"].verdict(level) == "too_many" for by_method in rates.values() if "headline" in by_method
-    )
-    return [Notice("level_not_held", text, "caution")] if liberal else []
-
-
-def _rates_page(rates: Rates, keys: tuple[str, ...], level: float) -> Section:
-    methods = [OWN_METHODS[key] for key in keys]
-    series = {TRUTH_NAMES[truth]: [by_method[key] for key in keys] for truth, by_method in rates.items()}
-    title = "How often each method finds an effect that is not there"
-    rows = []
-    for name, some in series.items():
-        rows.append(Row((name,), "heading"))
-        for method, rate in zip(methods, some, strict=True):
-            verdict = rate.verdict(level)
-            cells = (method.label, *showing.rate_cells(rate), rate.failed, showing.VERDICTS[verdict])
-            rows.append(Row(cells, "strong" if verdict == "too_many" else "body", term=method.term))
-    headers = (
-        Header("Method"),
-        *showing.rate_headers("Rate", "false_positive"),
-        showing.FAILED_HEADER,
-        showing.VERDICT_HEADER,
-    )
-    table = Table("rates", "False positives", headers, tuple(rows), (showing.VERDICT_NOTE,))
-    return Section("rates", "Rates", (showing.rates_plot(title, methods, series, level), table))
+    return [Notice("level_not_held", text, "caution")] if showing.judged(of_headline, "too_many") else []
 
 
 def _assumptions_page(study: OwnStudy, spec: OwnDataSpec, keys: tuple[str, ...], truths: Values) -> Section:

@@ -2,12 +2,10 @@
 
 from engine.analyses.power.plan import Plan
 from engine.analyses.power.rates import RateScenario
-from engine.analyses.simulation.r_script import joined, rates_code, study_code
+from engine.analyses.simulation.r_script import REPLICATES, groups_code, joined, rates_code, study_code
 from engine.jobs import Job
 from engine.presenting.r.syntax import number, numbers, string
 from engine.presenting.values import Values
-
-_REPLICATES = 500
 
 
 def write(plan: Plan, values: Values, job: Job) -> str:
@@ -23,15 +21,14 @@ def write(plan: Plan, values: Values, job: Job) -> str:
 
 
 def _of_rates(name: str, scenario: RateScenario, level: float, entry: Values) -> str:
-    groups = ((group.mean, group.dispersion, group.zero_share) for group in scenario.groups)
-    mean, alpha, zeros = map(numbers, zip(*groups, strict=True))
+
     rate = number(entry["rate"], 6)
     study = (
-        f"planned_p({numbers(scenario.sizes)}, mean = {mean}, alpha = {alpha}, zeros = {zeros},\n"
+        f"planned_p({groups_code(scenario.groups, scenario.sizes)},\n"
         f"    times = {numbers(scenario.times)}, shares = {numbers(scenario.shares)}, "
         f"margin = {number(scenario.margin or 1)})"
     )
     return (
-        f"compare_rates({string(name)},\n  rbind(headline = replicate({_REPLICATES}, {study})),\n"
+        f"compare_rates({string(name)},\n  rbind(headline = replicate({REPLICATES}, {study})),\n"
         f"  level = {number(level)}, rate = c(headline = {rate}), replicates = {entry['replicates']})"
     )

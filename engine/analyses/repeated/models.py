@@ -36,7 +36,6 @@ def _mixed(key: str, r_family: str, guidance: str) -> Model:
 
     return replace(
         plain,
-        label=f"Mixed {plain.phrase}",
         phrase=f"mixed {plain.phrase}",
         short=f"Mixed {plain.short}",
         guidance=guidance,
@@ -50,7 +49,6 @@ def _mixed(key: str, r_family: str, guidance: str) -> Model:
 
 _GEE = replace(
     MODELS["poisson_robust"],
-    label="Poisson GEE",
     phrase="Poisson GEE",
     short="GEE",
     guidance="Compares whole populations, with errors that hold however the counts vary and are correlated.",
@@ -106,7 +104,7 @@ REPEATED_MODELS = {
     GEE: _GEE,
     CORRECTED_GEE: replace(
         _GEE,
-        label="Poisson GEE, corrected",
+        listed_as="Poisson GEE, corrected",
         phrase="corrected GEE",
         short="GEE, corrected",
         guidance=f"The GEE with errors widened for few subjects. It is added by itself below {FEW_FOR_GEE}.",

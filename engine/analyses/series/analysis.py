@@ -12,7 +12,6 @@ from engine.analyses.series.terms import TimeTerms, time_terms
 from engine.arrays import Flags, Floats, Integers
 from engine.data.dataset import Column, Dataset
 from engine.fitting.design import Design, Settings
-from engine.fitting.fitter import FitError
 from engine.fitting.variables import Term
 from engine.inference.estimates import Estimate, JointTest
 from engine.inference.serial import AveragedReml, WorkingSeries, averaged_reml
@@ -247,10 +246,8 @@ def _observed(periods: Periods, terms: TimeTerms, spec: SeriesSpec, job: Job) ->
         _check_sides(periods, counts, among & ~dataset.usable(counts.outcome).missing)
         roles = RegressionSpec(kind=spec.kind, predictors=predictors, exposure=counts.exposure, **keys)
         regression = prepare_regression(dataset, counts.outcome, roles, job, among)
-        try:
+        with regression.refusing():
             means = regression.poisson(job).means()
-        except FitError as error:
-            raise regression.refusal(error) from error
         sample = regression.sample
         order = np.argsort(periods.timeline.of_row[sample.rows])
         return Observed(regression, order, sample.outcome[order], np.exp(sample.offset[order]), means[order])

@@ -1,13 +1,11 @@
 """Shows a `simulation`, from its values alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 
 from engine.analyses.simulation import manuscript, r_script, showing
 from engine.analyses.simulation.methods import TWO_GROUP_METHODS
-from engine.analyses.simulation.rates import Rate, Verdict
-from engine.analyses.simulation.showing import percent, phrases, stated_percent
+from engine.analyses.simulation.showing import Entry, percent, phrases, stated_percent
 from engine.analyses.simulation.spec import SimulationSpec
 from engine.analyses.simulation.truth import TrueDistribution, short_number
 from engine.analyses.two_groups.methods import Method
@@ -17,27 +15,8 @@ from engine.modelling.menu import MODELS
 from engine.presenting.values import Values, notice_values
 from engine.presenting.wording import texts
 from engine.report.formats import Format, counted, listed, ranged, sentence_case
-from engine.report.plot import Plot, Series
+from engine.report.plot import Series
 from engine.report.tree import Header, Layout, Node, Result, Row, Section, Table, Text
-
-
-@dataclass(frozen=True)
-class _RateEntry:
-    """`without_effect` is set where the groups' means truly differ, so that `rate` is a power."""
-
-    truth: int
-    n: int
-    method: Method
-    rate: Rate
-    without_effect: Rate | None
-    verdict: Verdict
-    published: float | None
-
-    @classmethod
-    def of(cls, values: Values) -> "_RateEntry":
-        without = values["without_effect"] and Rate.from_values(values["without_effect"])
-        place = (values["truth"], values["n_per_group"], TWO_GROUP_METHODS[values["method"]])
-        return cls(*place, Rate.from_values(values), without, values["false_positives"], values["published"])
 
 
 def present(_: None, spec: SimulationSpec, values: Values | None, job: Job) -> Result:
@@ -45,10 +24,10 @@ def present(_: None, spec: SimulationSpec, values: Values | None, job: Job) -> R
     if values is None:
         invitation = Text("Press Run to see how often each method finds a difference between two groups.", "strong")
         return Result((invitation, design), (truths,), {})
-    entries = [_RateEntry.of(entry) for entry in values["rates"]]
+    entries = [Entry.of(entry, TWO_GROUP_METHODS) for entry in values["rates"]]
     worst = {entry.method: entry.rate for entry in sorted(entries, key=lambda entry: entry.rate.failed)}
     notices = showing.failure_notices(worst)
-    pages = [_rates_page(spec, entries), *_beside_horton(spec, entries), truths]
+    pages = [_rates_page(spec, values), *_beside_horton(spec, values), truths]
     answer = _answer(spec, [entry for entry in entries if entry.rate.replicates])
     return Result(
         (*texts(answer), design, *notices),
@@ -87,10 +66,9 @@ def _truth_names(spec: SimulationSpec) -> list[str]:
     return [f"{number}. {name}" for number, name in enumerate(names, 1)]
 
 
-def _answer(spec: SimulationSpec, entries: list[_RateEntry]) -> list[Statement]:
+def _answer(spec: SimulationSpec, entries: list[Entry]) -> list[Statement]:
     methods = list(dict.fromkeys(entry.method for entry in entries))
-    liberal = [m for m in methods if any(entry.method == m and entry.verdict == "too_many" for entry in entries)]
-    unclear = [m for m in methods if any(entry.method == m and entry.verdict == "unclear" for entry in entries)]
+    liberal, unclear = showing.judged(entries, "too_many"), showing.judged(entries, "unclear")
     sound = [method for method in methods if method not in liberal + unclear]
     nulls, powers = ([entry for entry in entries if (entry.without_effect is None) == null] for null in (True, False))
     level, several = stated_percent(spec.level), len(entries) > len(methods)
@@ -102,11 +80,7 @@ def _answer(spec: SimulationSpec, entries: list[_RateEntry]) -> list[Statement]:
             f"When the groups' means are truly equal, {worst.method.phrase} finds a difference {often}, "
             f"where {level} is promised."
         )
-    highest = {
-        method: max((entry.without_effect or entry.rate).share for entry in entries if entry.method == method)
-        for method in liberal
-    }
-    verdicts = [showing.excess_sentence(highest, several)] if liberal else []
+    verdicts = [showing.excess_sentence(entries, several)] if liberal else []
     if sound:
         names = phrases(sound) if unclear or len(sound) < 3 else "all the others" if liberal else "all of them"
         verdicts.append(f"Near or below {level}{' throughout' * several}: {names}.")
@@ -114,7 +88,7 @@ def _answer(spec: SimulationSpec, entries: list[_RateEntry]) -> list[Statement]:
     return [Statement(sentences[0], style="answer"), Statement(" ".join([*sentences[1:], *verdicts]))]
 
 
-def _power_sentence(powers: list[_RateEntry], liberal: list[Method]) -> str:
+def _power_sentence(powers: list[Entry], liberal: list[Method]) -> str:
     believed = [entry for entry in powers if entry.method not in liberal]
     if not believed:
         return "None of these methods always holds its level here, so take care with their power."
@@ -123,64 +97,33 @@ def _power_sentence(powers: list[_RateEntry], liberal: list[Method]) -> str:
     return f"{sentence_case(believed[0].method.phrase)} finds the true difference {often} of the time."
 
 
-def _rates_page(spec: SimulationSpec, entries: list[_RateEntry]) -> Section:
+def _by_truth(spec: SimulationSpec, rates: Sequence[Values]) -> dict[str, list[Entry]]:
+    return {
+        name: [Entry.of(entry, TWO_GROUP_METHODS) for entry in rates if entry["truth"] == number]
+        for number, name in enumerate(_truth_names(spec))
+    }
+
+
+def _rates_page(spec: SimulationSpec, values: Values) -> Section:
     by_size = []
     for n in spec.first_sizes:
-        some = [entry for entry in entries if entry.n == n]
-        title = f"{_size(spec, n)} people a group"
-        by_size.append(Section(str(n), title, (_plot(spec, some, title), _table(spec, some, title))))
+        truths = _by_truth(spec, [entry for entry in values["rates"] if entry["n_per_group"] == n])
+        title, headed = f"{_size(spec, n)} people a group", {f"Truth: {name}": own for name, own in truths.items()}
+        plot = showing.rates_plot(f"How often each method finds a difference: {title}", truths, spec.level)
+        by_size.append(Section(str(n), title, (plot, showing.rates_table(f"Rejection rates: {title}", headed))))
     children = by_size[0].children if len(by_size) == 1 else (Section("size", "Size", tuple(by_size), Layout.CHOICE),)
     return Section("rates", "Rates", children)
 
 
-def _plot(spec: SimulationSpec, entries: Sequence[_RateEntry], title: str) -> Plot:
-    methods = [TWO_GROUP_METHODS[key] for key in spec.chosen_methods]
-    names = _truth_names(spec)
-    rates = {name: [entry.rate for entry in entries if entry.truth == number] for number, name in enumerate(names)}
-    published = [(entry.truth, methods.index(entry.method), entry.published) for entry in entries if entry.published]
-    return showing.rates_plot(
-        f"How often each method finds a difference: {title}", methods, rates, spec.level, published
-    )
-
-
-def _table(spec: SimulationSpec, entries: Sequence[_RateEntry], title: str) -> Table:
-    has_effect = any(entry.without_effect for entry in entries)
-    rows = []
-    for number, name in enumerate(_truth_names(spec)):
-        rows.append(Row((f"Truth: {name}",), "heading"))
-        for repeated in (entry for entry in entries if entry.truth == number):
-            verdict = showing.VERDICTS[repeated.verdict]
-            verdict += (
-                ": do not believe its power" if repeated.without_effect and repeated.verdict == "too_many" else ""
-            )
-            without = [(repeated.without_effect or repeated.rate).share] * has_effect
-            cells = (repeated.method.label, *showing.rate_cells(repeated.rate), repeated.rate.failed, *without, verdict)
-            rows.append(Row(cells, "strong" if repeated.verdict == "too_many" else "body", term=repeated.method.term))
-    headers = (
-        Header("Method"),
-        *showing.rate_headers("Rate", "power" if has_effect else "false_positive"),
-        showing.FAILED_HEADER,
-        *[Header("With equal means", Format.PERCENT, term="false_positive")] * has_effect,
-        showing.VERDICT_HEADER,
-    )
-    return Table("rates", f"Rejection rates: {title}", headers, tuple(rows), (showing.VERDICT_NOTE,))
-
-
-def _beside_horton(spec: SimulationSpec, entries: list[_RateEntry]) -> list[Section]:
-    known = [entry for entry in entries if entry.published is not None]
-    if not known:
+def _beside_horton(spec: SimulationSpec, values: Values) -> list[Section]:
+    known = _by_truth(spec, [entry for entry in values["rates"] if entry["published"] is not None])
+    if not (methods := dict.fromkeys(entry.method for entries in known.values() for entry in entries)):
         return []
-    methods = dict.fromkeys(entry.method for entry in known)
     headers = (Header(side, Format.PERCENT, method.short) for method in methods for side in ("Here", "Horton"))
     rows = (
-        Row(
-            (
-                name,
-                *(share for entry in known if entry.truth == number for share in (entry.rate.share, entry.published)),
-            )
-        )
-        for number, name in enumerate(_truth_names(spec))
-        if any(entry.truth == number for entry in known)
+        Row((name, *(share for entry in entries for share in (entry.rate.share, entry.published))))
+        for name, entries in known.items()
+        if entries
     )
     notes = (
         "Published in Horton, Kim and Saitz (2007), from 2,500 replicates. Two such runs often differ by 1 point near "
@@ -211,17 +154,8 @@ def _truths_page(spec: SimulationSpec) -> Section:
         Header("Always zero", Format.PERCENT, term="zero_inflated"),
     )
     rows = tuple(
-        Row(
-            (
-                series.label,
-                distribution.overall_mean,
-                distribution.overall_variance,
-                distribution.mean,
-                distribution.dispersion,
-                distribution.zero_share,
-            )
-        )
-        for series, distribution in drawn.items()
+        Row((series.label, truth.overall_mean, truth.overall_variance, truth.mean, truth.dispersion, truth.zero_share))
+        for series, truth in drawn.items()
     )
     nodes: tuple[Node, ...] = (showing.distributions_plot(drawn), Table("truths", "The truths", headers, rows))
     return Section("truths", "Distributions", nodes)

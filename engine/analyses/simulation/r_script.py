@@ -11,7 +11,7 @@ from engine.presenting.values import Values
 
 # Those that `p_values` in the script's helpers gives.
 _QUICK = ("headline", "poisson", "poisson_robust", "welch", "wilcoxon")
-_REPLICATES = 500
+REPLICATES = 500
 
 
 def write(spec: SimulationSpec, values: Values, job: Job) -> str:
@@ -24,12 +24,14 @@ def write(spec: SimulationSpec, values: Values, job: Job) -> str:
     return joined(spec, parts)
 
 
-def study_code(groups: Iterable[TrueDistribution], sizes: Iterable[int]) -> str:
-    columns = zip(
-        *((distribution.mean, distribution.dispersion, distribution.zero_share) for distribution in groups), strict=True
-    )
+def groups_code(groups: Iterable[TrueDistribution], sizes: Iterable[int]) -> str:
+    columns = zip(*((group.mean, group.dispersion, group.zero_share) for group in groups), strict=True)
     mean, alpha, zeros = map(numbers, columns)
-    return f'two_groups({numbers(sizes)}, mean = {mean}, alpha = {alpha}, zeros = {zeros}), y ~ group, "group"'
+    return f"{numbers(sizes)}, mean = {mean}, alpha = {alpha}, zeros = {zeros}"
+
+
+def study_code(groups: Iterable[TrueDistribution], sizes: Iterable[int]) -> str:
+    return f'two_groups({groups_code(groups, sizes)}), y ~ group, "group"'
 
 
 def rates_code(name: str, study: str, level: float, entries: Iterable[Values]) -> str:
@@ -38,7 +40,7 @@ def rates_code(name: str, study: str, level: float, entries: Iterable[Values]) -
         return ""
     own = vector(f"{entry['method']} = {number(entry['rate'], 6)}" for entry in quick)
     return (
-        f"compare_rates({string(name)},\n  replicate({_REPLICATES}, p_values({study})),\n"
+        f"compare_rates({string(name)},\n  replicate({REPLICATES}, p_values({study})),\n"
         f"  level = {number(level)}, rate = {own}, replicates = {quick[0]['replicates']})"
     )
 

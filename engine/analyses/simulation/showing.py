@@ -1,6 +1,7 @@
 """Words, cells and plots that the lab's results share."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,9 +13,10 @@ from engine.arrays import Floats
 from engine.jobs import Job, Pacer
 from engine.messages import Notice
 from engine.modelling.menu import MODELS
-from engine.report.formats import Format, format_value, listed
+from engine.presenting.values import Values
+from engine.report.formats import Format, every, format_value, listed
 from engine.report.plot import Axis, Intervals, Line, Mark, Plot, Points, Rule, Series
-from engine.report.tree import Cell, Header, Result
+from engine.report.tree import Cell, Header, Result, Row, Table
 
 REDRAW_EVERY = 0.25
 VERDICTS: dict[Verdict, str] = {
@@ -27,10 +29,30 @@ VERDICT_NOTE = (
     f'"Too many" and "too few": the rate is more than {TOLERANCE:.0%} of the level away from it, and its '
     f"{CONFIDENCE:.0%} interval leaves the level out."
 )
-VERDICT_HEADER = Header("False positives", term="false_positive")
 FAILED_HEADER = Header("Failed", Format.WHOLE, term="failed_replicates")
 _MOST_POINTS, _MOST_ACROSS = 60, 6
 UNCLEAR = "Some rates need more replicates before they can be judged."
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One method's rate in one scenario. Where the means truly differ that is a power, with a rate `without_effect`."""
+
+    method: Method
+    rate: Rate
+    verdict: Verdict
+    without_effect: Rate | None = None
+    published: float | None = None
+
+    @classmethod
+    def of(cls, values: Values, methods: Mapping[str, Method]) -> "Entry":
+        without = Rate.from_values(values["without_effect"]) if values.get("without_effect") else None
+        method, rate = methods[values["method"]], Rate.from_values(values)
+        return cls(method, rate, values["false_positives"], without, values.get("published"))
+
+    @property
+    def false_positives(self) -> float:
+        return (self.without_effect or self.rate).share
 
 
 class Live:
@@ -58,11 +80,20 @@ def phrases(methods: Sequence[Method]) -> str:
     return listed([method.phrase for method in methods], most=5)
 
 
-def excess_sentence(highest: Mapping[Method, float], several: bool) -> str:
-    """Names the methods with too many false positives, worst first and with their rates: 7% is no 50%."""
-    ranked = sorted(highest, key=highest.__getitem__, reverse=True)
-    named = listed([f"{method.phrase} {percent(highest[method])}" for method in ranked], most=len(ranked))
-    return f"Too many false positives{', at worst' * several}: {named}."
+def judged(entries: Sequence[Entry], verdict: Verdict) -> list[Method]:
+    """The methods that have this verdict in any scenario."""
+    found = {entry.method for entry in entries if entry.verdict == verdict}
+    return [method for method in dict.fromkeys(entry.method for entry in entries) if method in found]
+
+
+def excess_sentence(entries: Sequence[Entry], several: bool) -> str:
+    """Names any methods with too many false positives, worst first and with their rates: 7% is no 50%."""
+    highest = {
+        method: max(entry.false_positives for entry in entries if entry.method == method)
+        for method in judged(entries, "too_many")
+    }
+    named = [f"{method.phrase} {percent(highest[method])}" for method in sorted(highest, key=lambda m: -highest[m])]
+    return f"Too many false positives{', at worst' * several}: {every(named)}." if named else ""
 
 
 def rate_headers(title: str, term: str) -> tuple[Header, ...]:
@@ -74,6 +105,26 @@ def rate_headers(title: str, term: str) -> tuple[Header, ...]:
 
 def rate_cells(rate: Rate) -> tuple[Cell, ...]:
     return (rate.share, *rate.interval) if rate.replicates else (None,) * 3
+
+
+def rates_table(title: str, scenarios: Mapping[str, Sequence[Entry]]) -> Table:
+    has_effect = any(entry.without_effect for entries in scenarios.values() for entry in entries)
+    rows = []
+    for heading, entries in scenarios.items():
+        rows.append(Row((heading,), "heading"))
+        for entry in entries:
+            is_liberal, without = entry.verdict == "too_many", [entry.false_positives] * has_effect
+            verdict = VERDICTS[entry.verdict] + ": do not believe its power" * bool(is_liberal and entry.without_effect)
+            cells = (entry.method.label, *rate_cells(entry.rate), entry.rate.failed, *without, verdict)
+            rows.append(Row(cells, "strong" if is_liberal else "body", term=entry.method.term))
+    headers = (
+        Header("Method"),
+        *rate_headers("Rate", "power" if has_effect else "false_positive"),
+        FAILED_HEADER,
+        *[Header("With equal means", Format.PERCENT, term="false_positive")] * has_effect,
+        Header("False positives", term="false_positive"),
+    )
+    return Table("rates", title, headers, tuple(rows), (VERDICT_NOTE,))
 
 
 def failure_notices(worst: Mapping[Method, Rate]) -> list[Notice]:
@@ -90,17 +141,19 @@ def failure_notices(worst: Mapping[Method, Rate]) -> list[Notice]:
     return [Notice("failed_replicates", text, "caution" if most > 0.01 else "info")]
 
 
-def rates_plot(
-    title: str,
-    methods: Sequence[Method],
-    rates: Mapping[str, Sequence[Rate]],
-    level: float,
-    published: Sequence[tuple[int, int, float]] = (),
-) -> Plot:
-    """`rates` has, for each series, one for each method. Each of `published` is a series, a method and a rate.
+def rates_plot(title: str, scenarios: Mapping[str, Sequence[Entry]], level: float) -> Plot:
+    """Each scenario has an entry for each method.
 
     The names of many methods would not fit along the bottom, so then they go down the side.
     """
+    methods = [entry.method for entry in next(iter(scenarios.values()))]
+    rates = {label: [entry.rate for entry in entries] for label, entries in scenarios.items()}
+    published = [
+        (series, method, entry.published)
+        for series, entries in enumerate(scenarios.values())
+        for method, entry in enumerate(entries)
+        if entry.published
+    ]
     sideways = len(methods) > _MOST_ACROSS
     direction, gap = -1 if sideways else 1, min(0.7 / len(rates), 0.25)
 

@@ -13,13 +13,13 @@ from engine.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.families.base import ZERO, Part
 from engine.fitting.frequencies import Bins
+from engine.inference.effects import Effect
 from engine.inference.estimates import Estimate, holm
 from engine.jobs import Job
 from engine.messages import ChangeSpec, Notice, OpenAnalysis, UserError
 from engine.modelling.answer_method import AnswerMethod
 from engine.modelling.describing import Summary, summary_of
 from engine.modelling.fitted import Failed, Fitted
-from engine.modelling.trial.contrasts import Contrast, contrasts_of
 from engine.presenting.trial.extras import Extras
 from engine.presenting.values import Values, notice_values, text_values
 
@@ -46,8 +46,8 @@ class CellFindings:
     observed: Floats
     recommended: str | None
     models: dict[str, ModelGist]
-    headline: tuple[Contrast, ...]
-    lead: tuple[Contrast, ...]
+    headline: tuple[Effect, ...]
+    lead: tuple[Effect, ...]
     method: AnswerMethod
     extras: Extras
     # With any, `summary` and `models` are still of the complete rows, and `n` counts everyone.
@@ -120,7 +120,7 @@ def _findings(analysis: CountsAnalysis, job: Job) -> CellFindings:
         effects = {place: estimate if place[1] in comparable else None for place, estimate in effects.items()}
         return ModelGist(fitted.zero_share, fitted.bars.sum(axis=0), effects)
 
-    headline = contrasts_of(analysis.usual)
+    headline = analysis.usual.effects
     return CellFindings(
         summary_of(sample.outcome, sample.weights),
         levels,
@@ -129,7 +129,7 @@ def _findings(analysis: CountsAnalysis, job: Job) -> CellFindings:
         analysis.recommended.key if analysis.recommended else None,
         {fitted.key: gist(fitted) for fitted in analysis.distributions},
         headline,
-        contrasts_of(analysis.headline),
+        analysis.headline.effects,
         analysis.headline.as_observed.method,
         analysis.extras,
         analysis.regression.imputed.count if analysis.regression.imputed else 0,
@@ -168,7 +168,7 @@ class Study:
         known = zip(p_values, adjusted, strict=True) if self.finished else ()
         return {place: None if np.isnan(p) else p for place, p in known}
 
-    def leads(self) -> list[tuple[Cell, Contrast, float | None]]:
+    def leads(self) -> list[tuple[Cell, Effect, float | None]]:
         """Every comparison that leads a cell, with Holm's p."""
         found = [(cell, contrast) for cell, findings in self.fitted for contrast in findings.lead]
         adjusted = self.adjusted({(cell, contrast.level): contrast.p for cell, contrast in found})

@@ -6,8 +6,8 @@ from engine.analyses.study.cells import Cell, CellFindings, Study
 from engine.families.base import COUNT, ZERO, Part
 from engine.families.links import LINKS
 from engine.families.two_part import TwoPart
+from engine.inference.effects import Effect
 from engine.modelling.menu import MODELS
-from engine.modelling.trial.contrasts import Contrast
 from engine.presenting.trial.contrasts import contrast_cells
 from engine.presenting.wording import P_HEADER, interval_headers, ratio_cells, ratio_headers
 from engine.report import tree
@@ -85,7 +85,7 @@ def overview_table(study: Study) -> Table:
 
 
 def contrasts_table(
-    study: Study, key: str, title: str, sides: dict[str, Callable[[CellFindings], tuple[Contrast, ...]]], note: str
+    study: Study, key: str, title: str, sides: dict[str, Callable[[CellFindings], tuple[Effect, ...]]], note: str
 ) -> Table:
     """Two ways of estimating each effect, side by side."""
 

@@ -13,7 +13,6 @@ from engine.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.families.base import ZERO
 from engine.fitting.design import Design
-from engine.fitting.fitter import FitError
 from engine.fitting.frequencies import Bins, choose_bins, observed_frequencies
 from engine.fitting.variables import Categorical, level_name
 from engine.inference import distribution_free
@@ -87,10 +86,8 @@ def analyse(dataset: Dataset, spec: TwoGroupsSpec, job: Job) -> TwoGroups:
         )
     sample, group = regression.sample, regression.group
     assert group is not None
-    try:
+    with regression.refusing():
         headline = headline_of(regression, job)
-    except FitError as error:
-        raise regression.refusal(error) from error
     _check_sizes(group, headline, spec)
     lead = headline
     if (key := spec.protocol_model) and METHODS[key].model:

@@ -6,7 +6,6 @@ from engine.analyses.two_groups.analysis import TwoGroups
 from engine.analyses.two_groups.methods import HORTONS, METHODS
 from engine.analyses.two_groups.verdicts import verdict_of
 from engine.fitting.variables import level_name
-from engine.modelling.trial.contrasts import contrasts_of
 from engine.presenting.effect_picture import effect_picture
 from engine.presenting.first_tab import first_tab
 from engine.presenting.forest_plot import Branch, forest_plot
@@ -42,7 +41,7 @@ def answer_page(analysis: TwoGroups) -> Section:
 
 
 def methods_page(analysis: TwoGroups) -> Section:
-    (headline,) = contrasts_of(analysis.usual)
+    (headline,) = analysis.usual.effects
     branches = [Branch("Headline", headline.log_ratio, Series())] + [
         Branch(method.label, analysis.tested[key].log_ratio, Series(style=method.style))
         for key, method in METHODS.items()
@@ -64,7 +63,7 @@ def _methods_table(analysis: TwoGroups) -> Table:
         cells = (method.label, method.tests, *ratio, tested.p, verdict_of(analysis, key).text)
         return Row(cells, "strong" if key == protocol else "body", term=method.term)
 
-    (headline,) = contrasts_of(analysis.usual)
+    (headline,) = analysis.usual.effects
     if headline.log_ratio is None:
         trust = "Yes" if headline.p is not None else "Not available."
     else:

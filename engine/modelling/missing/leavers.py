@@ -73,10 +73,9 @@ def planned_follow_up(spec: TrialSpec, regression: Regression) -> tuple[float, f
 
 
 def has_leavers(spec: TrialSpec, regression: Regression) -> bool:
-    imputed = regression.imputed
-    lacks_outcomes = imputed is not None and imputed.problem.outcome in imputed.drawn
+
     is_possible = regression.group and not regression.zeros_impossible and not obstacle_to(spec)
-    return bool(is_possible and (lacks_outcomes or planned_follow_up(spec, regression)))
+    return bool(is_possible and (regression.imputes_outcome or planned_follow_up(spec, regression)))
 
 
 def has_absent_visits(regression: Regression, job: Job) -> bool:

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from engine.data.dataset import unused_name
+from engine.inference.effects import Effect
 from engine.inference.pooling import pool, pool_tested
 from engine.jobs import Job
 from engine.modelling.answer_method import AnswerMethod
 from engine.modelling.missing.completing import completions
 from engine.modelling.regression import Regression
 from engine.modelling.spec import TrialSpec
-from engine.modelling.trial.contrasts import Contrast
 from engine.modelling.trial.subgroups import Subgroup, Subgroups, median_cut, split, subgroups_of
 
 
@@ -43,8 +43,6 @@ def pooled_totals(tables: Sequence[Subgroup]) -> Subgroup:
 
 
 def _pooled(tables: Sequence[Subgroup]) -> Subgroup:
-    contrasts = []
-    for alike in zip(*(own.contrasts for own in tables), strict=True):
-        log_ratio = pool([contrast.log_ratio for contrast in alike])
-        contrasts.append(Contrast(alike[0].level, log_ratio, log_ratio.p if log_ratio else None))
+    alike = zip(*(own.contrasts for own in tables), strict=True)
+    contrasts = (Effect(effects[0].level, pool([effect.log_ratio for effect in effects])) for effects in alike)
     return replace(pooled_totals(tables), contrasts=tuple(contrasts), sparse=any(own.sparse for own in tables))

@@ -1,5 +1,7 @@
 """Every pair of three or more groups, by the answer's method."""
 
+from dataclasses import replace
+
 from engine.inference.pairs import Pair, compare_pairs, places_in_pairs
 from engine.modelling.headline import Headline
 from engine.modelling.regression import Regression
@@ -18,6 +20,6 @@ def group_pairs(regression: Regression, headline: Headline) -> list[Pair]:
     ]
     found = compare_pairs(headline.inference, comparison.means, places_in_pairs(usable))
     if headline.fit.lost_intercepts:
-        found = [Pair(pair.earlier, pair.later, pair.log_ratio, None, pair.adjusted_p) for pair in found]
+        found = [replace(pair, difference=None) for pair in found]
     by_places = {(pair.earlier, pair.later): pair for pair in found}
     return [by_places.get(pair) or Pair(*pair, None, None, None) for pair in places_in_pairs(places)]

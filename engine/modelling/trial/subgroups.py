@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Flags, Floats, Integers, totals_by, weighted_quantiles
 from engine.data.dataset import Column, Dataset, Kind, number_text, unused_name
 from engine.fitting.variables import Categorical
-from engine.inference.effects import group_means
+from engine.inference.effects import Effect, group_means
 from engine.inference.estimates import Estimate, JointTest
 from engine.inference.pooling import Tested
 from engine.jobs import Job
@@ -16,7 +16,6 @@ from engine.modelling.answer_method import AnswerMethod
 from engine.modelling.headline import group_totals
 from engine.modelling.regression import Regression, prepare_regression
 from engine.modelling.spec import TrialSpec
-from engine.modelling.trial.contrasts import Contrast
 from engine.report.formats import counted
 
 MOST_SUBGROUPS = 30
@@ -31,7 +30,7 @@ class Subgroup:
     level: str
     sizes: tuple[float, ...]
     events: tuple[float, ...]
-    contrasts: tuple[Contrast, ...]
+    contrasts: tuple[Effect, ...]
     sparse: bool = False
 
     @property
@@ -44,7 +43,7 @@ class Subgroup:
         level: str,
         regression: Regression,
         rows: Flags | bool,
-        contrasts: tuple[Contrast, ...],
+        contrasts: tuple[Effect, ...],
         sparse: bool = False,
     ) -> "Subgroup":
         sample, group = regression.sample, regression.group
@@ -103,8 +102,7 @@ def subgroups_of(
         )
     levels = []
     for code in codes:
-        found = zip(group.levels[1:], effects.get(code, [None] * (len(group.levels) - 1)), strict=True)
-        contrasts = tuple(Contrast(level, each, each.p if each else None) for level, each in found)
+        contrasts = tuple(map(Effect, group.levels[1:], effects.get(code, [None] * (len(group.levels) - 1))))
         levels.append(
             Subgroup.among(column.levels[code], regression, column.values == code, contrasts, bool(sparse[code]))
         )

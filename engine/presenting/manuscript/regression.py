@@ -122,7 +122,7 @@ def headline_method(
             "group and with all in the reference group, at their observed predictors."
         )
     lead = f"{'It was' if has_group else 'The main results were'} estimated by"
-    if not method.is_hc3:
+    if "{errors}" not in method.description.template:
         yield f"{lead} {method.description.written(cite)}."
         return
     errors = by_design or (

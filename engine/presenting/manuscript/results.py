@@ -11,7 +11,6 @@ from engine.jobs import Job
 from engine.modelling.describing import summary_of
 from engine.modelling.findings import Finding
 from engine.modelling.regression import Regression
-from engine.modelling.trial.contrasts import contrasts_of
 from engine.presenting.group_answer import GroupAnswer, difference_style, rate_scale
 from engine.presenting.manuscript.exhibits import Exhibits
 from engine.presenting.manuscript.modelled import Modelled
@@ -215,7 +214,7 @@ def _pairs(modelled: Modelled, groups: GroupAnswer, exhibits: Exhibits) -> Sente
 
 
 def _checks(modelled: Modelled) -> Sentences:
-    crude, usual = modelled.extras.crude, contrasts_of(modelled.usual)
+    crude, usual = modelled.extras.crude, modelled.usual.effects
     regression = modelled.regression
     has_covariates = any(v not in (regression.group, regression.time) for v in regression.sample.count_design.variables)
     if has_covariates and len(crude) == 1 and crude[0].log_ratio:
@@ -291,7 +290,7 @@ def main_estimates(modelled: Modelled) -> Iterator[MainEstimate]:
         (title, ratio, ratio.p if ratio else None) for f in modelled.findings for title, ratio in f.log_ratios.items()
     ]
     if regression.group:
-        compared = [(f"{c.level} vs {regression.group.levels[0]}", c.log_ratio, c.p) for c in contrasts_of(headline)]
+        compared = [(f"{c.level} vs {regression.group.levels[0]}", c.log_ratio, c.p) for c in headline.effects]
     for title, log_ratio, p in compared:
         limits, n = log_ratio.exponentiated if log_ratio else None, regression.selection.n
         yield MainEstimate(regression.outcome, title, ratio_name(regression), method, f"{n:,}", limits, p)

@@ -101,8 +101,7 @@ class Leavers:
         )
 
     def methods(self, cite: Citations) -> str:
-        imputed = self.regression.imputed
-        unseen = ["missing outcomes"] * bool(imputed and imputed.problem.outcome in imputed.drawn)
+        unseen = ["missing outcomes"] * self.regression.imputes_outcome
         if self.found.planned:
             # Only the analyst can say what was planned.
             length = f"the {'planned' if self.is_planned else 'usual'} {self._planned} of follow-up"

@@ -223,12 +223,7 @@ class MissingValues:
 
     def results(self, job: Job) -> list[str]:
         leavers = self.leavers(job)
-        totals = (
-            ["Numbers of events include imputed values."] if self._has_imputed_outcomes and self.spec.exposure else []
+        totals = ["Numbers of events include imputed values."] * bool(
+            self.regression.imputes_outcome and self.spec.exposure
         )
         return [*totals, *(leavers.results() if leavers else ())]
-
-    @property
-    def _has_imputed_outcomes(self) -> bool:
-        imputed = self.regression.imputed
-        return imputed is not None and imputed.problem.outcome in imputed.drawn

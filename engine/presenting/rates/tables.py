@@ -23,8 +23,7 @@ def _count_headers(table: RateTable) -> tuple[Header, ...]:
 
 
 def _count_cells(table: RateTable, cells: Cells, group: int, stratum: int | slice = slice(None)) -> tuple[Cell, ...]:
-    events, exposure = (float(values[group, stratum].sum()) for values in (cells.events, cells.exposure))
-    return events, exposure, _figures(table.scaled(cells.rate(group, stratum)))
+    return *cells.totals(group, stratum), _figures(table.scaled(cells.rate(group, stratum)))
 
 
 def rates_table(table: RateTable) -> Table:

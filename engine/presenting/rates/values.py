@@ -19,7 +19,7 @@ def _ratio(log_ratio: Estimate | None) -> Values:
 
 
 def _rate(table: RateTable, cells: Cells, group: int, stratum: int | slice = slice(None)) -> Values:
-    events, exposure = (float(values[group, stratum].sum()) for values in (cells.events, cells.exposure))
+    events, exposure = cells.totals(group, stratum)
     return {"events": events, "exposure": exposure, **_limits("rate", table.scaled(cells.rate(group, stratum)))}
 
 

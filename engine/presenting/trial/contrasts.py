@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
+from engine.inference.effects import Effect
 from engine.inference.pairs import Pair
 from engine.modelling.regression import Regression
-from engine.modelling.trial.contrasts import Contrast
 from engine.presenting.values import Values, difference_values, ratio_values
 from engine.presenting.wording import ratio_cells, ratio_headers
 from engine.report.formats import listed
 from engine.report.tree import Cell, Header, Row, Table
 
 
-def crude_table(regression: Regression, crude: Sequence[Contrast], adjusted: Sequence[Contrast]) -> Table:
+def crude_table(regression: Regression, crude: Sequence[Effect], adjusted: Sequence[Effect]) -> Table:
     assert regression.group is not None
     rows = []
     for before, after in zip(crude, adjusted, strict=True):
@@ -27,12 +27,12 @@ def crude_table(regression: Regression, crude: Sequence[Contrast], adjusted: Seq
     return Table("crude", "Crude and adjusted effects", (Header("Effect"), *ratio_headers()), tuple(rows), (note,))
 
 
-def contrast_cells(contrast: Contrast) -> tuple[Cell, ...]:
+def contrast_cells(contrast: Effect) -> tuple[Cell, ...]:
     """Those under `ratio_headers`."""
     return (*ratio_cells(contrast.log_ratio)[:-1], contrast.p)
 
 
-def contrast_values(contrast: Contrast) -> Values:
+def contrast_values(contrast: Effect) -> Values:
     return {"level": contrast.level, **ratio_values(contrast.log_ratio), "p": contrast.p}
 
 

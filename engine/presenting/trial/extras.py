@@ -12,17 +12,17 @@ import numpy as np
 
 from engine.data.dataset import Dataset
 from engine.fitting.fitter import FitError
+from engine.inference.effects import Effect
 from engine.inference.pairs import Pair
 from engine.inference.permutation import Permuted
 from engine.jobs import Job
 from engine.messages import ChangeSpec, Notice, Statement, UserError
-from engine.modelling.headline import FEW_EFFECTIVE_EVENTS, Headline
+from engine.modelling.headline import FEW_EFFECTIVE_EVENTS, Headline, crude_headline
 from engine.modelling.missing.completing import completions
 from engine.modelling.missing.subgroups import pooled_subgroups, pooled_totals
 from engine.modelling.regression import Regression
 from engine.modelling.spec import TrialSpec
 from engine.modelling.trial.baseline import Allocation, allocation_of, characteristics
-from engine.modelling.trial.contrasts import Contrast, contrasts_of, crude_headline
 from engine.modelling.trial.pairs import group_pairs
 from engine.modelling.trial.screen import screens_of
 from engine.modelling.trial.subgroups import Subgroup, subgroups_of
@@ -53,7 +53,7 @@ class Extras:
     about_groups: list[Node] = field(default_factory=list)
     subgroup_pages: list[Section] = field(default_factory=list)
     values: Values = field(default_factory=dict)
-    crude: tuple[Contrast, ...] = ()
+    crude: tuple[Effect, ...] = ()
     baseline: Table | None = None
     unprinted: Sequence[str] = ()
     pairs: Sequence[Pair] = ()
@@ -103,8 +103,8 @@ def extras_of(
     extras.analysed, nodes = baseline.analysed_table(due, used, complete), extras.about_groups
     if regression.adjusted_for:
         if crude := extras.attempt("crude effect", lambda: crude_headline(regression, headline.method, job)):
-            extras.crude, extras.values["crude"] = contrasts_of(crude), headline_values(crude)
-            nodes.append(crude_table(regression, extras.crude, contrasts_of(headline)))
+            extras.crude, extras.values["crude"] = crude.effects, headline_values(crude)
+            nodes.append(crude_table(regression, extras.crude, headline.effects))
     elif len(groups.levels) == 2 and is_thin(headline) and not regression.imputed:
         _add_permutation(extras, permuted or _permuted(regression, spec.seed, job))
     extras.unprinted = unprinted(spec, regression)
@@ -113,7 +113,7 @@ def extras_of(
     if pairs := group_pairs(regression, headline):
         extras.pairs, extras.values["pairs"] = pairs, pair_values(groups.levels, pairs)
     if spec.margin:
-        extras.values["non_inferiority"] = margin_values(contrasts_of(headline), spec.margin)
+        extras.values["non_inferiority"] = margin_values(headline.effects, spec.margin)
     _add_subgroups(extras, dataset, spec, regression, headline, job)
     return extras
 
@@ -125,7 +125,7 @@ def _add_subgroups(
     work = (partial(of, spec, name, regression, headline.method, job) for name in spec.subgroups)
     if variables := list(filter(None, (extras.attempt("subgroups", within) for within in work))):
         tables = completions(regression, job) or [regression]
-        whole = pooled_totals([Subgroup.among("All", table, True, contrasts_of(headline)) for table in tables])
+        whole = pooled_totals([Subgroup.among("All", table, True, headline.effects) for table in tables])
         extras.subgroups, extras.values["subgroups"] = (
             SubgroupResults(variables, whole, spec.margin),
             subgroup_values(variables),

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from engine.inference.effects import Effect
 from engine.inference.estimates import Estimate
 from engine.messages import Statement
-from engine.modelling.trial.contrasts import Contrast
 from engine.modelling.trial.margin import against_margin
 from engine.presenting.values import Values
 from engine.report.formats import Format, format_value, p_phrase
@@ -45,7 +45,7 @@ def margin_method(margin: float) -> str:
     )
 
 
-def margin_values(contrasts: Sequence[Contrast], margin: float) -> Values:
+def margin_values(contrasts: Sequence[Effect], margin: float) -> Values:
     """As `headline`: the first group's, and with more than two groups all of them under `levels`."""
     levels = [{"level": c.level, **asdict(against_margin(c.log_ratio, margin))} for c in contrasts]
     return {"margin": margin, **levels[0], **({"levels": levels} if len(levels) > 1 else {})}

@@ -2,7 +2,6 @@
 
 from engine.messages import Notice, Statement
 from engine.modelling.headline import Headline
-from engine.modelling.trial.contrasts import contrasts_of
 from engine.modelling.trial.protocol import Protocol
 from engine.presenting.values import Values, headline_values
 from engine.presenting.wording import ratio_phrase
@@ -40,7 +39,7 @@ def protocol_values(protocol: Protocol) -> Values:
 
 
 def sensitivity(usual: Headline) -> list[Statement]:
-    first, *others = contrasts_of(usual)
+    first, *others = usual.effects
     if first.log_ratio is None or others:
         return []
     return [Statement(f"As a sensitivity analysis, {usual.method.phrase} gave {ratio_phrase(first.log_ratio)}.")]

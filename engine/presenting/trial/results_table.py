@@ -87,7 +87,7 @@ def _comparisons(groups: GroupAnswer) -> list[tuple[Cell, ...]]:
     for effect in groups.comparison.effects:
         difference = None if effect.level in groups.headline.no_events else effect.difference
         ratio = ratio_figures(effect.log_ratio)
-        lines.append((ratio, _difference(groups.regression, difference), groups.headline.p(effect)))
+        lines.append((ratio, _difference(groups.regression, difference), effect.p))
     return lines
 
 
@@ -98,7 +98,7 @@ def _notes(groups: GroupAnswer, unit: str, are_adjusted: bool) -> tuple[str, ...
     said += ["Estimates are weighted; the counts beside them are not."] * bool(regression.sample.survey)
     if regression.adjusted_for:
         said.append(f"Adjusted for {every(regression.adjusted_for)}.")
-    if (imputed := regression.imputed) and imputed.problem.outcome in imputed.drawn:
+    if regression.imputes_outcome:
         said.append("Events include imputed ones.")
     elif are_adjusted and len(names) <= _MOST_IN_A_NOTE:
         observed = (

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 
-from engine.modelling.trial.contrasts import Contrast
+from engine.inference.effects import Effect
 from engine.modelling.trial.subgroups import Subgroup, Subgroups
 from engine.presenting.forest_plot import Branch, forest_plot
 from engine.presenting.trial.contrasts import contrast_values
@@ -132,7 +132,7 @@ def _notes(variables: Sequence[Subgroups]) -> tuple[str, ...]:
 def subgroup_values(variables: Sequence[Subgroups]) -> Values:
     """The first variable's, and with several, each one's under `variables`."""
 
-    def of_level(subgroup: Subgroup, place: int, contrast: Contrast) -> Values:
+    def of_level(subgroup: Subgroup, place: int, contrast: Effect) -> Values:
         own = {"group_n": subgroup.sizes[place], "group_events": subgroup.events[place]}
         against = {"reference_n": subgroup.sizes[0], "reference_events": subgroup.events[0]}
         return {"subgroup": subgroup.level, "n": subgroup.n, **contrast_values(contrast), **own, **against}
