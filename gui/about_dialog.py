@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QDialog, QLabel, QListWidget, QPlainTextEdit, QTab
 from engine import CITATION, VERSION
 from engine.licences import Licence, licences
 from gui import theme
-from gui.widgets import Label, button, column, row
+from gui.widgets import Label, as_list, boxed, button, column, row
 
 _PRIVACY = "Countwise opens no network connection: your data stay on this computer."
 _CREDIT = (
@@ -46,20 +46,14 @@ class AboutDialog(QDialog):
             ),
             column(Label("Other people's work", "strong"), Label(_CREDIT), spacing=4),
         )
-        page = QWidget()
-        page.setLayout(column(*parts, None, spacing=20, margins=(0, 16, 0, 0)))
-        return page
+        return boxed(column(*parts, None, spacing=20, margins=(0, 16, 0, 0)))
 
     def _licence_page(self) -> QWidget:
-        self.licence_list, self.licence_text = QListWidget(), QPlainTextEdit(readOnly=True)
-        self.licence_list.setAccessibleName("Libraries")
+        self.licence_list, self.licence_text = as_list(QListWidget(), "Libraries"), QPlainTextEdit(readOnly=True)
         self.licence_list.setFixedWidth(200)
-        self.licence_list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.licence_list.currentRowChanged.connect(self._show_licence)
         self.licence_text.setAccessibleName("Licence")
-        page = QWidget()
-        page.setLayout(row(self.licence_list, self.licence_text, spacing=10, margins=(0, 12, 0, 0)))
-        return page
+        return boxed(row(self.licence_list, self.licence_text, spacing=10, margins=(0, 12, 0, 0)))
 
     def _copy_citation(self) -> None:
         QGuiApplication.clipboard().setText(CITATION)

@@ -164,7 +164,8 @@ class AnalysisPage(QWidget):
             return
         data, spec, kept = self._inputs
         if data is not None:
-            self._bridge.start("advice", partial(advise, data, spec), self._advised, _say_nothing)
+            # Whatever keeps advice from being given, the analysis itself reports.
+            self._bridge.start("advice", partial(advise, data, spec), self._advised)
         try:
             self._view.rows_for(spec, Job())
         except UserError as error:
@@ -268,14 +269,11 @@ class AnalysisPage(QWidget):
         if self._id and self._inputs:
             self._bookmarks[self._id].finished = (self._inputs, result)
         self.run_bar.hide()
-        self.results.show_result(self._with_report(result))
+        self.results.show_result(with_report_page(self._document.project, self._analysis().spec, result))
         self._show_rows(result)
         if compared := tuple(result.values.get("models", ())):
             self._compared = compared
             self._show_wizard()
-
-    def _with_report(self, result: Result) -> Result:
-        return with_report_page(self._document.project, self._analysis().spec, result)
 
     def _refuse(self, error: UserError) -> None:
         self._stop_pacing()
@@ -327,7 +325,3 @@ def _recall(data: Dataset | None, spec: Spec, kept: Kept | None, job: Job) -> tu
     """The kept result if it is current, or else the preview; and which of the two it is."""
     result = recall(data, spec, kept, job)
     return result or preview(data, spec, job), result is not None
-
-
-def _say_nothing(error: UserError) -> None:
-    """Whatever keeps advice from being given, the analysis itself reports."""

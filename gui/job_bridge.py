@@ -21,7 +21,7 @@ class _Running:
     on_done: Callable[[Any], None]
     on_refused: Callable[[UserError], None]
     on_partial: Callable[[Any], None] | None
-    on_stopped: Callable[[], None] | None
+    on_stopped: Callable[[], None]
     progress: Progress = _STARTING
 
 
@@ -52,9 +52,9 @@ class JobBridge(QObject):
         lane: str,
         work: Callable[[Job], Any],
         on_done: Callable[[Any], None],
-        on_refused: Callable[[UserError], None],
+        on_refused: Callable[[UserError], None] = lambda _: None,
         on_partial: Callable[[Any], None] | None = None,
-        on_stopped: Callable[[], None] | None = None,
+        on_stopped: Callable[[], None] = lambda: None,
     ) -> None:
         """`on_stopped` is called if the analyst presses Cancel or the work crashes."""
         self.drop(lane)
@@ -101,8 +101,7 @@ class JobBridge(QObject):
         """What the Cancel button does."""
         for lane, running in list(self._lanes.items()):
             self.drop(lane)
-            if running.on_stopped:
-                running.on_stopped()
+            running.on_stopped()
 
     def shut_down(self) -> None:
         for lane in list(self._lanes):
@@ -126,8 +125,7 @@ class JobBridge(QObject):
             elif isinstance(value, UserError):
                 running.on_refused(value)
             else:
-                if running.on_stopped:
-                    running.on_stopped()
+                running.on_stopped()
                 self.crashed.emit(value)
         self._announce()
 

@@ -1,23 +1,17 @@
 """Shows the engine's notices, with a button for each remedy."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import (
-    QFrame,
-    QPushButton,
-    QWidget,
-)
+from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from engine.messages import Action, Notice
-from gui.widgets import Flow, IconLabel, Label, button, clear, column, row
+from gui.widgets import AtTop, Flow, Grow, IconLabel, Label, button, clear, column, row
 
 
 def action_buttons(actions: Iterable[Action], perform: Callable[[Action], object], role: str) -> list[QPushButton]:
-    def one(action: Action) -> QPushButton:
-        return button(action.label, lambda: perform(action), role)
-
-    return [one(action) for action in actions]
+    return [button(action.label, partial(perform, action), role) for action in actions]
 
 
 _LEVELS = {
@@ -43,10 +37,7 @@ class NoticeView(QFrame):
         body = column(text, spacing=6)
         if notice.actions:
             body.addWidget(Flow(action_buttons(notice.actions, self.triggered.emit, "small")))
-        layout = row(margins=(10, 8, 10, 8))
-        layout.addWidget(IconLabel(icon, tone, 17), 0, Qt.AlignmentFlag.AlignTop)
-        layout.addLayout(body, 1)
-        self.setLayout(layout)
+        self.setLayout(row(AtTop(IconLabel(icon, tone, 17)), Grow(body), margins=(10, 8, 10, 8)))
 
 
 class NoticeList(QWidget):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from PySide6.QtCore import QEventLoop, QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from engine.atomic import clear_drafts, private_folder, replacing
@@ -26,7 +26,6 @@ _Role = QMessageBox.ButtonRole
 
 
 class ProjectFiles(QObject):
-    opened = Signal()
     recent_changed = Signal()
     title_changed = Signal()
 
@@ -64,7 +63,6 @@ class ProjectFiles(QObject):
         def show(project: Project) -> None:
             self._document.reset(project)
             self._mark_saved(project, path, stamp)
-            self.opened.emit()
 
         self._bridge.start("open_project", lambda job: open_project(path, job), show, self._refuse_to_open)
 
@@ -140,8 +138,11 @@ class ProjectFiles(QObject):
             typing.clearFocus()
             if typing.isVisible():
                 typing.setFocus()
+        self._wait_for(PREPARING)
+
+    def _wait_for(self, lane: str) -> None:
         self._saving = True
-        self._bridge.wait_for(PREPARING)
+        self._bridge.wait_for(lane)
         self._saving = False
 
     def _offer(self, claim: Claim) -> str:
@@ -171,7 +172,6 @@ class ProjectFiles(QObject):
             self._autosave.adopt(claim)
             self.path, self._safe, self._stamp = unsaved.saved_as, None, unsaved.stamp
             self.title_changed.emit()
-            self.opened.emit()
 
         def refuse(error: UserError) -> None:
             self._offer_to_delete(claim, str(error))
@@ -189,27 +189,16 @@ class ProjectFiles(QObject):
             answer = self._ask("The file has changed", text, "Save a copy...", "Replace it")
             if answer != "Replace it":
                 return bool(answer) and self.save_as()
-        project, loop = self._document.project, QEventLoop()
+        project, saved = self._document.project, list[None]()
 
         def refuse(error: UserError) -> None:
             tell(self._window, "The project was not saved", str(error))
-            loop.exit(1)
 
-        self._bridge.start(
-            "save_project",
-            lambda job: save_project(project, path, job),
-            lambda _: loop.exit(0),
-            refuse,
-            None,
-            lambda: loop.exit(1),
-        )
-        # The window keeps drawing its progress, and clicks wait until the file is whole.
-        self._saving = True
-        saved = loop.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents) == 0
-        self._saving = False
+        self._bridge.start("save_project", lambda job: save_project(project, path, job), saved.append, refuse)
+        self._wait_for("save_project")
         if saved and self._document.project.source is project.source:
             self._mark_saved(project, path, _stamp(path))
-        return saved
+        return bool(saved)
 
     def _mark_saved(self, project: Project, path: Path, stamp: str | None) -> None:
         self.path, self._safe, self._stamp = path, project, stamp

@@ -17,7 +17,7 @@ from engine.report.formats import counted
 from engine.report.tree import Result
 from gui.document import Document
 from gui.job_bridge import JobBridge
-from gui.widgets import ElidedLabel, button, row
+from gui.widgets import ElidedLabel, Grow, button, row
 
 
 @dataclass
@@ -113,8 +113,7 @@ class RunBar(QFrame):
         self.run_button.setShortcut("Ctrl+R")
         self.run_button.setToolTip("Run (Ctrl+R)")
         self.cancel_button = button("Cancel")
-        line = row(self.text, self._bar, self.cancel_button, self.run_button, spacing=12, margins=(24, 8, 24, 8))
-        line.setStretch(0, 1)
+        line = row(Grow(self.text), self._bar, self.cancel_button, self.run_button, spacing=12, margins=(24, 8, 24, 8))
         self.setLayout(line)
         self.hide()
 

@@ -12,7 +12,7 @@ from engine.project import Analysis, Project
 from engine.project.flow import population
 from gui import theme
 from gui.document import Document
-from gui.widgets import column, row, tool_button, tooltip
+from gui.widgets import as_list, column, row, tool_button, tooltip
 
 DATA = "data"
 _KEY = Qt.ItemDataRole.UserRole
@@ -47,12 +47,10 @@ class Sidebar(QFrame):
         self.setFixedWidth(176)
         self._document = document
         self._current = DATA
-        self.list = QListWidget()
-        self.list.setAccessibleName("Data and analyses")
+        self.list = as_list(QListWidget(), "Data and analyses")
         self.list.setProperty("role", "sidebar")
         self.list.setWordWrap(True)
         self.list.setIconSize(QSize(17, 17))
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.list.currentItemChanged.connect(lambda item: self.chosen.emit(item.data(_KEY)))
         self.list.itemChanged.connect(self._renamed)

@@ -8,41 +8,34 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLabel, QWidget
 
 from engine.analyses.registry import KINDS
-from engine.examples import Example
+from engine.examples import EXAMPLES
 from gui import theme
-from gui.widgets import IconLabel, Label, Tile, button, clear, column, frame, row, scrolling, tooltip
+from gui.menus import Menus
+from gui.widgets import Grow, IconLabel, Label, Tile, boxed, button, clear, column, frame, row, scrolling, tooltip
 
 _MOST_RECENT = 6
 _EXAMPLES_ACROSS = 5
 
 
 class StartPage(QWidget):
-    open_requested = Signal()
-    paste_requested = Signal()
-    tutorial_requested = Signal()
     kind_chosen = Signal(str)  # one that needs no data
     recent_chosen = Signal(object)  # a Path
     example_chosen = Signal(object)  # an Example
 
-    def __init__(self) -> None:
+    def __init__(self, menus: Menus) -> None:
         super().__init__()
-        self.open_button = button("Open a file…", self.open_requested.emit, "primary")
-        self.example_tiles: list[Tile] = []
+        self.open_button = button("Open a file…", menus.open.trigger, "primary")
+        self._paste_button = button("Paste cells", menus.paste.trigger)
+        self.example_tiles = [Tile(example.title, example.description) for example in EXAMPLES]
         self._recent = column(spacing=2)
-        self._examples = QGridLayout()
-        self._examples.setSpacing(12)
         recent = frame("card", column(Label("Recent", "heading"), self._recent, None, margins=(18, 16, 18, 12)))
         recent.setFixedWidth(281)
-        sheet = QWidget()
-        sheet.setMaximumWidth(1160)
-        tutorial = button("New here? Take the ten-minute tutorial", self.tutorial_requested.emit, "link")
-        examples = column(
-            row(Label("Or try an example", "heading", wrap=False), None, tutorial), self._examples, spacing=10
-        )
+        tutorial = button("New here? Take the ten-minute tutorial", menus.tutorial.trigger, "link")
+        heading = row(Label("Or try an example", "heading", wrap=False), None, tutorial)
         starts = column(row(self._drop_zone(), recent, spacing=12), self._without_data(), spacing=10)
-        sheet.setLayout(column(_masthead(), starts, examples, spacing=20))
-        centred = row(None, sheet, None)
-        centred.setStretch(1, 1000)
+        sheet = boxed(column(_masthead(), starts, column(heading, self._examples(), spacing=10), spacing=20))
+        sheet.setMaximumWidth(1160)
+        centred = row(None, Grow(sheet, 1000), None)
         self.setLayout(column(scrolling(column(None, centred, None, margins=(24, 8, 24, 8)))))
 
     def _drop_zone(self) -> QWidget:
@@ -53,9 +46,7 @@ class StartPage(QWidget):
         for label in (heading, hint):
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)
         picture = row(None, IconLabel("ph.file-arrow-up-light", "accent", 48), None)
-        buttons = row(
-            None, self.open_button, button("Paste cells", self.paste_requested.emit), None, margins=(0, 8, 0, 0)
-        )
+        buttons = row(None, self.open_button, self._paste_button, None, margins=(0, 8, 0, 0))
         zone = frame("drop", column(None, picture, heading, hint, buttons, None, spacing=6, margins=20))
         zone.setMinimumHeight(216)
         return zone
@@ -66,7 +57,7 @@ class StartPage(QWidget):
             for kind, about in KINDS.items()
             if not about.needs_data
         ]
-        return row(Label("Or simulate, with no data:", "muted", wrap=False), *links, None, spacing=12)
+        return row("Or simulate, with no data:", *links, None, spacing=12)
 
     def show_recent(self, paths: Sequence[Path]) -> None:
         clear(self._recent)
@@ -78,18 +69,18 @@ class StartPage(QWidget):
         if not paths:
             self._recent.addWidget(Label("Files that you open will be listed here.", "muted"))
 
-    def show_examples(self, examples: Sequence[Example]) -> None:
-        self.example_tiles = [Tile(example.title, example.description) for example in examples]
-        for position, (tile, example) in enumerate(zip(self.example_tiles, examples, strict=True)):
+    def _examples(self) -> QGridLayout:
+        grid = QGridLayout()
+        grid.setSpacing(12)
+        for position, (tile, example) in enumerate(zip(self.example_tiles, EXAMPLES, strict=True)):
             tile.clicked.connect(lambda _=False, example=example: self.example_chosen.emit(example))
-            self._examples.addWidget(tile, *divmod(position, _EXAMPLES_ACROSS))
-            self._examples.setColumnStretch(position % _EXAMPLES_ACROSS, 1)
+            grid.addWidget(tile, *divmod(position, _EXAMPLES_ACROSS))
+            grid.setColumnStretch(position % _EXAMPLES_ACROSS, 1)
+        return grid
 
 
 def _masthead() -> QHBoxLayout:
     logo = QLabel()
     logo.setPixmap(theme.logo().pixmap(56, 56))
     slogan = Label("From a file of counts to an answer that you can defend. Your data stay on this computer.", "muted")
-    line = row(logo, column(Label("Countwise", "display"), slogan, spacing=0), spacing=16)
-    line.setStretch(1, 1)
-    return line
+    return row(logo, Grow(column(Label("Countwise", "display"), slogan, spacing=0)), spacing=16)

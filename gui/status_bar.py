@@ -1,13 +1,13 @@
 """The rows used, always in sight; and the progress of long work, with Cancel."""
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
+from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from engine.jobs import Progress
 from engine.report.tree import Text
 from gui.job_bridge import JobBridge
 from gui.notices import action_buttons
-from gui.widgets import ElidedLabel, Label, button, clear, row, tooltip
+from gui.widgets import ElidedLabel, Label, boxed, button, clear, row, tooltip
 
 # Work that ends sooner than this shows no progress bar, which would only flash.
 _PATIENCE_MS = 200
@@ -27,11 +27,9 @@ class StatusBar(QStatusBar):
         self._bar.setAccessibleName("Progress")
         self._bar.setFixedWidth(140)
         self.cancel_button = button("Cancel", bridge.cancel_all, "link")
-        self._progress = QWidget()
-        self._progress.setLayout(row(self._doing, self._bar, self.cancel_button))
+        self._progress = boxed(row(self._doing, self._bar, self.cancel_button))
         self._progress.hide()
-        line = QWidget()
-        line.setLayout(row(self.rows, self._links, None, self.news, self._progress, margins=(12, 0, 10, 0)))
+        line = boxed(row(self.rows, self._links, None, self.news, self._progress, margins=(12, 0, 10, 0)))
         self.addPermanentWidget(line, 1)
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._patience.timeout.connect(self._progress.show)

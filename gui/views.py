@@ -13,11 +13,11 @@ def fetch_view(
     project: Project,
     steps: tuple[Step, ...],
     use: Callable[[Project], None],
-    on_stopped: Callable[[], None] | None = None,
+    on_stopped: Callable[[], None] = lambda: None,
 ) -> None:
     if view := project.seen_already(steps):
         bridge.drop(lane)
         use(view)
     else:
         # A step that does not apply is passed over, so nothing is refused.
-        bridge.start(lane, lambda job: project.seen_with(steps, job), use, lambda _: None, None, on_stopped)
+        bridge.start(lane, lambda job: project.seen_with(steps, job), use, on_stopped=on_stopped)

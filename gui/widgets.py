@@ -2,10 +2,12 @@
 
 import html
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, TypeVar
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QRect, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QKeyEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import (
+    QAbstractItemView,
     QBoxLayout,
     QComboBox,
     QDoubleSpinBox,
@@ -13,11 +15,13 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QMessageBox,
     QPushButton,
     QScrollArea,
     QSizePolicy,
     QStyledItemDelegate,
+    QTableView,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -25,8 +29,22 @@ from PySide6.QtWidgets import (
 
 from gui import theme
 
+
+class Grow(NamedTuple):
+    """A part of a row or column that takes the spare room, in proportion to its `share`."""
+
+    part: QWidget | QLayout
+    share: int = 1
+
+
+class AtTop(NamedTuple):
+    widget: QWidget
+
+
 Margins = int | tuple[int, int, int, int]
-Part = QWidget | QLayout | None
+Part = QWidget | QLayout | Grow | AtTop | str | None
+View = TypeVar("View", bound=QAbstractItemView)
+Table = TypeVar("Table", bound=QTableView)
 # What Qt passes to the methods of an item model, and the parent of a flat model's rows.
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
@@ -106,6 +124,26 @@ def button(text: str, on_click: Callable[[], object] | None = None, role: str = 
     return made
 
 
+def text_box(name: str, text: str = "", prompt: str = "", clearable: bool = False) -> QLineEdit:
+    box = QLineEdit(text, placeholderText=prompt, clearButtonEnabled=clearable)
+    box.setAccessibleName(name)
+    return box
+
+
+def as_list(view: View, name: str) -> View:
+    view.setAccessibleName(name)
+    view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    return view
+
+
+def as_table(view: Table, name: str) -> Table:
+    """Tab leaves it, instead of visiting every cell."""
+    view.setAccessibleName(name)
+    view.setWordWrap(False)
+    view.setTabKeyNavigation(False)
+    return view
+
+
 def tool_button(action: QAction, with_text: bool = False) -> QToolButton:
     made = QToolButton()
     made.setDefaultAction(action)
@@ -179,8 +217,14 @@ def frame(role: str, layout: QLayout | None = None) -> QFrame:
     return made
 
 
+def boxed(layout: QLayout) -> QWidget:
+    made = QWidget()
+    made.setLayout(layout)
+    return made
+
+
 def row(*parts: Part, spacing: int = 8, margins: Margins = 0) -> QHBoxLayout:
-    """Parts side by side; None is a stretch."""
+    """Parts side by side; None is a stretch, and text is a quiet word between controls."""
     layout = QHBoxLayout()
     _fill(layout, parts, spacing, margins)
     return layout
@@ -196,13 +240,16 @@ def column(*parts: Part, spacing: int = 8, margins: Margins = 0) -> QVBoxLayout:
 def _fill(layout: QBoxLayout, parts: Iterable[Part], spacing: int, margins: Margins) -> None:
     layout.setSpacing(spacing)
     layout.setContentsMargins(*(margins if isinstance(margins, tuple) else (margins,) * 4))
-    for part in parts:
+    for given in parts:
+        part, share = given if isinstance(given, Grow) else (given, 0)
         if part is None:
             layout.addStretch(1)
         elif isinstance(part, QLayout):
-            layout.addLayout(part)
+            layout.addLayout(part, share)
+        elif isinstance(part, AtTop):
+            layout.addWidget(part.widget, 0, Qt.AlignmentFlag.AlignTop)
         else:
-            layout.addWidget(part)
+            layout.addWidget(Label(part, "muted", wrap=False) if isinstance(part, str) else part, share)
 
 
 def discard(widget: QWidget) -> None:
@@ -221,9 +268,8 @@ def clear(layout: QLayout) -> None:
 
 def scrolling(layout: QLayout) -> QScrollArea:
     """A see-through page that scrolls up and down."""
-    page = QWidget()
+    page = boxed(layout)
     page.setObjectName("page")
-    page.setLayout(layout)
     area = QScrollArea()
     area.setWidgetResizable(True)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)

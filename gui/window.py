@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QMimeData, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
-from PySide6.QtWidgets import QFileDialog, QMainWindow, QStackedWidget, QWidget
+from PySide6.QtWidgets import QFileDialog, QMainWindow, QStackedWidget
 
 from engine.analyses.own_data.spec import on_my_data
 from engine.analyses.registry import KINDS, changed_spec, parse_spec, reads_data
 from engine.data.construct import dataset_from
 from engine.data.reading.formats.registry import FORMATS, SUFFIXES
-from engine.examples import EXAMPLES, Example
+from engine.examples import Example
 from engine.messages import Action, AddStep, BuildStep, CopyText, OfferStep, OpenAnalysis, OpenData, ShowRows, UserError
 from engine.project import Analysis, Project
 from engine.project.archive import SUFFIX
@@ -31,7 +31,7 @@ from gui.sidebar import DATA, Sidebar, title_of
 from gui.start_page import StartPage
 from gui.status_bar import StatusBar
 from gui.tab_order import TabOrder
-from gui.widgets import row, tell
+from gui.widgets import boxed, row, tell
 
 if TYPE_CHECKING:
     from engine.data.reading.reading import Reading
@@ -51,14 +51,13 @@ class MainWindow(QMainWindow):
         self.document, self.bridge, self.crashes = Document(self), JobBridge(self), CrashReporter(self)
         self.files = ProjectFiles(self.document, self.bridge, self)
         self.exporting = Exporting(self.document, self.bridge, self)
-        self.start_page, self.sidebar, self.status = StartPage(), Sidebar(self.document), StatusBar(self.bridge)
+        self.sidebar, self.status = Sidebar(self.document), StatusBar(self.bridge)
         self.menus = Menus(self.files, self.document.history, self.sidebar)
+        self.start_page = StartPage(self.menus)
         self.pages = QStackedWidget()
         self.pages.addWidget(self.start_page)
-        body = QWidget()
-        body.setLayout(row(self.sidebar, self.pages, spacing=0))
         self.setMenuWidget(self.menus)
-        self.setCentralWidget(body)
+        self.setCentralWidget(boxed(row(self.sidebar, self.pages, spacing=0)))
         self.setStatusBar(self.status)
         # Otherwise the first toolbar button starts with a focus ring.
         self.pages.setFocus()
@@ -70,7 +69,6 @@ class MainWindow(QMainWindow):
         self._importing = False
         self._analysis_page: AnalysisPage | None = None
         self._connect()
-        self.start_page.show_examples(EXAMPLES)
         self._list_recent()
         self._refresh()
 
@@ -92,9 +90,6 @@ class MainWindow(QMainWindow):
         self.menus.help.triggered.connect(lambda: self.menus.open_manual(self.help_target()))
         self.sidebar.chosen.connect(self._choose)
         self.status.triggered.connect(self.perform)
-        self.start_page.open_requested.connect(self.choose_file)
-        self.start_page.paste_requested.connect(self.paste_data)
-        self.start_page.tutorial_requested.connect(self.menus.tutorial.trigger)
         self.start_page.kind_chosen.connect(self.start_without_data)
         self.start_page.recent_chosen.connect(self.open_path)
         self.start_page.example_chosen.connect(self.open_example)

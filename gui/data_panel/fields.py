@@ -5,11 +5,20 @@ from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QComboBox, QCompleter, QLineEdit, QListWidget, QListWidgetItem, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QCompleter,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QToolButton,
+    QWidget,
+)
 
 from engine.data.dataset import Column
 from gui import theme
-from gui.widgets import button, column, discard, row
+from gui.widgets import as_list, boxed, button, column, discard, row, text_box
 
 MOST_LEVELS_LISTED = 1000
 _LONG_LIST = 20
@@ -17,15 +26,8 @@ _KEY = Qt.ItemDataRole.UserRole
 
 
 def search_box(prompt: str) -> QLineEdit:
-    box = QLineEdit(placeholderText=prompt, clearButtonEnabled=True)
-    box.setAccessibleName(prompt)
+    box = text_box(prompt, prompt=prompt, clearable=True)
     box.addAction(theme.icon("ph.magnifying-glass"), QLineEdit.ActionPosition.LeadingPosition)
-    return box
-
-
-def text_box(name: str, text: str = "", prompt: str = "") -> QLineEdit:
-    box = QLineEdit(text, placeholderText=prompt)
-    box.setAccessibleName(name)
     return box
 
 
@@ -80,10 +82,8 @@ class Checklist(QWidget):
 
     def __init__(self, name: str, options: Sequence[tuple[str, str]]) -> None:
         super().__init__()
-        self.list = QListWidget()
-        self.list.setAccessibleName(name)
+        self.list = as_list(QListWidget(), name)
         self.list.setSelectionMode(QListWidget.SelectionMode.NoSelection)
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._items = [QListWidgetItem(text, self.list) for _, text in options]
         for item, (key, _) in zip(self._items, options, strict=True):
             item.setData(_KEY, key)
@@ -128,7 +128,7 @@ class Checklist(QWidget):
 
 
 class Lines(QWidget):
-    """Lines that can be added and removed, such as conditions. Each is a widget with a `changed` signal."""
+    """Lines of controls that can be added and removed, such as conditions."""
 
     changed = Signal()
 
@@ -142,9 +142,9 @@ class Lines(QWidget):
         self.setLayout(column(self._layout, row(self.add, None), spacing=4))
 
     def append(self, line: Any) -> None:
-        holder, remove = QWidget(), icon_button("ph.x", f"Remove this {self._what}")
-        holder.setLayout(row(line, remove, spacing=6))
-        line.changed.connect(self.changed)
+        remove = icon_button("ph.x", f"Remove this {self._what}")
+        holder = boxed(row(line, remove, spacing=6))
+        connect_edits(line, self.changed)
         remove.clicked.connect(lambda: self._remove(line, holder))
         self.lines.append(line)
         self._removers.append(remove)
@@ -161,3 +161,19 @@ class Lines(QWidget):
         for remove in self._removers:
             remove.setEnabled(len(self.lines) > self._fewest)
         self.changed.emit()
+
+
+def connect_edits(widget: QObject, slot: object) -> None:
+    """To an edit of any control within the widget."""
+    match widget:
+        case Checklist() | Lines():
+            widget.changed.connect(slot)
+        case Choice():
+            widget.currentTextChanged.connect(slot)
+        case QLineEdit():
+            widget.textEdited.connect(slot)
+        case QCheckBox():
+            widget.toggled.connect(slot)
+        case _:
+            for child in widget.children():
+                connect_edits(child, slot)

@@ -1,66 +1,54 @@
 """The questions and notices beside the preview."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import replace
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from engine.data.reading.options import ReadOptions
 from engine.data.reading.reading import ImportQuestion, Reading
 from engine.messages import Action, AddStep, ChangeSpec, Notice, ShowRows
-from gui.notices import NoticeView
-from gui.widgets import Label, clear, column
+from gui.notices import NoticeList
+from gui.widgets import Label, column
 
 _MOST_CARDS = 12
 
 
-@dataclass(frozen=True)
-class Card:
-    """A notice whose ChangeSpec actions, by label, lead to other options for reading."""
-
-    notice: Notice
-    outcomes: dict[str, ReadOptions] = field(default_factory=dict)
+def card(notice: Notice, outcomes: dict[str, ReadOptions], *shows: Action) -> Notice:
+    """With a button for each of the `outcomes`, whose changes are the whole of those options for reading."""
+    changes = (ChangeSpec(label, options.model_dump()) for label, options in outcomes.items())
+    return replace(notice, actions=(*changes, *shows), topic="")
 
 
-def card(notice: Notice, outcomes: dict[str, ReadOptions], *shows: Action) -> Card:
-    actions = (*(ChangeSpec(label, {}) for label in outcomes), *shows)
-    return Card(replace(notice, actions=actions, topic=""), outcomes)
-
-
-def cards_for(reading: Reading, suspicions: Iterable[Notice]) -> tuple[list[Card], list[Card]]:
+def cards_for(reading: Reading, suspicions: Iterable[Notice]) -> tuple[list[Notice], list[Notice]]:
     """Those that call for a look, and those that only report."""
     offers = {question.text for question in reading.questions if question.optional}
     levels = {notice.in_full: notice for notice in reading.notices}
     cards = [
         *(_question_card(question, reading, levels.get(question.text)) for question in reading.questions),
         *(_suspicion_card(notice, reading.options) for notice in suspicions),
-        *(Card(notice) for notice in reading.notices if notice.in_full not in offers),
+        *(notice for notice in reading.notices if notice.in_full not in offers),
     ]
-    urgent = [each for each in cards if each.notice.level == "caution"]
-    return urgent, [each for each in cards if each.notice.level != "caution"]
+    urgent = [notice for notice in cards if notice.level == "caution"]
+    return urgent, [notice for notice in cards if notice.level != "caution"]
 
 
-def _question_card(question: ImportQuestion, reading: Reading, notice: Notice | None) -> Card:
-    others = [answer for answer in question.answers if answer != question.chosen]
+def _question_card(question: ImportQuestion, reading: Reading, notice: Notice | None) -> Notice:
+    others = (answer for answer in question.answers if answer != question.chosen)
+    outcomes = {answer.label: question.apply(answer, reading.options) for answer in others}
     if question.chosen:
         notice = Notice(question.code, f"{question.text} You answered: {question.chosen.label}.", "good")
-        return card(
-            notice, {f"Change to: {answer.label}": question.apply(answer, reading.options) for answer in others}
-        )
+        return card(notice, {f"Change to: {label}": options for label, options in outcomes.items()})
     notice = notice or Notice(question.code, question.text, "good" if question.optional else "caution")
-    outcomes = {answer.label: question.apply(answer, reading.options) for answer in others}
-    if question.column is None or question.optional:
+    if question.optional:
         return card(notice, outcomes)
     if question.code == "stray_text":
-        return card(
-            notice, outcomes, ShowRows("Show", (min(reading.dataset[question.column].strays),), question.column)
-        )
+        first = min(reading.dataset[question.column].strays)
+        return card(notice, outcomes, ShowRows("Show", (first,), question.column))
     return card(notice, outcomes, ShowRows("Show column", (0,), question.column))
 
 
-def _suspicion_card(notice: Notice, options: ReadOptions) -> Card:
+def _suspicion_card(notice: Notice, options: ReadOptions) -> Notice:
     """There are no steps yet, so a step that declares a code missing becomes a choice about reading."""
     outcomes = {}
     for action in notice.actions:
@@ -74,29 +62,14 @@ def _suspicion_card(notice: Notice, options: ReadOptions) -> Card:
 class CardList(QWidget):
     """Cards under a heading. It takes no room when there are none."""
 
-    answered = Signal(object)  # the new ReadOptions
-    pointed = Signal(object)  # a ShowRows
-
     def __init__(self, heading: str) -> None:
         super().__init__()
-        self.cards: list[Card] = []
-        self._list = column(spacing=6)
-        self.setLayout(column(Label(heading, "heading"), self._list))
+        self.list, self._rest = NoticeList(), Label(role="note")
+        self.setLayout(column(Label(heading, "heading"), column(self.list, self._rest, spacing=6)))
         self.hide()
 
-    def show_cards(self, cards: list[Card]) -> None:
-        self.cards = cards
-        clear(self._list)
-        for each in cards[:_MOST_CARDS]:
-            view = NoticeView(each.notice)
-            view.triggered.connect(partial(self._perform, each))
-            self._list.addWidget(view)
-        if len(cards) > _MOST_CARDS:
-            self._list.addWidget(Label(f"And {len(cards) - _MOST_CARDS:,} more.", "note"))
+    def show_cards(self, cards: list[Notice]) -> None:
+        self.list.show_notices(cards[:_MOST_CARDS])
+        self._rest.setText(f"And {len(cards) - _MOST_CARDS:,} more.")
+        self._rest.setVisible(len(cards) > _MOST_CARDS)
         self.setVisible(bool(cards))
-
-    def _perform(self, pressed: Card, action: Action) -> None:
-        if isinstance(action, ShowRows):
-            self.pointed.emit(action)
-        else:
-            self.answered.emit(pressed.outcomes[action.label])

@@ -10,16 +10,17 @@ from PySide6.QtWidgets import QAbstractItemView, QStackedWidget, QTableView, QWi
 
 from engine.data.dataset import Kind
 from engine.data.reading.options import ReadOptions
+from engine.data.reading.read import read_pasted, read_table
 from engine.data.reading.reading import ReadError, Reading, Understood
 from engine.data.suspicious import suspicious_codes
 from engine.jobs import Job
-from engine.messages import Notice, ShowRows, UserError
+from engine.messages import ChangeSpec, Notice, ShowRows, UserError
 from engine.report.formats import counted
 from gui.data_panel.import_findings import CardList, card, cards_for
 from gui.data_panel.import_settings import ImportSettings
 from gui.data_panel.table_model import DatasetModel, Role
 from gui.job_bridge import JobBridge
-from gui.widgets import ElidedLabel, Label, button, column, frame, row, scrolling
+from gui.widgets import ElidedLabel, Grow, Label, as_table, boxed, button, column, frame, row, scrolling
 
 _LANE = "import"
 _SIDE_WIDTH = 372
@@ -28,9 +29,6 @@ _Preview = tuple[Reading, list[Notice]]
 
 
 def _preview(source: Path | str, options: ReadOptions, job: Job) -> _Preview:
-    # Imported by the worker, because pandas takes a third of a second to load.
-    from engine.data.reading.read import read_pasted, read_table
-
     reading = read_table(source, options, job) if isinstance(source, Path) else read_pasted(source, options, job)
     suspicions: list[Notice] = []
     for each in reading.dataset.columns:
@@ -66,22 +64,14 @@ class ImportPanel(QWidget):
         self.use = button("Use these data", self._accept, "primary")
         self.cancel = button("Cancel", self._leave)
         heading = column(self.title, self.summary, spacing=2)
-        body = row(spacing=16)
-        body.addWidget(self._build_preview(), 1)
-        body.addWidget(self._build_side())
-        footer = row(self.cancel, self.use)
-        footer.insertWidget(0, self.hint, 1)
-        page = column(heading, body, footer, spacing=12, margins=(20, 16, 20, 14))
-        page.setStretch(1, 1)
-        self.setLayout(page)
+        body = row(Grow(self._build_preview()), self._build_side(), spacing=16)
+        footer = row(Grow(self.hint), self.cancel, self.use)
+        self.setLayout(column(heading, Grow(body), footer, spacing=12, margins=(20, 16, 20, 14)))
 
     def _build_preview(self) -> QWidget:
         self.model = _PreviewModel(self)
-        self.table = QTableView()
-        self.table.setAccessibleName("Preview of the data")
+        self.table = as_table(QTableView(), "Preview of the data")
         self.table.setModel(self.model)
-        self.table.setWordWrap(False)
-        self.table.setTabKeyNavigation(False)
         self.table.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.table.verticalHeader().setDefaultSectionSize(26)
         self.table.horizontalHeader().setHighlightSections(False)
@@ -98,11 +88,9 @@ class ImportPanel(QWidget):
         self.notices = CardList("What was done")
         self.settings = ImportSettings()
         self.settings.changed.connect(self._read)
-        self._understood = QWidget()
-        self._understood.setLayout(column(Label("How it was read", "heading"), self.settings))
+        self._understood = boxed(column(Label("How it was read", "heading"), self.settings))
         for cards in (self.questions, self.notices):
-            cards.answered.connect(self._read)
-            cards.pointed.connect(self._point_at)
+            cards.list.triggered.connect(self._perform)
         side = scrolling(column(self.questions, self._understood, self.notices, None, spacing=18, margins=(0, 0, 6, 0)))
         side.setFixedWidth(_SIDE_WIDTH)
         return side
@@ -110,8 +98,8 @@ class ImportPanel(QWidget):
     def open_file(self, path: Path | str, options: ReadOptions | None = None) -> None:
         self._open(Path(path), Path(path).name, options)
 
-    def open_pasted(self, text: str, options: ReadOptions | None = None) -> None:
-        self._open(text, "Pasted cells", options)
+    def open_pasted(self, text: str) -> None:
+        self._open(text, "Pasted cells", None)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         is_typing = self.settings.isAncestorOf(self.focusWidget() or self)
@@ -192,6 +180,12 @@ class ImportPanel(QWidget):
             self.table.setColumnWidth(
                 index, min(240, max(self.table.horizontalHeader().sectionSizeHint(index), *cells))
             )
+
+    def _perform(self, action: ShowRows | ChangeSpec) -> None:
+        if isinstance(action, ShowRows):
+            self._point_at(action)
+        else:
+            self._read(ReadOptions.model_validate(action.changes))
 
     def _point_at(self, place: ShowRows) -> None:
         names = [each.name for each in self.model.dataset.columns]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from engine.data.reading.options import OptionalReason, ReadOptions
@@ -55,8 +55,7 @@ class ImportSettings(QWidget):
         self.separator = self._choice("Separator", "separator")
         self.decimal = self._choice("Decimal mark", "decimal")
         self.header_row = self._number("Header row", "header_row", "No header")
-        self.missing = QLineEdit()
-        self.missing.setPlaceholderText("Empty cells only")
+        self.missing = QLineEdit(placeholderText="Empty cells only")
         self.missing.setToolTip(tooltip("What else stands for a missing value, with semicolons between: NA; -99"))
         self.missing.editingFinished.connect(self._change_marks)
         self._add("Missing marks", self.missing)
@@ -71,9 +70,8 @@ class ImportSettings(QWidget):
         _fill(self.decimal, _with_automatic(_DECIMALS, understood.decimal, options.decimal), options.decimal)
         header_row = next((row for row in (options.header_row, understood.header_row) if row is not None), 1)
         for box, value in ((self.header_row, header_row), (self.skip_last, options.skip_last)):
-            box.blockSignals(True)
-            box.setValue(value)
-            box.blockSignals(False)
+            with QSignalBlocker(box):
+                box.setValue(value)
         self.missing.setText("; ".join((understood.missing or ()) if options.missing is None else options.missing))
         is_grid = bool(understood.separator or understood.sheet)
         self._form.setRowVisible(self.sheet, bool(understood.sheets))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
@@ -14,24 +14,17 @@ _TALLEST = 160
 
 
 class MessageArea(QWidget):
-    triggered = Signal(object)  # the Action
-
     def __init__(self) -> None:
         super().__init__()
-        self._list = NoticeList()
-        self._list.triggered.connect(self.triggered)
-        self.setLayout(column(scrolling(column(self._list, None, spacing=0))))
+        self.list = NoticeList()
+        self.setLayout(column(scrolling(column(self.list, None, spacing=0))))
         self._settling = QTimer(self, singleShot=True, interval=0)
         self._settling.timeout.connect(self._fit)
         self.setFixedHeight(0)
         self.hide()
 
-    @property
-    def notices(self) -> tuple[Notice, ...]:
-        return self._list.notices
-
     def show_notices(self, notices: Sequence[Notice]) -> None:
-        self._list.show_notices(notices)
+        self.list.show_notices(notices)
         self.setVisible(bool(notices))
         # New notices have no height until the event loop has shown them.
         self._settling.start()
@@ -40,4 +33,4 @@ class MessageArea(QWidget):
         self._settling.start()
 
     def _fit(self) -> None:
-        self.setFixedHeight(max(0, min(self._list.heightForWidth(self.width() - 12), _TALLEST)))
+        self.setFixedHeight(max(0, min(self.list.heightForWidth(self.width() - 12), _TALLEST)))

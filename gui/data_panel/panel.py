@@ -37,7 +37,7 @@ from gui.data_panel.variables import VariableList
 from gui.document import Document
 from gui.job_bridge import JobBridge
 from gui.views import fetch_view
-from gui.widgets import ElidedLabel, Flow, Label, button, column, frame, literal, row, tell
+from gui.widgets import AtTop, ElidedLabel, Flow, Grow, Label, button, column, frame, literal, row, tell
 
 _MOST_EXCLUDED_AT_ONCE = 100
 _DIALOGS: dict[str, Callable[[StepContext], StepDialog]] = {
@@ -107,7 +107,7 @@ class DataPanel(QStackedWidget):
             dialog.steps_made.connect(
                 lambda steps, tables: self._preparer.add_own(steps, analysis_id, tables, action.changes)
             )
-            dialog.triggered.connect(lambda remedy: self._remedy(remedy, analysis_id))
+            dialog.triggered.connect(lambda remedy: self._perform(remedy, analysis_id))
             dialog.open()
 
         fetch_view(self._bridge, "offered_step", project, analysis.spec.steps, ask)
@@ -123,11 +123,8 @@ class DataPanel(QStackedWidget):
         for part, margins in ((self.variables, (12, 12, 12, 10)), (self.steps, (12, 8, 12, 12))):
             side.addWidget(frame("", column(part, margins=margins)))
         side.setSizes([400, 230])
-        main = column(
-            self._build_heading(), self.owners, self.editor, self._build_tools(), spacing=10, margins=(16, 12, 16, 6)
-        )
-        main.addWidget(self.table, 1)
-        main.addWidget(self.messages)
+        above = (self._build_heading(), self.owners, self.editor, self._build_tools())
+        main = column(*above, Grow(self.table), self.messages, spacing=10, margins=(16, 12, 16, 6))
         page = QSplitter(childrenCollapsible=False, handleWidth=0)
         page.addWidget(frame("panel", column(side, margins=(0, 0, 1, 0))))
         page.addWidget(frame("surface", main))
@@ -144,9 +141,7 @@ class DataPanel(QStackedWidget):
         menu.aboutToShow.connect(lambda: self._list_other_tables(menu))
         self.reload.setMenu(menu)
         self.settings = button("Import settings...", self.reloader.edit_settings)
-        heading = row(self.shape, self.reload, self.settings)
-        heading.insertWidget(0, self.title, 1)
-        return heading
+        return row(Grow(self.title), self.shape, self.reload, self.settings)
 
     def _list_other_tables(self, menu: QMenu) -> None:
         others = self._document.project.others_in_use
@@ -177,10 +172,8 @@ class DataPanel(QStackedWidget):
         self.combine.setMenu(menu)
         self.table.finder.setMaximumWidth(220)
         self.table.finder.setMinimumWidth(150)
-        tools = row()
-        tools.addWidget(Flow([self.new_variable, self.filter, self.total, self.reshape, self.combine]), 1)
-        tools.addWidget(self.table.finder, 0, Qt.AlignmentFlag.AlignTop)
-        return tools
+        tools = Flow([self.new_variable, self.filter, self.total, self.reshape, self.combine])
+        return row(Grow(tools), AtTop(self.table.finder))
 
     def _connect(self) -> None:
         self._document.replaced.connect(self._forget)
@@ -191,7 +184,7 @@ class DataPanel(QStackedWidget):
         self.reloader.refused.connect(self._refuse)
         self.steps.removed.connect(lambda step: self._preparer.remove(step, self.owner))
         self.owners.chosen.connect(self.show_table_of)
-        self.messages.triggered.connect(self._perform)
+        self.messages.list.triggered.connect(self._perform)
         self.variables.chosen.connect(self.table.go_to_column)
         self.variables.chosen.connect(self._choose)
         self.variables.glanced.connect(self._show_variable)
@@ -201,11 +194,9 @@ class DataPanel(QStackedWidget):
         self.editor.show_missing.clicked.connect(self._show_missing)
         self.table.column_chosen.connect(self._choose)
         self.table.model.cell_edited.connect(self._correct)
-        self.table.view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.table.view.customContextMenuRequested.connect(self._offer_row_actions)
-        numbers = self.table.view.verticalHeader()
-        numbers.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        numbers.customContextMenuRequested.connect(self._offer_row_actions)
+        for part in (self.table.view, self.table.view.verticalHeader()):
+            part.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+            part.customContextMenuRequested.connect(self._offer_row_actions)
 
     def _forget(self) -> None:
         self._data, self._source, self._position, self._news = None, None, 0, []
@@ -271,10 +262,8 @@ class DataPanel(QStackedWidget):
         if not self.isVisible():
             tell(self.window(), "The data were not changed", notice.in_full)
 
-    def _perform(self, action: Action) -> None:
-        self._remedy(action, self.owner)
-
-    def _remedy(self, action: Action, owner: str) -> None:
+    def _perform(self, action: Action, analysis_id: str = "") -> None:
+        owner = analysis_id or self.owner
         if isinstance(action, ShowRows):
             self.wanted.emit()
             self.show_table_of(owner)

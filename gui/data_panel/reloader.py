@@ -1,5 +1,6 @@
 """Reads the project's files again, or a newer export of one, with the import settings that they had."""
 
+from functools import partial
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -8,9 +9,9 @@ from PySide6.QtWidgets import QFileDialog, QStackedWidget, QWidget
 
 from engine.data.reading.formats.registry import SUFFIXES
 from engine.data.reading.options import ReadOptions
+from engine.data.reading.read import read_table
 from engine.data.reading.reading import ImportQuestion, ReadError, Reading
 from engine.data.steps.base import TableKey
-from engine.jobs import Job
 from engine.messages import UserError
 from engine.project import Source
 from gui.data_panel.import_panel import ImportPanel
@@ -82,12 +83,6 @@ class Reloader(QObject):
 
     def _read_next(self) -> None:
         _, source, path = self._waiting[0]
-        options = _options(source)
-
-        def work(job: Job) -> Reading:
-            from engine.data.reading.read import read_table
-
-            return read_table(path, options, job)
 
         def finish(reading: Reading) -> None:
             if any(question.is_open and not _seen_before(question, source, reading) for question in reading.questions):
@@ -102,7 +97,7 @@ class Reloader(QObject):
                 self._abandon()
                 self.refused.emit(error.notice)
 
-        self._bridge.start(_LANE, work, finish, refuse)
+        self._bridge.start(_LANE, partial(read_table, path, _options(source)), finish, refuse)
 
     def _ask(self) -> None:
         if self.import_panel is None:
@@ -148,6 +143,6 @@ def _options(source: Source) -> ReadOptions:
 def _seen_before(question: ImportQuestion, source: Source, reading: Reading) -> bool:
     """Stray text that the earlier file had too is left to the steps, where the analyst may have dealt with it."""
     name = question.column
-    if question.code != "stray_text" or name is None or name not in source.dataset:
+    if question.code != "stray_text" or name not in source.dataset:
         return False
     return set(reading.dataset[name].strays.values()) <= set(source.dataset[name].strays.values())

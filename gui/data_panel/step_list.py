@@ -1,6 +1,6 @@
 """The preparation steps in order, each with what it has to say and a button that removes it."""
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
 from engine.data.steps.base import Step
@@ -8,7 +8,7 @@ from engine.data.steps.registry import passed_over
 from engine.messages import Notice
 from engine.project import Project
 from gui.data_panel.fields import icon_button
-from gui.widgets import Label, column, discard, frame, row, scrolling
+from gui.widgets import AtTop, Grow, Label, column, discard, frame, row, scrolling
 
 
 class StepRow(QFrame):
@@ -30,11 +30,7 @@ class StepRow(QFrame):
         if outcome:
             self.setProperty("role", {"problem": "trouble", "caution": "caution"}.get(outcome.level, ""))
             text.addWidget(Label("Not applied. " * passed_over(outcome) + outcome.in_full, "note"))
-        layout = row(spacing=6, margins=(7, 5, 2, 5))
-        layout.addWidget(self.number, 0, Qt.AlignmentFlag.AlignTop)
-        layout.addLayout(text, 1)
-        layout.addWidget(self.remove, 0, Qt.AlignmentFlag.AlignTop)
-        self.setLayout(layout)
+        self.setLayout(row(AtTop(self.number), Grow(text), AtTop(self.remove), spacing=6, margins=(7, 5, 2, 5)))
 
     def _announce(self) -> None:
         self.removed.emit(self.step)

@@ -21,7 +21,7 @@ from engine.report.formats import counted
 from gui.data_panel.fields import MOST_LEVELS_LISTED, search_box
 from gui.data_panel.table_model import DatasetModel, shown_text
 from gui.job_bridge import JobBridge
-from gui.widgets import ElidedLabel, Index, button, column, row
+from gui.widgets import ElidedLabel, Grow, Index, as_table, button, column, row
 
 _LANE = "arrange_rows"
 _USUAL_WIDTH, _WIDEST = 84, 220
@@ -67,19 +67,13 @@ class DataTable(QWidget):
         self.status = ElidedLabel(role="note")
         self.show_all = button("Show all rows", self._show_all, "link")
         self.show_all.hide()
-        footer = row()
-        footer.addWidget(self.status, 1)
-        footer.addWidget(self.show_all)
         self.status.setMinimumHeight(self.show_all.sizeHint().height())
-        self.setLayout(column(self.view, footer, spacing=2))
+        self.setLayout(column(self.view, row(Grow(self.status), self.show_all), spacing=2))
 
     def _build_view(self) -> QTableView:
-        view = _Grid()
-        view.setAccessibleName("Data")
+        view = as_table(_Grid(), "Data")
         view.setModel(self.model)
         view.setItemDelegate(_CellEditor(view))
-        view.setWordWrap(False)
-        view.setTabKeyNavigation(False)
         view.setCornerButtonEnabled(False)
         view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         across, down = view.horizontalHeader(), view.verticalHeader()
@@ -175,7 +169,7 @@ class DataTable(QWidget):
                 self.view.setCurrentIndex(self.model.index(0, self._position(arranged[1])))
 
         if text or sort:
-            self._bridge.start(_LANE, work, finish, lambda _: None)
+            self._bridge.start(_LANE, work, finish)
         else:
             self._bridge.drop(_LANE)
             finish(work(Job()))

@@ -7,8 +7,8 @@ from engine.data.browsing import Glance
 from engine.data.dataset import Column, Kind, number_text
 from engine.data.steps.columns import KIND_NAMES, LabelColumn, RenameColumn, SetType
 from engine.report.formats import Format, format_value, listed
-from gui.data_panel.fields import Choice, text_box
-from gui.widgets import ElidedLabel, Label, button, row
+from gui.data_panel.fields import Choice
+from gui.widgets import ElidedLabel, Grow, Label, button, row, text_box
 
 
 def _declared(variable: Column) -> str:
@@ -43,10 +43,7 @@ class VariableEditor(QFrame):
             grid.setColumnStretch(position, stretch)
         grid.addWidget(self.levels, 1, 3)
         grid.addWidget(self.missing_codes, 1, 4)
-        footer = row()
-        footer.addWidget(self.summary, 1)
-        footer.addWidget(self.show_missing)
-        grid.addLayout(footer, 2, 0, 1, 5)
+        grid.addLayout(row(Grow(self.summary), self.show_missing), 2, 0, 1, 5)
 
     def show_variable(self, variable: Column, seen: Glance | None) -> None:
         same = self.variable is not None and self.variable.name == variable.name

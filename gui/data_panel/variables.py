@@ -14,7 +14,7 @@ from gui import theme
 from gui.data_panel.fields import icon_button, search_box
 from gui.data_panel.table_model import KIND_ICONS, Role
 from gui.job_bridge import JobBridge
-from gui.widgets import ROOT, Index, column, row, tooltip
+from gui.widgets import ROOT, Index, as_list, column, row, tooltip
 
 _HEIGHT, _CHART_WIDTH = 44, 62
 
@@ -109,11 +109,9 @@ class VariableList(QWidget):
         self.by_missing = icon_button("ph.sort-descending", "Most missing values first")
         self.by_missing.setCheckable(True)
         self.by_missing.toggled.connect(self._list)
-        self.view = QListView(uniformItemSizes=True)
-        self.view.setAccessibleName("Variables")
+        self.view = as_list(QListView(uniformItemSizes=True), "Variables")
         self.view.setModel(self._model)
         self.view.setItemDelegate(_Painter(self._model, self))
-        self.view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.view.selectionModel().selectionChanged.connect(self._announce)
         self.setLayout(column(row(self.search, self.by_missing, spacing=4), self.view))
 
@@ -130,7 +128,7 @@ class VariableList(QWidget):
                 glances[each] = glance(data, each)
             return glances
 
-        self._bridge.start("glance", work, self._take_glances, lambda _: None)
+        self._bridge.start("glance", work, self._take_glances)
 
     def glance_at(self, variable: Column) -> Glance | None:
         """None until it has been worked out."""

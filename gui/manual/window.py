@@ -2,12 +2,12 @@
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence, QShortcut
-from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from gui import theme
 from gui.manual import pages
 from gui.manual.reader import Reader
-from gui.widgets import column, frame, row, tool_button
+from gui.widgets import as_list, column, frame, row, text_box, tool_button
 
 _TARGET = Qt.ItemDataRole.UserRole
 _Key = QKeySequence.StandardKey
@@ -22,12 +22,9 @@ class Manual(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
         self.resize(QSize(1100, 820).boundedTo(self.screen().availableSize() - QSize(40, 60)))
         self.reader = Reader()
-        self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
-        self.search.setAccessibleName("Search the manual")
-        self.list = QListWidget()
-        self.list.setAccessibleName("Contents")
+        self.search = text_box("Search the manual", prompt="Search", clearable=True)
+        self.list = as_list(QListWidget(), "Contents")
         self.list.setProperty("role", "contents")
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
         self.back = tool_button(self._move("Back", "left", _Key.Back))
         self.forward = tool_button(self._move("Forward", "right", _Key.Forward))

@@ -18,7 +18,6 @@ from PySide6.QtGui import QColor, QKeyEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import (
     QApplication,
     QFrame,
-    QLineEdit,
     QListView,
     QSizePolicy,
     QStyle,
@@ -29,7 +28,7 @@ from PySide6.QtWidgets import (
 from engine.data.dataset import Kind
 from gui import theme
 from gui.data_panel.table_model import KIND_ICONS
-from gui.widgets import ROOT, Button, IconLabel, Index, column, literal, row, tooltip
+from gui.widgets import ROOT, Button, IconLabel, Index, as_list, column, literal, row, text_box, tooltip
 
 _Role = Qt.ItemDataRole
 _ROW_HEIGHT = 27
@@ -113,14 +112,11 @@ class ColumnList(QFrame):
         self._all: list[Entry] = []
         self._most_rows = self._room = most_rows
         self._model = _Entries(self)
-        self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
-        self.search.setAccessibleName(f"Search: {name}")
-        self.view = QListView(uniformItemSizes=True)
-        self.view.setAccessibleName(name)
+        self.search = text_box(f"Search: {name}", prompt="Search", clearable=True)
+        self.view = as_list(QListView(uniformItemSizes=True), name)
         self.view.setModel(self._model)
         self.view.setIconSize(QSize(14, 14))
         self.view.setItemDelegate(_WithReason(self))
-        self.view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.view.clicked.connect(self._pick)
         self.search.textChanged.connect(self._filter)
         for widget in (self.search, self.view):

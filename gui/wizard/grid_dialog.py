@@ -1,16 +1,17 @@
 """Lays out a study's columns as measures by visits."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDialog, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QDialog, QGridLayout, QWidget
 
+from engine.advice.roles import Role
 from engine.analyses.study.grid import lay_out, suggest_outcomes
 from engine.analyses.study.spec import MOST_OUTCOMES, Outcome
 from engine.report.formats import counted
-from gui.widgets import Label, button, clear, column, row, scrolling
+from gui.widgets import Grow, Label, boxed, button, clear, column, row, scrolling, text_box
+from gui.wizard.column_fields import column_entries
 from gui.wizard.column_list import ColumnPicker, Entry
 from gui.wizard.form import State
 
@@ -56,17 +57,14 @@ class GridDialog(QDialog):
         add_measure = button("Add a measure", self._add_measure, icon="ph.plus")
         add_visit = button("Add a visit", self._add_visit, icon="ph.plus")
         help = "Choose the column for each measure at each visit. A measure's baseline is adjusted for at every visit."
-        foot = row(self.verdict, button("Cancel", self.reject), self.confirm)
-        foot.setStretch(0, 1)
         layout = column(
             column(Label("Measures and visits", "heading"), Label(help, "muted"), spacing=3),
             row(add_measure, add_visit, None, suggest),
-            scrolling(column(self._holder, None)),
-            foot,
+            Grow(scrolling(column(self._holder, None))),
+            row(Grow(self.verdict), button("Cancel", self.reject), self.confirm),
             spacing=12,
             margins=18,
         )
-        layout.setStretch(2, 1)
         self.setLayout(layout)
         self.resize(1060, 440)
         self._load(state["outcomes"] or suggested)
@@ -123,18 +121,18 @@ class GridDialog(QDialog):
             part.name = text.strip()
             self._judge()
 
-        box, name = QWidget(), QLineEdit(part.name, placeholderText=f"Name of {what}")
-        name.setAccessibleName(f"Name of {what}")
+        name = text_box(f"Name of {what}", part.name, f"Name of {what}")
         name.setCursorPosition(0)
         name.textChanged.connect(rename)
         remove = button("", partial(self._remove, part), "quiet", "ph.x")
         remove.setAccessibleName(f"Remove {what}")
         remove.setToolTip(f"Remove {what}")
-        box.setLayout(row(name, remove, spacing=0))
-        return box
+        return boxed(row(name, remove, spacing=0))
 
     def _picker(self, measure: _Measure, visit: _Visit | None, line: int) -> ColumnPicker:
-        picker = ColumnPicker(f"Measure {line + 1} at {visit.name if visit else 'baseline'}", self._offered(visit))
+        role: Role = "count" if visit else "predictor"
+        name = f"Measure {line + 1} at {visit.name if visit else 'baseline'}"
+        picker = ColumnPicker(name, lambda: [Entry(None, "None"), *column_entries(self._state, role, ())])
 
         def show(name: str | None) -> None:
             picker.show_choice(name, name or ("Choose…" if visit else "None"))
@@ -150,16 +148,6 @@ class GridDialog(QDialog):
         show(measure.cells.get(visit) if visit else measure.baseline)
         picker.picked.connect(pick)
         return picker
-
-    def _offered(self, visit: _Visit | None) -> Callable[[], list[Entry]]:
-        def entries() -> list[Entry]:
-            state = self._state
-            return [Entry(None, "None")] + [
-                Entry(each.name, each.title, each.kind, state.misfit(each.name, "count" if visit else "predictor"))
-                for each in (state.data.columns if state.data else ())
-            ]
-
-        return entries
 
     def _outcomes(self) -> list[Outcome]:
         outcomes = []

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QWidget
 
-from gui.widgets import Button, ElidedLabel, IconLabel, Label, clear, column, row
+from gui.widgets import Button, ElidedLabel, Grow, IconLabel, Label, clear, column, row
 from gui.wizard.form import State, Step
 
 _MORE = "More"
@@ -24,9 +24,8 @@ class StepButton(Button):
         if title == _MORE:
             lead = IconLabel("ph.plus-bold", "muted", 10)
         lead.setFixedWidth(10 + indent)
-        line = row(lead, Label(title, wrap=False), self.flag, self.summary, spacing=7, margins=(10, 0, 10, 0))
-        line.setStretch(3, 1)
-        self.setLayout(line)
+        parts = (lead, Label(title, wrap=False), self.flag, Grow(self.summary))
+        self.setLayout(row(*parts, spacing=7, margins=(10, 0, 10, 0)))
 
     def sizeHint(self) -> QSize:
         return QSize(200, 25)

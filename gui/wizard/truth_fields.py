@@ -12,7 +12,7 @@ from engine.messages import Notice
 from engine.modelling.menu import MODELS
 from engine.modelling.spec import Spec
 from gui.notices import NoticeList
-from gui.widgets import ElidedLabel, Flow, Label, button, column, discard, frame, row
+from gui.widgets import ElidedLabel, Flow, Grow, Label, button, column, discard, frame, row
 from gui.wizard.form import Field, State
 from gui.wizard.typed_fields import TypedBox, typed_number, typed_share
 
@@ -90,8 +90,7 @@ class TruthCard(QWidget):
         )
         for editor in (self.first, self.second):
             editor.unreadable.connect(self._complain)
-        heading = row(self._title, self.remove_button)
-        heading.setStretch(0, 1)
+        heading = row(Grow(self._title), self.remove_button)
         inside = column(heading, self.first, self.differs, self.second, self.notices, spacing=5, margins=(10, 4, 10, 8))
         self.setLayout(column(frame("card", inside)))
 

@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QFrame, QStackedWidget
 
 from engine.analyses.registry import KINDS, changed_spec
 from gui.tab_order import stops_in
-from gui.widgets import button, column, discard, frame, row
+from gui.widgets import Grow, button, column, discard, frame, row
 from gui.wizard.form import State, Step
 from gui.wizard.registry import past_table, steps_of
-from gui.wizard.step_list import StepButton, StepList
+from gui.wizard.step_list import StepList
 from gui.wizard.step_page import StepPage
 
 
@@ -39,13 +39,7 @@ class Wizard(QFrame):
         self.export_button = button("Export the report…", self._export, "primary")
         self.export_button.setEnabled(False)
         buttons = row(None, self.back_button, self.next_button, self.export_button, margins=(18, 8, 16, 8))
-        parts = column(self.step_list, frame("rule"), self._stack, frame("rule"), buttons, spacing=0)
-        parts.setStretch(2, 1)
-        self.setLayout(parts)
-
-    @property
-    def step_buttons(self) -> list[StepButton]:
-        return self.step_list.buttons
+        self.setLayout(column(self.step_list, frame("rule"), Grow(self._stack), frame("rule"), buttons, spacing=0))
 
     def show_state(self, state: State, position: int | None = None) -> None:
         has_other_data = bool(self._steps) and state.data is not self._state.data

@@ -113,7 +113,7 @@ def test_every_step_and_page_of_an_analysis(window, idle, inspector, kind):
         page.start_run()
         idle()
     assert page.results.result is not None
-    for position in range(max(len(page.wizard.step_buttons), page.results.tabs.count())):
+    for position in range(max(len(page.wizard.step_list.buttons), page.results.tabs.count())):
         page.wizard.go_to(position)
         page.results.tabs.setCurrentIndex(position)
         idle()
@@ -128,7 +128,13 @@ def test_tab_follows_the_layout_and_next_leads_to_the_first_question(window, sta
     stops = Inspector().tab_round(window, "")
     first = stops.index(window.sidebar.list)
     stops = stops[first:] + stops[:first]
-    landmarks = [*wizard.step_buttons[:4], wizard.step_list.more, wizard.back_button, wizard.next_button, results.tabs]
+    landmarks = [
+        *wizard.step_list.buttons[:4],
+        wizard.step_list.more,
+        wizard.back_button,
+        wizard.next_button,
+        results.tabs,
+    ]
     assert [stop for stop in stops if stop in landmarks] == landmarks
     wizard.next_button.setFocus()
     QTest.keyClick(wizard.next_button, Qt.Key.Key_Space)

@@ -14,7 +14,7 @@ Reason = Literal["title", "empty", "repeated_header", "skipped"] | OptionalReaso
 
 @dataclass(frozen=True)
 class ImportAnswer:
-    """`choices` are fields of ColumnChoices, or of ReadOptions if the question is about the whole file."""
+    """`choices` are fields of ColumnChoices in a question, and of ReadOptions in a refusal."""
 
     label: str
     choices: Mapping[str, Any]
@@ -28,7 +28,7 @@ class ImportQuestion:
     """
 
     code: str
-    column: str | None
+    column: str
     text: str
     answers: tuple[ImportAnswer, ...]
     chosen: ImportAnswer | None = None
@@ -39,8 +39,6 @@ class ImportQuestion:
         return self.chosen is None and not self.optional
 
     def apply(self, answer: ImportAnswer, options: ReadOptions) -> ReadOptions:
-        if self.column is None:
-            return options.changed(**answer.choices)
         return options.answered(self.column, **answer.choices)
 
 

@@ -15,11 +15,13 @@ from engine.jobs import Job
 from engine.messages import IncompleteError, Notice, UserError
 from engine.modelling.spec import Spec
 from engine.project import Project, Source
+from engine.report.formats import counted
+from gui.data_panel.fields import connect_edits
 from gui.data_panel.table_model import DatasetModel
 from gui.job_bridge import JobBridge
 from gui.notices import NoticeList
 from gui.tab_order import TabOrder
-from gui.widgets import Label, button, column, row
+from gui.widgets import Grow, Label, as_table, button, column, row
 
 _LANE = "try_step"
 _PREVIEW_ROWS = 100
@@ -73,26 +75,22 @@ class StepDialog(QDialog):
         raise NotImplementedError
 
     def describe(self, result: Dataset) -> str:
-        return ""
+        changes_rows = self._steps[-1].row_effect != "none"
+        return f"{counted(len(self.data), 'row')} will become {len(result):,}." if changes_rows else ""
 
     def previewed(self, step: Step, result: Dataset) -> Sequence[str]:
         """The columns that the preview shows."""
         return (*step.creates, *step.draws_on[:30])
-
-    def first_previewed_row(self) -> int:
-        return 0
 
     def cautions(self) -> list[Notice]:
         """About anything but the steps themselves."""
         return []
 
     def lay_out(self, body: QLayout, width: int, height: int, preview: bool = False) -> None:
-        layout = column(self._heading, spacing=12, margins=18)
-        layout.addLayout(body, 1)
+        """An edit of any control in the body tries the steps again."""
+        layout = column(self._heading, Grow(body), spacing=12, margins=18)
         if preview:
-            view = QTableView(wordWrap=False)
-            view.setTabKeyNavigation(False)
-            view.setAccessibleName("Preview")
+            view = as_table(QTableView(), "Preview")
             view.setModel(self._preview)
             view.verticalHeader().setDefaultSectionSize(24)
             view.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
@@ -100,10 +98,9 @@ class StepDialog(QDialog):
             view.setFixedHeight(140)
             layout.addWidget(view)
         layout.addWidget(self.notices)
-        footer = row(button("Cancel", self.reject), self.confirm)
-        footer.insertWidget(0, self.verdict, 1)
-        layout.addLayout(footer)
+        layout.addLayout(row(Grow(self.verdict), button("Cancel", self.reject), self.confirm))
         self.setLayout(layout)
+        connect_edits(self, self.edited)
         self.resize(width, height)
         self.edited()
 
@@ -140,7 +137,8 @@ class StepDialog(QDialog):
     def _show(self, table: StepTable) -> None:
         names = dict.fromkeys(name for name in self.previewed(self._steps[-1], table.data) if name in table.data)
         shown = replace(table.data, columns=tuple(table.data[name] for name in names))
-        self._preview.set_dataset(shown, np.arange(self.first_previewed_row(), len(shown))[:_PREVIEW_ROWS])
+        first = max(len(self.data) - 2, 0) if self._steps[-1].row_effect == "adds" else 0
+        self._preview.set_dataset(shown, np.arange(first, len(shown))[:_PREVIEW_ROWS])
         self.verdict.setText(self.describe(table.data))
         self.notices.show_notices([*filter(None, [table.outcome]), *self.cautions()])
         self.confirm.setEnabled(True)

@@ -1,33 +1,26 @@
 """The dialog that keeps or leaves out rows by conditions."""
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from engine.data.dataset import Dataset, Kind
 from engine.data.steps.rows import COMPARISONS, TEST_NAMES, WITHOUT_VALUE
 from engine.report.formats import counted
 from gui.data_panel.dialogs.base import StepContext, StepDialog, StepForm
-from gui.data_panel.fields import MOST_LEVELS_LISTED, Choice, Lines, described, text_box
-from gui.widgets import Label, column, row, scrolling
+from gui.data_panel.fields import MOST_LEVELS_LISTED, Choice, Lines, described
+from gui.widgets import Grow, Label, column, row, scrolling, text_box
 
 
 class ConditionRow(QWidget):
-    changed = Signal()
-
     def __init__(self, data: Dataset, name: str) -> None:
         super().__init__()
         self._data = data
         self.column = Choice("Variable", described(data.columns))
         self.column.choose(name)
         self.test, self.value = Choice("Condition"), Choice("Value")
-        layout = row(spacing=6)
-        for control, stretch in ((self.column, 3), (self.test, 2), (self.value, 3)):
-            layout.addWidget(control, stretch)
-        self.setLayout(layout)
+        self.setLayout(row(Grow(self.column, 3), Grow(self.test, 2), Grow(self.value, 3), spacing=6))
         self._offer()
         self.column.currentTextChanged.connect(self._offer)
-        for choice in (self.column, self.test, self.value):
-            choice.currentTextChanged.connect(self._announce)
+        self.test.currentTextChanged.connect(self._enable_value)
 
     def form(self) -> StepForm:
         return {
@@ -48,9 +41,8 @@ class ConditionRow(QWidget):
         if box := self.value.lineEdit():
             box.setPlaceholderText({Kind.DATE: "Such as 2024-03-31", Kind.NUMBER: "A number"}.get(variable.kind, ""))
 
-    def _announce(self) -> None:
+    def _enable_value(self) -> None:
         self.value.setEnabled(self.test.key() not in WITHOUT_VALUE)
-        self.changed.emit()
 
 
 class FilterDialog(StepDialog):
@@ -62,15 +54,10 @@ class FilterDialog(StepDialog):
         self.conditions = Lines(lambda: ConditionRow(context.data, context.column), "condition")
         self.conditions.append(ConditionRow(context.data, context.column))
         self.name = text_box("Name of those who remain", prompt="Such as Per protocol")
-        for choice in (self.action, self.match):
-            choice.currentTextChanged.connect(self.edited)
-        self.conditions.changed.connect(self.edited)
-        self.name.textEdited.connect(self.edited)
-        words = (
-            Label(text, wrap=False) for text in ("rows that meet", "of these conditions:", "Call those who remain")
-        )
-        sentence = row(self.action, next(words), self.match, next(words), None)
-        self.lay_out(column(sentence, scrolling(column(self.conditions, None)), row(next(words), self.name)), 620, 380)
+        meet, conditions = Label("rows that meet", wrap=False), Label("of these conditions:", wrap=False)
+        sentence = row(self.action, meet, self.match, conditions, None)
+        naming = row(Label("Call those who remain", wrap=False), self.name)
+        self.lay_out(column(sentence, scrolling(column(self.conditions, None)), naming), 620, 380)
 
     def forms(self) -> list[StepForm]:
         choices = {"match": self.match.key(), "action": self.action.key(), "name": self.name.text().strip()}

@@ -9,17 +9,14 @@ from engine.data.dataset import Dataset
 from engine.messages import IncompleteError
 from engine.report.formats import counted
 from gui.data_panel.dialogs.base import StepContext, StepDialog, StepForm, answered
-from gui.data_panel.fields import Checklist, text_box
-from gui.widgets import Label, button, column, row
+from gui.data_panel.fields import Checklist
+from gui.widgets import Grow, Label, as_table, button, column, row, text_box
 
 _LEVEL, _ROWS, _NEW_NAME = range(3)
 
 
 def editable_grid(name: str, headings: list[str]) -> QTableWidget:
-    grid = QTableWidget(0, len(headings))
-    grid.setWordWrap(False)
-    grid.setTabKeyNavigation(False)
-    grid.setAccessibleName(name)
+    grid = as_table(QTableWidget(0, len(headings)), name)
     grid.setHorizontalHeaderLabels(headings)
     grid.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
     grid.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
@@ -67,9 +64,8 @@ class LevelsDialog(StepDialog):
         self.merged_name.setFixedWidth(150)
         self._enable()
         hint = Label("Drag over several levels to merge them.", "note")
-        body = row(column(self.up, self.down, None, hint, self.merged_name, self.merge), spacing=12)
-        body.insertWidget(0, self.grid, 1)
-        self.lay_out(body, 640, 420)
+        tools = column(self.up, self.down, None, hint, self.merged_name, self.merge)
+        self.lay_out(row(Grow(self.grid), tools, spacing=12), 640, 420)
 
     def forms(self) -> list[StepForm]:
         lines, name = lines_of(self.grid), self._variable.name
@@ -122,9 +118,7 @@ class MissingCodesDialog(StepDialog):
         options = [(text, f"{text}   ({counted(count, 'row')})") for text, count in likely_codes(self._variable)]
         self.codes = Checklist("Values", options)
         self.codes.tick_shown.hide()
-        self.codes.changed.connect(self.edited)
         self.others = text_box("Other codes", prompt="Such as 998; 999")
-        self.others.textChanged.connect(self.edited)
         self.lay_out(column(self.codes, row(Label("Other codes", wrap=False), self.others)), 480, 460)
 
     def forms(self) -> list[StepForm]:

@@ -11,64 +11,58 @@ from engine.data.dataset import Kind, unused_name
 from engine.data.steps.cells import required_value
 from engine.data.steps.rows import TEST_NAMES
 from gui.data_panel.dialogs.base import StepContext, StepDialog, StepForm, answered
-from gui.data_panel.fields import Checklist, Choice, described, text_box
+from gui.data_panel.fields import Checklist, Choice, described
+from gui.widgets import text_box
 
-# A field builds its control, reports edits to the dialog, and returns the control with a way to read it.
+# Given its label, a field builds its control, and returns it with a way to read it.
 Control = tuple[QWidget, Callable[[], Any]]
-Field = Callable[[str, StepContext, StepDialog], Control]
+Field = Callable[[str, StepContext], Control]
 
 
 def _column(kind: Kind = Kind.NUMBER, chosen: bool = True) -> Field:
-    def build(label: str, context: StepContext, dialog: StepDialog) -> Control:
+    def build(label: str, context: StepContext) -> Control:
         options = described(each for each in context.data.columns if each.kind is kind)
         choice = Choice(label, options)
         choice.setCurrentIndex(-1)
         choice.choose(context.column if chosen else None)
-        choice.currentTextChanged.connect(dialog.edited)
         prompt = f'Choose a variable for "{label}".' if options else f"No variable holds {kind}s. Set a type first."
         return choice, lambda: answered(choice.key(), prompt) and choice.key()
 
     return build
 
 
-def _columns(label: str, context: StepContext, dialog: StepDialog) -> Control:
+def _columns(label: str, context: StepContext) -> Control:
     checklist = Checklist(label, described(each for each in context.data.columns if each.kind is Kind.NUMBER))
-    checklist.changed.connect(dialog.edited)
     return checklist, checklist.ticked
 
 
 def _one_of(*options: tuple[Any, str], or_number: bool = False) -> Field:
-    def build(label: str, context: StepContext, dialog: StepDialog) -> Control:
+    def build(label: str, context: StepContext) -> Control:
         choice = Choice(label)
         choice.set_options(options, typed=or_number)
-        choice.currentTextChanged.connect(dialog.edited)
-
-        def read() -> Any:
-            key = choice.key()
-            return key if key in dict(options) else required_value(answered(key, "Give a number."), Kind.NUMBER)
-
-        return choice, read
+        return choice, lambda: choice.key() if choice.key() in dict(options) else _read_number(choice.key())
 
     return build
 
 
-def _number(label: str, context: StepContext, dialog: StepDialog) -> Control:
+def _read_number(text: str) -> float:
+    return required_value(answered(text, "Give a number."), Kind.NUMBER)
+
+
+def _number(label: str, context: StepContext) -> Control:
     box = text_box(label, "1")
-    box.textChanged.connect(dialog.edited)
-    return box, lambda: required_value(answered(box.text(), "Give a number."), Kind.NUMBER)
+    return box, lambda: _read_number(box.text())
 
 
-def _date(label: str, context: StepContext, dialog: StepDialog) -> Control:
+def _date(label: str, context: StepContext) -> Control:
     box = text_box(label, prompt="Such as 2024-03-31")
-    box.textChanged.connect(dialog.edited)
     return box, lambda: answered(box.text(), "Give a date.")
 
 
-def _numbers(label: str, context: StepContext, dialog: StepDialog) -> Control:
+def _numbers(label: str, context: StepContext) -> Control:
     box = text_box(label, prompt="Such as 1, 5, 10")
-    box.textChanged.connect(dialog.edited)
     # A comma with no space after it may be a decimal mark, so it is refused rather than guessed at.
-    return box, lambda: [required_value(text, Kind.NUMBER) for text in re.split(r",\s+|,$|[;\s]+", box.text()) if text]
+    return box, lambda: [_read_number(text) for text in re.split(r",\s+|,$|[;\s]+", box.text()) if text]
 
 
 @dataclass(frozen=True)
@@ -188,10 +182,9 @@ class NewVariableDialog(StepDialog):
         form = QFormLayout(horizontalSpacing=12, verticalSpacing=8)
         form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         for key, (label, build) in recipe.fields.items():
-            control, self._readers[key] = build(label, context, self)
+            control, self._readers[key] = build(label, context)
             form.addRow(label, control)
         self.name = text_box("Name")
-        self.name.textEdited.connect(self.edited)
         form.addRow("Name", self.name)
         self.lay_out(form, 560, 580 if "columns" in recipe.fields else 0, preview=True)
 

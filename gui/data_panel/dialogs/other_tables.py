@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLayout, QSizePolicy, QWidget
 
 from engine.advice.tables import suggested_key
@@ -15,8 +14,8 @@ from engine.report.formats import counted
 from gui.data_panel.dialogs.base import StepContext, StepDialog, StepForm
 from gui.data_panel.dialogs.filter_rows import ConditionRow
 from gui.data_panel.dialogs.table_chooser import TableChooser
-from gui.data_panel.fields import Checklist, Choice, Lines, described, text_box
-from gui.widgets import Label, clear, column, row, scrolling
+from gui.data_panel.fields import Checklist, Choice, Lines, connect_edits, described
+from gui.widgets import Grow, Label, boxed, clear, column, row, scrolling, text_box
 
 
 class OtherTableDialog(StepDialog):
@@ -31,8 +30,7 @@ class OtherTableDialog(StepDialog):
         self.chooser.changed.connect(self._ask_afresh)
         self.finished.connect(self.chooser.stop)
         self._questions = column()
-        body = column(self.chooser, spacing=14)
-        body.addWidget(scrolling(self._questions), 1)
+        body = column(self.chooser, Grow(scrolling(self._questions)), spacing=14)
         self.lay_out(body, 820, self.usual_height, preview=True)
 
     def questions(self, other: Dataset) -> QLayout:
@@ -57,35 +55,27 @@ class OtherTableDialog(StepDialog):
         self.tables = {}
         if source := self.chooser.source:
             self.tables = {self.project.key_for(source): source}
-            page = QWidget()
-            page.setLayout(self.questions(source.dataset))
+            page = boxed(self.questions(source.dataset))
+            connect_edits(page, self.edited)
             self._questions.addWidget(page)
         self.edited()
 
 
 class KeyLine(QWidget):
-    changed = Signal()
-
     def __init__(self, here: Dataset, there: Dataset, guess: tuple[str, str] | None = None) -> None:
         super().__init__()
-        self.here, self.there = (
-            Choice("Key here", described(here.columns)),
-            Choice("Key there", described(there.columns)),
-        )
-        line = row(spacing=6)
-        for choice, name, words in zip((self.here, self.there), guess or ("", ""), ("here with", "there"), strict=True):
-            choice.choose(name)
-            choice.currentTextChanged.connect(self.changed)
-            line.addWidget(choice, 1)
-            line.addWidget(Label(words, "muted", wrap=False))
-        self.setLayout(line)
+        self.here = Choice("Key here", described(here.columns))
+        self.there = Choice("Key there", described(there.columns))
+        if guess:
+            self.here.choose(guess[0])
+            self.there.choose(guess[1])
+        self.setLayout(row(Grow(self.here), "here with", Grow(self.there), "there", spacing=6))
 
 
 class KeyedDialog(OtherTableDialog):
     def key_questions(self, other: Dataset) -> QLayout:
         self.keys = Lines(lambda: KeyLine(self.data, other), "column to match")
         self.keys.append(KeyLine(self.data, other, suggested_key(self.data, other)))
-        self.keys.changed.connect(self.edited)
         return column(Label("Match", "strong"), self.keys, spacing=6)
 
     @property
@@ -109,13 +99,8 @@ class JoinDialog(KeyedDialog):
         self.columns = Checklist("Columns to bring", described(other.columns))
         self.columns.tick([c.name for c in other.columns if c.name not in self.data and c.name not in self.on.values()])
         self.columns.list.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
-        self.columns.changed.connect(self.edited)
-        body = row(spacing=18)
-        body.addLayout(column(keys, None), 3)
-        bring = column(Label("Bring", "strong"), spacing=6)
-        bring.addWidget(self.columns, 1)
-        body.addLayout(bring, 2)
-        return body
+        bring = column(Label("Bring", "strong"), Grow(self.columns), spacing=6)
+        return row(Grow(column(keys, None), 3), Grow(bring, 2), spacing=18)
 
     def answers(self) -> StepForm:
         if not (columns := self.columns.ticked()):
@@ -130,28 +115,22 @@ class CountEventsDialog(KeyedDialog):
 
     def questions(self, other: Dataset) -> QLayout:
         self.name = text_box("Name", prompt=unused_name("events", self.data))
-        self.name.textEdited.connect(self.edited)
         kind = min(other.columns, key=lambda c: len(c.levels) or len(other) + 1).name
         self.conditions = Lines(lambda: ConditionRow(other, kind), "condition", fewest=0)
-        self.conditions.changed.connect(self.edited)
         self.between = QCheckBox("Only when")
         self.date = Choice("Date of the event", _times(other))
         self.start, self.stop = Choice("From", _times(self.data)), Choice("To", _times(self.data))
         self.stop.setCurrentIndex(min(1, self.stop.count() - 1))
         self.between.setEnabled(bool(self.date.count()) and self.start.count() > 1)
-        self.between.toggled.connect(self.edited)
-        dates = row(self.between, spacing=6)
-        for choice, words in ((self.date, "is from"), (self.start, "to"), (self.stop, "inclusive")):
+        for choice in (self.date, self.start, self.stop):
             choice.setEnabled(False)
             self.between.toggled.connect(choice.setEnabled)
-            choice.currentTextChanged.connect(self.edited)
-            dates.addWidget(choice, 1)
-            dates.addWidget(Label(words, "muted", wrap=False))
+        dates = row(
+            self.between, Grow(self.date), "is from", Grow(self.start), "to", Grow(self.stop), "inclusive", spacing=6
+        )
         which = column(Label("Which events", "strong"), dates, self.conditions, spacing=6)
-        top = row(spacing=18)
-        top.addLayout(self.key_questions(other), 3)
-        top.addLayout(column(Label("Call the count", "strong"), self.name, None, spacing=6), 1)
-        return column(top, which, None, spacing=10)
+        naming = column(Label("Call the count", "strong"), self.name, None, spacing=6)
+        return column(row(Grow(self.key_questions(other), 3), Grow(naming), spacing=18), which, None, spacing=10)
 
     def answers(self) -> StepForm:
         between = {"date": self.date.key(), "start": self.start.key(), "stop": self.stop.key()}
@@ -186,7 +165,6 @@ class AppendDialog(OtherTableDialog):
         form = QFormLayout(horizontalSpacing=12, verticalSpacing=8)
         form.setContentsMargins(0, 0, 0, 0)
         for box in (self.origin, self.here, self.there):
-            box.textEdited.connect(self.edited)
             form.addRow(box.accessibleName(), box)
         form.setRowVisible(self.here, not earlier)
         return form
@@ -197,9 +175,3 @@ class AppendDialog(OtherTableDialog):
 
     def previewed(self, step: Step, result: Dataset) -> Sequence[str]:
         return (*step.creates, *(c.name for c in result.columns[:30]))
-
-    def first_previewed_row(self) -> int:
-        return max(len(self.data) - 2, 0)
-
-    def describe(self, result: Dataset) -> str:
-        return f"{counted(len(self.data), 'row')} will become {len(result):,}."

@@ -9,11 +9,10 @@ from engine.data.identifiers import identifier
 from engine.data.steps.base import Step
 from engine.data.steps.reshape import measure_and_time
 from engine.messages import IncompleteError, UserError
-from engine.report.formats import counted
 from gui.data_panel.dialogs.base import StepContext, StepDialog, StepForm, answered
 from gui.data_panel.dialogs.levels import add_line, editable_grid, lines_of
-from gui.data_panel.fields import Checklist, described, text_box
-from gui.widgets import Label, column, row
+from gui.data_panel.fields import Checklist, described
+from gui.widgets import Grow, Label, column, row, text_box
 
 
 class ReshapeDialog(StepDialog):
@@ -28,14 +27,10 @@ class ReshapeDialog(StepDialog):
         self.grid = editable_grid("Measure and time of each column", ["Column", "Measure", "Time"])
         self.grid.itemChanged.connect(self.edited)
         self.time = text_box("Name of the time column", "time")
-        self.time.textChanged.connect(self.edited)
         self.number_people = QCheckBox('Add a "person" number, for data with no ID')
         self._id = identifier(self.data)
         self.number_people.setChecked(self._id is None and "person" not in self.data)
-        self.number_people.toggled.connect(self.edited)
-        choices = row(spacing=12)
-        choices.addWidget(self.columns, 2)
-        choices.addWidget(self.grid, 3)
+        choices = row(Grow(self.columns, 2), Grow(self.grid, 3), spacing=12)
         names = row(Label("Call the time column", wrap=False), self.time, None, self.number_people)
         self.lay_out(column(choices, names), 780, 590, preview=True)
 
@@ -60,9 +55,6 @@ class ReshapeDialog(StepDialog):
             }
         ]
 
-    def describe(self, result: Dataset) -> str:
-        return f"{counted(len(self.data), 'row')} will become {len(result):,}."
-
     def previewed(self, step: Step, result: Dataset) -> Sequence[str]:
         return (self._id or self.data.columns[0].name, *step.creates)
 
@@ -71,4 +63,3 @@ class ReshapeDialog(StepDialog):
         self.grid.setRowCount(0)
         for name in self.columns.ticked():
             add_line(self.grid, [name], typed.get(name) or list(measure_and_time(name)))
-        self.edited()

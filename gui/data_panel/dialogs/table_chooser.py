@@ -6,7 +6,9 @@ from pathlib import Path
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QDialog, QWidget
 
+from engine.data.reading.formats.registry import WORKBOOK
 from engine.data.reading.options import ReadOptions
+from engine.data.reading.read import read_table
 from engine.data.reading.reading import ReadError, Reading
 from engine.jobs import Job
 from engine.messages import Notice, UserError
@@ -15,10 +17,9 @@ from gui.data_panel.fields import Choice
 from gui.data_panel.import_panel import ImportPanel
 from gui.data_panel.reloader import choose_data_file
 from gui.job_bridge import JobBridge
-from gui.widgets import ElidedLabel, Label, button, column, row
+from gui.widgets import ElidedLabel, Grow, Label, button, column, row
 
 _LANE = "other_table"
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
 class TableChooser(QWidget):
@@ -40,11 +41,11 @@ class TableChooser(QWidget):
         self.settings = button("Import settings...", self._review)
         for control in (self.sheet, self.settings):
             control.hide()
-        line = row(Label("From", "strong", wrap=False), self.name, self.sheet, self.settings, self.browse)
-        line.setStretch(1, 1)
-        self.setLayout(line)
-        if self._own and self._own.path and self._own.path.suffix.lower() in _WORKBOOKS and self._own.path.is_file():
-            self._open(self._own.path, unasked=True)
+        lead = Label("From", "strong", wrap=False)
+        self.setLayout(row(lead, Grow(self.name), self.sheet, self.settings, self.browse))
+        path = self._own.path if self._own else None
+        if path and path.suffix.lower() in WORKBOOK.suffixes and path.is_file():
+            self._open(path, unasked=True)
 
     def stop(self) -> None:
         self._bridge.drop(_LANE)
@@ -120,8 +121,6 @@ class TableChooser(QWidget):
 
 def _read(path: Path, options: ReadOptions | None, own: Source | None, unasked: bool, job: Job) -> Reading | None:
     """With no `options`, in the project's own workbook, the first sheet that is not the project's."""
-    from engine.data.reading.read import read_table
-
     if options is not None or own is None or own.path != path.absolute():
         return read_table(path, options or ReadOptions(), job)
     reading = read_table(path, ReadOptions.model_validate(own.options or {}), job)

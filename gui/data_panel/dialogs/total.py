@@ -2,17 +2,15 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from engine.advice.tables import suggested_total
 from engine.data.dataset import Dataset, Kind, unused_name
 from engine.data.steps.base import Step
 from engine.data.steps.collapse import HOW_NAMES, Collapse, Total
-from engine.report.formats import counted
 from gui.data_panel.dialogs.base import StepContext, StepDialog, StepForm
-from gui.data_panel.fields import Checklist, Choice, Lines, described, text_box
-from gui.widgets import Label, column, row, scrolling
+from gui.data_panel.fields import Checklist, Choice, Lines, described
+from gui.widgets import Grow, Label, boxed, column, row, scrolling, text_box
 
 _MOST_VALUES = 19
 _TIMING = (
@@ -23,8 +21,6 @@ _TIMING = (
 
 
 class TotalLine(QWidget):
-    changed = Signal()
-
     def __init__(self, data: Dataset, total: Total) -> None:
         super().__init__()
         self._data = data
@@ -32,19 +28,12 @@ class TotalLine(QWidget):
         self.of, self.name = Choice("Variable to total"), text_box("Name of the total")
         self.value = Choice("Value to count")
         self.of.currentTextChanged.connect(self._offer_values)
-        self.setLayout(row(self.how, self.of, self.value, Label("as", "muted", wrap=False), self.name, spacing=6))
+        self.setLayout(row(self.how, self.of, self.value, "as", self.name, spacing=6))
         self.how.choose(total.how)
         self._offer()
         self.of.choose(total.of)
         self.value.choose(total.value)
         self.how.currentTextChanged.connect(self._offer)
-        for signal in (
-            self.how.currentTextChanged,
-            self.of.currentTextChanged,
-            self.value.currentTextChanged,
-            self.name.textEdited,
-        ):
-            signal.connect(self.changed)
 
     def form(self, taken: set[str]) -> StepForm:
         """A sum takes the place of its column, and so keeps its name and label."""
@@ -103,16 +92,11 @@ class TotalDialog(StepDialog):
             self.stop.choose(guess.intervals.stop)
         self._interval_line = _line("from", self.start, "to", self.stop)
         self._date_line, self._order_line = _line("of", self.date), _line("First and last in the order of", self.order)
-        for signal in (self.by.changed, self.totals.changed, self.skip_missing.toggled):
-            signal.connect(self.edited)
-        for choice in (self.timing, self.start, self.stop, self.date, self.order):
-            choice.currentTextChanged.connect(self.edited)
         self.timing.setMinimumContentsLength(17)
         time = column(Label("Time", "strong"), row(self.timing, None), self._interval_line, self._date_line, spacing=6)
         made = column(Label("Work out", "strong"), self.totals, self.skip_missing, self._order_line, spacing=6)
-        body = row(spacing=18)
-        body.addLayout(column(Label("One row for each", "strong"), self.by, spacing=6), 1)
-        body.addWidget(scrolling(column(made, time, None, spacing=14)), 2)
+        by = column(Label("One row for each", "strong"), self.by, spacing=6)
+        body = row(Grow(by), Grow(scrolling(column(made, time, None, spacing=14)), 2), spacing=18)
         self.lay_out(body, 900, 620, preview=True)
 
     def forms(self) -> list[StepForm]:
@@ -139,16 +123,12 @@ class TotalDialog(StepDialog):
             form["periods"] = {"name": unused_name(timing, taken), "column": self.date.key(), "unit": timing}
         return [form]
 
-    def describe(self, result: Dataset) -> str:
-        return f"{counted(len(self.data), 'row')} will become {len(result):,}."
-
     def previewed(self, step: Step, result: Dataset) -> Sequence[str]:
         assert isinstance(step, Collapse)
         return (*step.by, *step.creates, *(c.name for c in result.columns[:30]))
 
 
 def _line(*parts: str | QWidget) -> QWidget:
-    line = QWidget()
-    line.setLayout(row(*(Label(part, "muted", wrap=False) if isinstance(part, str) else part for part in parts), None))
+    line = boxed(row(*parts, None))
     line.hide()
     return line

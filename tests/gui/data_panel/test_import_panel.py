@@ -124,7 +124,7 @@ def test_another_sheet(driver):
 
 def test_a_refusal_offers_its_remedy(driver):
     driver.open(CLEAN.replace("2,b,0", "2,b"))
-    assert [card.notice.code for card in driver.panel.questions.cards] == ["uneven_row"]
+    assert [card.code for card in driver.panel.questions.list.notices] == ["uneven_row"]
     assert not driver.panel.use.isEnabled()
     driver.press("Only empty cells at the end are at fault")
     assert len(driver.accept().dataset) == 4

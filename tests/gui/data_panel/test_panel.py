@@ -111,7 +111,7 @@ class Page:
 
     @property
     def codes(self):
-        return [notice.code for notice in self.panel.messages.notices]
+        return [notice.code for notice in self.panel.messages.list.notices]
 
     @property
     def spec(self):

@@ -208,7 +208,7 @@ class Monkey:
     def census(self):
         """What is alive with no project open."""
         # The wizard keeps each page that it has built.
-        for step in self.window.analysis_page.wizard.step_buttons:
+        for step in self.window.analysis_page.wizard.step_list.buttons:
             step.click()
         self.window.document.reset(Project())
         self.window.menus.close_manual()

@@ -101,19 +101,19 @@ def test_unticking_a_predictor_takes_its_interactions_and_reference(window, star
 
 def test_a_notice_asks_and_changes_nothing_until_answered(window, start, idle):
     start(outcome="drinks", group="arm", predictors=["site"])
-    flags = [button.flag.isVisible() for button in window.analysis_page.wizard.step_buttons]
+    flags = [button.flag.isVisible() for button in window.analysis_page.wizard.step_list.buttons]
     assert flags == [True, True, False, True, False, False, False, False] and spec_in(window).reference == {}
     step(window, "Adjust for")
     press(window, "Treat as categories")
     idle()
     assert spec_in(window).reference == {"site": "1"}
-    assert not window.analysis_page.wizard.step_buttons[3].flag.isVisible()
+    assert not window.analysis_page.wizard.step_list.buttons[3].flag.isVisible()
 
 
 def test_every_control_has_an_accessible_name(window, start):
     start(outcome="drinks", group="arm", predictors=["sex", "arm:sex"], zero_predictors=["age"], models=["nb"])
     wizard = window.analysis_page.wizard
-    for step_button in wizard.step_buttons:
+    for step_button in wizard.step_list.buttons:
         step(window, step_button.accessibleName())
         for control in visible(wizard, QAbstractButton):
             assert control.accessibleName() or control.text() or isinstance(control.parent(), QLineEdit)
@@ -123,7 +123,7 @@ def test_every_control_has_an_accessible_name(window, start):
 def test_a_question_can_be_dismissed_and_brought_back(window, start, idle):
     start(outcome="drinks", group="arm", predictors=["site"])
     step(window, "Adjust for")
-    flag = window.analysis_page.wizard.step_buttons[3].flag
+    flag = window.analysis_page.wizard.step_list.buttons[3].flag
     press(window, "It is an amount")
     idle()
     assert not flag.isVisible() and spec_in(window).reference == {}
