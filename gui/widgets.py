@@ -1,8 +1,8 @@
 """Small pieces that every panel shares. They all show the analyst's text as text, never as markup."""
 
 import html
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QRect, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QKeyEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
@@ -195,6 +195,21 @@ class QuietCombo(QComboBox):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
+
+
+class ValueCombo(QuietCombo):
+    """Each option stands for a value, which `on_choice` is given."""
+
+    def __init__(self, name: str, on_choice: Callable[[Any], object]) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self._values: list[Any] = []
+        self.currentIndexChanged.connect(lambda index: on_choice(self._values[index]))
+
+    def offer_values(self, labels: Mapping[Any, str], chosen: object) -> None:
+        """Nothing is shown as chosen unless `chosen` is among the values."""
+        self._values = list(labels)
+        self.offer(list(labels.values()), self._values.index(chosen) if chosen in labels else -1)
 
 
 class QuietSpinner(QDoubleSpinBox):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from engine.data.steps.base import quoted
@@ -10,30 +10,22 @@ from engine.project import Project
 from engine.project.own_steps import begun_analyses
 from engine.project.project import NEW_ANALYSES
 from gui.sidebar import title_of
-from gui.widgets import ElidedLabel, Label, QuietCombo, row
+from gui.widgets import ElidedLabel, Grow, Label, ValueCombo, row
 
 
 class OwnerBar(QWidget):
     """It is in sight only if some analysis has steps of its own. The owner "" stands for all analyses."""
 
-    chosen = Signal(str)
-
-    def __init__(self) -> None:
+    def __init__(self, on_choice: Callable[[str], None]) -> None:
         super().__init__()
-        self._owners: list[str] = []
-        self.list, self._meaning = QuietCombo(), ElidedLabel(role="note")
-        self.list.setAccessibleName("Whose table")
+        self.list, self._meaning = ValueCombo("Whose table", on_choice), ElidedLabel(role="note")
         self.list.setMinimumContentsLength(20)
-        self.list.currentIndexChanged.connect(lambda index: self.chosen.emit(self._owners[index]))
-        line = row(Label("Table of", wrap=False), self.list, self._meaning)
-        line.setStretch(2, 1)
-        self.setLayout(line)
+        self.setLayout(row(Label("Table of", wrap=False), self.list, Grow(self._meaning)))
 
     def show_owners(self, project: Project, owner: str) -> None:
         titles = {NEW_ANALYSES: "New analyses"} | {one.id: title_of(one, project) for one in project.analyses}
         titles = {"": "All analyses"} | {key: title for key, title in titles.items() if project.own_steps(key)}
-        self._owners = list(titles)
-        self.list.offer(list(titles.values()), self._owners.index(owner))
+        self.list.offer_values(titles, owner)
         own = "Corrections to the file's variables are for all analyses; other steps are not."
         self._meaning.setText(own if owner else "Some analyses go on to steps of their own.")
         self.setVisible(len(titles) > 1)

@@ -2,7 +2,7 @@
 
 from pydantic import ValidationError
 
-from gui.widgets import Label, row
+from gui.widgets import Grow, row
 from gui.wizard.column_fields import column_entries
 from gui.wizard.column_list import ColumnPicker, Entry
 from gui.wizard.form import Field, State
@@ -36,9 +36,7 @@ class CeilingField(Field):
         self.box.setFixedWidth(90)
         self.picker.picked.connect(lambda entry: self._set(entry.name))
         self.box.typed.connect(self._read)
-        line = row(self.picker, Label("or", "muted", wrap=False), self.box, spacing=6)
-        line.setStretch(0, 1)
-        self.body.addLayout(line)
+        self.body.addLayout(row(Grow(self.picker), "or", self.box, spacing=6))
 
     def show_state(self, state: State) -> None:
         most = state["out_of"]

@@ -10,11 +10,12 @@ from engine.advice.column_profile import likely_control
 from engine.advice.roles import Role
 from engine.data.dataset import Kind
 from engine.modelling.spec import RegressionSpec
-from gui.widgets import ElidedLabel, Label, button, clear, column, row
+from gui.widgets import ElidedLabel, Grow, button, clear, column, row
 from gui.wizard.column_list import ColumnList, ColumnPicker, Entry
 from gui.wizard.fields import ListField, ListsField
 from gui.wizard.form import Field, State
 
+ROLE_KEYS = ("outcome", "count", "group", "exposure", "weights", "subject", "time")
 # A column with one of these roles cannot take another that lists it as a rival.
 _ROLE_WORDS = {
     "outcome": "is the outcome",
@@ -61,7 +62,7 @@ def column_entries(
     ]
 
 
-def _tidy_references(state: State, changes: Mapping[str, object]) -> dict[str, dict[str, str]]:
+def tidy_references(state: State, changes: Mapping[str, object]) -> dict[str, dict[str, str]]:
     """Forget the reference level and the form of a column that the changes take out of the model."""
     keys = [key for key in ("reference", "forms") if state.get(key)]
     if not keys:
@@ -72,25 +73,30 @@ def _tidy_references(state: State, changes: Mapping[str, object]) -> dict[str, d
 
 
 class ColumnField(Field):
-    """One column. `nothing` is the answer that needs none, if there is one."""
+    """One column. `nothing` is the answer that needs none, if there is one. A key is no rival of its own."""
 
     def __init__(
         self, key: str, question: str, help: str, role: Role, rivals: Iterable[str], nothing: str = ""
     ) -> None:
         super().__init__(key, question, help)
-        self._nothing = nothing
+        self._role, self._rivals, self._nothing = role, [rival for rival in rivals if rival != key], nothing
         first = [Entry(None, nothing)] if nothing else []
-        self.picker = ColumnPicker(question, lambda: first + column_entries(self.state, role, rivals))
+        self.picker = ColumnPicker(question, lambda: first + self.entries())
         self.picker.picked.connect(self._pick)
         self.body.addWidget(self.picker)
 
+    def entries(self) -> list[Entry]:
+        return column_entries(self.state, self._role, self._rivals)
+
     def show_state(self, state: State) -> None:
-        name = state[self.key]
-        self.picker.show_choice(name, state.title(name) if name else self._nothing or "Choose a column…")
+        self.show_column(state[self.key])
+
+    def show_column(self, name: str | None) -> None:
+        self.picker.show_choice(name, self.state.title(name) if name else self._nothing or "Choose a column…")
 
     def _pick(self, entry: Entry) -> None:
         data = self.state.data
-        also: dict[str, Any] = _tidy_references(self.state, {self.key: entry.name})
+        also: dict[str, Any] = tidy_references(self.state, {self.key: entry.name})
         if self.key in ("group", "series_by") and data and entry.name and (control := likely_control(data[entry.name])):
             also["reference"] = {entry.name: control, **also.get("reference", {})}
         if self.key == "time" and self.state.get("baseline_visits") and entry.name != self.state["time"]:
@@ -105,7 +111,6 @@ class OpenColumnField(ColumnField):
         self, key: str, question: str, help: str, role: Role, rivals: Iterable[str], nothing: str = ""
     ) -> None:
         super().__init__(key, question, help, role, rivals, nothing)
-        self._role, self._rivals = role, rivals
         self.list = ColumnList(question, most_rows=5)
         self.list.picked.connect(self._pick)
         self.body.addWidget(self.list)
@@ -114,8 +119,7 @@ class OpenColumnField(ColumnField):
         super().show_state(state)
         is_open, had_focus = not state[self.key], self.list.isAncestorOf(self.window().focusWidget())
         if is_open:
-            entries = column_entries(state, self._role, self._rivals)
-            self.list.show_entries(sorted(entries, key=lambda entry: not entry.enabled))
+            self.list.show_entries(sorted(self.entries(), key=lambda entry: not entry.enabled))
         else:
             self.list.search.clear()
         self.picker.setVisible(not is_open)
@@ -124,35 +128,13 @@ class OpenColumnField(ColumnField):
         self.list.setVisible(is_open)
 
 
-class VisitsField(Field):
-    """Follows the subject. Any answer turns a `counts` analysis into a `repeated` one."""
-
-    def __init__(self) -> None:
-        question = "Which column, if any, is time?"
-        super().__init__("time", question)
-        self.only_when(lambda state: state.spec.kind in ("counts", "repeated") and bool(state["subject"]))
-        first, rivals = Entry(None, "None"), ("outcome", "group", "exposure", "subject")
-        self.picker = ColumnPicker(question, lambda: [first, *column_entries(self.state, "time", rivals)])
-        self.picker.picked.connect(self._pick)
-        self.body.addWidget(self.picker)
-
-    def show_state(self, state: State) -> None:
-        name, unsaid = state.get("time"), "None" if state.spec.kind == "repeated" else "Choose…"
-        self.picker.show_choice(name, state.title(name) if name else unsaid)
-
-    def _pick(self, entry: Entry) -> None:
-        others = tuple(term for term in self.state["predictors"] if term != entry.name)
-        tidied = _tidy_references(self.state, {"time": entry.name}) if self.state.get("time") else {}
-        self.change(entry.name, {"kind": "repeated", "predictors": others, **tidied})
-
-
 class LevelField(ListField):
     """The reference level of the column that `of` names."""
 
     def __init__(self, of: str, question: str, help: str) -> None:
         super().__init__("reference", question, help)
         self._of = of
-        self.only_when(lambda state: bool(state[of]))
+        self.only_with(of)
 
     def show_state(self, state: State) -> None:
         levels = state.advice.levels(state[self._of])
@@ -169,7 +151,7 @@ class TermsField(Field):
 
     def __init__(self, key: str, question: str, help: str, rivals: Iterable[str]) -> None:
         super().__init__(key, question, help)
-        self._rivals = rivals
+        self._rivals = [rival for rival in rivals if rival != key]
         self.list = ColumnList(question or help, most_rows=7)
         self.list.picked.connect(self._toggle)
         self.body.addWidget(self.list)
@@ -183,7 +165,7 @@ class TermsField(Field):
         kept = tuple(term for term in terms if entry.name not in self.state.columns_in(term))
         terms = kept if entry.checked else (*terms, entry.name)
         data, spec = self.state.data, self.state.spec
-        also: dict[str, Any] = _tidy_references(self.state, {self.key: terms})
+        also: dict[str, Any] = tidy_references(self.state, {self.key: terms})
         if self.key == "predictors" and not entry.checked and entry.name and data and isinstance(spec, RegressionSpec):
             also["forms"] = forms_on_adding(data, spec, entry.name)
         self.change(terms, also)
@@ -201,10 +183,7 @@ class InteractionsField(Field):
         for picker in self.pickers:
             picker.picked.connect(lambda entry, picker=picker: self._pick(picker, entry))
         self.body.addLayout(self._lines)
-        pair = row(self.pickers[0], Label("×", "muted", wrap=False), self.pickers[1], spacing=6)
-        pair.setStretch(0, 1)
-        pair.setStretch(2, 1)
-        self.body.addLayout(pair)
+        self.body.addLayout(row(Grow(self.pickers[0]), "×", Grow(self.pickers[1]), spacing=6))
         self._reset()
 
     def show_state(self, state: State) -> None:
@@ -223,9 +202,7 @@ class InteractionsField(Field):
     def _line(self, term: str, title: str) -> QHBoxLayout:
         remove = button("Remove", lambda: self._set(t for t in self.state[self._terms_key] if t != term), "quiet")
         remove.setAccessibleName(f"Remove {title}")
-        line = row(ElidedLabel(title), remove)
-        line.setStretch(0, 1)
-        return line
+        return row(Grow(ElidedLabel(title)), remove)
 
     def _offered(self) -> list[Entry]:
         group = list(_names(self.state, ("group",))) if self._terms_key == "predictors" else []
@@ -257,9 +234,7 @@ class ReferencesField(ListsField):
         super().__init__("reference", "Reference levels", help, "Reference level", 176)
 
     def columns(self, state: State) -> list[str]:
-        names = _names(state, ("predictors", "zero_predictors", "dispersion_predictors")).keys() - _names(
-            state, ("group",)
-        )
+        names = set(_names(state, ("predictors", "zero_predictors", "dispersion_predictors"))) - {state.get("group")}
         return sorted(name for name in names if state.has(name) and state.advice.levels(name))
 
     def options(self, name: str) -> dict[str | None, str]:

@@ -1,6 +1,9 @@
 """The steps of a `counts` analysis."""
 
-from engine.modelling.spec import DEFAULT_SEED, FORM_PHRASES
+from collections.abc import Mapping
+
+from engine.modelling.menu import MODELS, Model
+from engine.modelling.spec import FORM_PHRASES
 from engine.report.formats import counted, listed
 from gui.wizard.ceiling import CeilingField, ceiling_title, has_ceiling, is_in_question
 from gui.wizard.column_fields import (
@@ -20,6 +23,7 @@ from gui.wizard.predictor_sets import PredictorSetsField
 from gui.wizard.time_unit import TimeUnitField
 from gui.wizard.trial import trial_step
 
+SAME_EXPOSURE = "Did each row have the same time, population, area or effort?"
 _ZEROS = {
     "unsure": ("Not sure", "The data decide between the models."),
     "yes": ("Yes, some never could", "Their count could only ever be zero."),
@@ -44,7 +48,7 @@ def _outcome() -> list[Field]:
 def exposure_fields() -> list[Field]:
     exposure = ColumnField(
         "exposure",
-        "Did each row have the same time, population, area or effort?",
+        SAME_EXPOSURE,
         "If not, choose the column that says how much. Rates are then compared.",
         "exposure",
         rivals=("outcome", "weights", "subject"),
@@ -76,7 +80,7 @@ def randomised_field() -> Field:
         "randomised",
         "The groups were randomised",
         'Otherwise the answer says "associated with", as something else may explain a difference.',
-    ).only_when(lambda state: bool(state["group"]))
+    ).only_with("group")
 
 
 def _predictors() -> list[Field]:
@@ -134,7 +138,6 @@ def _zeros() -> list[Field]:
             ).only_when(_has_own_zero_part),
             InteractionsField("zero_predictors").only_when(_has_own_zero_part),
             ChoiceField("zero_link", "Link of the zero part", "", links),
-            in_use=lambda state: _has_own_zero_part(state) or state["zero_link"] != "logit",
         ),
     ]
 
@@ -143,21 +146,10 @@ def _review() -> list[Field]:
     return [SentencesField("Your analysis", sentences), *model_fields()]
 
 
-def dispersion_field() -> Field:
+def model_fields(menu: Mapping[str, Model] = MODELS, *more: Field) -> list[Field]:
     help = "Otherwise each model has one alpha for all rows."
-    return TermsField("dispersion_predictors", "What could affect the spread?", help, rivals=("outcome", "weights"))
-
-
-def model_fields() -> list[Field]:
-    return [
-        CeilingField(),
-        ModelsField(),
-        MoreOptions(
-            dispersion_field(),
-            SeedField(),
-            in_use=lambda state: state["seed"] != DEFAULT_SEED or state["dispersion_predictors"],
-        ),
-    ]
+    spread = TermsField("dispersion_predictors", "What could affect the spread?", help, rivals=("outcome", "weights"))
+    return [CeilingField(), ModelsField(menu), MoreOptions(*more, spread, SeedField())]
 
 
 def sentences(state: State) -> list[str]:
@@ -201,27 +193,16 @@ def _has_said_of_zeros(state: State) -> bool:
     return says_no_zeros(state) or state["always_zeros"] != "unsure"
 
 
-STEPS = (
-    Step("The count", _outcome, column_summary("outcome"), advised=("outcome", "out_of", "exposure")),
-    Step("Compare", _groups, column_summary("group", "None"), advised=("group",)),
-    Step(
-        "Adjust for",
-        _predictors,
-        predictors_summary,
-        advised=("predictors", *ADVISED),
-    ),
-    trial_step(),
-    Step("Zeros", _zeros, _zeros_summary, optional=True, in_use=_has_said_of_zeros),
-    Step(
-        "Models",
-        _review,
-        lambda state: counted(len(state["models"] or usual_models(state)), "model"),
-        optional=True,
-        in_use=lambda state: state["models"] or state["dispersion_predictors"],
-    ),
+COUNT = Step("The count", _outcome, column_summary("outcome"), advised=("outcome", "out_of", "exposure"))
+COMPARE = Step("Compare", _groups, column_summary("group", "None"), advised=("group",))
+ADJUST = Step("Adjust for", _predictors, predictors_summary, advised=("predictors", *ADVISED))
+TRIAL = trial_step()
+ZEROS = Step("Zeros", _zeros, _zeros_summary, optional=True, in_use=_has_said_of_zeros)
+REVIEW = Step(
+    "Models",
+    _review,
+    lambda state: counted(len(state["models"] or usual_models(state)), "model"),
+    optional=True,
+    in_use=lambda state: state["models"] or state["dispersion_predictors"],
 )
-
-
-def step_called(title: str) -> Step:
-    """For the kinds that ask the same."""
-    return next(step for step in STEPS if step.title == title)
+STEPS = (COUNT, COMPARE, ADJUST, TRIAL, ZEROS, REVIEW)

@@ -1,13 +1,15 @@
 """The steps of an `exposure_response` analysis."""
 
+from dataclasses import replace
+
 from engine.analyses.exposure_response.spec import PAPER_CUTS, ExposureResponseSpec
-from engine.modelling.spec import DEFAULT_SEED
 from gui.wizard.column_fields import InteractionsField, OpenColumnField, ReferencesField, TermsField
 from gui.wizard.column_list import Entry
+from gui.wizard.counts import ADJUST
 from gui.wizard.fields import ChoiceField, ListField, MoreOptions, SeedField, SwitchField
-from gui.wizard.form import Field, State, Step, column_summary, predictors_summary
+from gui.wizard.form import Field, State, Step, column_summary
 from gui.wizard.kind_fields import OtherOutcomeField
-from gui.wizard.missing import ADVISED, gaps_question, missing_fields
+from gui.wizard.missing import gaps_question, missing_fields
 from gui.wizard.typed_fields import TypedField
 
 _BANDS = {
@@ -54,10 +56,7 @@ class _BandsField(ChoiceField):
 
 
 def _outcome() -> list[Field]:
-    question, help = (
-        "Which column says yes or no?",
-        "Such as infected or not. It must have two values.",
-    )
+    question, help = "Which column says yes or no?", "Such as infected or not. It must have two values."
     return [
         _OutcomeField("outcome", question, help, "event", rivals=("count", "weights", "subject", "predictors")),
         _EventField(),
@@ -105,24 +104,13 @@ def _curves() -> list[Field]:
         MoreOptions(
             TypedField("at", "Counts to give the risk at", "Leave it empty for round numbers.", several=True),
             SeedField("It deals the folds of the cross-validation."),
-            in_use=lambda state: state["at"] or state["seed"] != DEFAULT_SEED,
         ),
     ]
 
 
 STEPS = (
-    Step(
-        "The outcome",
-        _outcome,
-        column_summary("outcome"),
-        ("outcome",),
-    ),
+    Step("The outcome", _outcome, column_summary("outcome"), ("outcome",)),
     Step("The count", _count, column_summary("count"), ("count",)),
-    Step(
-        "Adjust for",
-        _covariates,
-        predictors_summary,
-        ("predictors", *ADVISED),
-    ),
+    replace(ADJUST, build=_covariates),
     Step("Curves", _curves, lambda state: _BANDS[_bands_of(state)][0], ("cuts", "at"), optional=True),
 )

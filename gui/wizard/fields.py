@@ -1,13 +1,25 @@
 """Fields for plain values."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QRadioButton, QVBoxLayout, QWidget
 
 from engine.messages import Notice
-from gui.widgets import ElidedLabel, Fold, Label, QuietCombo, QuietSpinner, clear, column, literal, row
+from gui.widgets import (
+    ElidedLabel,
+    Fold,
+    Label,
+    QuietSpinner,
+    ValueCombo,
+    boxed,
+    clear,
+    column,
+    literal,
+    row,
+)
 from gui.wizard.form import Field, State
 
 _INDENT = (24, 0, 0, 2)  # lines up with the text of a check box
@@ -59,10 +71,9 @@ class ChecksField(Field):
         super().__init__(key, question, help)
         self._usual = usual
         self.boxes = {value: QCheckBox(literal(label)) for value, (label, _) in options.items()}
-        self.lines = {value: QWidget() for value in options}
+        self.lines = {value: boxed(_explained(box, options[value][1])) for value, box in self.boxes.items()}
         for value, box in self.boxes.items():
             box.clicked.connect(self._collect)
-            self.lines[value].setLayout(_explained(box, options[value][1]))
             self.body.addWidget(self.lines[value])
 
     def show_state(self, state: State) -> None:
@@ -78,23 +89,21 @@ class ChecksField(Field):
 
 
 class ListField(Field):
-    """One of many values, from a list that drops down."""
+    """One of many values, from a list that drops down. `options` gives the label of each."""
 
-    def __init__(self, key: str, question: str, help: str) -> None:
+    def __init__(
+        self, key: str, question: str, help: str, options: Callable[[State], Mapping[Any, str]] = lambda _: {}
+    ) -> None:
         super().__init__(key, question, help)
-        self._values: list[Any] = []
-        self.list = QuietCombo()
-        self.list.setAccessibleName(question)
-        self.list.currentIndexChanged.connect(lambda index: self.choose(self._values[index]))
+        self._options = options
+        self.list = ValueCombo(question, self.choose)
         self.body.addWidget(self.list)
 
-    def offer(self, labels: Mapping[Any, str], chosen: object) -> None:
-        """Nothing is shown as chosen unless `chosen` is among the values."""
-        self._values = list(labels)
-        self.list.offer(list(labels.values()), self._values.index(chosen) if chosen in labels else -1)
+    def show_state(self, state: State) -> None:
+        self.list.offer_values(self._options(state), state[self.key])
 
     def offer_levels(self, levels: Iterable[str], chosen: object) -> None:
-        self.offer({level: level for level in levels}, chosen)
+        self.list.offer_values({level: level for level in levels}, chosen)
 
     def choose(self, value: Any) -> None:
         self.change(value)
@@ -105,8 +114,8 @@ class ListsField(Field):
 
     def __init__(self, key: str, question: str, help: str, what: str, width: int) -> None:
         super().__init__(key, question, help)
-        self.only_when(lambda state: bool(self.columns(state)))
-        self.lists: dict[str, QuietCombo] = {}
+        self.only_when(self.columns)
+        self.lists: dict[str, ValueCombo] = {}
         self._what, self._width = what, width
         self._titles: list[tuple[str, str]] = []
 
@@ -132,14 +141,11 @@ class ListsField(Field):
             self.lists = {name: self._add_line(name, title) for name, title in titles}
         for name, choices in self.lists.items():
             options, chosen = self.options(name), self.entries(state).get(name)
-            position = 0 if chosen is None else list(options).index(chosen) if chosen in options else -1
-            choices.offer(list(options.values()), position)
+            choices.offer_values(options, next(iter(options)) if chosen is None else chosen)
 
-    def _add_line(self, name: str, title: str) -> QuietCombo:
-        choices = QuietCombo()
-        choices.setAccessibleName(f"{self._what} of {title}")
+    def _add_line(self, name: str, title: str) -> ValueCombo:
+        choices = ValueCombo(f"{self._what} of {title}", partial(self._choose, name))
         choices.setFixedWidth(self._width)
-        choices.currentIndexChanged.connect(lambda index: self._choose(name, list(self.options(name))[index]))
         self.body.addLayout(row(ElidedLabel(title), choices))
         return choices
 
@@ -176,15 +182,14 @@ class SentencesField(Field):
 
 
 class MoreOptions(Field):
-    """Expert choices, folded away. It opens by itself when one of them is in use."""
+    """Expert choices, folded away. It opens by itself when one of them is in use, or when `in_use` says so."""
 
-    def __init__(self, *fields: Field, in_use: Callable[[State], object] = lambda _: False) -> None:
+    def __init__(self, *fields: Field, in_use: Callable[[State], object] | None = None) -> None:
         super().__init__("more")
-        self._fields, self._in_use = fields, in_use
+        self._fields = fields
+        self._in_use = in_use or (lambda state: any(one.is_in_use(state) and one.applies(state) for one in fields))
         self._was_in_use = False
-        inside = QWidget()
-        inside.setLayout(column(*fields, spacing=16))
-        self.fold = Fold("More options", inside)
+        self.fold = Fold("More options", boxed(column(*fields, spacing=16)))
         self.body.addWidget(self.fold)
         for field in fields:
             field.changed.connect(self.changed)

@@ -1,7 +1,7 @@
 """What steps and fields are. A field shows some keys of the spec, and asks for them to be changed."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from PySide6.QtCore import Signal
@@ -73,7 +73,7 @@ class Field(QWidget):
         self.key = key
         self.question = question
         self.state: State
-        self.applies: Callable[[State], bool] = lambda _: True
+        self.applies: Callable[[State], object] = lambda _: True
         self.setObjectName(key)
         self.body = column(spacing=5)
         self._summary = Label()
@@ -83,9 +83,18 @@ class Field(QWidget):
         self.setLayout(column(column(*heading, spacing=1), self.body, self._summary, self._notices, spacing=5))
         self._summary.hide()
 
-    def only_when(self, applies: Callable[[State], bool]) -> Self:
+    def only_when(self, applies: Callable[[State], object]) -> Self:
         self.applies = applies
         return self
+
+    def only_with(self, *keys: str) -> Self:
+        """Once all of these keys are set."""
+        return self.only_when(lambda state: all(state[key] for key in keys))
+
+    def is_in_use(self, state: State) -> bool:
+        """Whether its answer is other than the usual one."""
+        declared = type(state.spec).model_fields.get(self.key)
+        return declared is not None and state[self.key] != declared.get_default(call_default_factory=True)
 
     def refresh(self, state: State) -> None:
         self.state = state
@@ -101,7 +110,7 @@ class Field(QWidget):
         return state.notices(self.key)
 
     def show_state(self, state: State) -> None:
-        raise NotImplementedError
+        """One that is only a button or a notice has nothing of the spec to show."""
 
     def complain(self, text: str) -> None:
         """Say why what was typed cannot be taken. The message goes with the next change."""
@@ -127,6 +136,9 @@ class Step:
     proposed: Callable[[State], Mapping[str, object]] = lambda _: {}
     optional: bool = False
     in_use: Callable[[State], object] = lambda _: False
+
+    def asking_also(self, field: Callable[[], Field], advised: tuple[str, ...] = ()) -> Self:
+        return replace(self, build=lambda: [*self.build(), field()], advised=self.advised + advised)
 
 
 def column_summary(key: str, otherwise: str = "Not chosen") -> Callable[[State], str]:

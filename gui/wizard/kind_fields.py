@@ -46,20 +46,15 @@ class OtherOutcomeField(Field):
             link.setVisible(is_possible and other != present and not (other == "repeated" and is_long))
 
 
+def _compares_plain_groups(state: State) -> bool:
+    return state.spec.kind == "counts" and bool(state["group"]) and not (state["has_totals"] or state["survey"])
+
+
 class EveryMethodField(SwitchField):
     def __init__(self) -> None:
         help = "The t test, Wilcoxon and the count models for two groups, and which of them to trust."
         super().__init__("kind", "Compare by every usual method", help, lambda _: "two_groups", "counts")
-        self.only_when(
-            lambda state: (
-                state.spec.kind == "two_groups"
-                or (
-                    state.spec.kind == "counts"
-                    and bool(state["group"])
-                    and not (state["has_totals"] or state["survey"])
-                )
-            )
-        )
+        self.only_when(lambda state: state.spec.kind == "two_groups" or _compares_plain_groups(state))
 
     def show_state(self, state: State) -> None:
         self.box.setChecked(state.spec.kind == "two_groups")

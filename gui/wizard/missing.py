@@ -13,13 +13,6 @@ _CHOICES = {
 }
 
 
-class _QuestionField(Field):
-    """The open question, with its evidence and replies."""
-
-    def show_state(self, state: State) -> None:
-        pass
-
-
 def _is_imputing(state: State) -> bool:
     return bool(state.get("missing") == "impute")
 
@@ -28,12 +21,13 @@ def follow_up_field() -> Field:
     question = "How long was everyone meant to be followed?"
     help = "In the unit of the time at risk. Those who left sooner are then examined under Missing. May be left empty."
     return TypedField("planned_follow_up", question, help).only_when(
-        lambda state: bool(state["group"] and state["exposure"] and not state["subject"])
+        lambda state: state["group"] and state["exposure"] and not state["subject"]
     )
 
 
 def gaps_question() -> Field:
-    return _QuestionField("gaps").only_when(lambda state: bool(state.notices("gaps")))
+    """The open question, with its evidence and replies."""
+    return Field("gaps").only_when(lambda state: state.notices("gaps"))
 
 
 def missing_fields() -> list[Field]:

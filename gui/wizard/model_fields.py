@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from engine.data.dataset import Kind, number_text
-from engine.modelling.menu import MODELS, Model, models_for
+from engine.modelling.menu import Model, models_for
 from engine.modelling.spec import Form
 from gui.wizard.ceiling import has_ceiling
 from gui.wizard.fields import ChecksField, ChoiceField, ListsField
@@ -101,7 +101,7 @@ def usual_models(state: State) -> tuple[str, ...]:
 
 
 class ModelsField(ChecksField):
-    def __init__(self, menu: Mapping[str, Model] = MODELS) -> None:
+    def __init__(self, menu: Mapping[str, Model]) -> None:
         # Those for a maximum are shown only when there is one, and then lead.
         models = {key: (menu[key].label, menu[key].guidance) for key in (*models_for("ceiling", menu), *menu)}
         super().__init__("models", "Models to compare", "The usual ones suit nearly every study.", models, ())

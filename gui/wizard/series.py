@@ -1,5 +1,7 @@
 """The steps of a `series` analysis."""
 
+from typing import Any
+
 from engine.analyses.series.spec import CHANGES, SEASONS, TRENDS
 from engine.data.dataset import Kind
 from engine.data.time_units import PERIODS_A_YEAR
@@ -7,13 +9,9 @@ from gui.wizard.column_fields import ColumnField, LevelField, OpenColumnField, T
 from gui.wizard.fields import ChoiceField, ListField, MoreOptions
 from gui.wizard.form import Field, State, Step, column_summary, predictors_summary
 from gui.wizard.time_unit import TimeUnitField
-from gui.wizard.typed_fields import TypedBox, TypedField
+from gui.wizard.typed_fields import TypedField
 
 _ROLES = ("outcome", "time", "time_part", "exposure", "control", "control_exposure", "series_by", "predictors")
-
-
-def _rivals(key: str) -> list[str]:
-    return [role for role in _ROLES if role != key]
 
 
 class _PeriodList(ListField):
@@ -25,20 +23,17 @@ class _PeriodList(ListField):
 
     def show_state(self, state: State) -> None:
         chosen = state[self.key] and state.advice.chosen_periods.get(self.key, "")
-        self.offer({None: self._nothing, **state.advice.periods}, chosen)
+        self.list.offer_values({None: self._nothing, **state.advice.periods}, chosen)
 
 
-class _PeriodBox(Field):
+class _PeriodBox(TypedField):
     """For a series that is too long to list."""
 
-    def __init__(self, key: str, question: str, help: str, nothing: str) -> None:
-        super().__init__(key, question, help)
-        self.box = TypedBox(question, nothing)
-        self.box.typed.connect(lambda text: self.change(text.strip() or None))
-        self.body.addWidget(self.box)
+    def written(self, value: Any) -> str:
+        return str(value)
 
-    def show_state(self, state: State) -> None:
-        self.box.show_text(state[self.key] or "", state.spec)
+    def read(self, text: str) -> object:
+        return text.strip()
 
 
 def _period_fields(key: str, question: str, help: str, nothing: str) -> list[Field]:
@@ -46,18 +41,9 @@ def _period_fields(key: str, question: str, help: str, nothing: str) -> list[Fie
         return key == "change_at" or (_has_change(state) and state["change"] != "level")
 
     return [
-        _PeriodList(key, question, help, nothing).only_when(lambda s: applies(s) and bool(s.advice.periods)),
-        _PeriodBox(key, question, help, nothing).only_when(lambda s: applies(s) and not s.advice.periods),
+        _PeriodList(key, question, help, nothing).only_when(lambda s: applies(s) and s.advice.periods),
+        _PeriodBox(key, question, help, hint=nothing).only_when(lambda s: applies(s) and not s.advice.periods),
     ]
-
-
-class _OptionField(ListField):
-    def __init__(self, key: str, question: str, options: dict[str | None, str]) -> None:
-        super().__init__(key, question, "")
-        self._options = options
-
-    def show_state(self, state: State) -> None:
-        self.offer(self._options, state[self.key])
 
 
 def _has_change(state: State) -> bool:
@@ -69,28 +55,16 @@ def _time_is_numbers(state: State) -> bool:
 
 
 def _series() -> list[Field]:
-    part = ColumnField(
-        "time_part", "Which column is the month, quarter or week?", "", "time", _rivals("time_part"), "None"
-    )
-    every = _OptionField(
-        "every", "How long is one period?", {None: "Not stated", **{n: f"A {n}" for n in PERIODS_A_YEAR}}
-    )
+    part = ColumnField("time_part", "Which column is the month, quarter or week?", "", "time", _ROLES, "None")
+    lengths = {length: f"A {length}" if length else "Not stated" for length in (None, *PERIODS_A_YEAR)}
+    every = ListField("every", "How long is one period?", "", lambda _: lengths)
     return [
-        OpenColumnField("outcome", "What did you count?", "", "count", _rivals("outcome")),
-        ColumnField(
-            "time", "Which column is the date?", "Or the year, or the period's number.", "time", _rivals("time")
-        ),
-        part.only_when(lambda s: _time_is_numbers(s) and bool(s["time_part"] or s.advice.period_unit == "year")),
-        every.only_when(lambda s: _time_is_numbers(s) and bool(s["every"] or s.advice.period_unit == "period")),
-        ColumnField(
-            "exposure",
-            "Does the population change?",
-            "If so, choose its column.",
-            "exposure",
-            _rivals("exposure"),
-            "No",
-        ),
-        TimeUnitField().only_when(lambda state: state.has(state["exposure"])),
+        OpenColumnField("outcome", "What did you count?", "", "count", _ROLES),
+        ColumnField("time", "Which column is the date?", "Or the year, or the period's number.", "time", _ROLES),
+        part.only_when(lambda s: _time_is_numbers(s) and (s["time_part"] or s.advice.period_unit == "year")),
+        every.only_when(lambda s: _time_is_numbers(s) and (s["every"] or s.advice.period_unit == "period")),
+        ColumnField("exposure", "Does the population change?", "If so, choose its column.", "exposure", _ROLES, "No"),
+        TimeUnitField(),
     ]
 
 
@@ -108,24 +82,20 @@ def _change() -> list[Field]:
             "change", "What would it do?", "", {key: (label, shapes[key]) for key, label in CHANGES.items()}
         ).only_when(_has_change),
         *_period_fields("ratio_at", "Give the ratio by when?", "", "The end of the series"),
-        MoreOptions(transition, in_use=lambda state: state["transition"]).only_when(_has_change),
+        MoreOptions(transition).only_when(_has_change),
     ]
 
 
 def _control() -> list[Field]:
     help = "A like count that the change did not touch."
-    rivals = [role for role in _rivals("control_exposure") if role != "exposure"]
-    by = "Or does a column mark the control's rows?"
+    rivals = [role for role in _ROLES if role != "exposure"]
+    control = ColumnField("control", "Is there a control series?", help, "count", _ROLES, "No")
+    population = ColumnField("control_exposure", "Does its population change?", "", "exposure", rivals, "No")
+    by = ColumnField("series_by", "Or does a column mark the control's rows?", "", "event", _ROLES, "No")
     return [
-        ColumnField("control", "Is there a control series?", help, "count", _rivals("control"), "No").only_when(
-            lambda state: not state["series_by"] or bool(state["control"])
-        ),
-        ColumnField("control_exposure", "Does its population change?", "", "exposure", rivals, "No").only_when(
-            lambda state: bool(state["control"])
-        ),
-        ColumnField("series_by", by, "", "event", _rivals("series_by"), "No").only_when(
-            lambda state: not state["control"] or bool(state["series_by"])
-        ),
+        control.only_when(lambda state: state["control"] or not state["series_by"]),
+        population.only_with("control"),
+        by.only_when(lambda state: state["series_by"] or not state["control"]),
         LevelField("series_by", "Which is the control?", ""),
     ]
 
@@ -133,11 +103,9 @@ def _control() -> list[Field]:
 def _adjustments() -> list[Field]:
     help = "The trend and the season are allowed for already."
     return [
-        TermsField("predictors", "What else should be adjusted for?", help, rivals=_rivals("predictors")),
+        TermsField("predictors", "What else should be adjusted for?", help, _ROLES),
         MoreOptions(
-            _OptionField("trend", "Trend", dict(TRENDS.items())),
-            _OptionField("season", "Season", dict(SEASONS.items())),
-            in_use=lambda state: state["trend"] != "straight" or state["season"] != "usual",
+            ListField("trend", "Trend", "", lambda _: TRENDS), ListField("season", "Season", "", lambda _: SEASONS)
         ),
     ]
 

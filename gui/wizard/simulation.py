@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from engine.advice.roles import Role
 from engine.analyses.own_data.methods import OWN_METHODS, USUAL_OWN_METHODS
 from engine.analyses.own_data.spec import BOTH_TRUTHS
 from engine.analyses.power.spec import PLAN_METHODS, RATE_METHODS
@@ -31,18 +32,6 @@ class _HortonField(Field):
         self.tile.clicked.connect(lambda: self.changed.emit("choice of Horton's design", design))
         self.body.addWidget(self.tile)
 
-    def show_state(self, state: State) -> None:
-        """It is only a button."""
-
-
-class _PlannedMethodField(ListField):
-    def __init__(self) -> None:
-        help = "The headline test is the one that Countwise leads with."
-        super().__init__("method", "Which test will you use?", help)
-
-    def show_state(self, state: State) -> None:
-        self.offer({key: method.label for key, method in TWO_GROUP_METHODS.items()}, state[self.key])
-
 
 def _methods(question: str, help: str, methods: Mapping[str, Method], usual: tuple[str, ...]) -> Field:
     return ChecksField("methods", question, help, {key: (each.label, "") for key, each in methods.items()}, usual)
@@ -53,10 +42,7 @@ def _level() -> Field:
 
 
 def _replicates(help: str) -> list[Field]:
-    return [
-        TypedField("replicates", "How many replicates?", help),
-        SeedField(),
-    ]
+    return [TypedField("replicates", "How many replicates?", help), SeedField()]
 
 
 def _allocation(question: str) -> Field:
@@ -73,7 +59,6 @@ def _design() -> list[Field]:
         MoreOptions(
             _allocation("Size of the second group over the first"),
             TypedField("ratio", "True ratio of means", "1 is no effect. Any other value gives power."),
-            in_use=lambda state: state["allocation"] != 1 or state["ratio"] != 1,
         ),
     ]
 
@@ -115,8 +100,8 @@ _DROPOUTS = {
 
 
 def _control() -> list[Field]:
-    def from_pilot(field: Field) -> Field:
-        return field.only_when(lambda state: bool(state["outcome"]))
+    def of_pilot(key: Role, question: str, nothing: str, *rivals: str) -> Field:
+        return ColumnField(key, question, "", key, ("outcome", *rivals), nothing).only_with("outcome")
 
     pilot = ColumnField(
         "outcome",
@@ -127,36 +112,14 @@ def _control() -> list[Field]:
         "No, I will type the values",
     )
     return [
-        pilot.only_when(lambda state: state.data is not None or bool(state["outcome"])),
+        pilot.only_when(lambda state: state.data is not None or state["outcome"]),
         DistributionField("control", "What do you expect of the controls?", _COUNT_PART).only_when(
             lambda state: not state["outcome"]
         ),
-        from_pilot(
-            ColumnField("group", "Did the pilot have groups?", "", "group", ("outcome", "weights"), "No, use every row")
-        ),
-        LevelField("group", "Which was the control?", "Only its rows are fitted.").only_when(
-            lambda state: bool(state["outcome"] and state["group"])
-        ),
-        from_pilot(
-            ColumnField(
-                "exposure",
-                "Did each row have the same time, population, area or effort?",
-                "",
-                "exposure",
-                ("outcome", "weights"),
-                "Yes, the same for all",
-            )
-        ),
-        from_pilot(
-            ColumnField(
-                "weights",
-                "Does a row stand for several people?",
-                "",
-                "weights",
-                ("outcome", "group", "exposure"),
-                "No, one each",
-            )
-        ),
+        of_pilot("group", "Did the pilot have groups?", "No, use every row", "weights"),
+        LevelField("group", "Which was the control?", "Only its rows are fitted.").only_with("outcome", "group"),
+        of_pilot("exposure", counts.SAME_EXPOSURE, "Yes, the same for all", "weights"),
+        of_pilot("weights", "Does a row stand for several people?", "No, one each", "group", "exposure"),
         TypedField(
             "follow_up",
             "How long is the follow-up?",
@@ -173,7 +136,6 @@ def _control() -> list[Field]:
                 "The shortest planned follow-up",
                 "If people enter over time and the study ends on one date. Empty if it is the same for all.",
             ),
-            in_use=lambda state: state["dispersion"] is not None or state["shortest_follow_up"] is not None,
         ),
     ]
 
@@ -201,7 +163,6 @@ def _effect() -> list[Field]:
                 "A margin of non-inferiority",
                 "The worst ratio that is acceptable, such as 1.25. The ratio above is then what you expect, often 1.",
             ),
-            in_use=lambda state: state["margin"] is not None,
         ),
     ]
 
@@ -218,21 +179,22 @@ def _study() -> list[Field]:
         _allocation("Treated people for each control"),
         TypedField("dropout", "What share will drop out?", share=True),
         ChoiceField("dropouts_give", "What do they give?", "", _DROPOUTS).only_when(
-            lambda state: bool(state["dropout"]) and state["method"] in RATE_METHODS
+            lambda state: state["dropout"] and state["method"] in RATE_METHODS
         ),
         MoreOptions(
             TypedField("cluster_size", "People in each cluster", "If whole clinics or schools are randomised."),
             TypedField("icc", "Correlation within a cluster (ICC)", "Often from 0.01 to 0.05.").only_when(
                 lambda state: state["cluster_size"] > 1
             ),
-            in_use=lambda state: state["cluster_size"] > 1,
         ),
     ]
 
 
 def _planned() -> list[Field]:
+    labels = {key: method.label for key, method in TWO_GROUP_METHODS.items()}
+    help = "The headline test is the one that Countwise leads with."
     return [
-        _PlannedMethodField(),
+        ListField("method", "Which test will you use?", help, lambda _: labels),
         _methods("Compare it with", "", TWO_GROUP_METHODS, PLAN_METHODS),
         *_replicates("At each size. More make the answer more exact."),
     ]
@@ -263,10 +225,9 @@ POWER_STEPS = (
 )
 
 
-def _own_outcome() -> list[Field]:
-    usual = counts.step_called("The count").build()
+def _own_time() -> Field:
     time = ColumnField("time", "Which column, if any, is time?", "", "time", ("outcome", "group", "subject"), "None")
-    return [*usual, time.only_when(lambda state: bool(state["subject"] or state["time"]))]
+    return time.only_when(lambda state: state["subject"] or state["time"])
 
 
 _OWN_TRUTHS = {
@@ -296,7 +257,5 @@ OWN_DATA_STEPS = (
         ],
         lambda state: _count_methods(USUAL_OWN_METHODS, state),
     ),
-    replace(counts.step_called("The count"), build=_own_outcome, optional=True),
-    replace(counts.step_called("Compare"), optional=True),
-    replace(counts.step_called("Adjust for"), optional=True),
+    *(replace(step, optional=True) for step in (counts.COUNT.asking_also(_own_time), counts.COMPARE, counts.ADJUST)),
 )

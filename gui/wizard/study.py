@@ -65,6 +65,9 @@ STEPS = (
         _grid_summary,
         ("outcomes", "exposure"),
     ),
-    *map(counts.step_called, ("Compare", "Adjust for", "Trial", "Zeros")),
-    replace(counts.step_called("Models"), build=counts.model_fields),
+    counts.COMPARE,
+    counts.ADJUST,
+    counts.TRIAL,
+    counts.ZEROS,
+    replace(counts.REVIEW, build=counts.model_fields),
 )

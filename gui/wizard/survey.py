@@ -1,13 +1,14 @@
 """The columns of a survey's design, which follow the answer "A respondent in a weighted survey"."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from engine.advice.roles import Role
 from engine.advice.row_meaning import changes_for
 from engine.modelling.spec import Survey
-from gui.wizard.column_fields import column_entries
-from gui.wizard.column_list import ColumnPicker, Entry
-from gui.wizard.form import Field, State
+from gui.wizard.column_fields import ColumnField
+from gui.wizard.column_list import Entry
+from gui.wizard.form import State
 
 # By key: the question, the answer that needs no column, and what a column with that role is said to be.
 _PARTS = {
@@ -17,30 +18,22 @@ _PARTS = {
 }
 
 
-class SurveyField(Field):
+class SurveyField(ColumnField):
     """One `part` of the key `survey`. `shown` gives the survey as it is set or, failing that, proposed."""
 
     def __init__(self, part: str, shown: Callable[[State], Survey | None]) -> None:
-        question, self._nothing, _ = _PARTS[part]
-        super().__init__(f"survey_{part}", question)
+        question, nothing, _ = _PARTS[part]
+        role: Role = "weights" if part == "weights" else "subject"
+        super().__init__(f"survey_{part}", question, "", role, ("outcome",), nothing)
         self._part, self._shown = part, shown
-        self.picker = ColumnPicker(question, self._offered)
-        self.picker.picked.connect(self._pick)
-        self.body.addWidget(self.picker)
 
     def show_state(self, state: State) -> None:
-        name = getattr(self._shown(state), self._part, None)
-        self.picker.show_choice(name, state.title(name) if name else self._nothing or "Choose a column…")
+        self.show_column(getattr(self._shown(state), self._part, None))
 
-    def _offered(self) -> list[Entry]:
+    def entries(self) -> list[Entry]:
         survey = self._shown(self.state)
         taken = {getattr(survey, part, None): words for part, (*_, words) in _PARTS.items() if part != self._part}
-        role: Role = "weights" if self._part == "weights" else "subject"
-        entries = [
-            Entry(entry.name, entry.title, entry.kind, taken[entry.name]) if entry.name in taken else entry
-            for entry in column_entries(self.state, role, ("outcome",))
-        ]
-        return [*[Entry(None, self._nothing)] * bool(self._nothing), *entries]
+        return [replace(entry, reason=taken.get(entry.name, entry.reason)) for entry in super().entries()]
 
     def _pick(self, entry: Entry) -> None:
         survey = self._shown(self.state)

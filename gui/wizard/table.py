@@ -1,22 +1,21 @@
 """The first step: what one row is, the column that this calls for, and the word for what was studied."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from typing import Any
 
-from PySide6.QtWidgets import QButtonGroup, QLineEdit, QRadioButton
+from PySide6.QtWidgets import QLineEdit
 
 from engine.advice.roles import Role
 from engine.advice.row_meaning import ROWS, TOTAL_BY_PERSON, Proposal, changes_for, for_members, row_of
 from engine.analyses.registry import KINDS, changed_spec
 from engine.modelling.spec import LONGEST_UNIT, Row, Survey
-from gui.widgets import Label, button, column, literal, row
-from gui.wizard.column_fields import ColumnField, VisitsField
-from gui.wizard.fields import MoreOptions
+from gui.widgets import Label, button, row
+from gui.wizard.column_fields import ROLE_KEYS, ColumnField, tidy_references
+from gui.wizard.column_list import Entry
+from gui.wizard.fields import ChoiceField, MoreOptions
 from gui.wizard.form import Field, State, Step
 from gui.wizard.survey import SurveyField
 from gui.wizard.ties import ClustersField
-
-_ROLES = ("outcome", "count", "group", "exposure", "weights", "subject", "time")
 
 
 def _proposal(state: State) -> Proposal | None:
@@ -57,18 +56,12 @@ def _confirmed(state: State) -> Mapping[str, object]:
     return _answer(state, proposal.row) if proposal and (proposal.row != "person" or proposal.unit) else {}
 
 
-class _RowField(Field):
+class _RowField(ChoiceField):
     def __init__(self) -> None:
-        super().__init__("row", "What is one row?")
-        self.buttons = {value: QRadioButton(literal(meaning.label)) for value, meaning in ROWS.items()}
+        super().__init__("row", "What is one row?", "", {value: (meaning.label, "") for value, meaning in ROWS.items()})
         self._evidence = Label(role="note")
-        group, choices = QButtonGroup(self), column(spacing=1)
-        for value, choice in self.buttons.items():
-            group.addButton(choice)
-            choices.addWidget(choice)
-            choice.setAccessibleDescription(self.question)
-            choice.clicked.connect(lambda _=False, value=value: self._choose(value))
-        self.body.addLayout(choices)
+        self._evidence.setContentsMargins(0, 4, 0, 0)
+        self.body.setSpacing(1)
         self.body.addWidget(self._evidence)
 
     def show_state(self, state: State) -> None:
@@ -77,7 +70,7 @@ class _RowField(Field):
         self._evidence.setText(f"Proposed because {proposal.evidence}" if proposal and proposal.evidence else "")
         self._evidence.setVisible(bool(self._evidence.text()))
 
-    def _choose(self, value: Row) -> None:
+    def change(self, value: Any, also: object = None) -> None:
         self.changed.emit("change of what a row is", _answer(self.state, value))
 
 
@@ -85,7 +78,7 @@ class _NeededField(ColumnField):
     """The column that one answer calls for. A subject may also be there beside another answer."""
 
     def __init__(self, needed_by: Row, key: Role, question: str) -> None:
-        super().__init__(key, question, "", key, [other for other in _ROLES if other != key], "None")
+        super().__init__(key, question, "", key, ROLE_KEYS, "None")
         self._needed_by = needed_by
         self.only_when(self._is_asked)
 
@@ -94,25 +87,34 @@ class _NeededField(ColumnField):
         return self.key in type(state.spec).model_fields and bool(_row(state) == self._needed_by or in_use)
 
     def show_state(self, state: State) -> None:
-        super().show_state(state)
-        if (proposal := _proposal(state)) and (name := proposal.keys.get(self.key)):
-            self.picker.show_choice(name, state.title(name))
+        proposal = _proposal(state)
+        self.show_column((proposal and proposal.keys.get(self.key)) or state[self.key])
 
     def change(self, value: object, also: Mapping[str, object] | None = None) -> None:
         changes = {"row": _row(self.state), self.key: value, **(also or {})}
         super().change(value, changes | _for_members(self.state, changes))
 
 
-class _TimeField(VisitsField):
-    """It also follows a subject that is only proposed, and then confirms it."""
+class _TimeField(ColumnField):
+    """Follows the subject, and confirms one that is only proposed. Any answer makes the analysis a `repeated` one."""
 
     def __init__(self) -> None:
-        super().__init__()
-        with_subject = self.applies
-        self.only_when(lambda state: with_subject(replace(state, spec=changed_spec(state.spec, _confirmed(state)))))
+        rivals = ("outcome", "group", "exposure", "subject")
+        super().__init__("time", "Which column, if any, is time?", "", "time", rivals, "None")
+        self.only_when(self._is_asked)
 
-    def change(self, value: object, also: Mapping[str, object] | None = None) -> None:
-        super().change(value, {**_confirmed(self.state), **(also or {})})
+    def _is_asked(self, state: State) -> bool:
+        spec = changed_spec(state.spec, _confirmed(state))
+        return spec.kind in ("counts", "repeated") and bool(dict(spec)["subject"])
+
+    def show_state(self, state: State) -> None:
+        name, unsaid = state.get("time"), "None" if state.spec.kind == "repeated" else "Choose…"
+        self.picker.show_choice(name, state.title(name) if name else unsaid)
+
+    def _pick(self, entry: Entry) -> None:
+        others = tuple(term for term in self.state["predictors"] if term != entry.name)
+        tidied = tidy_references(self.state, {"time": entry.name}) if self.state.get("time") else {}
+        self.change(entry.name, {**_confirmed(self.state), "kind": "repeated", "predictors": others, **tidied})
 
 
 class _TotalField(Field):
@@ -120,9 +122,6 @@ class _TotalField(Field):
         super().__init__("total", help="Countwise analyses a count for each person, so add their rows up first.")
         self.only_when(lambda state: _row(state) == "event" and state.data is not None)
         self.body.addLayout(row(button(TOTAL_BY_PERSON.label, lambda: self.triggered.emit(TOTAL_BY_PERSON)), None))
-
-    def show_state(self, state: State) -> None:
-        """It has nothing of the spec to show."""
 
 
 class _UnitField(Field):
@@ -141,11 +140,7 @@ class _UnitField(Field):
     def _take(self) -> None:
         if self.box.isModified():
             self.box.setModified(False)
-            self.change(self.box.text().strip(), _without_unit(_confirmed(self.state)))
-
-
-def _without_unit(changes: Mapping[str, object]) -> dict[str, object]:
-    return {key: value for key, value in changes.items() if key != "unit"}
+            self.changed.emit("change of unit", {**_confirmed(self.state), "unit": self.box.text().strip()})
 
 
 def _may_have_weights_too(state: State) -> bool:
@@ -154,8 +149,7 @@ def _may_have_weights_too(state: State) -> bool:
 
 
 def _fields() -> list[Field]:
-    rivals = [role for role in _ROLES if role != "weights"]
-    weights = ColumnField("weights", "Does a row stand for several?", "", "weights", rivals, "No, one each")
+    weights = ColumnField("weights", "Does a row stand for several?", "", "weights", ROLE_KEYS, "No, one each")
     return [
         _RowField(),
         _NeededField("member", "subject", "Which column ties rows together?"),
@@ -165,9 +159,9 @@ def _fields() -> list[Field]:
         _NeededField("total", "exposure", "Which column is the population or person-time?"),
         _NeededField("tally", "weights", "Which column says how many?"),
         SurveyField("weights", _survey).only_when(lambda state: _row(state) == "respondent"),
-        *(SurveyField(part, _survey).only_when(lambda state: bool(_survey(state))) for part in ("strata", "clusters")),
+        *(SurveyField(part, _survey).only_when(_survey) for part in ("strata", "clusters")),
         _UnitField(),
-        MoreOptions(weights, in_use=lambda state: state["weights"]).only_when(_may_have_weights_too),
+        MoreOptions(weights).only_when(_may_have_weights_too),
     ]
 
 

@@ -2,10 +2,11 @@
 
 from engine.data.time_units import DAYS_IN
 from engine.modelling.time_scale import recorded_unit
-from gui.widgets import Label, QuietCombo, row
+from gui.widgets import Grow, Label, ValueCombo, row
 from gui.wizard.form import Field, State
 
-_UNITS = ("", *DAYS_IN)
+_RECORDED = {str(unit): str(unit) for unit in DAYS_IN} | {"other": "other units"}
+_REPORTED = {"": "best fit"} | {str(unit): unit[:-1] for unit in DAYS_IN}
 
 
 class TimeUnitField(Field):
@@ -14,27 +15,21 @@ class TimeUnitField(Field):
     def __init__(self) -> None:
         super().__init__("exposure_unit")
         self.only_when(lambda state: state.has(state["exposure"]))
-        self.recorded, self.reported = QuietCombo(), QuietCombo()
-        self.recorded.setAccessibleName("The time was recorded in")
-        self.reported.setAccessibleName("Give rates per")
-        self.recorded.currentIndexChanged.connect(self._record)
-        self.reported.currentIndexChanged.connect(lambda index: self._report(_UNITS[index]))
-        line = row(Label("In", wrap=False), self.recorded, Label("rates per", wrap=False), self.reported, spacing=6)
-        line.setStretch(1, 1)
-        line.setStretch(3, 1)
-        self.body.addLayout(line)
+        self.recorded = ValueCombo("The time was recorded in", self._record)
+        self.reported = ValueCombo("Give rates per", self._report)
+        parts = (Label("In", wrap=False), Grow(self.recorded), Label("rates per", wrap=False), Grow(self.reported))
+        self.body.addLayout(row(*parts, spacing=6))
 
     def show_state(self, state: State) -> None:
         assert state.data is not None
         self._known = recorded_unit(
             state.data[state["exposure"]], state["exposure_recorded_in"], state["exposure_unit"]
         )
-        self.recorded.offer([*DAYS_IN, "other units"], [*DAYS_IN, ""].index(self._known))
-        self.reported.offer(["best fit", *(unit[:-1] for unit in DAYS_IN)], _UNITS.index(state["exposure_unit"]))
+        self.recorded.offer_values(_RECORDED, self._known or "other")
+        self.reported.offer_values(_REPORTED, state["exposure_unit"])
         self.reported.setEnabled(bool(self._known))
 
-    def _record(self, index: int) -> None:
-        unit = [*DAYS_IN, "other"][index]
+    def _record(self, unit: str) -> None:
         self.change(self.state["exposure_unit"] if unit in DAYS_IN else "", {"exposure_recorded_in": unit})
 
     def _report(self, unit: str) -> None:

@@ -13,7 +13,7 @@ from gui.wizard.column_fields import TermsField
 from gui.wizard.fields import ListField, SentencesField, SwitchField
 from gui.wizard.form import Field, State, Step
 from gui.wizard.missing import follow_up_field
-from gui.wizard.typed_fields import TypedBox
+from gui.wizard.typed_fields import TypedField
 
 _UNUSED = "Protocol, margin, subgroups"
 Labels = Callable[[State], Mapping[str, str]]
@@ -21,16 +21,6 @@ Labels = Callable[[State], Mapping[str, str]]
 
 def _models_of_kind(state: State) -> dict[str, str]:
     return {key: model.label for key, model in state["menu"].items()}
-
-
-class ProtocolField(ListField):
-    def __init__(self, labels: Labels) -> None:
-        question = "Did your protocol fix a model beforehand?"
-        super().__init__("protocol_model", question, "It then leads, and the rest are sensitivity analyses.")
-        self._labels = labels
-
-    def show_state(self, state: State) -> None:
-        self.offer({None: "No", **self._labels(state)}, state[self.key])
 
 
 class BaselineField(TermsField):
@@ -60,47 +50,36 @@ class SubgroupsField(TermsField):
         super().change(value if len(value) > 1 else next(iter(value), None), also)
 
 
-class MarginField(Field):
-    _HOW = "Type a ratio: 1.25 if up to 25% more events is acceptable, or 0.8 if up to 20% fewer is."
-
+class MarginField(TypedField):
     def __init__(self) -> None:
-        super().__init__("margin", "Is there a non-inferiority margin?", self._HOW)
-        self.box = TypedBox(self.question, "No")
+        help = "Type a ratio: 1.25 if up to 25% more events is acceptable, or 0.8 if up to 20% fewer is."
+        super().__init__("margin", "Is there a non-inferiority margin?", help, hint="No")
         self.box.setToolTip(tooltip(explain("margin")))
-        self.box.typed.connect(self._read)
-        self.body.addWidget(self.box)
 
-    def show_state(self, state: State) -> None:
-        self.box.show_text(number_text(state["margin"]) if state["margin"] else "", state.spec)
-
-    def _read(self, text: str) -> None:
+    def read(self, text: str) -> float:
         # A percentage does not say which way is worse.
-        margin = math.nan if "%" in text else lone_number(text)
-        if not text.strip():
-            self.change(None)
-        elif 0 < margin < math.inf and margin != 1:
-            self.change(margin)
-        else:
-            self.complain("The margin must be a ratio to the control, above 0 and other than 1, such as 1.25.")
+        if "%" in text or not 0 < (margin := lone_number(text)) < math.inf or margin == 1:
+            raise ValueError("The margin must be a ratio to the control, above 0 and other than 1, such as 1.25.")
+        return margin
 
 
 def trial_step(models: Labels = _models_of_kind) -> Step:
     """`models` gives the label of each model that a protocol could name."""
 
     def fields() -> list[Field]:
+        question = "Did your protocol fix a model beforehand?"
+        help = "It then leads, and the rest are sensitivity analyses."
         asked = [
-            ProtocolField(models),
+            ListField("protocol_model", question, help, lambda state: {None: "No", **models(state)}),
             MarginField(),
             SubgroupsField(),
             BaselineField(),
-            SwitchField(
-                "screen", "Screen them for imbalance", "Which of them predict the group? Exploratory."
-            ).only_when(lambda state: not state["survey"]),
+            SwitchField("screen", "Screen them for imbalance", "Which of them predict the group? Exploratory."),
         ]
         first = SentencesField("For trials", lambda _: ["Choose the groups first, and this step has more to offer."])
         return [
             first.only_when(lambda state: not state["group"]),
-            *(each.only_when(_has_group) for each in asked),
+            *(field.only_with("group") for field in asked),
             follow_up_field(),
         ]
 
@@ -111,7 +90,3 @@ def trial_step(models: Labels = _models_of_kind) -> Step:
         return ", ".join([*protocol, *margin, *subgroup]) or _UNUSED
 
     return Step("Trial", fields, summary, optional=True, in_use=lambda state: summary(state) != _UNUSED)
-
-
-def _has_group(state: State) -> bool:
-    return bool(state["group"])

@@ -56,17 +56,13 @@ def _adjustments() -> list[Field]:
         gaps_question(),
         TermsField("predictors", "Adjust for anything?", help, rivals=("outcome", "group", "weights")),
         *missing_fields(),
-        MoreOptions(ReferencesField(), SeedField()),
+        MoreOptions(ReferencesField(), SeedField(), in_use=lambda _: False),
     ]
 
 
 STEPS = (
-    counts.step_called("The count"),
-    replace(
-        counts.step_called("Compare"),
-        build=_groups,
-        summary=column_summary("group"),
-    ),
-    replace(counts.step_called("Adjust for"), build=_adjustments),
+    counts.COUNT,
+    replace(counts.COMPARE, build=_groups, summary=column_summary("group")),
+    replace(counts.ADJUST, build=_adjustments),
     trial_step(lambda _: {key: method.label for key, method in METHODS.items()}),
 )

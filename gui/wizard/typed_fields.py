@@ -2,6 +2,7 @@
 
 import math
 import re
+from typing import Any
 
 from pydantic import ValidationError
 from PySide6.QtCore import QEvent, Signal
@@ -66,23 +67,30 @@ class TypedField(Field):
     A `share` is shown as a percentage. A key that may be None is that when the box is left empty.
     """
 
-    def __init__(self, key: str, question: str, help: str = "", several: bool = False, share: bool = False) -> None:
+    def __init__(
+        self, key: str, question: str, help: str = "", several: bool = False, share: bool = False, hint: str = ""
+    ) -> None:
         super().__init__(key, question, help)
         self._several, self._share = several, share
-        self.box = TypedBox(question)
-        self.box.typed.connect(self._read)
+        self.box = TypedBox(question, hint)
+        self.box.typed.connect(self._take)
         self.body.addWidget(self.box)
 
-    def show_state(self, state: State) -> None:
-        numbers = state[self.key] if self._several else [state[self.key]] * (state[self.key] is not None)
-        texts = (f"{100 * each:.10g}%" if self._share else number_text(each) for each in numbers)
-        self.box.show_text(", ".join(texts), state.spec)
+    def written(self, value: Any) -> str:
+        return f"{100 * value:.10g}%" if self._share else number_text(value)
 
-    def _read(self, text: str) -> None:
-        read = typed_share if self._share else typed_number
+    def read(self, text: str) -> object:
+        """Raises ValueError with a message for the analyst."""
+        return typed_share(text) if self._share else typed_number(text)
+
+    def show_state(self, state: State) -> None:
+        values = state[self.key] if self._several else [state[self.key]] * (state[self.key] is not None)
+        self.box.show_text(", ".join(map(self.written, values)), state.spec)
+
+    def _take(self, text: str) -> None:
         try:
             is_unset = not text.strip() and type(self.state.spec).model_fields[self.key].default is None
-            value = None if is_unset else tuple(map(read, _entries(text))) if self._several else read(text)
+            value = None if is_unset else tuple(map(self.read, _entries(text))) if self._several else self.read(text)
             self.state.spec.changed({self.key: value})
         except ValidationError as error:
             first = error.errors()[0]
