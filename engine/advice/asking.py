@@ -1,7 +1,6 @@
 """Puts a table and an analysis before every detector. A new question needs its function and a line here."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -77,13 +76,7 @@ _NOT_OF_SURVEYS = (
 _OUTCOMES_FOR_DESIGN = 4
 
 
-@dataclass(frozen=True)
-class _Asked:
-    spec: Spec
-    questions: tuple[Question, ...]
-
-
-_latest: WeakKeyDictionary[Dataset, _Asked] = WeakKeyDictionary()
+_latest: WeakKeyDictionary[Dataset, tuple[Spec, tuple[Question, ...]]] = WeakKeyDictionary()
 
 
 def questions_in(
@@ -94,9 +87,11 @@ def questions_in(
         return ()
     dataset, spec = tables[0].dataset, tables[0].spec
     asked = spec.model_copy(update=dict.fromkeys(REPORTING_KEYS))
-    if (known := _latest.get(dataset)) is None or known.spec != asked:
-        known = _latest[dataset] = _Asked(asked, _detect(tables, own, design))
-    return known.questions
+    last_asked, questions = _latest.get(dataset, (None, ()))
+    if last_asked != asked:
+        questions = _detect(tables, own, design)
+        _latest[dataset] = asked, questions
+    return questions
 
 
 def _detect(tables: Sequence[Inspection], own: Sequence[Detector], design: Sequence[Detector]) -> tuple[Question, ...]:

@@ -154,16 +154,15 @@ def _question(table: Inspection, tie: _Tie) -> Question:
         topic=f"{column.name} repeats",
         methods=f"Observations with the same {column.title} were treated as independent.",
     )
-    together = _joined_to(table, column, group) if tie.restarts and group and table.takes("subject") else None
-    replies = [together or _together(table, column), apart]
-    if tie.restarts:
-        replies.insert(1, _together(table, column, "Yes, across the groups too"))
+    together = [_together(table, column)]
+    if tie.restarts and group and table.takes("subject"):
+        together = [_joined_to(table, column, group), _together(table, column, "Yes, across the groups too")]
     return Question(
         "id_repeats",
         "row",
         f'Do rows with the same "{column.title}" belong together?',
         f"{evidence} Rows from one person, place or batch are not separate evidence.",
-        tuple(replies if together or not tie.restarts else replies[::2]),
+        (*together, apart),
         tie.widening >= MATTERING_WIDTH,
     )
 

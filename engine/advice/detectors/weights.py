@@ -74,11 +74,7 @@ def _is_tally_shaped(table: Inspection, weights: Column) -> bool:
     others = [column for column in (*table.used, *table.spare) if column is not weights][: 4 * _MOST_TALLY_COLUMNS]
     kinds = [table.partition(column) for column in others if column in table.used or profile(column).levels]
     kinds = [sets for sets in kinds if len(sets) < rows] or kinds
-    return len(_crossed(kinds)) == rows and rows >= 0.05 * _possible(kinds)
-
-
-def _crossed(partitions: Sequence[Partition]) -> Partition:
-    return reduce(Partition.crossed, partitions)
+    return len(reduce(Partition.crossed, kinds)) == rows and rows >= 0.05 * _possible(kinds)
 
 
 def _possible(partitions: Sequence[Partition]) -> float:
@@ -106,7 +102,7 @@ def tally_column(columns: Sequence[Column], count: Column) -> Column | None:
             continue
         others = [Partition.by(other.values) for other in columns if other not in (column, count)]
         others = [sets for sets in others if len(sets) <= rows / 4]
-        distinct = len(_crossed([counts, *others])) == rows
+        distinct = len(reduce(Partition.crossed, others, counts)) == rows
         means = np.bincount(counts.codes, column.values) / counts.sizes
         if distinct and rows >= 0.4 * _possible([counts, *others]) and means[-1] < 0.2 * means.max():
             return column

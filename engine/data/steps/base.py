@@ -1,7 +1,7 @@
 """What every preparation step has in common, and the table that steps pass along."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Annotated, ClassVar, Literal, Self
 
@@ -101,11 +101,22 @@ class StepPart(BaseModel):
     level_fields: ClassVar[tuple[str, ...]] = ()
 
 
+def _columns_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, StepPart):
+        yield from _columns_in(tuple(getattr(value, name) for name in value.column_fields))
+    elif isinstance(value, tuple | dict):
+        for item in value:
+            yield from _columns_in(item)
+
+
 RowEffect = Literal["none", "excludes", "regroups", "adds"]
 
 
 class Step(StepPart, ABC):
     row_effect: ClassVar[RowEffect] = "none"
+    only_alters: ClassVar[bool] = False  # the column that it names, and so makes nothing from it
 
     step: str
 
@@ -126,7 +137,7 @@ class Step(StepPart, ABC):
     @property
     def draws_on(self) -> tuple[str, ...]:
         """The columns whose values decide what this step makes or keeps."""
-        return ()
+        return () if self.only_alters else tuple(_columns_in(self))
 
     def kept(self, table: StepTable) -> Flags:
         """Which rows play any part in the result."""
@@ -141,6 +152,7 @@ class ColumnStep(Step):
     """A step that alters one column."""
 
     column_fields = ("column",)
+    only_alters = True
 
     column: str
 

@@ -11,7 +11,7 @@ from pydantic import model_validator
 from engine.arrays import Flags, Floats, Integers
 from engine.data.dataset import Column, Dataset, Kind
 from engine.data.limits import check_shape
-from engine.data.steps.base import Name, RowEffect, Step, StepPart, StepTable, cells_at, quoted
+from engine.data.steps.base import Name, Step, StepPart, StepTable, cells_at, quoted
 from engine.data.steps.cells import calendar_days, holding, interval_ends
 from engine.data.steps.dates import Period, first_days, period_numbers
 from engine.data.steps.keys import cell_codes, combined, key_column
@@ -96,7 +96,6 @@ class Total(StepPart):
         source = data.usable(self.of)
         column = replace(source, name=self.name, label=source.label * (self.name == self.of))
         if self.how in ("sum", "mean"):
-            column = replace(column, code_labels={})
             column = Column(self.name, Kind.NUMBER, source.values, label=column.label, unit=source.unit)
             total = groups.add(np.nan_to_num(data.numbers(self.of)))
             present, gaps = groups.add(~source.missing), groups.add(source.missing)
@@ -153,7 +152,7 @@ class Collapse(Step):
     """Other columns come along if they are constant within each group. `order` decides the first and the last."""
 
     column_fields = ("by", "columns", "intervals", "periods", "order")
-    row_effect: ClassVar[RowEffect] = "regroups"
+    row_effect = "regroups"
 
     step: Literal["collapse"] = "collapse"
     by: tuple[str, ...] = ()
@@ -190,18 +189,13 @@ class Collapse(Step):
         return tuple(part.name for part in (self.periods, *self.columns, self.intervals) if part)
 
     @property
-    def draws_on(self) -> tuple[str, ...]:
-        totalled = (total.of for total in self.columns)
-        return tuple(dict.fromkeys(filter(None, (*self.by, *totalled, *self._timing, self.order))))
-
-    @property
     def _timing(self) -> tuple[str, ...]:
         if self.intervals:
             return (self.intervals.start, self.intervals.stop)
         return (self.periods.column,) if self.periods else ()
 
     def kept(self, table: StepTable) -> Flags:
-        for name in self.draws_on:
+        for name in filter(None, self.draws_on):
             table.column(name)
         known = self._keys(table.data) >= 0
         return known & ~np.isnan(calendar_days(table.data, self.periods.column)) if self.periods else known

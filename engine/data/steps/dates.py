@@ -43,12 +43,10 @@ def _numpy_type(period: Period) -> str:
 
 
 class DatePart(FromOne):
+    formula = 'the {part} of "{column}"'
+
     step: Literal["date_part"] = "date_part"
     part: Literal["year", "month", "weekday"]
-
-    @property
-    def meaning(self) -> str:
-        return f'the {self.part} of "{self.column}"'
 
     @property
     def new_levels(self) -> tuple[str, ...]:
@@ -63,6 +61,8 @@ class DatePart(FromOne):
 
 
 class TimeSince(FromOne):
+    formula = '{unit} from {date} to "{column}"'
+
     step: Literal["time_since"] = "time_since"
     date: str
     unit: Literal["days", "weeks", "months", "years"] = "days"
@@ -73,10 +73,6 @@ class TimeSince(FromOne):
         if np.isnan(value_of(date, Kind.DATE)):
             raise ValueError(DATE_SPELLING.rstrip("."))
         return date
-
-    @property
-    def meaning(self) -> str:
-        return f'{self.unit} from {self.date} to "{self.column}"'
 
     def compute(self, data: Dataset) -> Floats:
         return (calendar_days(data, self.column) - value_of(self.date, Kind.DATE)) / DAYS_IN[self.unit]

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from itertools import pairwise
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field, field_validator
@@ -17,11 +17,13 @@ from engine.report.formats import counted
 
 
 class NewVariable(Step):
+    formula: ClassVar[str]  # in words, with the step's fields in braces
+
     name: Name
 
     @property
-    @abstractmethod
-    def meaning(self) -> str: ...
+    def meaning(self) -> str:
+        return self.formula.format_map(dict(self))
 
     @abstractmethod
     def compute(self, data: Dataset) -> Floats:
@@ -62,20 +64,12 @@ class FromOne(NewVariable):
 
     column: str
 
-    @property
-    def draws_on(self) -> tuple[str, ...]:
-        return (self.column,)
-
 
 class FromTwo(NewVariable):
     column_fields = ("first", "second")
 
     first: str
     second: str
-
-    @property
-    def draws_on(self) -> tuple[str, ...]:
-        return (self.first, self.second)
 
 
 class Sum(NewVariable):
@@ -98,10 +92,6 @@ class Sum(NewVariable):
     def meaning(self) -> str:
         return f"the sum of {quoted(self.columns)}" + ", skipping missing values" * self.skip_missing
 
-    @property
-    def draws_on(self) -> tuple[str, ...]:
-        return self.columns
-
     def compute(self, data: Dataset) -> Floats:
         total, gaps = np.zeros(len(data)), np.zeros(len(data), int)
         for name in self.columns:
@@ -111,56 +101,46 @@ class Sum(NewVariable):
 
 
 class Difference(FromTwo):
-    step: Literal["difference"] = "difference"
+    formula = '"{first}" minus "{second}"'
 
-    @property
-    def meaning(self) -> str:
-        return f'"{self.first}" minus "{self.second}"'
+    step: Literal["difference"] = "difference"
 
     def compute(self, data: Dataset) -> Floats:
         return data.numbers(self.first) - data.numbers(self.second)
 
 
 class Ratio(FromTwo):
-    step: Literal["ratio"] = "ratio"
+    formula = '"{first}" divided by "{second}"'
 
-    @property
-    def meaning(self) -> str:
-        return f'"{self.first}" divided by "{self.second}"'
+    step: Literal["ratio"] = "ratio"
 
     def compute(self, data: Dataset) -> Floats:
         return data.numbers(self.first) / data.numbers(self.second)
 
 
 class DaysBetween(FromTwo):
-    step: Literal["days_between"] = "days_between"
+    formula = 'days from "{first}" to "{second}"'
 
-    @property
-    def meaning(self) -> str:
-        return f'days from "{self.first}" to "{self.second}"'
+    step: Literal["days_between"] = "days_between"
 
     def compute(self, data: Dataset) -> Floats:
         return -calendar_days(data, self.first) + calendar_days(data, self.second)
 
 
 class LogPlusOne(FromOne):
-    step: Literal["log_plus_one"] = "log_plus_one"
+    formula = 'the natural log of ("{column}" + 1)'
 
-    @property
-    def meaning(self) -> str:
-        return f'the natural log of ("{self.column}" + 1)'
+    step: Literal["log_plus_one"] = "log_plus_one"
 
     def compute(self, data: Dataset) -> Floats:
         return np.log1p(data.numbers(self.column))
 
 
 class UndoLog(FromOne):
+    formula = '{base} to the power of "{column}"'
+
     step: Literal["undo_log"] = "undo_log"
     base: Literal["e", "10"] = "e"
-
-    @property
-    def meaning(self) -> str:
-        return f'{self.base} to the power of "{self.column}"'
 
     def compute(self, data: Dataset) -> Floats:
         return np.power(np.e if self.base == "e" else 10.0, data.numbers(self.column))
@@ -169,11 +149,9 @@ class UndoLog(FromOne):
 class Combine(FromTwo):
     """For IDs that start again in each group."""
 
-    step: Literal["combine"] = "combine"
+    formula = 'a number for each combination of "{first}" and "{second}"'
 
-    @property
-    def meaning(self) -> str:
-        return f'a number for each combination of "{self.first}" and "{self.second}"'
+    step: Literal["combine"] = "combine"
 
     def compute(self, data: Dataset) -> Floats:
         first, second = (data.usable(name).as_category() for name in self.draws_on)

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field, JsonValue, model_validator
@@ -12,18 +12,7 @@ from pydantic import Field, JsonValue, model_validator
 from engine.arrays import Flags, Integers
 from engine.data.dataset import Column, Dataset, Kind, unused_name
 from engine.data.limits import check_shape
-from engine.data.steps.base import (
-    Name,
-    RowEffect,
-    Step,
-    StepPart,
-    StepTable,
-    TableKey,
-    cells_at,
-    quoted,
-    recoded,
-    table_title,
-)
+from engine.data.steps.base import Name, Step, StepPart, StepTable, TableKey, cells_at, quoted, recoded, table_title
 from engine.data.steps.cells import interval_ends, times
 from engine.data.steps.columns import SetType, as_text
 from engine.data.steps.keys import folded, key_column, named_keys, shared_codes
@@ -122,10 +111,6 @@ class Join(KeyedStep):
     def sentence(self) -> str:
         return f"Join {quoted(self.columns) if self.columns else 'the columns'} from {self.title}, by {quoted(self.on)}"
 
-    @property
-    def draws_on(self) -> tuple[str, ...]:
-        return tuple(self.on)
-
     def combined(self, table: StepTable) -> StepTable:
         other, (here, there) = self.other(table), self._sides(table)
         if len(repeats := there.repeats):
@@ -203,10 +188,6 @@ class CountEvents(KeyedStep):
     def creates(self) -> tuple[str, ...]:
         return (self.name,)
 
-    @property
-    def draws_on(self) -> tuple[str, ...]:
-        return (*self.on, *((self.between.start, self.between.stop) if self.between else ()))
-
     def combined(self, table: StepTable) -> StepTable:
         table.require_free(self.name)
         other, (here, there) = StepTable(self.other(table)), self._sides(table)
@@ -260,7 +241,7 @@ class CountEvents(KeyedStep):
 class Append(OtherTableStep):
     """The new column `origin` holds `here` for the rows so far and `there` for the new. Later appends may share it."""
 
-    row_effect: ClassVar[RowEffect] = "adds"
+    row_effect = "adds"
 
     step: Literal["append"] = "append"
     origin: Name = "origin"

@@ -1,74 +1,23 @@
-"""The kinds of step, their JSON form, and replaying a list of them. A new kind needs a line here."""
+"""The kinds of step, their JSON form, and replaying a list of them. A new module of steps needs its name here."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from inspect import isabstract, isclass
 from typing import Annotated, Any
 
 from pydantic import PlainSerializer, PlainValidator, ValidationError
 
+from engine.data.steps import collapse, columns, dates, derived, other_tables, reshape, rows, saved
 from engine.data.steps.base import Step, StepTable
-from engine.data.steps.collapse import Collapse
-from engine.data.steps.columns import (
-    DeclareMissing,
-    FillEmpty,
-    LabelColumn,
-    OrderLevels,
-    RenameColumn,
-    RenameLevels,
-    SetType,
-)
-from engine.data.steps.dates import DatePart, TimeSince
-from engine.data.steps.derived import (
-    Bands,
-    Combine,
-    DaysBetween,
-    Difference,
-    LogPlusOne,
-    Ratio,
-    Rescale,
-    Sum,
-    Threshold,
-    UndoLog,
-)
-from engine.data.steps.other_tables import Append, CountEvents, Join
-from engine.data.steps.reshape import ReshapeLong
-from engine.data.steps.rows import CorrectCell, DropHidden, ExcludeRow, FilterRows
-from engine.data.steps.saved import SavedValues
 from engine.jobs import Job
 from engine.messages import Notice, UserError
 
-_TYPES: tuple[type[Step], ...] = (
-    RenameColumn,
-    LabelColumn,
-    SetType,
-    DeclareMissing,
-    FillEmpty,
-    RenameLevels,
-    OrderLevels,
-    FilterRows,
-    DropHidden,
-    ExcludeRow,
-    CorrectCell,
-    Sum,
-    Difference,
-    Ratio,
-    DaysBetween,
-    DatePart,
-    TimeSince,
-    LogPlusOne,
-    UndoLog,
-    Combine,
-    Rescale,
-    Bands,
-    Threshold,
-    ReshapeLong,
-    Collapse,
-    Join,
-    CountEvents,
-    Append,
-    SavedValues,
-)
-STEPS: dict[str, type[Step]] = {kind.model_fields["step"].default: kind for kind in _TYPES}
+STEPS: dict[str, type[Step]] = {
+    kind.model_fields["step"].default: kind
+    for module in (columns, rows, derived, dates, reshape, collapse, other_tables, saved)
+    for kind in vars(module).values()
+    if isclass(kind) and issubclass(kind, Step) and not isabstract(kind)
+}
 
 
 def parse_step(document: Mapping[str, Any]) -> Step:

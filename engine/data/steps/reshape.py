@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import ClassVar, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import model_validator
 
 from engine.data.dataset import Column, Kind
 from engine.data.limits import check_shape
-from engine.data.steps.base import Name, RowEffect, Step, StepPart, StepTable, quoted, recoded
+from engine.data.steps.base import Name, Step, StepPart, StepTable, quoted, recoded
 from engine.messages import UserError
 
 _WIDE_NAMES = (
@@ -41,7 +41,7 @@ class ReshapeLong(Step):
     """Other columns are repeated. `subject`, if given, names a new column that numbers the wide rows."""
 
     column_fields = ("measures",)
-    row_effect: ClassVar[RowEffect] = "regroups"
+    row_effect = "regroups"
 
     step: Literal["reshape_long"] = "reshape_long"
     time: Name
@@ -68,10 +68,6 @@ class ReshapeLong(Step):
     @property
     def creates(self) -> tuple[str, ...]:
         return (*filter(None, [self.subject]), self.time, *(measure.name for measure in self.measures))
-
-    @property
-    def draws_on(self) -> tuple[str, ...]:
-        return tuple(name for measure in self.measures for name in measure.columns if name is not None)
 
     def apply(self, table: StepTable) -> StepTable:
         data, width = table.data, len(self.times)

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import ClassVar, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from engine.arrays import Flags
 from engine.data.dataset import UNKNOWN, Kind
-from engine.data.steps.base import RowEffect, Step, StepPart, StepTable, absent_levels
+from engine.data.steps.base import Step, StepPart, StepTable, absent_levels
 from engine.data.steps.cells import holding, required_value, versus
 from engine.messages import UserError
 
@@ -77,7 +77,7 @@ class Condition(StepPart):
 
 class FilterRows(Step):
     column_fields = ("conditions",)
-    row_effect: ClassVar[RowEffect] = "excludes"
+    row_effect = "excludes"
 
     step: Literal["filter_rows"] = "filter_rows"
     conditions: tuple[Condition, ...] = Field(min_length=1)
@@ -97,10 +97,6 @@ class FilterRows(Step):
     def sentence(self) -> str:
         name = f" ({self.name})" if self.name else ""
         return f"{'Keep' if self.action == 'keep' else 'Leave out'} rows where {self.rule}{name}"
-
-    @property
-    def draws_on(self) -> tuple[str, ...]:
-        return tuple(condition.column for condition in self.conditions)
 
     def kept(self, table: StepTable) -> Flags:
         combine = np.logical_and if self.match == "all" else np.logical_or
@@ -134,8 +130,8 @@ class RowStep(Step):
     """A step about the row that came from `line` of the file, which no sorting or filtering alters.
 
     `occasion` says which of the line's rows is meant after reshaping, and `origin` which file if it was appended.
-    `lost` describes the row if it could not be
-    recognised for certain in a newer export; `line` is then its place in the older one.
+    `lost` describes the row if it could not be recognised for certain in a newer export; `line` is then its place in
+    the older one.
     """
 
     line: int
@@ -174,7 +170,7 @@ class RowStep(Step):
 
 
 class ExcludeRow(RowStep):
-    row_effect: ClassVar[RowEffect] = "excludes"
+    row_effect = "excludes"
 
     step: Literal["exclude_row"] = "exclude_row"
 
@@ -194,6 +190,7 @@ class CorrectCell(RowStep):
 
     column_fields = ("column",)
     level_fields = ("old", "value")
+    only_alters = True
 
     step: Literal["correct_cell"] = "correct_cell"
     column: str

@@ -67,10 +67,6 @@ class SavedValues(Step):
     def creates(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
 
-    @property
-    def draws_on(self) -> tuple[str, ...]:
-        return self.inputs
-
     def apply(self, table: StepTable) -> StepTable:
         every, known = _digests([table.column(name) for name in self.inputs]), _unpacked(self.digests, "<u8")
         places = np.minimum(np.searchsorted(known, every), len(known) - 1)

@@ -17,7 +17,7 @@ from engine.data.dataset import UNKNOWN, Column, Dataset, Kind, number_text
 from engine.data.numbers import is_number
 from engine.data.reading.data_file import DataFile
 from engine.data.reading.formats.crash_probe import crashes_reader
-from engine.data.reading.formats.stored_times import as_days, as_hours
+from engine.data.reading.formats.stored_times import DAYS, DURATIONS, converted
 from engine.data.reading.interpreting.assemble import set_aside_notice
 from engine.data.reading.interpreting.cells import BATCH, Cells, tidy, value_text
 from engine.data.reading.interpreting.durations import HOURS, hours_notice
@@ -246,10 +246,10 @@ def _as_typed(singles: Floats) -> Floats:
 
 def _numeric_column(numbers: Floats, storage: _Storage, names: Mapping[str, str], findings: ColumnFindings) -> Column:
     name, numbers = findings.name, np.where(np.isinf(numbers), np.nan, numbers)
-    if (hours := as_hours(numbers, storage.program, storage.display)) is not None:
+    if (hours := converted(numbers, DURATIONS[storage.program], storage.display)) is not None:
         findings.notices.append(hours_notice(name))
         return Column(name, Kind.NUMBER, hours, unit=HOURS)
-    if (days := as_days(numbers, storage.program, storage.display)) is not None:
+    if (days := converted(numbers, DAYS[storage.program], storage.display)) is not None:
         impossible = (days < _FIRST_DAY) | (days >= _LAST_DAY)
         strays = {row: number_text(numbers[row]) for row in np.flatnonzero(impossible).tolist()}
         if strays:

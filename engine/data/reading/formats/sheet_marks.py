@@ -10,7 +10,6 @@ from xml.etree import ElementTree
 
 import numpy as np
 import xlrd
-from xlsxwriter.utility import xl_rowcol_to_cell
 
 from engine.arrays import Flags, Integers
 from engine.data import limits
@@ -69,10 +68,6 @@ def without_cells(data: bytes, name: str, places: set[Place], job: Job) -> bytes
                 content = _WHOLE_CELL.sub(lambda cell: b"" if _place(cell[1], cell[2]) in places else cell[0], content)
             trimmed.writestr(part, content)
     return copy.getvalue()
-
-
-def cell_name(place: Place) -> str:
-    return str(xl_rowcol_to_cell(*place))
 
 
 def _place(letters: bytes, row: bytes) -> Place:

@@ -21,7 +21,7 @@ def _period_starts(periods: Floats, per_year: int) -> Floats:
     return np.where(np.isnan(periods), np.nan, starts + days)
 
 
-_DATES: dict[str, _Formats] = {
+DAYS: dict[str, _Formats] = {
     "SPSS": {r"(?:[AEJS]?DATE|DATETIME|YMDHMS|QYR|MOYR|WKYR)[\d.]*": lambda seconds: seconds / _DAY - _DAYS_SINCE_1582},
     "Stata": {
         r"%-?t?d.*": lambda days: days - _DAYS_SINCE_1960,
@@ -38,23 +38,14 @@ _DATES: dict[str, _Formats] = {
         r"|(?:[BE]|IS)8601DA|EURDF(?:DD|DE|MY|WDX|WKX))[\d.]*": lambda days: days - _DAYS_SINCE_1960,
     },
 }
-_DURATIONS: dict[str, _Formats] = {
+DURATIONS: dict[str, _Formats] = {
     "SPSS": {r"[DM]?TIME[\d.]*": lambda seconds: seconds / 3600},
     "Stata": {r"%-?t[cC](?:[Hh][Hh]|MM|mm|SS|ss|[ap]m|[AP]M|[:._s])+": lambda milliseconds: milliseconds / 3_600_000},
     "SAS": {r"(?:TIME(?:AMPM)?|HHMM|HOUR|MMSS|TOD|(?:[BE]|IS)8601TM)[\d.]*": lambda seconds: seconds / 3600},
 }
 
 
-def as_hours(stored: Floats, program: str, display: str) -> Floats | None:
-    """None unless the display format is that of a time."""
-    return _converted(stored, _DURATIONS[program], display)
-
-
-def as_days(stored: Floats, program: str, display: str) -> Floats | None:
-    """Days since 1970-01-01, or None unless the display format is that of a date."""
-    return _converted(stored, _DATES[program], display)
-
-
-def _converted(stored: Floats, formats: _Formats, display: str) -> Floats | None:
+def converted(stored: Floats, formats: _Formats, display: str) -> Floats | None:
+    """None unless the display format is among these."""
     spelt = display if display.startswith("%") else display.upper()
     return next((convert(stored) for pattern, convert in formats.items() if re.fullmatch(pattern, spelt)), None)

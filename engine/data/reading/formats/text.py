@@ -15,7 +15,7 @@ from engine.data.numbers import is_number
 from engine.data.reading.data_file import DataFile
 from engine.data.reading.formats.records import Body, MalformedError, Records
 from engine.data.reading.interpreting.assemble import assemble
-from engine.data.reading.interpreting.grid import Grid, around_header
+from engine.data.reading.interpreting.grid import Grid, with_header
 from engine.data.reading.interpreting.header import SAMPLE_ROWS, find_header
 from engine.data.reading.options import ReadOptions
 from engine.data.reading.reading import ReadError, Reading, Understood
@@ -152,11 +152,7 @@ def _grid(
     body = Body(names, rows[header.start :], lines[header.start :], records.separator, options)
     limits.check_cells(source.name, (height - header.start) * body.width)
     body.read_rest(records, source, job)
-    understood = replace(
-        understood,
-        header_row=0 if header.row is None else lines[header.row],
-        set_aside=around_header(header, rows, lines),
-    )
+    understood = with_header(understood, header, rows, lines)
     return Grid(names, header.labels, body.columns(job), body.lines(), "line", understood, body.uneven)
 
 

@@ -22,22 +22,16 @@ from python_calamine import (
     SheetTypeEnum,
     SheetVisibleEnum,
 )
+from xlsxwriter.utility import xl_rowcol_to_cell
 
 from engine.data import limits
 from engine.data.numbers import is_number
 from engine.data.reading.data_file import DataFile
-from engine.data.reading.formats.sheet_marks import (
-    Place,
-    SheetMarks,
-    cell_name,
-    is_locked_xls,
-    sheet_marks,
-    without_cells,
-)
+from engine.data.reading.formats.sheet_marks import Place, SheetMarks, is_locked_xls, sheet_marks, without_cells
 from engine.data.reading.interpreting.assemble import assemble
 from engine.data.reading.interpreting.cells import Cells, value_text
-from engine.data.reading.interpreting.grid import Grid, around_header
-from engine.data.reading.interpreting.header import SAMPLE_ROWS, HeaderRows, find_header
+from engine.data.reading.interpreting.grid import Grid, with_header
+from engine.data.reading.interpreting.header import SAMPLE_ROWS, find_header
 from engine.data.reading.options import ReadOptions
 from engine.data.reading.reading import ReadError, Reading, Understood
 from engine.data.reading.wording import quoted, quoted_list
@@ -162,7 +156,7 @@ def _grid(
         job.progress("Reading the sheet", done, height)
         batch = list(islice(rows, max(200, _BATCH_CELLS // sheet.width)))
     columns = _fill_merged([Cells.joined(column, job) for column in pieces], _merged(sheet, marks), start, left)
-    understood = _with_header(understood, header, head, top)
+    understood = with_header(understood, header, head, range(top + 1, top + 1 + len(head)))
     unsaved = defaultdict(list)
     for row, index in sorted(marks.unsaved):
         unsaved[index - left].append(row + 1)
@@ -181,21 +175,15 @@ def _grid(
 
 def _notices(marks: SheetMarks) -> Iterator[Notice]:
     if marks.strays:
-        cells = listed([*map(cell_name, marks.strays)])
+        cells = listed([xl_rowcol_to_cell(*place) for place in marks.strays])
         yield Notice("stray_cells", f"Left out what stands far from the table, in {cells}.")
     if marks.unsaved:
         text = (
             f"The sheet has {counted(len(marks.unsaved), 'formula')} with no saved value, starting in "
-            f"{cell_name(min(marks.unsaved))}. Such cells were read as empty. To have them worked out, open the "
-            "workbook in Excel and save it."
+            f"{xl_rowcol_to_cell(*min(marks.unsaved))}. Such cells were read as empty. To have them worked out, open "
+            "the workbook in Excel and save it."
         )
         yield Notice("unsaved_formulas_read", text)
-
-
-def _with_header(understood: Understood, header: HeaderRows, head: list[list[str]], top: int) -> Understood:
-    lines = range(top + 1, top + 1 + len(head))
-    row = 0 if header.row is None else lines[header.row]
-    return replace(understood, header_row=row, set_aside=around_header(header, head, lines))
 
 
 def _merged(sheet: CalamineSheet, marks: SheetMarks) -> list[tuple[Place, Place]]:

@@ -1,7 +1,7 @@
 """A Grid becomes a Reading: rows are set aside, columns are named and typed, and all of it is accounted for."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -138,22 +138,21 @@ def _same_cells(first: Cells, second: Cells) -> bool:
     )
 
 
-def _layout_notices(understood: Understood, line_word: str, options: ReadOptions) -> list[Notice]:
-    notices = [set_aside_notice(rows, line_word) for rows in understood.set_aside]
+def _layout_notices(understood: Understood, line_word: str, options: ReadOptions) -> Iterator[Notice]:
+    yield from (set_aside_notice(rows, line_word) for rows in understood.set_aside)
     if understood.header_row == 0 and options.header_row is None:
         remedy = where_to_set('{"header_row": 1}')
         text = (
             f'The first {line_word} looks like data, so the columns were named "Column 1", "Column 2" and so on. '
             f"If it holds names after all, set the header {remedy}."
         )
-        notices.append(Notice("no_header", text, "caution"))
+        yield Notice("no_header", text, "caution")
     if understood.encoding and not understood.encoding.startswith("utf") and options.encoding is None:
         text = "The file does not name its encoding. If any letters look wrong, choose another encoding."
-        notices.append(Notice("encoding_guessed", text))
+        yield Notice("encoding_guessed", text)
     if len(understood.sheets) > 1 and options.sheet is None:
         text = f"Read the sheet {quoted(understood.sheet or '')}, one of {len(understood.sheets)} in the workbook."
-        notices.append(Notice("sheet_chosen", text))
-    return notices
+        yield Notice("sheet_chosen", text)
 
 
 def set_aside_notice(rows: SetAside, line_word: str) -> Notice:
@@ -164,10 +163,8 @@ def set_aside_notice(rows: SetAside, line_word: str) -> Notice:
     return Notice(f"set_aside_{rows.reason}", f"{text}.", quoting=quoting)
 
 
-def _tidying_notices(tidied: Sequence[str], understood: Understood) -> list[Notice]:
-    notices = []
+def _tidying_notices(tidied: Sequence[str], understood: Understood) -> Iterator[Notice]:
     if tidied:
-        notices.append(Notice("spaces_removed", f"Removed stray spaces in {quoted_list(tidied)}."))
+        yield Notice("spaces_removed", f"Removed stray spaces in {quoted_list(tidied)}.")
     if understood.missing:
-        notices.append(Notice("missing_marks", f"Read {quoted_list(understood.missing)} as missing."))
-    return notices
+        yield Notice("missing_marks", f"Read {quoted_list(understood.missing)} as missing.")

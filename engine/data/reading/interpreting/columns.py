@@ -5,6 +5,7 @@ It takes two passes, because a column that could be read in two ways is settled 
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -153,11 +154,8 @@ def _read_values(cells: Cells, findings: ColumnFindings, job: Job) -> tuple[Kind
 def _read_batch(texts: list[str], read: Callable[[str], tuple[float, float]]) -> Floats:
     if read is read_date and _ISO_TIMES.fullmatch("\n".join(texts) + "\n"):
         # Time stamps are all distinct, and NumPy reads them many times faster.
-        try:
+        with suppress(ValueError):
             days = np.array(texts, "datetime64[s]").astype(float) / 86400
-        except ValueError:
-            pass
-        else:
             return np.column_stack([days, days])
     return np.array([read(text) for text in texts], float)
 

@@ -1,7 +1,7 @@
 """What a reader of text or workbooks hands on: the cells under the header, not yet interpreted."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from engine.arrays import Integers
@@ -39,10 +39,12 @@ def joined_text(cells: Sequence[str]) -> str:
     return ", ".join(text for cell in cells if (text := tidy(cell)))
 
 
-def around_header(header: HeaderRows, rows: Sequence[Sequence[str]], lines: Sequence[int]) -> tuple[SetAside, ...]:
-    """The titles above the header and the further header rows beneath it."""
+def with_header(
+    understood: Understood, header: HeaderRows, rows: Sequence[Sequence[str]], lines: Sequence[int]
+) -> Understood:
+    """With its line, and with the titles above it and the further header rows beneath it set aside."""
     found = []
     for reason, group in groupby(header.set_aside, lambda entry: entry[0]):
         positions = [position for _, position in group]
         found.append(SetAside(reason, tuple(lines[row] for row in positions), joined_text(rows[positions[0]])))
-    return tuple(found)
+    return replace(understood, header_row=0 if header.row is None else lines[header.row], set_aside=tuple(found))

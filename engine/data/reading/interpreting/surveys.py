@@ -1,6 +1,6 @@
 """What is particular to exports from REDCap and Qualtrics."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 import numpy as np
@@ -35,21 +35,19 @@ def trial_responses(names: Sequence[str], labels: Sequence[str], columns: Sequen
     return np.flatnonzero(marked)
 
 
-def redcap_notices(dataset: Dataset) -> list[Notice]:
+def redcap_notices(dataset: Dataset) -> Iterator[Notice]:
     names = [column.name for column in dataset.columns]
-    notices = []
     has_forms = any(name.endswith("_complete") for name in names)
     if any(name.startswith("redcap_") for name in names) or (has_forms and "record_id" in names):
         text = (
             "This is a raw REDCap export, in which choices are number codes. Make those columns categories on the "
             'Data page, or export "CSV (labels)" from REDCap instead.'
         )
-        notices.append(Notice("redcap_codes", text))
+        yield Notice("redcap_codes", text)
     for name in ("redcap_event_name", "Event Name", "redcap_repeat_instrument", "Repeat Instrument"):
         if name in dataset and len(np.unique(dataset[name].values)) > 1:
             text = (
                 f'The rows differ in "{name}", so a person may have several. Filter to one, '
                 "or say in the analysis which column names the person."
             )
-            notices.append(Notice("redcap_events", text, "caution"))
-    return notices
+            yield Notice("redcap_events", text, "caution")
