@@ -3,10 +3,10 @@
 import shutil
 import threading
 import uuid
-from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from PySide6.QtCore import QLockFile, QObject, Qt, Signal
+from PySide6.QtCore import QLockFile, QObject, Signal
 
 from engine.jobs import Job, start_worker
 from engine.project import Project
@@ -34,18 +34,17 @@ class Claim:
             self.release()
 
 
-def abandoned(root: Path) -> Iterator[Claim]:
+def abandoned(root: Path) -> list[Claim]:
     """Takes each folder that no open window holds, the latest first."""
     folders = [path for path in root.glob("*") if path.is_dir()]
     claims = [claim for claim in map(Claim, folders) if claim.take() and claim.folder.exists()]
-    yield from sorted(claims, key=lambda claim: claim.folder.stat().st_mtime, reverse=True)
+    return sorted(claims, key=lambda claim: claim.folder.stat().st_mtime, reverse=True)
 
 
 class Autosave(QObject):
     """Writes on a thread of its own: it is not work that the analyst waits for, or that Cancel should stop."""
 
-    failed = Signal()
-    _failed = Signal()
+    failed = Signal()  # perhaps from that thread
 
     def __init__(self, root: Path, parent: QObject) -> None:
         super().__init__(parent)
@@ -53,7 +52,6 @@ class Autosave(QObject):
         self._job = Job()
         self._thread: threading.Thread | None = None
         self._use(Claim(root / uuid.uuid4().hex))
-        self._failed.connect(self.failed, Qt.ConnectionType.QueuedConnection)
 
     @property
     def busy(self) -> bool:
@@ -61,11 +59,9 @@ class Autosave(QObject):
 
     def write(self, project: Project, title: str, saved_as: Path | None, stamp: str | None = None) -> None:
         """Call it only when not busy."""
-        try:
+        # Without the folder, the claim cannot be taken.
+        with suppress(OSError):
             self._root.mkdir(0o700, parents=True, exist_ok=True)
-        except OSError:
-            self.failed.emit()
-            return
         if not self._claim.take():
             self.failed.emit()
             return
@@ -74,7 +70,7 @@ class Autosave(QObject):
             lambda job: writer.write(project, title, saved_as, job, stamp),
             self._job,
             lambda _: None,
-            lambda _: self._failed.emit(),
+            lambda _: self.failed.emit(),
         )
 
     def clear(self) -> None:

@@ -1,10 +1,12 @@
 """Opening and saving projects, the list of recent files, and recovering unsaved work."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
@@ -38,7 +40,7 @@ class ProjectFiles(QObject):
         self._stamp: str | None = None
         self._saving = self._warned = False
         self._autosave = Autosave(self._folder / "recovery", self)
-        self._autosave.failed.connect(self._warn_of_autosave)
+        self._autosave.failed.connect(self._warn_of_autosave, Qt.ConnectionType.QueuedConnection)
         self._timer = QTimer(self, singleShot=True, interval=AUTOSAVE_MILLISECONDS)
         self._timer.timeout.connect(self._keep_copy)
         document.replaced.connect(self._start_afresh)
@@ -64,7 +66,8 @@ class ProjectFiles(QObject):
             self._document.reset(project)
             self._mark_saved(project, path, stamp)
 
-        self._bridge.start("open_project", lambda job: open_project(path, job), show, self._refuse_to_open)
+        refuse = self._refusal("The project could not be opened")
+        self._bridge.start("open_project", lambda job: open_project(path, job), show, refuse)
 
     def save(self) -> bool:
         """Returns once the work is on the disk, or False if it is not."""
@@ -190,10 +193,7 @@ class ProjectFiles(QObject):
             if answer != "Replace it":
                 return bool(answer) and self.save_as()
         project, saved = self._document.project, list[None]()
-
-        def refuse(error: UserError) -> None:
-            tell(self._window, "The project was not saved", str(error))
-
+        refuse = self._refusal("The project was not saved")
         self._bridge.start("save_project", lambda job: save_project(project, path, job), saved.append, refuse)
         self._wait_for("save_project")
         if saved and self._document.project.source is project.source:
@@ -234,8 +234,8 @@ class ProjectFiles(QObject):
             text = f'Countwise cannot write to "{self._folder}", so a crash would lose unsaved work. '
             tell(self._window, "No recovery copy", text + "Check that the disk has room, and save your project.")
 
-    def _refuse_to_open(self, error: UserError) -> None:
-        tell(self._window, "The project could not be opened", str(error))
+    def _refusal(self, title: str) -> Callable[[UserError], Any]:
+        return lambda error: tell(self._window, title, str(error))
 
     def _ask(self, title: str, text: str, usual: str, drastic: str = "", cancel: str = "Cancel") -> str:
         """The label that was chosen; empty for `cancel`."""

@@ -130,6 +130,17 @@ def text_box(name: str, text: str = "", prompt: str = "", clearable: bool = Fals
     return box
 
 
+def when_typed(box: QLineEdit, use: Callable[[str], object]) -> None:
+    """Hand in what was typed, if anything was, when the analyst presses Enter or moves on."""
+
+    def finish() -> None:
+        if box.isModified():
+            box.setModified(False)
+            use(box.text())
+
+    box.editingFinished.connect(finish)
+
+
 def as_list(view: View, name: str) -> View:
     view.setAccessibleName(name)
     view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QSpi
 
 from engine.data.reading.options import OptionalReason, ReadOptions
 from engine.data.reading.reading import Understood
-from gui.widgets import Label, tooltip
+from gui.widgets import Label, tooltip, when_typed
 
 _ENCODINGS = {
     "utf-8": "UTF-8",
@@ -57,7 +57,7 @@ class ImportSettings(QWidget):
         self.header_row = self._number("Header row", "header_row", "No header")
         self.missing = QLineEdit(placeholderText="Empty cells only")
         self.missing.setToolTip(tooltip("What else stands for a missing value, with semicolons between: NA; -99"))
-        self.missing.editingFinished.connect(self._change_marks)
+        when_typed(self.missing, self._change_marks)
         self._add("Missing marks", self.missing)
         self.skip_last = self._number("Leave off the end", "skip_last", "No rows")
         self.row_kinds = {reason: self._row_kind(reason, text) for reason, text in _ROW_KINDS.items()}
@@ -113,11 +113,9 @@ class ImportSettings(QWidget):
         self._form.addRow(check)
         return check
 
-    def _change_marks(self) -> None:
-        if self.missing.isModified():
-            self.missing.setModified(False)
-            marks = (mark.strip() for mark in re.split(r";|, |(?<!\d),|,(?!\d)", self.missing.text()))
-            self._change("missing", [mark for mark in marks if mark])
+    def _change_marks(self, typed: str) -> None:
+        marks = (mark.strip() for mark in re.split(r";|, |(?<!\d),|,(?!\d)", typed))
+        self._change("missing", [mark for mark in marks if mark])
 
     def _change(self, key: str, value: object) -> None:
         # What was settled for one sheet says nothing about another.

@@ -4,6 +4,7 @@ import textwrap
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
@@ -86,7 +87,7 @@ class Preparer(QObject):
         def work(project: Project, job: Job) -> Outcome:
             reloaded, notices = reload(project, {key: Source.from_reading(read) for key, read in readings.items()}, job)
             # With no preview on the way, this is the only word about rows set aside and the like.
-            return reloaded, [*notices, *(n for read in readings.values() for n in read.notices if not n.actions)]
+            return reloaded, [*notices, *(notice for read in readings.values() for notice in read.notices)]
 
         self._submit("Reload data", work)
 
@@ -105,7 +106,6 @@ class Preparer(QObject):
         if not self._waiting:
             return
         change = self._waiting[0]
-        work = change.work
 
         def finish(outcome: Outcome) -> None:
             # If the project was edited meanwhile, the change is made again on top of that edit.
@@ -121,7 +121,7 @@ class Preparer(QObject):
             self._run_next()
             self.refused.emit(error.notice)
 
-        self._bridge.start(PREPARING, lambda job: work(project, job), finish, refuse, on_stopped=self._abandon)
+        self._bridge.start(PREPARING, partial(change.work, project), finish, refuse, on_stopped=self._abandon)
 
     def _abandon(self) -> None:
         self._waiting.clear()

@@ -67,7 +67,7 @@ class DatasetModel(QAbstractTableModel):
             return None
         row, column = self.cell(index)
         if role == Role.TextAlignmentRole:
-            return _alignment(column)
+            return _LEFT if column.kind is Kind.CATEGORY else _RIGHT
         if role == Role.BackgroundRole:
             return _STRAY_TINT if row in column.strays else None if column.text(row) else _MISSING_TINT
         if role == Role.ToolTipRole:
@@ -110,7 +110,3 @@ def shown_text(column: Column, row: int) -> str:
     if column.kind is not Kind.NUMBER or len(text) <= 10 or row in column.strays or "." not in text:
         return text
     return f"{column.values[row]:.6g}" if abs(column.values[row]) < 1e4 else number_text(round(column.values[row], 2))
-
-
-def _alignment(column: Column) -> Qt.AlignmentFlag:
-    return _LEFT if column.kind is Kind.CATEGORY else _RIGHT

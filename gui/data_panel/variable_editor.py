@@ -8,7 +8,7 @@ from engine.data.dataset import Column, Kind, number_text
 from engine.data.steps.columns import KIND_NAMES, LabelColumn, RenameColumn, SetType
 from engine.report.formats import Format, format_value, listed
 from gui.data_panel.fields import Choice
-from gui.widgets import ElidedLabel, Grow, Label, button, row, text_box
+from gui.widgets import ElidedLabel, Grow, Label, button, row, text_box, when_typed
 
 
 def _declared(variable: Column) -> str:
@@ -31,8 +31,8 @@ class VariableEditor(QFrame):
         self.missing_codes = button("Missing codes...")
         self.summary = ElidedLabel(role="muted")
         self.show_missing = button("", role="link")
-        self.name.editingFinished.connect(self._rename)
-        self.label.editingFinished.connect(self._relabel)
+        when_typed(self.name, lambda name: self._rename(name.strip()))
+        when_typed(self.label, lambda label: self._relabel(label.strip()))
         self.kind.activated.connect(self._retype)
         grid = QGridLayout(self)
         grid.setContentsMargins(12, 8, 12, 6)
@@ -62,18 +62,14 @@ class VariableEditor(QFrame):
         self.show_missing.setText(f"Show {missing:,} missing ({share})" if missing else "None missing" * bool(seen))
         self.show_missing.setEnabled(bool(missing))
 
-    def _rename(self) -> None:
-        name, edited = self.name.text().strip(), self.name.isModified()
-        self.name.setModified(False)
+    def _rename(self, name: str) -> None:
         if self.variable and not name:
             self.name.setText(self.variable.name)
-        elif self.variable and edited and name != self.variable.name:
+        elif self.variable and name != self.variable.name:
             self.step_made.emit(RenameColumn(column=self.variable.name, name=name))
 
-    def _relabel(self) -> None:
-        label, edited = self.label.text().strip(), self.label.isModified()
-        self.label.setModified(False)
-        if self.variable and edited and label != self.variable.label:
+    def _relabel(self, label: str) -> None:
+        if self.variable and label != self.variable.label:
             self.step_made.emit(LabelColumn(column=self.variable.name, label=label))
 
     def _retype(self) -> None:

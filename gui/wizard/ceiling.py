@@ -32,10 +32,9 @@ class CeilingField(Field):
         self.picker = ColumnPicker(
             "The column with the maximum", lambda: [Entry(None, _NONE), *column_entries(self.state, "exposure", rivals)]
         )
-        self.box = TypedBox("The maximum as a number", "a number")
+        self.box = TypedBox("The maximum as a number", "a number", self._read)
         self.box.setFixedWidth(90)
         self.picker.picked.connect(lambda entry: self._set(entry.name))
-        self.box.typed.connect(self._read)
         self.body.addLayout(row(Grow(self.picker), "or", self.box, spacing=6))
 
     def show_state(self, state: State) -> None:

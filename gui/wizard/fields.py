@@ -34,7 +34,7 @@ class ChoiceField(Field):
         group = QButtonGroup(self)
         for value, (_, meaning) in options.items():
             group.addButton(self.buttons[value])
-            self.buttons[value].setAccessibleDescription(f"{question} {meaning}")
+            self.buttons[value].setAccessibleDescription(f"{question} {meaning}".strip())
             self.buttons[value].clicked.connect(lambda _=False, value=value: self.change(value))
             self.body.addLayout(_explained(self.buttons[value], meaning))
 

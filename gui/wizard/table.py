@@ -9,7 +9,7 @@ from engine.advice.roles import Role
 from engine.advice.row_meaning import ROWS, TOTAL_BY_PERSON, Proposal, changes_for, for_members, row_of
 from engine.analyses.registry import KINDS, changed_spec
 from engine.modelling.spec import LONGEST_UNIT, Row, Survey
-from gui.widgets import Label, button, row
+from gui.widgets import Label, button, row, when_typed
 from gui.wizard.column_fields import ROLE_KEYS, ColumnField, tidy_references
 from gui.wizard.column_list import Entry
 from gui.wizard.fields import ChoiceField, MoreOptions
@@ -129,7 +129,7 @@ class _UnitField(Field):
         super().__init__("unit", "What do you call those you studied?")
         self.box = QLineEdit(placeholderText="Optional: patients, nests, streams…", maxLength=LONGEST_UNIT)
         self.box.setAccessibleName(self.question)
-        self.box.editingFinished.connect(self._take)
+        when_typed(self.box, self._take)
         self.body.addWidget(self.box)
 
     def show_state(self, state: State) -> None:
@@ -137,10 +137,8 @@ class _UnitField(Field):
             proposal = _proposal(state)
             self.box.setText(state["unit"] or (proposal.unit if proposal else ""))
 
-    def _take(self) -> None:
-        if self.box.isModified():
-            self.box.setModified(False)
-            self.changed.emit("change of unit", {**_confirmed(self.state), "unit": self.box.text().strip()})
+    def _take(self, unit: str) -> None:
+        self.changed.emit("change of unit", {**_confirmed(self.state), "unit": unit.strip()})
 
 
 def _may_have_weights_too(state: State) -> bool:

@@ -33,9 +33,10 @@ class DistributionEditor(QWidget):
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.boxes = {key: TypedBox(f"{name}: {title.lower()}", hint) for key, (title, hint) in _PARTS.items()}
-        for key, box in self.boxes.items():
-            box.typed.connect(partial(self._read, key))
+        self.boxes = {
+            key: TypedBox(f"{name}: {title.lower()}", hint, partial(self._read, key))
+            for key, (title, hint) in _PARTS.items()
+        }
         parts = (column(Label(_PARTS[key][0], "note", wrap=False), box, spacing=1) for key, box in self.boxes.items())
         self.setLayout(row(*parts, spacing=6))
 

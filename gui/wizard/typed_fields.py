@@ -2,16 +2,18 @@
 
 import math
 import re
+from collections.abc import Callable
 from typing import Any
 
 from pydantic import ValidationError
-from PySide6.QtCore import QEvent, Signal
+from PySide6.QtCore import QEvent
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QLineEdit
 
 from engine.data.dataset import number_text
 from engine.data.numbers import lone_number, why_no_number
 from engine.modelling.spec import Spec
+from gui.widgets import when_typed
 from gui.wizard.form import Field, State
 
 _HISTORY_KEYS = (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)
@@ -32,15 +34,11 @@ def typed_share(text: str) -> float:
 
 
 class TypedBox(QLineEdit):
-    """Reports what was typed when the analyst presses Enter or moves on."""
-
-    typed = Signal(str)
-
-    def __init__(self, name: str, hint: str = "") -> None:
+    def __init__(self, name: str, hint: str, use: Callable[[str], object]) -> None:
         super().__init__(placeholderText=hint)
         self.setAccessibleName(name)
         self._spec: Spec | None = None
-        self.editingFinished.connect(self._report)
+        when_typed(self, use)
 
     def show_text(self, text: str, spec: Spec) -> None:
         """Half-typed text outlasts a redraw, but never passes to another spec, as after Undo."""
@@ -55,11 +53,6 @@ class TypedBox(QLineEdit):
             return False
         return super().event(event)
 
-    def _report(self) -> None:
-        if self.isModified():
-            self.setModified(False)
-            self.typed.emit(self.text())
-
 
 class TypedField(Field):
     """One number or, with `several`, a list of them. The spec's `problems` say which are in range.
@@ -72,8 +65,7 @@ class TypedField(Field):
     ) -> None:
         super().__init__(key, question, help)
         self._several, self._share = several, share
-        self.box = TypedBox(question, hint)
-        self.box.typed.connect(self._take)
+        self.box = TypedBox(question, hint, self._take)
         self.body.addWidget(self.box)
 
     def written(self, value: Any) -> str:

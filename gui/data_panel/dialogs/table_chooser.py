@@ -1,6 +1,7 @@
 """Chooses and reads the other sheet or file that a step draws on."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
@@ -78,7 +79,7 @@ class TableChooser(QWidget):
             self._show(None, [error.notice], path.name)
             self.settings.setVisible(isinstance(error, ReadError))
 
-        self._bridge.start(_LANE, lambda job: _read(path, options, own, unasked, job), finish, refuse)
+        self._bridge.start(_LANE, partial(_read, path, options, own, unasked), finish, refuse)
 
     def _accept(self, reading: Reading) -> None:
         understood = reading.understood
@@ -86,9 +87,8 @@ class TableChooser(QWidget):
             reading.options.changed(sheet=understood.sheet) if len(understood.sheets) > 1 else reading.options
         )
         self._list_sheets(understood.sheets, understood.sheet)
-        source = Source.from_reading(reading)
-        source = replace(source, options=self._options.model_dump(mode="json"))
-        cautions = [notice for notice in reading.notices if notice.level != "info" and not notice.actions]
+        source = replace(Source.from_reading(reading), options=self._options.model_dump(mode="json"))
+        cautions = [notice for notice in reading.notices if notice.level != "info"]
         self._show(source, cautions, source.name)
 
     def _list_sheets(self, sheets: tuple[str, ...], chosen: str | None) -> None:
