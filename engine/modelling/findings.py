@@ -1,6 +1,7 @@
 """The answer's estimates and test of each term. A main effect is averaged over whatever it interacts with."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -36,6 +37,15 @@ class Finding:
     quantities: dict[str, Quantity]
     in_interaction: bool = False
 
+    @property
+    def finite(self) -> dict[str, Estimate]:
+        return {title: log_ratio for title, log_ratio in self.log_ratios.items() if log_ratio}
+
+    @property
+    def clearest(self) -> tuple[str, Estimate]:
+        """Of those that are `finite`, which there must be."""
+        return max(self.finite.items(), key=lambda named: abs(named[1].statistic))
+
 
 def findings_of(regression: Regression, headline: Headline, job: Job) -> list[Finding]:
     """One for each term that was not left out. Those of the group are in `headline`."""
@@ -45,6 +55,10 @@ def findings_of(regression: Regression, headline: Headline, job: Job) -> list[Fi
         return list(filter(None, (_finding(regression, headline, term, job) for term in terms)))
 
     return regression.remember(("findings", headline), work_out)
+
+
+def log_ratios_of(findings: Iterable[Finding]) -> dict[str, Estimate | None]:
+    return {title: log_ratio for finding in findings for title, log_ratio in finding.log_ratios.items()}
 
 
 def _finding(regression: Regression, headline: Headline, term: Term, job: Job) -> Finding | None:

@@ -1,7 +1,7 @@
 """What an interaction of two predictors means, by the answer's method: means by both, or slopes by group."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -119,17 +119,22 @@ def _means(inference: Inference, name: str, values: Sequence[float], inner: Marg
     return means
 
 
+def _compared(inference: Inference, means: list[Quantity], places: list[tuple[int, int]]) -> list[Pair]:
+    """A difference is given only beside a ratio."""
+    return [
+        pair if pair.log_ratio else replace(pair, difference=None) for pair in compare_pairs(inference, means, places)
+    ]
+
+
 def _cells(inference: Inference, outer: Margin, inner: Margin, p: float | None, job: Job) -> Cells:
     means = _means(inference, outer.variable.name, outer.values, inner, job)
     cells = np.arange(len(means)).reshape(len(outer), len(inner))
     by_outer, by_inner = (
-        compare_pairs(inference, means, [pair for line in lines.tolist() for pair in places_to_compare(line)])
+        _compared(inference, means, [pair for line in lines.tolist() for pair in places_to_compare(line)])
         for lines in (cells, cells.T)
     )
     job.check()
-    pairs = compare_pairs(
-        inference, means, places_in_pairs(range(len(means)) if len(means) <= MOST_CELLS_IN_PAIRS else ())
-    )
+    pairs = _compared(inference, means, places_in_pairs(range(len(means)) if len(means) <= MOST_CELLS_IN_PAIRS else ()))
     return Cells(
         outer,
         inner,

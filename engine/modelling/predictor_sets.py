@@ -15,7 +15,7 @@ from engine.inference.comparison import nested_test
 from engine.inference.estimates import Estimate, JointTest
 from engine.jobs import Job
 from engine.messages import Notice
-from engine.modelling.findings import findings_of
+from engine.modelling.findings import findings_of, log_ratios_of
 from engine.modelling.headline import Headline, headline_of
 from engine.modelling.regression import Regression
 from engine.modelling.spec import split_term
@@ -80,13 +80,10 @@ def stages_of(
 
 
 def _log_ratios(regression: Regression, headline: Headline, job: Job) -> dict[str, Estimate | None]:
-    found: dict[str, Estimate | None] = {}
-    if (group := regression.group) and headline.comparison:
-        effects = headline.comparison.effects
-        found = {name.title: effect.log_ratio for name, effect in zip(group.names, effects, strict=True)}
-    for finding in findings_of(regression, headline, job):
-        found |= finding.log_ratios
-    return found
+    of_group = zip(regression.group.names if regression.group else (), headline.effects, strict=True)
+    return {name.title: effect.log_ratio for name, effect in of_group} | log_ratios_of(
+        findings_of(regression, headline, job)
+    )
 
 
 def _test_of(terms: Sequence[Term], headline: Headline) -> JointTest | None:

@@ -23,12 +23,12 @@ class Units:
     rates: tuple[Floats, Floats]
     excesses: tuple[Floats, Floats]
 
-    def permuted(self, seed: int, job: Job) -> tuple[Permuted, Permuted] | None:
-        """The plain and the studentised test, unless a group has one unit or there are too many to shuffle."""
-        sizes = self.excesses[1].sum(axis=1)
-        if sizes.min() < 2 or sizes.sum() > MOST_OBSERVATIONS:
-            return None
-        return permutation_tests(*self.excesses, seed, job)
+
+def permutation_tests_of(units: Units | None, seed: int, job: Job) -> tuple[Permuted, Permuted] | None:
+    """The plain and the studentised test, unless a group has one unit or there are too many to shuffle."""
+    if units is None or (sizes := units.excesses[1].sum(axis=1)).min() < 2 or sizes.sum() > MOST_OBSERVATIONS:
+        return None
+    return permutation_tests(*units.excesses, seed, job)
 
 
 def units_of(regression: Regression) -> Units | None:

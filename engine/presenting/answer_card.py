@@ -10,7 +10,6 @@ from engine.modelling.findings import Finding
 from engine.modelling.headline import Headline
 from engine.modelling.regression import Regression
 from engine.presenting.group_answer import GroupAnswer, rate_scale
-from engine.presenting.group_levels import group_levels
 from engine.presenting.nouns import cluster_word, size_phrase
 from engine.presenting.predictor_answer import overall_level
 from engine.presenting.wording import change_phrase
@@ -55,8 +54,8 @@ def answer_card(
 
 
 def _with_groups(card: Card, groups: GroupAnswer, margin: float | None, cluster: str) -> Card:
-    regression, effects, found = groups.regression, groups.comparison.effects, group_levels(groups)
-    labels = [f"{name} vs {found.names[0]}" for name in found.names[1:]]
+    regression, effects = groups.regression, groups.comparison.effects
+    labels = [f"{name} vs {groups.names[0]}" for name in groups.names[1:]]
     if len(effects) == 1:
         labels = ["Rate ratio" if regression.exposure else "Ratio of means"]
     estimates = [
@@ -75,7 +74,7 @@ def _with_groups(card: Card, groups: GroupAnswer, margin: float | None, cluster:
     if joint := groups.comparison.joint:
         remarks.append(f"All groups together: {p_phrase(joint.p)}.")
     if len(estimates) > MOST_ESTIMATES:
-        remarks.append(f"The table below has the {len(estimates)} comparisons with {found.names[0]}.")
+        remarks.append(f"The table below has the {len(estimates)} comparisons with {groups.names[0]}.")
     sizes = [counted_as(n, units()) if units("") else f"n = {n:,.0f}" for n in groups.totals.n]
     if regression.sample.clusters is not None:
         word = cluster_word(regression, f"{cluster}s")
@@ -84,10 +83,10 @@ def _with_groups(card: Card, groups: GroupAnswer, margin: float | None, cluster:
     return replace(
         card,
         estimates=tuple(estimates) if len(estimates) <= MOST_ESTIMATES else (),
-        measure=f"{found.noun} {found.unit}".strip(),
+        measure=f"{groups.noun} {groups.unit}".strip(),
         groups=tuple(
             GroupFigure(name, "not shown" if alone else format_value(level.value, Format.RATIO), size)
-            for name, level, size, alone in zip(found.names, found.levels, sizes, groups.is_one_alone, strict=True)
+            for name, level, size, alone in zip(groups.names, groups.levels, sizes, groups.is_one_alone, strict=True)
         ),
         remark=" ".join(filter(None, [*remarks, card.remark])),
         method=card.method + (adjusted and f"; adjusted for {adjusted}"),
@@ -96,13 +95,10 @@ def _with_groups(card: Card, groups: GroupAnswer, margin: float | None, cluster:
 
 def _with_predictors(card: Card, findings: Sequence[Finding], n: str) -> Card:
     """The clearest comparison of each of the clearest predictors. An interaction's ratio is not on their scale."""
-    estimates, total = [], 0
-    for finding in sorted(findings, key=lambda finding: 1 if finding.p is None else finding.p):
-        finite = [(title, log_ratio) for title, log_ratio in finding.log_ratios.items() if log_ratio]
-        if finite and len(finding.term) == 1:
-            estimates.append(ratio_on_card(*max(finite, key=lambda named: abs(named[1].statistic))))
-            total += len(finite)
-    shown = tuple(estimates[:MOST_ESTIMATES])
+    main = [finding for finding in findings if finding.finite and len(finding.term) == 1]
+    main.sort(key=lambda finding: 1 if finding.p is None else finding.p)
+    shown = tuple(ratio_on_card(*finding.clearest) for finding in main[:MOST_ESTIMATES])
+    total = sum(len(finding.finite) for finding in main)
     among = f"The clearest {len(shown)} of {total} ratios" if len(shown) < total else ""
     adjusted = "each is adjusted for the other predictors" * (len(findings) > 1)
     return replace(

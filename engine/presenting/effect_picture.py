@@ -12,7 +12,6 @@ from engine.modelling.headline import Headline
 from engine.modelling.regression import Regression
 from engine.presenting.forest_plot import Branch, forest_plot
 from engine.presenting.group_answer import GroupAnswer, rate_scale
-from engine.presenting.group_levels import group_levels
 from engine.presenting.wording import interval_name
 from engine.report.formats import Format, format_value
 from engine.report.palette import ANSWER
@@ -38,13 +37,7 @@ def effect_picture(
 
 
 def _predictors(regression: Regression, findings: Sequence[Finding]) -> Plot | None:
-    ratios = [
-        (title, log_ratio)
-        for finding in findings
-        if len(finding.term) == 1
-        for title, log_ratio in finding.log_ratios.items()
-        if log_ratio
-    ]
+    ratios = [named for finding in findings if len(finding.term) == 1 for named in finding.finite.items()]
     clearest = sorted(ratios, key=lambda named: -abs(named[1].statistic))[:MOST_BRANCHES]
     branches = [Branch(*named, Series(style=ANSWER)) for named in ratios if named in clearest]
     title = (
@@ -57,37 +50,37 @@ def _predictors(regression: Regression, findings: Sequence[Finding]) -> Plot | N
 
 
 def _groups_over_data(groups: GroupAnswer, margin: float | None) -> Plot | None:
-    regression, found = groups.regression, group_levels(groups)
-    value, low, high = np.array(found.levels).T
+    regression = groups.regression
+    value, low, high = np.array(groups.levels).T
     x, told = np.arange(len(value), dtype=float), ~groups.is_one_alone
     if not told.any():
         return None
     limit = value[0] * margin if margin and told[0] else 0.0
     highest = float(np.nanmax([*value, *np.minimum(high, 3 * value[told].max()), limit]))
-    shapes, y = data_shapes(regression, groups.group.values, x, _WIDEST_BAR, highest)
+    shapes, y, is_open = data_shapes(regression, groups.group.values, x, _WIDEST_BAR, highest)
     with_limits = f" with {interval_name()}" * bool(np.isfinite(high).any())
     marks: list[Mark] = [
         shapes,
         *([Rule(value[0])] if told[0] else []),
-        Intervals(Series(found.noun + with_limits, ANSWER), x[told], value[told], low[told], high[told]),
+        Intervals(Series(groups.noun + with_limits, ANSWER), x[told], value[told], low[told], high[told]),
     ]
-    dashed = f", and the dashed line is that of {found.names[0]}" if told[0] else ""
+    dashed = f", and the dashed line is that of {groups.names[0]}" if told[0] else ""
     caption = (
-        f"The points are each group's {found.noun.lower()}{with_limits}{dashed}. The width of a grey bar is the share "
-        f"of the group with that {'rate' if found.unit else 'count'}"
-        + ("; the top bar gathers all that are higher." if y.ticks and y.ticks[-1][1].endswith("+") else ".")
+        f"The points are each group's {groups.noun.lower()}{with_limits}{dashed}. The width of a grey bar is the share "
+        f"of the group with that {'rate' if groups.unit else 'count'}"
+        + ("; the top bar gathers all that are higher." if is_open else ".")
     )
     caption += " Both are weighted." * bool(regression.sample.survey)
     caption += " A group of one is not drawn." * (not told.all())
     if margin and told[0]:
         ratio = format_value(margin, Format.RATIO)
         marks.append(Line(Series(f"Margin {ratio}", 0), np.array([-0.5, x[-1] + 0.5]), np.full(2, limit), dashed=True))
-        caption += f" The margin is {ratio} times that of {found.names[0]}; the verdict rests on the ratio's interval."
+        caption += f" The margin is {ratio} times that of {groups.names[0]}; the verdict rests on the ratio's interval."
     return Plot(
         "effect",
-        f"{'Rate of' if found.unit else 'Mean'} {regression.outcome} by {groups.group.title}",
+        f"{'Rate of' if groups.unit else 'Mean'} {regression.outcome} by {groups.group.title}",
         Axis(groups.group.title, ticks=tuple(enumerate(groups.group.levels)), limits=(-0.55, len(x) - 0.45)),
-        replace(y, title=f"Rate {found.unit}" if found.unit else regression.outcome),
+        replace(y, title=f"Rate {groups.unit}" if groups.unit else regression.outcome),
         tuple(marks),
         caption,
     )
@@ -105,8 +98,11 @@ def are_alone(regression: Regression, groups: Integers, count: int) -> Flags:
 
 def data_shapes(
     regression: Regression, groups: Integers, x: Floats, widest: float, highest: float
-) -> tuple[Bars, Axis]:
-    """A histogram for each group of rows, turned upright and centred on its `x`. The axis must pass `highest`."""
+) -> tuple[Bars, Axis, bool]:
+    """A histogram for each group of rows, turned upright and centred on its `x`. The axis must pass `highest`.
+
+    The flag says whether the top bar gathers all that are higher.
+    """
     sample, count = regression.sample, len(x)
     scale, unit = rate_scale(regression)
     times = np.exp(sample.offset)
@@ -137,7 +133,7 @@ def data_shapes(
     ticks = (*((at, f"{at:,.10g}") for at in marked), (end, f"{end:,.10g}" + "+" * (not is_full)))
     edge = min(start + step * (last + 1), most - start)
     axis = Axis("", Format.RATIO, ticks, limits=(start, edge))
-    return Bars(Series("The data"), x[group], np.minimum(bottom + 0.92 * step, edge), bottom, widths), axis
+    return Bars(Series("The data"), x[group], np.minimum(bottom + 0.92 * step, edge), bottom, widths), axis, not is_full
 
 
 def _round_step(least: float) -> float:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from engine.arrays import Flags
 from engine.fitting.variables import Categorical, level_name
 from engine.inference.effects import Effect, GroupEffects
 from engine.inference.estimates import Estimate
+from engine.inference.inference import Prediction
 from engine.messages import Statement
 from engine.modelling.findings import Finding
 from engine.modelling.headline import GroupTotals, Headline
@@ -27,6 +29,7 @@ from engine.presenting.wording import (
 )
 from engine.report.formats import Format, every, format_value, listed, p_phrase, sentence_case
 from engine.report.precision import clear_below, level_text
+from engine.report.tree import Figures
 
 MOST_SENTENCES = MOST_NAMED = 4
 
@@ -77,6 +80,13 @@ def difference_style(difference: Estimate) -> Format:
     return Format.STATISTIC if np.ptp(difference.interval) > 0.2 else Format.ESTIMATE
 
 
+def difference_figures(regression: Regression, difference: Estimate | None) -> Figures | None:
+    if difference is None:
+        return None
+    scaled = difference.scaled(rate_scale(regression)[0])
+    return Figures.of((scaled.value, *scaled.interval), difference_style(scaled))
+
+
 @dataclass(frozen=True)
 class GroupAnswer:
     regression: Regression
@@ -95,9 +105,41 @@ class GroupAnswer:
     def is_one_alone(self) -> Flags:
         return self.totals.are_of_one(self.regression.sample)
 
+    @cached_property
+    def names(self) -> list[str]:
+        """The reference comes first."""
+        return [level_name(self.group, level) for level in self.group.levels]
+
     @property
-    def _reference(self) -> str:
-        return level_name(self.group, self.group.levels[0])
+    def _are_modelled(self) -> bool:
+        return all(effect.difference for effect in self.comparison.effects)
+
+    @property
+    def are_adjusted(self) -> bool:
+        """Whether the `levels` are as if everyone had been in that group."""
+        return self._are_modelled and bool(self.regression.adjusted_for)
+
+    @cached_property
+    def levels(self) -> list[Prediction]:
+        """Each group's mean or rate by the answer's method, so that their ratio is its ratio, or else as observed.
+
+        That of a group of one would be a single person's value, and is NaN.
+        """
+        inference, scale = self.headline.inference, rate_scale(self.regression)[0]
+        if self._are_modelled:
+            levels = inference.predictions(inference.mean, [mean * scale for mean in self.comparison.means])
+        else:
+            levels = [Prediction(scale * mean) for mean in self.totals.observed_means.tolist()]
+        return [Prediction(math.nan) if alone else own for own, alone in zip(levels, self.is_one_alone, strict=True)]
+
+    @property
+    def unit(self) -> str:
+        return rate_scale(self.regression)[1]
+
+    @property
+    def noun(self) -> str:
+        noun = "rate" if self.unit else "mean"
+        return f"Adjusted {noun}" if self.are_adjusted else noun.capitalize()
 
     @property
     def _subject(self) -> str:
@@ -116,17 +158,15 @@ class GroupAnswer:
         """`modifiers` are interactions with the group. With a `margin`, non-inferiority leads."""
         (first, *others), verdicts = self._overall(randomised), self.verdicts(margin)
         if len(verdicts) == 1:
-            first, others = (
-                replace(verdicts[0], style="answer"),
-                [replace(first, brief=f"{first.text}.", style="body"), *others],
-            )
+            others = [replace(first, brief=f"{first.text}.", style="body"), *others]
+            first = replace(verdicts[0], style="answer")
         elif verdicts:
             others += [Statement("", brief=f"{verdict.brief}.", on_card=True) for verdict in verdicts]
         return [first, *others, *map(self._variation, modifiers)]
 
     def verdicts(self, margin: float | None) -> list[Statement]:
         return [
-            margin_statement(effect.log_ratio, level_name(self.group, effect.level), self._reference, margin)
+            margin_statement(effect.log_ratio, level_name(self.group, effect.level), self.names[0], margin)
             for effect in self.comparison.effects
             if margin
         ]
@@ -156,7 +196,7 @@ class GroupAnswer:
             )
             return [self._finding(effects[0], randomised, "; ".join([*figures, *written])), line]
         if joint is None:
-            first = lead(f"{self.regression.outcome}: each group against {self._reference}")
+            first = lead(f"{self.regression.outcome}: each group against {self.names[0]}")
         elif joint.p >= clear_below():
             first = no_clear(f"difference in {self._subject} between the {len(self.group.levels)} groups")
         else:
@@ -177,10 +217,10 @@ class GroupAnswer:
                 f"{outcome}: none at all with {no_events.empty}, against some with {no_events.other}", f"; {figures}"
             )
         if effect.log_ratio is None:
-            return lead(f"{level} cannot be compared with {self._reference}", f"; {figures}")
+            return lead(f"{level} cannot be compared with {self.names[0]}", f"; {figures}")
         if effect.log_ratio.p >= clear_below():
-            return no_clear(f"difference in {self._subject} between {level} and {self._reference}", f": {figures}")
-        against = change_phrase(effect.log_ratio.exponentiated[0], self._reference)
+            return no_clear(f"difference in {self._subject} between {level} and {self.names[0]}", f": {figures}")
+        against = change_phrase(effect.log_ratio.exponentiated[0], self.names[0])
         if randomised:
             return lead(f"With {level}, {self._measure} was {against}", f": {figures}")
         way = "higher" if effect.log_ratio.value > 0 else "lower"
@@ -210,7 +250,7 @@ class GroupAnswer:
         return figures
 
     def _line(self, effect: Effect) -> str:
-        pair = f"{level_name(self.group, effect.level)} against {self._reference}"
+        pair = f"{level_name(self.group, effect.level)} against {self.names[0]}"
         if effect.log_ratio:
             return f"{pair}: {change_phrase(effect.log_ratio.exponentiated[0])}; {ratio_phrase(effect.log_ratio)}"
         return f"{pair}: {'; '.join(self._figures(effect)) or 'cannot be compared'}"

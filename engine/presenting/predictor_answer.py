@@ -71,21 +71,21 @@ def predictor_statements(
 
 def _overriding_p(finding: Finding) -> str:
     """The test of a whole predictor, where its clearest ratio would seem to say otherwise."""
-    singly = [log_ratio.p for log_ratio in finding.log_ratios.values() if log_ratio]
+    singly = [log_ratio.p for log_ratio in finding.finite.values()]
     if len(finding.term) > 1 or len(singly) < 2 or finding.p is None:
         return ""
     return p_phrase(finding.p) if (finding.p < clear_below()) != (min(singly) < clear_below()) else ""
 
 
 def _line(finding: Finding) -> str:
-    finite = {title: log_ratio for title, log_ratio in finding.log_ratios.items() if log_ratio}
+    finite = finding.finite
     if not finite or finding.p is None:
         return f"{term_title(finding.term)}: the data give no usable estimate"
     if len(finding.term) > 1:
         first, *others = (variable.title for variable in finding.term)
         verb = "depends" if finding.p < clear_below() else "does not clearly depend"
         return f"The association with {first} {verb} on {listed(others)}, {p_phrase(finding.p)}"
-    title, clearest = max(finite.items(), key=lambda item: abs(item[1].statistic))
+    title, clearest = finding.clearest
     among = f" (the clearest of {len(finite)} comparisons)" if len(finite) > 1 else ""
     if isinstance(finding.term[0], Spline):
         among = f" (the clearest of {len(finite)} steps along a curve)"
@@ -111,10 +111,8 @@ def predictor_table(regression: Regression, headline: Headline, findings: Sequen
         if len(finding.log_ratios) > 1:
             rows.append(Row((f"{term_title(finding.term)}, all together", "", finding.p)))
         if not is_of_strata(finding.term, strata):
-            ratios = finding.log_ratios.items()
             rows += [
-                Row((title, ratio_figures(log_ratio), log_ratio.p if log_ratio else None))
-                for title, log_ratio in ratios
+                Row((title, ratio_figures(own), own.p if own else None)) for title, own in finding.log_ratios.items()
             ]
     notes = [headline_method(headline), "Each ratio is adjusted for the other predictors." * (len(findings) > 1)]
     if any(finding.in_interaction for finding in findings):

@@ -8,11 +8,11 @@ from engine.inference.estimates import JointTest
 from engine.modelling.headline import Headline
 from engine.modelling.predictor_sets import Stage
 from engine.presenting.manuscript.prose import Sentences
-from engine.presenting.values import Values, ratio_values
-from engine.presenting.wording import interval_name
+from engine.presenting.values import Values, tested_ratio_values
+from engine.presenting.wording import interval_name, ratio_figures
 from engine.report.formats import Format, every, p_phrase
 from engine.report.precision import clear_below
-from engine.report.tree import Cell, Figures, Formatted, Header, Row, Table
+from engine.report.tree import Cell, Formatted, Header, Row, Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,9 +77,7 @@ class PredictorSets:
             {
                 "added": [":".join(variable.name for variable in term) for term in stage.added],
                 "n": self.headline.fit.sample.n,
-                "ratios": {
-                    title: ratio_values(ratio) | {"p": ratio and ratio.p} for title, ratio in stage.log_ratios.items()
-                },
+                "ratios": {title: tested_ratio_values(ratio) for title, ratio in stage.log_ratios.items()},
                 "test": stage.test and asdict(stage.test),
                 "model": self.key or None,
                 "loglik": stage.fit and stage.fit.loglik,
@@ -95,7 +93,4 @@ def _added(stage: Stage) -> str:
 
 
 def _ratio_cell(stage: Stage, title: str) -> Cell:
-    if title not in stage.log_ratios:
-        return ""
-    log_ratio = stage.log_ratios[title]
-    return Figures.of(log_ratio.exponentiated, Format.RATIO) if log_ratio else None
+    return ratio_figures(stage.log_ratios[title]) if title in stage.log_ratios else ""

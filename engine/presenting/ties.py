@@ -50,10 +50,10 @@ def _has_levels(sample: Sample) -> bool:
     return sample.random is not None and len(sample.random.groupings) > 1
 
 
-def clusters_counted(count: float, sample: Sample, word: str = "cluster") -> str:
+def clusters_counted(count: float, sample: Sample) -> str:
     """Where there are several levels, it matters which of them the clusters are."""
     if not _has_levels(sample) or (level := sample.cluster_level) is None:
-        return counted(count, word)
+        return counted(count, "cluster")
     return f"{count:,.0f} {one(level) if count == 1 else several(level)}"
 
 

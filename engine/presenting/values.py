@@ -7,6 +7,7 @@ from typing import Any
 from engine.inference.coefficients import Coefficient
 from engine.inference.effects import Effect, GroupEffects
 from engine.inference.estimates import Estimate, exponentiated
+from engine.inference.pairs import Pair
 from engine.messages import Notice
 from engine.modelling.findings import Finding
 from engine.modelling.headline import Headline
@@ -62,6 +63,15 @@ def ratio_values(log_ratio: Estimate | None, name: str = "ratio") -> Values:
     return {name: ratio, f"{name}_se_log": log_ratio and log_ratio.se, f"{name}_ci_low": low, f"{name}_ci_high": high}
 
 
+def tested_ratio_values(log_ratio: Estimate | None) -> Values:
+    return {**ratio_values(log_ratio), "p": log_ratio and log_ratio.p}
+
+
+def pair_values(pair: Pair, has_difference: bool = True) -> Values:
+    difference, p = difference_values(pair.difference) if has_difference else {}, pair.log_ratio and pair.log_ratio.p
+    return {**ratio_values(pair.log_ratio), **difference, "p": p, "p_holm": pair.adjusted_p}
+
+
 def _effect(effect: Effect) -> Values:
 
     return {
@@ -104,3 +114,7 @@ def term_values(regression: Regression, headline: Headline, findings: Iterable[F
     if regression.group:
         tests = {regression.group.name: headline.overall_p, **tests}
     return {term: {"p": p} for term, p in tests.items()}
+
+
+def contrast_values(contrast: Effect) -> Values:
+    return {"level": contrast.level, **ratio_values(contrast.log_ratio), "p": contrast.p}

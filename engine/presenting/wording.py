@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 
-from engine.inference.estimates import Estimate
+from engine.inference.effects import Effect
+from engine.inference.estimates import Estimate, exponentiated
+from engine.inference.pairs import Pair
 from engine.messages import Notice, Statement
 from engine.modelling.regression import Regression
 from engine.modelling.rows import Selection, show_rows
@@ -48,8 +50,12 @@ def bullet(text: str) -> Statement:
     return Statement(f"{text}.", brief=text, style="bullet")
 
 
+def ratio_interval(log_ratio: Estimate) -> str:
+    return interval_phrase(*log_ratio.exponentiated, Format.RATIO)
+
+
 def ratio_phrase(log_ratio: Estimate) -> str:
-    return f"ratio {interval_phrase(*log_ratio.exponentiated, Format.RATIO)}, {p_phrase(log_ratio.p)}"
+    return f"ratio {ratio_interval(log_ratio)}, {p_phrase(log_ratio.p)}"
 
 
 def interval_headers(title: str, style: Format, term: str) -> tuple[Header, ...]:
@@ -67,6 +73,10 @@ def estimate_header(title: str, term: str) -> Header:
 
 def ratio_figures(log_ratio: Estimate | None) -> Figures | None:
     return Figures.of(log_ratio.exponentiated, Format.RATIO) if log_ratio else None
+
+
+def count_style(regression: Regression) -> Format:
+    return Format.WHOLE if regression.sample.whole else Format.STATISTIC
 
 
 def ratio_name(regression: Regression) -> str:
@@ -96,6 +106,12 @@ def interval_cells(estimate: Estimate | None) -> tuple[Cell, ...]:
     return (None,) * 3 if estimate is None else (estimate.value, *estimate.interval)
 
 
+def pair_cells(pair: Pair, scale: float | None) -> tuple[Cell, ...]:
+    """The ratio, any difference on that `scale`, and Holm's p."""
+    difference = interval_cells(pair.difference and pair.difference.scaled(scale)) if scale else ()
+    return *exponentiated(pair.log_ratio), *difference, pair.adjusted_p
+
+
 def notes_pages(notices: Sequence[Notice]) -> list[Section]:
     """The last page of a result, if there is anything to note."""
     return [Section("notes", "Notes", tuple(notices))] if notices else []
@@ -111,3 +127,8 @@ def rows_used(selection: Selection, word: str = "") -> Text:
         return rows(f"All {everyone}{later} used", "note")
     text = f"{n:,} of {everyone}{later} used ({dropped:,} left out)"
     return rows(text, "note", (show_rows(selection.dropped),))
+
+
+def contrast_cells(contrast: Effect) -> tuple[Cell, ...]:
+    """Those under `ratio_headers`."""
+    return (*ratio_cells(contrast.log_ratio)[:-1], contrast.p)

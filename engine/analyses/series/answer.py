@@ -13,10 +13,10 @@ from engine.presenting.wording import (
     change_phrase,
     estimate_header,
     interval_name,
-    interval_phrase,
     lead,
     no_clear,
     ratio_figures,
+    ratio_interval,
 )
 from engine.report.card import Card
 from engine.report.formats import Format, counted, format_value, listed, p_phrase, sentence_case
@@ -95,7 +95,7 @@ def card(analysis: SeriesAnalysis) -> Card:
 
 
 def _ratio_of(log_ratio: Estimate) -> str:
-    return f"ratio of {interval_phrase(*log_ratio.exponentiated, Format.RATIO)}, {p_phrase(log_ratio.p)}"
+    return f"ratio of {ratio_interval(log_ratio)}, {p_phrase(log_ratio.p)}"
 
 
 def details(analysis: SeriesAnalysis) -> Iterator[Statement]:

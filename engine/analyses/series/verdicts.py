@@ -9,7 +9,7 @@ from engine.analyses.series.checks import LeftOver, Richer, SeriesChecks
 from engine.messages import ChangeSpec, Notice, Statement
 from engine.modelling.rows import show_rows
 from engine.presenting.checks.verdicts import ALARM, BORDERLINE, Verdict, level_of
-from engine.presenting.wording import interval_phrase
+from engine.presenting.wording import ratio_interval
 from engine.report.formats import Format, counted, format_value, p_phrase
 from engine.report.precision import clear_below
 
@@ -61,9 +61,7 @@ def _richer(analysis: SeriesAnalysis, check: str, richer: Richer | None, misfit:
         return None
     p, own, other = richer.test.p, analysis.headline, richer.headline
     remedies = (ChangeSpec(remedy, richer.changes),)
-    gives = (
-        f" Allowing for that gave a ratio of {interval_phrase(*other.exponentiated, Format.RATIO)}." if other else ""
-    )
+    gives = f" Allowing for that gave a ratio of {ratio_interval(other)}." if other else ""
     shift = np.inf if check == "trend" else 0.0
     if own and other:
         shift = float(np.abs(np.subtract(other.interval, own.interval)).max()) / own.se

@@ -18,9 +18,8 @@ from engine.modelling.limits import MOST_GROUPS
 from engine.modelling.rows import select_rows
 from engine.modelling.terms import categorical_of
 from engine.modelling.trial.baseline import allocation_of
-from engine.presenting.trial.contrasts import contrast_values
 from engine.presenting.trial.extras import Extras, describe_baseline, without_group
-from engine.presenting.values import Values, notice_values
+from engine.presenting.values import Values, contrast_values, notice_values
 from engine.presenting.wording import notes_pages, texts
 from engine.report.formats import counted, ranged
 from engine.report.precision import precision

@@ -8,8 +8,7 @@ from engine.families.links import LINKS
 from engine.families.two_part import TwoPart
 from engine.inference.effects import Effect
 from engine.modelling.menu import MODELS
-from engine.presenting.trial.contrasts import contrast_cells
-from engine.presenting.wording import P_HEADER, interval_headers, ratio_cells, ratio_headers
+from engine.presenting.wording import P_HEADER, contrast_cells, interval_headers, ratio_cells, ratio_headers
 from engine.report import tree
 from engine.report.formats import Format, listed
 from engine.report.precision import clear_below, level_text

@@ -1,7 +1,7 @@
 """All the numbers of a `two_groups` analysis."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -29,8 +29,9 @@ from engine.modelling.headline import Headline, headline_of
 from engine.modelling.missing.imputation import unsupported
 from engine.modelling.regression import Regression
 from engine.modelling.trial.protocol import check_protocol, false_alarm_rate, false_alarms_of, follow_protocol
-from engine.modelling.units import Units, units_of
+from engine.modelling.units import Units, permutation_tests_of, units_of
 from engine.presenting.checks.cautions import AnswerChecks
+from engine.presenting.group_answer import GroupAnswer
 from engine.presenting.trial.extras import Extras, extras_of
 
 
@@ -75,6 +76,12 @@ class TwoGroups:
     extras: Extras
     cautions: tuple[Notice, ...]
 
+    @cached_property
+    def groups(self) -> GroupAnswer:
+        groups = GroupAnswer.of(self.regression, self.headline)
+        assert groups is not None
+        return groups
+
 
 def analyse(dataset: Dataset, spec: TwoGroupsSpec, job: Job) -> TwoGroups:
     job.progress("Preparing the data", 0, 0)
@@ -97,7 +104,7 @@ def analyse(dataset: Dataset, spec: TwoGroupsSpec, job: Job) -> TwoGroups:
     tested = _by_models(spec, regression, headline, bins, job)
     job.progress("Shuffling", len(tested), len(METHODS))
     units = units_of(regression)
-    permuted = units.permuted(spec.seed, job) if units else None
+    permuted = permutation_tests_of(units, spec.seed, job)
     tested |= _without_models(units, permuted)
     summaries = tuple(summary_of(sample.outcome[group.values == g], sample.weights[group.values == g]) for g in (0, 1))
     fits = (method.fitted for method in tested.values() if method.fitted and method.fitted.is_ranked)

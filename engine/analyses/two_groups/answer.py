@@ -5,11 +5,10 @@ from dataclasses import replace
 from engine.analyses.two_groups.analysis import Tested, TwoGroups
 from engine.analyses.two_groups.methods import METHODS
 from engine.analyses.two_groups.verdicts import verdict_of
-from engine.fitting.variables import level_name
 from engine.jobs import Job
 from engine.messages import Notice, Statement
 from engine.presenting.answer_card import answer_card
-from engine.presenting.group_answer import GroupAnswer, method_note
+from engine.presenting.group_answer import method_note
 from engine.presenting.missing.regression import beside_answer
 from engine.presenting.trial.protocol import failure_notice, sensitivity
 from engine.presenting.wording import lead, no_clear
@@ -20,9 +19,7 @@ from engine.report.precision import clear_below
 
 def answer_of(analysis: TwoGroups) -> tuple[list[Statement], tuple[Notice, ...]]:
     """With any notices about the protocol's method."""
-    key, randomised = analysis.spec.protocol_model, analysis.spec.randomised
-    groups = GroupAnswer.of(analysis.regression, analysis.headline)
-    assert groups is not None
+    key, randomised, groups = analysis.spec.protocol_model, analysis.spec.randomised, analysis.groups
     modifiers = (finding for finding in analysis.findings if analysis.group in finding.term)
     said = [*groups.statements(randomised, modifiers, analysis.spec.margin), method_note(analysis.headline)]
     said += beside_answer(analysis.regression, analysis.headline)
@@ -57,7 +54,7 @@ def card_of(analysis: TwoGroups, statements: list[Statement], job: Job) -> Card:
 
 def _finding(analysis: TwoGroups, tested: Tested) -> Statement:
     """By a test that gives no ratio."""
-    reference, other = (level_name(analysis.group, level) for level in analysis.group.levels)
+    reference, other = analysis.groups.names
     outcome, way = analysis.regression.outcome, "higher" if tested.direction > 0 else "lower"
     if tested.p is None or tested.p >= clear_below():
         return no_clear(f"difference in {outcome} between {other} and {reference}")

@@ -5,17 +5,22 @@ from dataclasses import replace
 from engine.analyses.two_groups.analysis import TwoGroups
 from engine.analyses.two_groups.methods import HORTONS, METHODS
 from engine.analyses.two_groups.verdicts import verdict_of
-from engine.fitting.variables import level_name
+from engine.inference.estimates import exponentiated
 from engine.presenting.effect_picture import effect_picture
 from engine.presenting.first_tab import first_tab
 from engine.presenting.forest_plot import Branch, forest_plot
 from engine.presenting.frequency_plots import distribution_plot, fit_plot, gap_plot
-from engine.presenting.group_answer import GroupAnswer, rate_scale
+from engine.presenting.group_answer import rate_scale
 from engine.presenting.missing.regression import complete_rows_note
-from engine.presenting.trial.contrasts import contrast_cells
 from engine.presenting.trial.extras import is_thin
 from engine.presenting.trial.results_table import results_table
-from engine.presenting.wording import P_HEADER, interval_cells, interval_headers, ratio_cells
+from engine.presenting.wording import (
+    P_HEADER,
+    count_style,
+    interval_cells,
+    interval_headers,
+    ratio_cells,
+)
 from engine.report.formats import Format, listed
 from engine.report.plot import Series
 from engine.report.tree import Formatted, Header, Layout, Row, Section, Table
@@ -24,8 +29,7 @@ _THIN = "With care. With small or sparse groups its p may be a little too small.
 
 
 def answer_page(analysis: TwoGroups) -> Section:
-    groups = GroupAnswer.of(analysis.regression, analysis.headline)
-    assert groups is not None
+
     models = {
         key: model for key, tested in analysis.tested.items() if (model := tested.fitted) and model.model.has_likelihood
     }
@@ -37,7 +41,7 @@ def answer_page(analysis: TwoGroups) -> Section:
     outcome, observed = analysis.regression.outcome, analysis.observed.sum(axis=0)
     fit = fit_plot("observed", "Observed and fitted", outcome, analysis.bins, observed, lines, is_small=True)
     effect = effect_picture(analysis.regression, analysis.headline, analysis.findings, analysis.spec.margin)
-    return first_tab(effect, fit, [results_table(groups)])
+    return first_tab(effect, fit, [results_table(analysis.groups)])
 
 
 def methods_page(analysis: TwoGroups) -> Section:
@@ -71,7 +75,7 @@ def _methods_table(analysis: TwoGroups) -> Table:
     usual = (
         "Headline",
         "Any event" if analysis.usual.no_events else "Means",
-        *contrast_cells(headline)[:3],
+        *exponentiated(headline.log_ratio),
         headline.p,
         trust,
     )
@@ -112,9 +116,9 @@ def _method_notes(analysis: TwoGroups) -> tuple[str, ...]:
 
 
 def _differences_table(analysis: TwoGroups) -> Table:
-    assert analysis.usual.comparison is not None
+
     scale, unit = rate_scale(analysis.regression)
-    found = {"Headline": None if analysis.usual.no_events else analysis.usual.comparison.effects[0].difference}
+    found = {"Headline": None if analysis.usual.no_events else analysis.usual.effects[0].difference}
     found |= {METHODS[key].label: analysis.tested[key].difference for key in ("welch", "linear")}
     rows = tuple(
         Row((label, *interval_cells(difference and difference.scaled(scale)))) for label, difference in found.items()
@@ -125,7 +129,7 @@ def _differences_table(analysis: TwoGroups) -> Table:
 
 
 def summary_table(analysis: TwoGroups) -> Table:
-    amount = Format.WHOLE if analysis.regression.sample.whole else Format.STATISTIC
+    amount = count_style(analysis.regression)
 
     def row(title: str, field: str, style: Format = Format.STATISTIC) -> Row:
         return Row((title, *(Formatted(getattr(summary, field), style) for summary in analysis.summaries)))
@@ -155,8 +159,7 @@ def summary_table(analysis: TwoGroups) -> Table:
 
 def fit_page(analysis: TwoGroups) -> Section:
     outcome, bins = analysis.regression.outcome, analysis.bins
-    names = [level_name(analysis.group, level) for level in analysis.group.levels]
-    fits, gaps = [], []
+    names, fits, gaps = analysis.groups.names, [], []
     for position, (name, observed) in enumerate(zip(names, analysis.observed, strict=True)):
         fitted = {
             Series(METHODS[key].short, METHODS[key].style, key in HORTONS): model.bars[position]

@@ -2,7 +2,6 @@
 
 from engine.analyses.two_groups.analysis import TwoGroups
 from engine.analyses.two_groups.methods import METHODS
-from engine.data.dataset import Dataset
 from engine.jobs import Job
 from engine.presenting.r.models import DIGITS, frame_of, headline_code, imputation_comment, model_code
 from engine.presenting.r.syntax import comment, number, string
@@ -14,7 +13,7 @@ _TESTS = {
 }
 
 
-def write(dataset: Dataset, analysis: TwoGroups, job: Job) -> str:
+def write(analysis: TwoGroups, job: Job) -> str:
     frame = frame_of(analysis.regression)
     parts = [frame.code(), *imputation_comment(analysis.regression.imputed)]
     parts.append(headline_code(frame, analysis.regression, analysis.usual.as_observed))

@@ -48,7 +48,7 @@ def run(dataset: Dataset, spec: TwoGroupsSpec, job: Job) -> Result:
         rows_used(analysis.regression.selection, own_row_word(analysis.regression)),
         slow_values=missing.values,
         manuscript=partial(manuscript.write, dataset, analysis, urgent),
-        script=partial(r_script.write, dataset, analysis),
+        script=partial(r_script.write, analysis),
         card=card_of(analysis, [*statements, *analysis.extras.aside], job),
     )
 

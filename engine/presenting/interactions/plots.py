@@ -44,7 +44,7 @@ def _of_cells(regression: Regression, cells: Cells) -> Plot:
     value, low, high = np.where(are_alone(regression, members, len(cells.means)), np.nan, means)
     x = np.add.outer(np.arange(len(outer)), width * (np.arange(len(inner)) - (len(inner) - 1) / 2)).ravel()
     highest = float(np.nanmax([0, *value, *np.minimum(high, 2 * np.nanmax([0, *value]))]))
-    shapes, y = data_shapes(regression, members, x, 0.92 * width, highest)
+    shapes, y, _ = data_shapes(regression, members, x, 0.92 * width, highest)
     marks: list[Mark] = [shapes]
     low, high = (np.where(np.isnan(limit), value, limit) for limit in (low, high))
     for level, series in enumerate(_series(inner)):

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from engine.fitting.variables import Variable
-from engine.inference.estimates import Estimate
 from engine.modelling.interactions import Cells, Interaction
 from engine.presenting.manuscript.prose import Sentences
-from engine.presenting.wording import interval_phrase
-from engine.report.formats import Format, every, p_phrase
+from engine.presenting.wording import ratio_interval
+from engine.report.formats import every, p_phrase
 from engine.report.precision import clear_below
 from engine.report.references import Citations, Reference
 
@@ -46,7 +45,7 @@ def interaction_results(found: Interaction) -> Sentences:
     inner = found.inner
     if not isinstance(found, Cells):
         ratios = [
-            f"{_ratio(slope)} at {inner.variable.title} {label}"
+            f"{ratio_interval(slope)} at {inner.variable.title} {label}"
             for label, slope in zip(inner.labels, found.log_ratios, strict=True)
             if slope
         ]
@@ -57,7 +56,7 @@ def interaction_results(found: Interaction) -> Sentences:
             ((pair.log_ratio, found.labels(pair.later)[0]) for pair in found.inner_within_outer if pair.log_ratio),
             key=lambda entry: entry[0].value * (len(found.outer) > _MOST_QUOTED),
         )
-        ratios = [f"{_ratio(ratio)} at {found.outer.variable.title} {label}" for ratio, label in known]
+        ratios = [f"{ratio_interval(ratio)} at {found.outer.variable.title} {label}" for ratio, label in known]
         lead = f"For {inner.variable.title}, the ratio of {inner.labels[1]} to {inner.labels[0]}"
         if len(ratios) > _MOST_QUOTED:
             yield f"{lead} ranged from {ratios[0]} to {ratios[-1]}."
@@ -72,7 +71,3 @@ def interaction_results(found: Interaction) -> Sentences:
             else "slopes"
         )
         yield f"Of the {len(made)} pairs of {what}, {clear or 'none'} clearly differed after adjustment."
-
-
-def _ratio(log_ratio: Estimate) -> str:
-    return interval_phrase(*log_ratio.exponentiated, Format.RATIO)

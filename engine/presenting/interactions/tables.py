@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 
-from engine.inference.estimates import exponentiated
 from engine.inference.pairs import Pair
 from engine.modelling.headline import Headline
 from engine.modelling.interactions import MOST_CELLS_IN_PAIRS, Cells, Interaction, Slopes
@@ -11,7 +10,7 @@ from engine.modelling.regression import Regression
 from engine.presenting.group_answer import headline_method, rate_scale
 from engine.presenting.interactions.plots import interaction_plot, mean_noun
 from engine.presenting.interactions.sentences import outer_of, verdict
-from engine.presenting.wording import P_HEADER, interval_cells, interval_headers, ratio_cells, ratio_headers
+from engine.presenting.wording import P_HEADER, interval_headers, pair_cells, ratio_cells, ratio_headers
 from engine.report.formats import Format
 from engine.report.plot import Plot
 from engine.report.tree import Header, Layout, Node, Row, Section, Table, Text
@@ -28,23 +27,16 @@ def interaction_nodes(regression: Regression, headline: Headline, found: Interac
     )
     if isinstance(found, Slopes):
         labels, title = found.inner.labels, f"Slopes compared between each pair of {found.inner.variable.title}"
-        return (
-            *opening,
-            *[_pairs("pairs", title, found.pairs, lambda pair: (_versus(labels, pair),))] * (len(labels) > 2),
-        )
+        pairs = _pairs("pairs", title, found.pairs, lambda pair: (f"{labels[pair.later]} vs {labels[pair.earlier]}",))
+        return (*opening, pairs) if len(labels) > 2 else opening
 
     def both(pair: Pair) -> tuple[str, ...]:
         return (" vs ".join(", ".join(found.labels(cell)) for cell in (pair.later, pair.earlier)),)
 
-    choices = [
-        Section(table.key, table.title, (table,), reported=True)
-        for table in (within_table(regression, found), within_table(regression, found, swapped=True))
-    ]
-    if found.pairs:
-        choices.append(
-            Section("pairs", "All pairs", (_pairs("pairs", "All pairs", found.pairs, both, regression),), reported=True)
-        )
-    return (*opening, Section("comparisons", "Compare", tuple(choices), Layout.CHOICE))
+    tables = [within_table(regression, found), within_table(regression, found, swapped=True)]
+    tables += [_pairs("pairs", "All pairs", found.pairs, both, regression)] if found.pairs else []
+    choices = tuple(Section(table.key, table.title, (table,), reported=True) for table in tables)
+    return (*opening, Section("comparisons", "Compare", choices, Layout.CHOICE))
 
 
 def interaction_exhibits(
@@ -109,10 +101,6 @@ def within_table(regression: Regression, cells: Cells, swapped: bool = False) ->
     return _pairs(f"within_{fixed}", title, pairs, named, regression, (titles[fixed], titles[moved]))
 
 
-def _versus(labels: Sequence[str], pair: Pair) -> str:
-    return f"{labels[pair.later]} vs {labels[pair.earlier]}"
-
-
 def _pairs(
     key: str,
     title: str,
@@ -122,12 +110,8 @@ def _pairs(
     leading: Sequence[str] = ("Pair",),
 ) -> Table:
     """Means have differences too, in the units of their regression; slopes have only ratios."""
-    scale, rows = rate_scale(of_means)[0] if of_means else None, []
-    for pair in pairs:
-        difference = (
-            interval_cells(pair.log_ratio and pair.difference and pair.difference.scaled(scale)) if scale else ()
-        )
-        rows.append(Row((*named(pair), *exponentiated(pair.log_ratio), *difference, pair.adjusted_p)))
+    scale = rate_scale(of_means)[0] if of_means else None
+    rows = [Row((*named(pair), *pair_cells(pair, scale))) for pair in pairs]
     made = sum(bool(pair.log_ratio) for pair in pairs)
     headers = (
         *map(Header, leading),
@@ -135,7 +119,5 @@ def _pairs(
         *(interval_headers("Difference", Format.RATIO, "difference") if scale else ()),
         Header("p (Holm)", Format.P, term="holm") if made > 1 else P_HEADER,
     )
-    notes = [f"p is for the ratio, and allows for the {made} comparisons in this table; the intervals do not."] * (
-        made > 1
-    )
-    return Table(key, title, headers, tuple(rows), (*notes, *[_DASH] * (made < len(pairs))))
+    note = f"p is for the ratio, and allows for the {made} comparisons in this table; the intervals do not."
+    return Table(key, title, headers, tuple(rows), (*[note] * (made > 1), *[_DASH] * (made < len(pairs))))

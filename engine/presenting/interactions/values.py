@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from engine.inference.pairs import Pair
 from engine.modelling.interactions import Cells, Interaction
 from engine.presenting.interactions.sentences import outer_of
-from engine.presenting.values import Values, difference_values, ratio_values
+from engine.presenting.values import Values, pair_values, tested_ratio_values
 
 
 def interaction_values(found: Interaction) -> Values:
@@ -18,7 +18,7 @@ def interaction_values(found: Interaction) -> Values:
             return {inner: found.inner.labels[place]}
 
         slopes = [
-            {"at": level(place), **ratio_values(slope), "p": slope and slope.p, "letters": marks.get(place) or None}
+            {"at": level(place), **tested_ratio_values(slope), "letters": marks.get(place) or None}
             for place, slope in enumerate(found.log_ratios)
         ]
         return {"p": found.p, "step": found.step, "slopes": slopes, "pairs": _pairs(found.pairs, level, False)}
@@ -44,14 +44,4 @@ def _known(value: float) -> float | None:
 
 
 def _pairs(pairs: Sequence[Pair], at: Callable[[int], Values], of_means: bool = True) -> list[Values]:
-    return [
-        {
-            "at": at(pair.later),
-            "against": at(pair.earlier),
-            **ratio_values(pair.log_ratio),
-            **(difference_values(pair.log_ratio and pair.difference) if of_means else {}),
-            "p": pair.log_ratio and pair.log_ratio.p,
-            "p_holm": pair.adjusted_p,
-        }
-        for pair in pairs
-    ]
+    return [{"at": at(pair.later), "against": at(pair.earlier), **pair_values(pair, of_means)} for pair in pairs]

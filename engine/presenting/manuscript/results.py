@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from engine.fitting.variables import level_name, term_title
+from engine.fitting.variables import term_title
 from engine.inference.effects import Effect
 from engine.inference.estimates import Estimate
 from engine.jobs import Job
 from engine.modelling.describing import summary_of
-from engine.modelling.findings import Finding
+from engine.modelling.findings import Finding, log_ratios_of
 from engine.modelling.regression import Regression
-from engine.presenting.group_answer import GroupAnswer, difference_style, rate_scale
+from engine.presenting.group_answer import GroupAnswer, difference_figures, rate_scale
 from engine.presenting.manuscript.exhibits import Exhibits
 from engine.presenting.manuscript.modelled import Modelled
 from engine.presenting.manuscript.prose import Sentences, pointing, were
@@ -19,7 +19,7 @@ from engine.presenting.nouns import among_complete, cluster_word, count_phrase, 
 from engine.presenting.predictor_answer import overall_level
 from engine.presenting.strata import is_of_strata, strata_of
 from engine.presenting.trial.results_table import time_at_risk, time_style
-from engine.presenting.wording import change_phrase, interval_phrase, ratio_name
+from engine.presenting.wording import change_phrase, count_style, interval_phrase, ratio_interval, ratio_name
 from engine.report.formats import Format, counted, every, format_value, p_phrase, ranged, sentence_case
 from engine.report.manuscript import MainEstimate
 from engine.report.precision import clear_below
@@ -55,13 +55,9 @@ def ratio_text(log_ratio: Estimate) -> str:
     return Figures.of(log_ratio.exponentiated, Format.RATIO).text()
 
 
-def _names(groups: GroupAnswer) -> list[str]:
-    return [level_name(groups.group, level) for level in groups.group.levels]
-
-
 def _places(modelled: Modelled) -> list[str]:
     """Such as "with Placebo", or for groups that were not allocated, "in the rural group"."""
-    names = _names(modelled.groups) if modelled.groups else []
+    names = modelled.groups.names if modelled.groups else []
     return [f"with {name}" if modelled.spec.randomised else f"in the {name} group" for name in names]
 
 
@@ -103,10 +99,6 @@ def _numbers(modelled: Modelled) -> Sentences:
         yield f"A further {counted_as(lost, row_word(regression))} {were(lost)} excluded for {cause}{where}."
 
 
-def _events(regression: Regression, count: float) -> str:
-    return format_value(count, Format.WHOLE if regression.sample.whole else Format.STATISTIC)
-
-
 def _mean_sd(regression: Regression, rows: np.ndarray | slice = slice(None)) -> str:
     sample = regression.sample
     weights = sample.weights[rows] * (sample.copies[rows].sum() / sample.weights[rows].sum())
@@ -140,7 +132,7 @@ def _observed(groups: GroupAnswer, places: list[str]) -> str:
     times, weighted = time_at_risk(groups), "weighted, " * bool(regression.sample.survey)
     parts: list[str] = []
     for place, events, time, level in zip(places, groups.totals.events.tolist(), times, levels.tolist(), strict=True):
-        count = _events(regression, events) + ("" if parts else " event" + "s" * (events != 1))
+        count = format_value(events, count_style(regression)) + ("" if parts else " event" + "s" * (events != 1))
         if regression.time_scale:
             count += f" in {format_value(time, time_style(times))} {regression.time_scale.reported}"
         parts.append(f"{count} {place} ({weighted}{format_value(level, Format.RATIO)} {unit})")
@@ -159,7 +151,7 @@ def _effects(modelled: Modelled, groups: GroupAnswer) -> Iterator[str]:
         together = f"{verb} between the groups, overall {p_phrase(joint.p)}" if joint else "was compared by group"
         yield f"{sentence_case(measure)} {together}."
         if len(effects) < MOST_GROUPS_TOLD:
-            reference, (_, *places) = _names(groups)[0], _places(modelled)
+            reference, (_, *places) = groups.names[0], _places(modelled)
             ratios = [
                 f"{ratio_text(effect.log_ratio) if effect.log_ratio else 'not estimable'} {place}"
                 for effect, place in zip(effects, places, strict=True)
@@ -173,7 +165,7 @@ def _ratio_name(regression: Regression) -> str:
 
 
 def _effect(groups: GroupAnswer, effect: Effect, randomised: bool, places: list[str]) -> Iterator[str]:
-    regression, log_ratio, (reference, level) = groups.regression, effect.log_ratio, _names(groups)
+    regression, log_ratio, (reference, level) = groups.regression, effect.log_ratio, groups.names
     if none := groups.headline.no_events.get(effect.level):
         limit = format_value(none.limit, Format.RATIO)
         yield (
@@ -192,12 +184,10 @@ def _effect(groups: GroupAnswer, effect: Effect, randomised: bool, places: list[
         yield f"{sentence_case(places[1])}, {measure} was {change}."
     else:
         yield f"{sentence_case(measure)} was associated with {groups.group.title}: {places[1]} it was {change}."
-    ratio = interval_phrase(*log_ratio.exponentiated, Format.RATIO)
+    ratio = ratio_interval(log_ratio)
     said = f"The {_ratio_name(regression)} was {ratio}, {p_phrase(log_ratio.p)}"
-    if effect.difference:
-        scaled = effect.difference.scaled(rate_scale(regression)[0])
-        figures = Figures.of((scaled.value, *scaled.interval), difference_style(scaled)).text()
-        said += f", and the difference was {figures}{_in_unit(regression)}"
+    if figures := difference_figures(regression, effect.difference):
+        said += f", and the difference was {figures.text()}{_in_unit(regression)}"
     yield f"{said}."
 
 
@@ -205,7 +195,7 @@ def _pairs(modelled: Modelled, groups: GroupAnswer, exhibits: Exhibits) -> Sente
     tested = [pair for pair in modelled.extras.pairs if pair.adjusted_p is not None]
     if len(tested) < 2:
         return
-    names, clear = _names(groups), [pair for pair in tested if (pair.adjusted_p or 0) < clear_below()]
+    names, clear = groups.names, [pair for pair in tested if (pair.adjusted_p or 0) < clear_below()]
     share = "all" if len(clear) == len(tested) else len(clear) or "none"
     said = f"After adjustment for multiplicity, {share} of the {len(tested):,} pairs clearly differed"
     if 0 < len(clear) < min(len(tested), MOST_GROUPS_TOLD):
@@ -259,7 +249,7 @@ def _associations(modelled: Modelled, job: Job) -> Iterator[str]:
     told = [finding for finding in clear or unclear if not is_of_strata(finding.term, strata)]
     if unclear:
         yield f"There was no clear association with {_titles(unclear, 'or')}."
-    if ratios := [ratio for finding in told[:MOST_PREDICTORS_TOLD] if (ratio := _clearest(finding))]:
+    if ratios := [_clearest(finding) for finding in told[:MOST_PREDICTORS_TOLD] if finding.finite]:
         which = "For the clearest associations, the" if len(told) > len(ratios) else "The"
         yield f"{which} {ratio_name(regression)} was {'; '.join(ratios)}."
     if unknown := [finding for finding in main if finding.p is None]:
@@ -274,21 +264,15 @@ def _titles(findings: Sequence[Finding], joined_by: str = "and") -> str:
 
 
 def _clearest(finding: Finding) -> str:
-    finite = {title: log_ratio for title, log_ratio in finding.log_ratios.items() if log_ratio}
-    if not finite:
-        return ""
-    title, log_ratio = max(finite.items(), key=lambda item: abs(item[1].statistic))
-    among = f" (the clearest of {len(finite)} comparisons)" * (len(finite) > 1)
-    return f"{ratio_text(log_ratio)} for {title}{among}"
+    (title, log_ratio), count = finding.clearest, len(finding.finite)
+    return f"{ratio_text(log_ratio)} for {title}" + f" (the clearest of {count} comparisons)" * (count > 1)
 
 
 def main_estimates(modelled: Modelled) -> Iterator[MainEstimate]:
     regression, headline = modelled.regression, modelled.headline
     method = sentence_case(headline.method.phrase.removeprefix("the "))
     method += f"; adjusted for {every(regression.adjusted_for)}" if regression.adjusted_for and regression.group else ""
-    compared = [
-        (title, ratio, ratio.p if ratio else None) for f in modelled.findings for title, ratio in f.log_ratios.items()
-    ]
+    compared = [(title, ratio, ratio.p if ratio else None) for title, ratio in log_ratios_of(modelled.findings).items()]
     if regression.group:
         compared = [(f"{c.level} vs {regression.group.levels[0]}", c.log_ratio, c.p) for c in headline.effects]
     for title, log_ratio, p in compared:

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.fitting.variables import Categorical, level_name
-from engine.inference.estimates import Estimate
 from engine.modelling.missing.leavers import Sensitivity, Tipping
 from engine.modelling.regression import Regression
-from engine.presenting.values import Values, ratio_values
-from engine.presenting.wording import interval_name, interval_phrase
+from engine.presenting.values import Values, ratio_values, tested_ratio_values
+from engine.presenting.wording import interval_name, ratio_interval
 from engine.report.formats import Format, format_value
 from engine.report.plot import Axis, Band, Line, Mark, Plot, Rule, Series
 from engine.report.references import Citations, Reference
@@ -21,10 +20,6 @@ MOST_TOLD = 4
 
 def _times(multiplier: float) -> str:
     return f"{multiplier:.{3 if 0.9 < multiplier < 1.1 else 2}g} times the rate of those who stayed"
-
-
-def _ratio(log_ratio: Estimate) -> str:
-    return interval_phrase(*log_ratio.exponentiated, Format.RATIO)
 
 
 @dataclass(frozen=True)
@@ -59,7 +54,7 @@ class Leavers:
     def _jump_sentence(self, tipping: Tipping) -> str:
         return (
             f"If the {tipping.leavers:,} who left {level_name(self.group, tipping.level)} then did as they would have "
-            f"with {self._reference} (jump to reference), the ratio is {_ratio(tipping.jumped)}."
+            f"with {self._reference} (jump to reference), the ratio is {ratio_interval(tipping.jumped)}."
             if tipping.jumped
             else ""
         )
@@ -115,7 +110,7 @@ class Leavers:
         for tipping in self.found.groups[:MOST_TOLD]:
             if tipping.jumped:
                 who = f"the {tipping.leavers:,} who left {level_name(self.group, tipping.level)}"
-                yield f"Under jump to reference for {who}, the ratio was {_ratio(tipping.jumped)}."
+                yield f"Under jump to reference for {who}, the ratio was {ratio_interval(tipping.jumped)}."
             yield self.tipping_sentence(tipping, past=True)
 
     @property
@@ -124,7 +119,7 @@ class Leavers:
             {
                 "level": tipping.level,
                 "leavers": tipping.leavers,
-                "jump_to_reference": {**ratio_values(tipping.jumped), "p": tipping.jumped and tipping.jumped.p},
+                "jump_to_reference": tested_ratio_values(tipping.jumped),
                 "tipping_point": tipping.at,
                 "curve": [
                     {"multiplier": multiplier, **ratio_values(found)}

@@ -14,7 +14,7 @@ from engine.inference.inference import Inference
 from engine.inference.robust import robust_covariance
 from engine.jobs import Job
 from engine.messages import Statement, UserError
-from engine.modelling.findings import findings_of
+from engine.modelling.findings import findings_of, log_ratios_of
 from engine.modelling.fitted import Fitted
 from engine.modelling.headline import Headline
 from engine.modelling.missing.completing import pooled_inference
@@ -34,8 +34,8 @@ from engine.presenting.missing.gaps import (
 )
 from engine.presenting.missing.leavers import MOST_TOLD, Leavers
 from engine.presenting.values import Values, coefficient_values, effect_values, headline_values
-from engine.presenting.wording import interval_phrase
-from engine.report.formats import Format, every
+from engine.presenting.wording import ratio_interval
+from engine.report.formats import every
 from engine.report.references import Citations
 from engine.report.tree import Deferred, Layout, Node, Section, Text
 
@@ -55,8 +55,7 @@ def beside_answer(regression: Regression, headline: Headline) -> list[Statement]
         return []
     effects = alone.effects if alone and len(alone.effects) <= MOST_TOLD else ()
     ratios = [
-        interval_phrase(*effect.log_ratio.exponentiated, Format.RATIO)
-        + f" for {level_name(group, effect.level)}" * (len(effects) > 1)
+        ratio_interval(effect.log_ratio) + f" for {level_name(group, effect.level)}" * (len(effects) > 1)
         for effect in effects
         if effect.log_ratio and group
     ]
@@ -127,17 +126,8 @@ class MissingValues:
 
     def _beside_nodes(self, job: Job) -> tuple[Node, ...]:
         assert self.regression.imputed
-        pooled, alone = (
-            {
-                title: ratio
-                for found in findings_of(regression, headline, job)
-                for title, ratio in found.log_ratios.items()
-            }
-            for regression, headline in (
-                (self.regression, self.headline),
-                (replace(self.regression, imputed=None), self.headline.as_observed),
-            )
-        )
+        pooled = log_ratios_of(findings_of(self.regression, self.headline, job))
+        alone = log_ratios_of(findings_of(replace(self.regression, imputed=None), self.headline.as_observed, job))
         lines = [*self._groups_beside(self.headline.comparison, self.headline.as_observed.comparison)]
         lines += [(title, ratio, alone.get(title)) for title, ratio in pooled.items()]
         title = "The answer, beside that of the complete rows"

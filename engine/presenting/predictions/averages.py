@@ -6,7 +6,6 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.fitting.variables import Variable
-from engine.inference.estimates import exponentiated
 from engine.inference.inference import Inference
 from engine.inference.measures import Mean, Measure
 from engine.inference.pairs import MOST_LEVELS_IN_PAIRS, compare_pairs, places_to_compare
@@ -17,7 +16,7 @@ from engine.modelling.points import PredictionGrid, levels_of, points_of
 from engine.modelling.terms import MANY_CATEGORIES
 from engine.presenting.predictions.setting import Predicted, Predicting
 from engine.presenting.survey import LINEARISED_NOTE
-from engine.presenting.wording import P_HEADER, interval_cells, interval_headers, interval_name
+from engine.presenting.wording import P_HEADER, interval_headers, interval_name, pair_cells
 from engine.report.formats import Format, listed
 from engine.report.plot import Axis, Band, Intervals, Line, Mark, Plot, Series
 from engine.report.tree import Header, Node, Row, Table, Text
@@ -62,7 +61,7 @@ def by_predictor(setting: Predicting, quantity: Predicted, job: Job) -> tuple[No
 def _plot(
     setting: Predicting, quantity: Predicted, variable: Variable, points: PredictionGrid, predicted: Floats
 ) -> Plot:
-    series, known = Series(style=setting.source.style), ~np.isnan(predicted[:, 0])
+    series, known = Series(style=setting.source.model.style), ~np.isnan(predicted[:, 0])
     value, low, high = np.where(np.isnan(predicted), predicted[:, :1], predicted)[known].T
     marks: tuple[Mark, ...]
     if points.is_curve:
@@ -90,7 +89,7 @@ def _table(setting: Predicting, quantity: Predicted, points: PredictionGrid, pre
         for value, cells in zip(points.values, predicted.tolist(), strict=True)
         if value in points.labels
     )
-    notes = [f"From the {setting.source.phrase} model. Its intervals can be trusted only if it fits."]
+    notes = [f"From the {setting.source.model.phrase} model. Its intervals can be trusted only if it fits."]
     notes += [LINEARISED_NOTE] * bool(setting.regression.sample.survey)
     if setting.regression.exposure and not isinstance(quantity.measure, Mean):
         notes.append(f'Each row keeps its own "{setting.regression.exposure}".')
@@ -107,17 +106,7 @@ def _contrasts(
     pairs = compare_pairs(
         inference, _comparable(inference, quantity.measure, averages), places_to_compare(range(len(labels)))
     )
-    rows = tuple(
-        Row(
-            (
-                f"{labels[pair.later]} vs {labels[pair.earlier]}",
-                *exponentiated(pair.log_ratio),
-                *interval_cells(pair.difference and pair.difference.scaled(quantity.scale)),
-                pair.adjusted_p,
-            )
-        )
-        for pair in pairs
-    )
+    rows = tuple(Row((f"{labels[p.later]} vs {labels[p.earlier]}", *pair_cells(p, quantity.scale))) for p in pairs)
     headers = (
         Header(variable.title),
         *interval_headers("Ratio", Format.RATIO, "ratio" if is_mean else ""),

@@ -37,7 +37,7 @@ def _step(setting: Predicting, dataset: Dataset, outcome: str, exposure: str | N
     suffixes = itertools.chain([""], (f"_{number}" for number in itertools.count(2)))
     suffix = next(each for each in suffixes if all(f"{outcome}_{kind}{each}" not in dataset for kind in kinds))
     columns = [
-        (f"{outcome}_{kind}{suffix}", f"{regression.outcome}, {words} ({source.phrase})", values)
+        (f"{outcome}_{kind}{suffix}", f"{regression.outcome}, {words} ({source.model.phrase})", values)
         for kind, (words, values) in kinds.items()
     ]
     most = regression.ceiling.column if regression.ceiling else None

@@ -8,24 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from engine.fitting.variables import Variable
-from engine.inference.inference import Inference
 from engine.inference.measures import Chance, Mean, Measure
+from engine.modelling.fitted import Fitted
 from engine.modelling.prediction_spec import PredictionSpec
 from engine.modelling.regression import Regression
 from engine.report.controls import Control, Dial, Picker
 from engine.report.formats import Format
-
-
-@dataclass(frozen=True, eq=False)
-class PredictingModel:
-    """A model to predict from. Without `has_distribution` it gives means alone."""
-
-    key: str
-    label: str
-    phrase: str
-    style: int
-    inference: Inference
-    has_distribution: bool
 
 
 @dataclass(frozen=True)
@@ -45,20 +33,20 @@ class Predicted:
 
 @dataclass(frozen=True, eq=False)
 class Predicting:
-    """`sources` has the protocol's model first, or else the recommended one."""
+    """`sources` has the protocol's model first, or else the recommended one. An unranked one gives means alone."""
 
     regression: Regression
     spec: PredictionSpec
-    sources: Sequence[PredictingModel]
+    sources: Sequence[Fitted]
 
     @cached_property
-    def source(self) -> PredictingModel:
+    def source(self) -> Fitted:
         return next((each for each in self.sources if each.key == self.spec.predict_model), self.sources[0])
 
     @cached_property
     def variables(self) -> list[Variable]:
         """Those that the model uses, the group first."""
-        designs = self.source.inference.fit.likelihood.used_designs
+        designs = self.source.fit.likelihood.used_designs
         used = {variable for design in designs for variable in design.variables}
         return [each for each in self.regression.variables.values() if each in used and np.ptp(each.values) > 0]
 
@@ -76,18 +64,18 @@ class Predicting:
 
     @property
     def chances(self) -> list[Predicted]:
-        if not self.source.has_distribution:
+        if not self.source.is_ranked:
             return []
         zero = Predicted("zero", "Chance of none", "Chance of none", Chance())
         least = Predicted("at_least", "Chance of at least…", f"Chance of {self.least:,} or more", Chance(self.least))
-        return [zero, least] if self.source.inference.fit.family.allows_zeros else [least]
+        return [zero, least] if self.source.fit.family.allows_zeros else [least]
 
     @property
     def model_controls(self) -> list[Control]:
         """The first choice follows the recommendation, should that change."""
         first, *others = self.sources
         role = "protocol" if first.key == dict(self.spec).get("protocol_model") else "recommended"
-        options = (("", f"{first.label} ({role})"), *((each.key, each.label) for each in others))
+        options = (("", f"{first.model.short} ({role})"), *((each.key, each.model.short) for each in others))
         chosen = "" if self.source is first else self.source.key
         return [Picker("predict_model", "Model", chosen, options)] if others else []
 

@@ -41,14 +41,14 @@ def what_if(setting: Predicting, exposure: str | None, bins: Bins, observed: Flo
         times = times.round(11 - math.floor(math.log10(times.max())))
         controls.append(dial := _dial(setting, exposure, title, times, positive=True))
         offset = math.log(dial.value)
-    controls += [*([setting.least_control] if source.has_distribution else []), *setting.model_controls]
+    controls += [*([setting.least_control] if source.is_ranked else []), *setting.model_controls]
     panel = Controls("what_if", tuple(controls))
     reset = (ChangeSpec("Back to typical values", {"what_if": {}}),) if setting.spec.what_if else ()
     quantities = [Predicted("mean", "", "Expected count", Mean()), *setting.chances]
     figures = [_figure(setting, quantity, settings, offset) for quantity in quantities]
     if not figures[0]:
         return panel, Text("The data have nothing like this combination, so they cannot say.", actions=reset)
-    plots = [_plot(setting, settings, offset, bins, observed)] if source.has_distribution else []
+    plots = [_plot(setting, settings, offset, bins, observed)] if source.is_ranked else []
     note = Text("Values start at the average or the commonest level.", "note", reset)
     return panel, Text("\n".join(filter(None, figures))), *plots, note
 
@@ -102,7 +102,7 @@ def _plot(setting: Predicting, settings: Settings, offset: float, bins: Bins, ob
     inference, x = setting.source.inference, np.arange(bins.count, dtype=float)
     below = inference.fit.family.cumulative(bins.tops[:, np.newaxis], inference.one_row(settings, offset)[0])[:, 0]
     marks = (
-        Bars(Series("Predicted", setting.source.style), x, np.maximum(np.diff(below, prepend=0, append=1), 0)),
+        Bars(Series("Predicted", setting.source.model.style), x, np.maximum(np.diff(below, prepend=0, append=1), 0)),
         Line(Series("Observed in the whole sample"), x, observed / observed.sum(), markers=True),
     )
     axis = count_axis(setting.regression.outcome, bins)

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.families.base import COUNT, DISPERSION, SUBJECT, ZERO
+from engine.families.two_part import Inflated
 from engine.fitting.variables import Categorical
 from engine.inference.by_design import ByDesign
-from engine.inference.coefficients import coefficient_gradients, coefficients
+from engine.inference.coefficients import Coefficient, coefficient_gradients, coefficients
 from engine.inference.estimates import Estimate
 from engine.inference.missed_visits import Attendance
 from engine.inference.quantity import Quantity
@@ -36,6 +37,16 @@ def ours(titles: Sequence[str], estimates: Sequence[Estimate | None]) -> str:
     return f"  term = {vector(map(string, titles))},\n  estimate = {values},\n  se = {errors}"
 
 
+def our_coefficients(found: Sequence[Coefficient]) -> str:
+    return ours([("Zero part: " * (c.part is ZERO)) + c.name.title for c in found], [c.estimate for c in found])
+
+
+def compare_effects(theirs: str, group: Categorical, headline: Headline) -> str:
+    titles = [f"{effect.level} vs {group.levels[0]}" for effect in headline.effects]
+    own = ours(titles, [effect.log_ratio for effect in headline.effects])
+    return f'compare("Headline: log ratio of overall means",\n  {theirs},\n{own})'
+
+
 def imputation_comment(imputation: Imputation | None) -> list[str]:
     text = "The answer was pooled over imputations, which are not repeated here. This checks the complete rows."
     return [comment(text)] if imputation else []
@@ -47,7 +58,7 @@ def headline_code(frame: RFrame, regression: Regression, headline: Headline) -> 
     if headline.fit.family.has_ceiling:
         name, fit = "binomial", f"glm({OUT_OF} ~ {frame.formula(design, False)}, quasibinomial, d, control = exact)"
     found = in_r_order(design, coefficients(headline.inference))
-    own = ours([coefficient.name.title for coefficient in found], [coefficient.estimate for coefficient in found])
+    own = our_coefficients(found)
     errors = headline.inference.covariance
     if headline.method is ROBUST_TRUNCATED and isinstance(errors, ByDesign):
         return comment("Headline: this script has no zero-truncated errors for nested or crossed levels.")
@@ -65,16 +76,14 @@ def headline_code(frame: RFrame, regression: Regression, headline: Headline) -> 
         code = f'compare("Headline: {name} with errors by the design",\n  by_design({fit}, d, {levels}),\n{own})'
     if regression.group is None or headline.comparison is None:
         return code
-    effects, reference = headline.comparison.effects, regression.group.levels[0]
-    own = ours([f"{effect.level} vs {reference}" for effect in effects], [effect.log_ratio for effect in effects])
     group = string(frame.names[regression.group.name])
     overall = f"effect <- overall_effect({fit}, d, {group})"
     if isinstance(errors, ByDesign):
         first, *others = headline.comparison.means
         levels = _levels(frame, errors, [mean.log() - first.log() for mean in others])
         overall = f"effect <- by_design({fit}, d, {levels}, {group})"
-    lines = [f'{code}\n\ncompare("Headline: log ratio of overall means",\n  {overall},\n{own})']
-    for place, effect in enumerate(effects, 1):
+    lines = [code, "", compare_effects(overall, regression.group, headline)]
+    for place, effect in enumerate(headline.effects, 1):
         if effect.log_ratio:
             title = string(f"Headline: p of {effect.level}, on its own degrees of freedom")
             lines.append(f"compare_p({title}, effect$p[{place}], {number(effect.log_ratio.p, DIGITS)})")
@@ -114,18 +123,19 @@ def model_code(frame: RFrame, fitted: Fitted, label: str, spec: RegressionSpec, 
     found = in_r_order(sample.count_design, [c for c in fitted.coefficients if c.part is COUNT])
     if has_zero_part:
         found += in_r_order(zero_design, [c for c in fitted.coefficients if c.part is ZERO])
-    titles = [("Zero part: " if c.part is ZERO else "") + c.name.title for c in found]
+
     count = frame.formula(sample.count_design, offset=not fitted.fit.requested.has_ceiling)
     count += frame.random_terms * (SUBJECT in fitted.fit.requested.parts)
     zero = frame.formula(zero_design, offset=False)
     template = call.template
     if sample.survey:
+        is_zinb = isinstance(fitted.fit.requested, Inflated) and DISPERSION in fitted.fit.requested.parts
         template = template.replace(", d,", ", d, weights = sampling_weight,")
-        template = f"to_the_top({template}, d)" if fitted.key == "zinb" else template
+        template = f"to_the_top({template}, d)" if is_zinb else template
     arguments = [
         f"compare({string(label)}",
         "  " + template.format(count=count, zero=zero, link=spec.zero_link, working=working, dispersion=dispersion),
-        ours(titles, [c.estimate for c in found]),
+        our_coefficients(found),
     ]
     # glm rounds a binomial's weighted counts in its likelihood.
     if fitted.is_ranked and not (sample.survey and fitted.fit.requested.has_ceiling):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from engine.families.base import DISPERSION
+from engine.families.binomial import Binomial
 from engine.inference.coefficients import coefficients
 from engine.modelling.fitted import Fitted
 from engine.modelling.headline import Headline
@@ -10,21 +11,8 @@ from engine.modelling.menu import OUT_OF
 from engine.modelling.regression import Regression
 from engine.modelling.spec import RegressionSpec
 from engine.presenting.r.frame import RFrame, in_r_order
-from engine.presenting.r.models import model_code, ours
+from engine.presenting.r.models import compare_effects, model_code, our_coefficients
 from engine.presenting.r.syntax import comment, numbers, string
-
-# The models whose likelihood the helper `linearised` knows.
-_REPEATED = (
-    "poisson",
-    "poisson_robust",
-    "quasipoisson",
-    "binomial",
-    "nb",
-    "zip",
-    "zinb",
-    "hurdle_poisson",
-    "hurdle_nb",
-)
 
 
 def survey_code(
@@ -43,7 +31,9 @@ def survey_code(
     )
     yield _headline_code(frame, regression, headline)
     for fitted in models:
-        if fitted.key in _REPEATED and DISPERSION not in fitted.fit.likelihood.designs and sample.whole:
+        # The helper `linearised` knows the likelihoods of the usual models, and the binomial.
+        is_known = fitted.model.default or fitted.fit.requested == Binomial()
+        if is_known and DISPERSION not in fitted.fit.likelihood.designs and sample.whole:
             yield model_code(frame, fitted, fitted.model.label, spec)
         else:
             yield comment(f"{fitted.model.label}: none of these packages gives its errors for a survey.")
@@ -56,12 +46,9 @@ def _headline_code(frame: RFrame, regression: Regression, headline: Headline) ->
     model = f"y ~ {frame.formula(design)}, design, family = quasipoisson()"
     if regression.ceiling:
         model = f"{OUT_OF} ~ {frame.formula(design, False)}, design, family = quasibinomial()"
-    found = in_r_order(design, coefficients(headline.inference))
-    own = ours([coefficient.name.title for coefficient in found], [coefficient.estimate for coefficient in found])
+    own = our_coefficients(in_r_order(design, coefficients(headline.inference)))
     code = f'fit <- survey::svyglm({model}, control = exact)\ncompare("Headline: svyglm", fit,\n{own})'
     if regression.group is None or headline.comparison is None:
         return code
-    effects, reference = headline.comparison.effects, regression.group.levels[0]
-    own = ours([f"{effect.level} vs {reference}" for effect in effects], [effect.log_ratio for effect in effects])
     overall = f"overall_effect(fit, d, {string(frame.names[regression.group.name])}, own_errors)"
-    return f'{code}\n\ncompare("Headline: log ratio of overall means",\n  {overall},\n{own})'
+    return f"{code}\n\n{compare_effects(overall, regression.group, headline)}"

@@ -1,7 +1,6 @@
 """R code that repeats the answer and the rates of a table of totals."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 from engine.inference.coefficients import coefficients
 from engine.inference.estimates import Estimate
@@ -23,20 +22,19 @@ _ERRORS = {
 
 
 def table_code(frame: RFrame, table: RateTable) -> Iterator[str]:
-    regression, comparison = table.regression, table.headline.comparison
-    if table.headline.method.is_protocol:  # its model follows with the others
-        comparison = None if comparison is None else replace(comparison, effects=())
+    regression, headline = table.regression, table.headline
     group, exposure = regression.group, "d$exposure" if regression.exposure else "rep(1, nrow(d))"
     yield f"fit <- glm(y ~ {frame.formula(regression.sample.count_design)}, quasipoisson, d, control = exact)"
     if table.misfit:
         statistic = number(table.misfit.statistic, DIGITS)
         yield f'compare_figures("Test of fit", sum(residuals(fit, "pearson")^2), {statistic})'
-    if group is None or comparison is None:
-        found = in_r_order(regression.sample.count_design, coefficients(table.headline.inference))
+    if group is None:
+        found = in_r_order(regression.sample.count_design, coefficients(headline.inference))
         yield from _compared(table, {coefficient.name.title: coefficient.estimate for coefficient in found})
         return
-    name = frame.names[group.name]
-    log_ratios = {f"{effect.level} vs {group.levels[0]}": effect.log_ratio for effect in comparison.effects}
+    # A protocol's model follows with the others.
+    name, effects = frame.names[group.name], () if headline.method.is_protocol else headline.effects
+    log_ratios = {f"{effect.level} vs {group.levels[0]}": effect.log_ratio for effect in effects}
     yield from _compared(table, log_ratios, string(name))
     if regression.sample.whole:
         cells = table.cells(group)
@@ -46,11 +44,8 @@ def table_code(frame: RFrame, table: RateTable) -> Iterator[str]:
     if standard := table.standardisation:
         strata = ", ".join(frame.expression(variable) for variable in stratifiers(regression))
         rows = "TRUE" if standard.standard is None else f"d${name} == {string(standard.standard)}"
-        figures = [
-            limits and limits[0]
-            for key in ("rate", "ratio")
-            for limits in (getattr(own, key) for own in standard.groups)
-        ]
+        limits = [*(own.rate for own in standard.groups), *(own.ratio for own in standard.groups)]
+        figures = [own[0] if own else None for own in limits]
         theirs = f"with(d, standardised(y, {exposure}, {name}, interaction({strata}), {rows}))"
         yield f'compare_figures("Standardised rates and ratios",\n  {theirs},\n  {numbers(figures, DIGITS)})'
 

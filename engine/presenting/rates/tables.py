@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from engine.fitting.variables import level_name
 from engine.modelling.rates import Cells, Limits, Standardisation, Strata
 from engine.presenting.rates.table import RateTable
-from engine.presenting.wording import P_HEADER, estimate_header, ratio_figures
+from engine.presenting.wording import P_HEADER, count_style, estimate_header, ratio_figures
 from engine.report.formats import Format, listed, p_phrase
 from engine.report.tree import Cell, Figures, Header, Row, Table
 
@@ -17,7 +17,7 @@ def _figures(limits: Limits | None) -> Cell:
 
 
 def _count_headers(table: RateTable) -> tuple[Header, ...]:
-    events = Header("Events", Format.WHOLE if table.regression.sample.whole else Format.STATISTIC)
+    events = Header("Events", count_style(table.regression))
     exposure = Header(table.regression.exposure or "Rows", Format.WHOLE)
     return events, exposure, estimate_header("Rate", "exact_rate")
 
@@ -68,17 +68,10 @@ def standard_name(table: RateTable, found: Standardisation) -> str:
 
 def direct_table(table: RateTable, found: Standardisation) -> Table:
     cells = table.cells(table.regression.group)
-    rows = tuple(
-        Row(
-            (
-                own.level,
-                crude[0] if (crude := table.scaled(cells.rate(at))) else None,
-                _figures(table.scaled(own.rate)),
-                ratio_figures(own.log_ratio) if at else "Reference",
-            )
-        )
-        for at, own in enumerate(found.groups)
-    )
+    rows = []
+    for at, own in enumerate(found.groups):
+        crude, ratio = table.scaled(cells.rate(at)), ratio_figures(own.log_ratio) if at else "Reference"
+        rows.append(Row((own.level, crude[0] if crude else None, _figures(table.scaled(own.rate)), ratio)))
     headers = (
         Header(table.divisions[0].title),
         Header("Crude", Format.RATIO),
@@ -92,7 +85,7 @@ def direct_table(table: RateTable, found: Standardisation) -> Table:
     ]
     if any(own.rate is None for own in found.groups):
         notes.append("A group that lacks one of the standard's strata has no such rate.")
-    return Table("direct", "Directly standardised rates", headers, rows, tuple(notes))
+    return Table("direct", "Directly standardised rates", headers, tuple(rows), tuple(notes))
 
 
 def indirect_table(table: RateTable, found: Standardisation) -> Table:

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from engine.inference.estimates import Estimate
 from engine.modelling.rates import Cells, Limits, Standardisation, Strata
 from engine.presenting.rates.table import RateTable
-from engine.presenting.values import Values, ratio_values
+from engine.presenting.values import Values, ratio_values, tested_ratio_values
 
 
 def _limits(name: str, limits: Limits | None) -> Values:
@@ -14,7 +14,7 @@ def _limits(name: str, limits: Limits | None) -> Values:
 
 
 def _ratio(log_ratio: Estimate | None) -> Values:
-    values = {**ratio_values(log_ratio), "p": log_ratio and log_ratio.p}
+    values = tested_ratio_values(log_ratio)
     return {key: value if value is not None and math.isfinite(value) else None for key, value in values.items()}
 
 

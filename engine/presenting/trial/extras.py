@@ -26,13 +26,13 @@ from engine.modelling.trial.baseline import Allocation, allocation_of, character
 from engine.modelling.trial.pairs import group_pairs
 from engine.modelling.trial.screen import screens_of
 from engine.modelling.trial.subgroups import Subgroup, subgroups_of
-from engine.modelling.units import units_of
+from engine.modelling.units import permutation_tests_of, units_of
 from engine.presenting.strata import strata_of
 from engine.presenting.trial import baseline, screen
-from engine.presenting.trial.contrasts import crude_table, pair_values
 from engine.presenting.trial.margin import margin_values
+from engine.presenting.trial.results_table import crude_table
 from engine.presenting.trial.subgroups import SubgroupResults, subgroup_values
-from engine.presenting.values import Values, headline_values
+from engine.presenting.values import Values, headline_values, pair_values
 from engine.report.formats import p_phrase
 from engine.report.tree import Node, Section, Table, Text
 
@@ -106,12 +106,15 @@ def extras_of(
             extras.crude, extras.values["crude"] = crude.effects, headline_values(crude)
             nodes.append(crude_table(regression, extras.crude, headline.effects))
     elif len(groups.levels) == 2 and is_thin(headline) and not regression.imputed:
-        _add_permutation(extras, permuted or _permuted(regression, spec.seed, job))
+        _add_permutation(extras, permuted or permutation_tests_of(units_of(regression), spec.seed, job))
     extras.unprinted = unprinted(spec, regression)
     described = groups.by_finest(dataset, regression.sample.random.groupings) if regression.sample.random else groups
     nodes += describe_baseline(extras, dataset, spec.described(dataset), spec, described, job)
     if pairs := group_pairs(regression, headline):
-        extras.pairs, extras.values["pairs"] = pairs, pair_values(groups.levels, pairs)
+        extras.pairs, levels = pairs, groups.levels
+        extras.values["pairs"] = [
+            {"level": levels[p.later], "against": levels[p.earlier], **pair_values(p)} for p in pairs
+        ]
     if spec.margin:
         extras.values["non_inferiority"] = margin_values(headline.effects, spec.margin)
     _add_subgroups(extras, dataset, spec, regression, headline, job)
@@ -126,10 +129,8 @@ def _add_subgroups(
     if variables := list(filter(None, (extras.attempt("subgroups", within) for within in work))):
         tables = completions(regression, job) or [regression]
         whole = pooled_totals([Subgroup.among("All", table, True, headline.effects) for table in tables])
-        extras.subgroups, extras.values["subgroups"] = (
-            SubgroupResults(variables, whole, spec.margin),
-            subgroup_values(variables),
-        )
+        extras.subgroups = SubgroupResults(variables, whole, spec.margin)
+        extras.values["subgroups"] = subgroup_values(variables)
         extras.subgroup_pages.append(Section("subgroups", "Subgroups", extras.subgroups.nodes()))
 
 
@@ -140,23 +141,15 @@ def unprinted(spec: TrialSpec, regression: Regression) -> list[str]:
 
 def without_group(spec: TrialSpec) -> list[Notice]:
     text = "A protocol model, a margin, subgroups and a baseline table need groups to compare, so they are not used."
-    asked = any(getattr(spec, key) not in (unset, ()) for key, unset in _NEEDS_GROUP.items())
-    return (
-        [Notice("needs_group", text, "caution", (ChangeSpec("Remove them", _NEEDS_GROUP),), limitation="")]
-        if asked
-        else []
-    )
+    if all(getattr(spec, key) in (unset, ()) for key, unset in _NEEDS_GROUP.items()):
+        return []
+    return [Notice("needs_group", text, "caution", (ChangeSpec("Remove them", _NEEDS_GROUP),), limitation="")]
 
 
 def is_thin(headline: Headline) -> bool:
     """Whether some group is small, or its events come mostly from a few people."""
     totals = headline.totals
     return bool(totals and (totals.units.min() < SMALL_GROUP or totals.effective_events.min() < FEW_EFFECTIVE_EVENTS))
-
-
-def _permuted(regression: Regression, seed: int, job: Job) -> tuple[Permuted, Permuted] | None:
-    units = units_of(regression)
-    return units.permuted(seed, job) if units else None
 
 
 def permutation_values(test: Permuted) -> Values:

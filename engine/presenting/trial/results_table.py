@@ -4,15 +4,27 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.inference.estimates import Estimate
+from engine.inference.effects import Effect
 from engine.inference.inference import Prediction
 from engine.inference.pairs import Pair
 from engine.modelling.regression import Regression
-from engine.presenting.group_answer import GroupAnswer, difference_style, headline_method, rate_scale
-from engine.presenting.group_levels import group_levels
+from engine.presenting.group_answer import (
+    GroupAnswer,
+    difference_figures,
+    headline_method,
+    rate_scale,
+)
 from engine.presenting.nouns import cluster_word, row_word
-from engine.presenting.wording import P_HEADER, estimate_header, ratio_figures, ratio_name
-from engine.report.formats import Format, every, format_value, p_phrase, sentence_case
+from engine.presenting.wording import (
+    P_HEADER,
+    contrast_cells,
+    count_style,
+    estimate_header,
+    ratio_figures,
+    ratio_headers,
+    ratio_name,
+)
+from engine.report.formats import Format, every, format_value, listed, p_phrase, sentence_case
 from engine.report.precision import level_text
 from engine.report.tree import Cell, Figures, Header, Row, Table
 
@@ -20,35 +32,32 @@ _MOST_IN_A_NOTE = 4
 
 
 def results_table(groups: GroupAnswer) -> Table:
-    regression, totals, found = groups.regression, groups.totals, group_levels(groups)
+    regression, totals = groups.regression, groups.totals
     counted: dict[Header, list[float]] = {}
     if regression.sample.clusters is not None:
         counted[Header(sentence_case(cluster_word(regression)), Format.WHOLE)] = totals.units.tolist()
     if not regression.sample.sampling.are_totals:
         counted[Header(sentence_case(row_word(regression)) if counted else "n", Format.WHOLE)] = totals.n.tolist()
-    counted[Header("Events", Format.WHOLE if regression.sample.whole else Format.STATISTIC)] = np.where(
-        groups.is_one_alone, np.nan, totals.events
-    ).tolist()
+    hidden = np.where(groups.is_one_alone, np.nan, 1)
+    counted[Header("Events", count_style(regression))] = (hidden * totals.events).tolist()
     if regression.exposure:
         times = time_at_risk(groups)
-        counted[Header(_time_title(regression), time_style(times))] = np.where(
-            groups.is_one_alone, np.nan, times
-        ).tolist()
+        counted[Header(_time_title(regression), time_style(times))] = (hidden * times).tolist()
     headers = (
         Header(groups.group.title),
         *counted,
-        estimate_header(found.noun, "headline"),
+        estimate_header(groups.noun, "headline"),
         estimate_header(sentence_case(ratio_name(regression)), "ratio"),
         estimate_header("Difference", "difference"),
         P_HEADER,
     )
-    levels = [None if alone else _level(level) for level, alone in zip(found.levels, groups.is_one_alone, strict=True)]
+    levels = [None if alone else _level(level) for level, alone in zip(groups.levels, groups.is_one_alone, strict=True)]
     rows = (
         Row((level, *(column[place] for column in counted.values()), levels[place], *compared))
         for place, (level, compared) in enumerate(zip(groups.group.levels, _comparisons(groups), strict=True))
     )
     title = f"{'Rate of' if regression.exposure else 'Mean'} {regression.counted} by {groups.group.title}"
-    return Table("headline", title, headers, tuple(rows), _notes(groups, found.unit, found.are_adjusted))
+    return Table("headline", title, headers, tuple(rows), _notes(groups))
 
 
 def time_at_risk(groups: GroupAnswer) -> list[float]:
@@ -75,24 +84,17 @@ def _level(level: Prediction) -> Cell:
     return Figures.of(level[:1] if np.isnan(level.low) else level, Format.RATIO)
 
 
-def _difference(regression: Regression, difference: Estimate | None) -> Cell:
-    if difference is None:
-        return None
-    scaled = difference.scaled(rate_scale(regression)[0])
-    return Figures.of((scaled.value, *scaled.interval), difference_style(scaled))
-
-
 def _comparisons(groups: GroupAnswer) -> list[tuple[Cell, ...]]:
     lines: list[tuple[Cell, ...]] = [("Reference", "", "")]
     for effect in groups.comparison.effects:
         difference = None if effect.level in groups.headline.no_events else effect.difference
         ratio = ratio_figures(effect.log_ratio)
-        lines.append((ratio, _difference(groups.regression, difference), effect.p))
+        lines.append((ratio, difference_figures(groups.regression, difference), effect.p))
     return lines
 
 
-def _notes(groups: GroupAnswer, unit: str, are_adjusted: bool) -> tuple[str, ...]:
-    regression, names = groups.regression, groups.group.levels
+def _notes(groups: GroupAnswer) -> tuple[str, ...]:
+    regression, names, unit = groups.regression, groups.group.levels, groups.unit
     said = [f"Rates and differences are in events {unit}."] if unit else []
     said.append(headline_method(groups.headline))
     said += ["Estimates are weighted; the counts beside them are not."] * bool(regression.sample.survey)
@@ -100,7 +102,7 @@ def _notes(groups: GroupAnswer, unit: str, are_adjusted: bool) -> tuple[str, ...
         said.append(f"Adjusted for {every(regression.adjusted_for)}.")
     if regression.imputes_outcome:
         said.append("Events include imputed ones.")
-    elif are_adjusted and len(names) <= _MOST_IN_A_NOTE:
+    elif groups.are_adjusted and len(names) <= _MOST_IN_A_NOTE:
         observed = (
             format_value(mean, Format.RATIO) for mean in rate_scale(regression)[0] * groups.totals.observed_means
         )
@@ -130,7 +132,7 @@ def pairs_table(regression: Regression, pairs: Sequence[Pair]) -> Table:
             (
                 f"{levels[pair.later]} vs {levels[pair.earlier]}",
                 ratio_figures(pair.log_ratio),
-                _difference(regression, pair.difference),
+                difference_figures(regression, pair.difference),
                 pair.log_ratio.p if pair.log_ratio else None,
                 pair.adjusted_p,
             )
@@ -141,3 +143,19 @@ def pairs_table(regression: Regression, pairs: Sequence[Pair]) -> Table:
     note = f"Holm's p allows for all {tested:,} comparisons; the intervals do not." * (tested > 1)
     note += f" Differences are in events {unit}." * bool(unit)
     return Table("pairs", "Every pair of groups", headers, tuple(rows), tuple(filter(None, [note.strip()])))
+
+
+def crude_table(regression: Regression, crude: Sequence[Effect], adjusted: Sequence[Effect]) -> Table:
+    assert regression.group is not None
+    rows = []
+    for before, after in zip(crude, adjusted, strict=True):
+        rows.append(Row((f"{before.level} vs {regression.group.levels[0]}",), "heading"))
+        rows += [
+            Row(("Crude", *contrast_cells(before)), term="crude"),
+            Row(("Adjusted", *contrast_cells(after)), term="headline"),
+        ]
+    note = (
+        f"Both use the answer's method and the same rows. Adjusted for {listed(regression.adjusted_for)}. "
+        "A large gap between them means that the groups differ in something that matters for the count."
+    )
+    return Table("crude", "Crude and adjusted effects", (Header("Effect"), *ratio_headers()), tuple(rows), (note,))

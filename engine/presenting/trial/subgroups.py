@@ -6,8 +6,7 @@ from dataclasses import asdict, dataclass
 from engine.inference.effects import Effect
 from engine.modelling.trial.subgroups import Subgroup, Subgroups
 from engine.presenting.forest_plot import Branch, forest_plot
-from engine.presenting.trial.contrasts import contrast_values
-from engine.presenting.values import Values
+from engine.presenting.values import Values, contrast_values
 from engine.presenting.wording import P_HEADER, estimate_header, interval_name, ratio_figures
 from engine.report.formats import Format, counted, every, format_value, p_phrase
 from engine.report.palette import ANSWER
@@ -56,12 +55,8 @@ class SubgroupResults:
         ]
         for place, label, variable, subgroup in self._lines():
             if subgroup is None:
-                branches.append(
-                    Branch(
-                        label,
-                        printed=("", "", "", format_value(_interaction_p(variable) if variable else "", Format.P)),
-                    )
-                )
+                p = format_value(_interaction_p(variable) if variable else "", Format.P)
+                branches.append(Branch(label, printed=("", "", "", p)))
                 continue
             log_ratio = subgroup.contrasts[place].log_ratio
             tallies = (
