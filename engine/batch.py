@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,7 @@ from engine.project.flow import flow, flow_values
 from engine.project.renaming import columns_named
 from engine.report.export.registry import export, exporter_for
 from engine.report.export.report import Look
+from engine.report.export.selection import Ticks
 from engine.report.tree import Result
 
 LARGEST_ANALYSIS_BYTES = 4 << 20
@@ -63,9 +64,11 @@ def run_file(
             text = f'The folder "{folder}" could not be made ({error.strerror}). Choose another place.'
             raise UserError("cannot_write", text) from error
         write_bytes(folder / "results.json", _JSON.dump_json({"version": VERSION, **values}, indent=2), job)
-        draft = cache(make_draft)
+        draft = None
         for name, exporter in exporters.items():
-            report = draft().report(Look(), () if all_sections else draft().left_out_of(exporter), row_level)
+            ticks = Ticks(all_sections or exporter.has_everything)
+            draft = (draft or make_draft()).worked_out(ticks, job)
+            report = draft.report(Look(), ticks, row_level)
             target = folder / ("report" if exporter.makes_folder(report) else f"report{exporter.suffix}")
             if not (target.exists() and target.samefile(path)):
                 export(report, name, target, job)

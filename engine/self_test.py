@@ -20,6 +20,7 @@ from engine.project.archive import SUFFIX, open_project, save_project
 from engine.project.drafts import Chapter, Draft, analysis_draft
 from engine.report.export.registry import EXPORTERS, export
 from engine.report.export.report import Look
+from engine.report.export.selection import EVERYTHING, Ticks
 from engine.report.plot import Plot
 from engine.report.tree import Section, walk
 
@@ -89,7 +90,7 @@ def _analyse(kind: str) -> Draft:
     expect(result.answer and result.all_values(job), "it gave no answer")
     draft = analysis_draft(project, Chapter(kind, Analysis(spec), result), job)
     expect(draft.script and draft.script(job), "it gave no script")
-    return draft
+    return draft.worked_out(EVERYTHING, job)
 
 
 def _export(name: str, folder: Path) -> None:
@@ -98,7 +99,7 @@ def _export(name: str, folder: Path) -> None:
         plot = next(node for node in walk(draft.tree) if isinstance(node, Plot))
         draft = Draft(Section("item", plot.title, (plot,)), "figure")
     path = folder / f"report{exporter.suffix}"
-    export(draft.report(Look(), draft.left_out_of(exporter)), name, path, Job())
+    export(draft.report(Look(), Ticks(exporter.has_everything)), name, path, Job())
     expect(any(path.iterdir()) if path.is_dir() else path.stat().st_size, "nothing was written")
 
 

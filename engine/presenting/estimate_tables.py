@@ -32,12 +32,12 @@ def estimate_nodes(fitted: Fitted, exposure: str, strata: Sequence[Categorical] 
         return (*ratios, Section("coefficients", "Raw coefficients", (raw,), Layout.FOLDED, reported=True))
 
     if is_survey:
-        return [Deferred("robust", robust)]
+        return [Deferred("robust", robust, may_warn=False)]
     classical = _tables(
         fitted, f"{fitted.key}_classical", fitted.coefficients, exposure, CLASSICAL_NOTE, " (classical)"
     )
     return [
-        Deferred("robust", robust),
+        Deferred("robust", robust, may_warn=False),
         Section("classical", "Classical intervals", tuple(classical), Layout.FOLDED, reported=False),
     ]
 

@@ -18,9 +18,9 @@ from engine.project.renaming import columns_named
 from engine.project.report_page import PAGE, manuscript_section, written_parts
 from engine.project.side_by_side import Written, primary_of, project_manuscript
 from engine.project.stored_runs import recall
-from engine.report.export.registry import Content, Exporter
+from engine.report.export.registry import Content
 from engine.report.export.report import Look, Report, is_item
-from engine.report.export.selection import Place, outline, relabelled, resolved, selected, unusual, without_items
+from engine.report.export.selection import EVERYTHING, Place, Ticks, relabelled, resolved, selected, without_items
 from engine.report.manuscript import MANUSCRIPT, SUPPLEMENT, Manuscript
 from engine.report.plot import Plot
 from engine.report.tree import Deferred, Node, Result, Section, Table, walk
@@ -37,7 +37,7 @@ class Chapter:
 
 @dataclass(frozen=True, eq=False)
 class Draft:
-    """Nothing in `tree` is deferred. A project's manuscript is made from those of its `written` that are kept."""
+    """A project's manuscript is made from those of its `written` that are kept."""
 
     tree: Section
     content: Content
@@ -45,12 +45,15 @@ class Draft:
     analysis: Mapping[str, Any] | None = None
     written: Sequence[Written] = ()
 
-    def left_out_of(self, exporter: Exporter) -> frozenset[Place]:
-        """Unless the analyst says otherwise."""
-        return unusual(outline(self.tree)) if exporter.document else frozenset()
+    def worked_out(self, ticks: Ticks, job: Job) -> "Draft":
+        """What these ticks leave out may stay deferred."""
+        return replace(self, tree=resolved(self.tree, ticks, job))
 
-    def report(self, look: Look, left_out: Container[Place] = (), row_level: bool = False) -> Report:
+    def report(self, look: Look, ticks: Ticks = EVERYTHING, row_level: bool = False) -> Report:
+        """Of a draft that is `worked_out` for these ticks."""
+        assert not ticks.awaited(self.tree)
         if self.content in ("analysis", "project"):
+            left_out = ticks.left_out(self.tree)
             tree = selected(self._without(left_out), left_out, row_level, self.content == "project")
             return Report(tree, look, self.script, self.analysis)
         report = Report(selected(self.tree, (), row_level), look)
@@ -170,7 +173,7 @@ def _section(project: Project, part: Chapter, job: Job) -> tuple[Section, Manusc
     pages = [replace(page, title=page.heading or page.title) for page in outcome.pages if page.key != PAGE]
     pages = _without_previews(pages)
     whole = Section(part.analysis.id, part.title, (*warnings, answer, *written.opening, *pages, *written.closing))
-    return relabelled(resolved(whole, job), spec.figure_text), written.manuscript
+    return relabelled(whole, spec.figure_text), written.manuscript
 
 
 def _without_previews(pages: Sequence[Section]) -> list[Section]:

@@ -116,12 +116,14 @@ class Table:
 class Deferred:
     """Nodes that are computed in a worker when first shown or exported. `compute` remembers its answer.
 
-    One that is `watched` may hold a caution, so the window computes it unasked, to mark its tab.
+    One that is `watched` may hold a caution, so the window computes it unasked, to mark its tab. Unless it
+    `may_warn`, a report that leaves it out need not compute it for its cautions.
     """
 
     key: str
     compute: Callable[[Job], tuple["Node", ...]]
     watched: bool = False
+    may_warn: bool = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "compute", keeping_precision(self.compute))

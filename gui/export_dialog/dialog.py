@@ -1,6 +1,6 @@
 """Choices on the left, and the report that they give on the right."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,12 +9,13 @@ from PySide6.QtCore import QSettings, Qt, QTimer, Signal
 from PySide6.QtWidgets import QCheckBox, QDialog, QWidget
 
 from engine.analyses.registry import KINDS
+from engine.jobs import Job
 from engine.messages import UserError
 from engine.project.drafts import Draft
 from engine.project.report_page import level_options
 from engine.report.export.registry import EXPORTERS, Exporter, formats_for
 from engine.report.export.report import PAPERS, Look, Report
-from engine.report.export.selection import has_rows, outline
+from engine.report.export.selection import Ticks, has_rows, outline
 from engine.report.formats import counted
 from engine.report.plot import Plot
 from engine.report.precision import DECIMALS
@@ -135,16 +136,21 @@ class ExportDialog(QDialog):
 
     def _redraft(self) -> None:
         self._draft = None
+        self._work_out(partial(self._subject.draft, self._document.project, self.scope.value), self._drafted)
+
+    def _work_out(self, work: Callable[[Job], Draft], then: Callable[[Draft], None]) -> None:
         self._refuse_for_now("Working this out…")
-        work = partial(self._subject.draft, self._document.project, self.scope.value)
-        self._bridge.start(_LANE, work, self._drafted, self._refuse, None, self.reject)
+        self._bridge.start(_LANE, work, then, self._refuse, None, self.reject)
 
     def _drafted(self, draft: Draft) -> None:
-        self._draft = draft
         formats = ((name, exporter.label) for name, exporter in formats_for(draft.content).items())
         self.format.set_options(formats, QSettings().value(f"export_format_{draft.content}"))
         if draft.content == "figure" and isinstance(figure := draft.tree.children[0], Plot | Section):
             self.figure.show_figure(figure, self._wording())
+        self._show_draft(draft)
+
+    def _show_draft(self, draft: Draft) -> None:
+        self._draft = draft
         self._change_format()
 
     def _change_format(self) -> None:
@@ -154,7 +160,7 @@ class ExportDialog(QDialog):
         if not exporter.needs_rows:
             QSettings().setValue(f"export_format_{draft.content}", self.format.value)
         is_drawn = exporter.suffix not in (".xlsx", ".csv", ".tex") and not exporter.source
-        self.sections.show_entries(outline(draft.tree), usually_all=not exporter.document)
+        self.sections.show_entries(outline(draft.tree), self._ticks)
         self._sections.setVisible(draft.content in ("analysis", "project") and not exporter.source)
         for part in (self.figure, self.titled, self.copy_button):
             part.setVisible(is_figure and is_drawn)
@@ -171,6 +177,10 @@ class ExportDialog(QDialog):
     def _exporter(self) -> Exporter:
         return EXPORTERS[self.format.value]
 
+    @property
+    def _ticks(self) -> Ticks:
+        return Ticks(self._exporter.has_everything, dict(self.sections.choices))
+
     def _look(self) -> Look:
         flags = {"greyscale": self.greyscale.isChecked(), "titled": self.titled.isChecked()}
         return Look(self.paper.value, **flags, **self.figure.sizes)
@@ -186,12 +196,15 @@ class ExportDialog(QDialog):
     def _compose(self, *_: object, show: bool = True) -> None:
         if (draft := self._draft) is None:
             return
+        if self._ticks.awaited(draft.tree):
+            self._work_out(partial(draft.worked_out, self._ticks), self._show_draft)
+            return
         if self._exporter.needs_rows and not self.row_level.isChecked():
             self._refuse_for_now(_NEEDS_ROWS)
             return
         try:
             draft = draft.worded(self._wording()) if draft.content == "figure" else draft
-            self._offer(draft.report(self._look(), self.sections.left_out, self.row_level.isChecked()))
+            self._offer(draft.report(self._look(), self._ticks, self.row_level.isChecked()))
         except UserError as error:
             self._refuse(error)
         if show and self.report:

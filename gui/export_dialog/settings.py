@@ -8,7 +8,7 @@ from PySide6.QtCore import QLocale, QSettings, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from engine.report.export.report import Look
-from engine.report.export.selection import OutlineEntry, Place
+from engine.report.export.selection import OutlineEntry, Place, Ticks
 from engine.report.plot import Plot
 from engine.report.tree import Section, walk
 from gui.widgets import Label, QuietCombo, QuietSpinner, column, row, tooltip
@@ -116,29 +116,25 @@ class SectionList(QTreeWidget):
         self.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
         self.items: dict[Place, QTreeWidgetItem] = {}
         self.choices: dict[Place, bool] = {}  # those that the analyst made
-        self._usually_all = False
         self.itemChanged.connect(self._ticked)
 
-    @property
-    def left_out(self) -> set[Place]:
-        return {place for place, item in self.items.items() if item.checkState(0) == Qt.CheckState.Unchecked}
-
-    def show_entries(self, entries: tuple[OutlineEntry, ...], usually_all: bool) -> None:
+    def show_entries(self, entries: tuple[OutlineEntry, ...], ticks: Ticks) -> None:
         opened = {place for place, item in self.items.items() if item.isExpanded()}
-        self._usually_all, self.items = usually_all, {}
+        scrolled, self.items = self.verticalScrollBar().value(), {}
         with QSignalBlocker(self):
             self.clear()
-            self._add(self.invisibleRootItem(), entries)
+            self._add(self.invisibleRootItem(), entries, ticks)
             for place in opened & self.items.keys():
                 self.items[place].setExpanded(True)
+        self.doItemsLayout()
+        self.verticalScrollBar().setValue(scrolled)
 
-    def _add(self, parent: QTreeWidgetItem, entries: tuple[OutlineEntry, ...]) -> None:
+    def _add(self, parent: QTreeWidgetItem, entries: tuple[OutlineEntry, ...], ticks: Ticks) -> None:
         for entry in entries:
             item = self.items[entry.place] = QTreeWidgetItem(parent, [entry.title])
             item.setToolTip(0, tooltip(entry.title))
-            ticked = self.choices.get(entry.place, entry.usual or self._usually_all)
-            item.setCheckState(0, Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
-            self._add(item, entry.parts)
+            item.setCheckState(0, Qt.CheckState.Checked if ticks.has(entry) else Qt.CheckState.Unchecked)
+            self._add(item, entry.parts, ticks)
             _enable_parts(item)
 
     def _ticked(self, item: QTreeWidgetItem) -> None:

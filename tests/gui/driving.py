@@ -119,6 +119,7 @@ def export_to(window, idle, path, name="xlsx", dialog=None):
     """Export through the dialog, answering the file dialog with `path`."""
     dialog = dialog or open_export(window, idle)
     choose(dialog.format, name)
+    idle()
     with mock.patch.object(QFileDialog, "getSaveFileName", lambda *_: (str(path), "")):
         click(dialog.confirm)
     idle()

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox
 from engine.analyses.registry import parse_spec
 from engine.data.steps.registry import parse_step
 from engine.jobs import Job
+from engine.modelling.fitted import Fitted
 from engine.project import Analysis
 from gui.export_dialog.dialog import ExportDialog
 from gui.results.controls import PickerView
@@ -49,6 +50,23 @@ def test_a_report_has_the_ticked_sections_the_chosen_level_and_the_projects_warn
     assert not visible(window, ExportDialog) and "90% CI" in window.analysis_page.results.result.answer[1].text
     window.menus.undo.trigger()
     assert spec_in(window).confidence == 0.95
+
+
+def test_a_model_that_the_report_leaves_out_is_worked_out_only_once_it_is_ticked(window, idle, tmp_path, monkeypatch):
+    asked, usual = [], Fitted.robust_coefficients
+    monkeypatch.setattr(Fitted, "robust_coefficients", lambda own, job: asked.append(own.key) or usual(own, job))
+    dialog = open_export(window, idle)
+    choose(dialog.format, "html")
+    idle()
+    first, other = (place for place in dialog.sections.items if place[1:-1] == ("models", "estimates", "model"))
+    assert set(asked) == {first[-1]} and dialog.confirm.isEnabled()
+    assert dialog.sections.items[other].childCount() == 1
+    dialog.sections.items[other].setCheckState(0, Qt.CheckState.Checked)
+    assert not dialog.confirm.isEnabled()
+    idle()
+    assert set(asked) == {"poisson", "nb"} and dialog.sections.items[other].childCount() > 1
+    page = read(export_to(window, idle, tmp_path / "report.html", "html", dialog))
+    assert "Poisson: rate ratios" in page and "Negative binomial: rate ratios" in page
 
 
 def test_a_project_is_one_report_and_the_script_needs_a_request_for_rows(window, idle, tmp_path):

@@ -180,7 +180,7 @@ def side_by_side(analysis: CountsAnalysis) -> Section:
             coefficients = [fitted.robust_coefficients(job) for fitted in analysis.fitted.values()]
             return (_side_by_side(analysis, coefficients, title, cell),)
 
-        return Section(title.lower(), title, (Deferred("robust", table),))
+        return Section(title.lower(), title, (Deferred("robust", table, may_warn=False),))
 
     kinds = {"Linearised": classical} if analysis.survey else {"Robust": robust, "Classical": classical}
     choices = (

@@ -39,7 +39,8 @@ def _view(setting: Predicting, quantity: Predicted) -> Section:
         controls.append(setting.least_control)
     controls += setting.model_controls
     panel = [Controls("choices", tuple(controls))] if controls else []
-    return Section(quantity.key, quantity.tab, (*panel, Deferred("averages", partial(_nodes, setting, quantity))))
+    averages = Deferred("averages", partial(_nodes, setting, quantity), may_warn=False)
+    return Section(quantity.key, quantity.tab, (*panel, averages))
 
 
 def _nodes(setting: Predicting, quantity: Predicted, job: Job) -> tuple[Node, ...]:

@@ -17,7 +17,7 @@ _ANYTHING: tuple[Content, ...] = ("analysis", "project", "table", "figure")
 class Exporter:
     """`writer` names a function (report, path, job), so that its library is imported only when it is used.
 
-    A `document` is for reading, and has the usual sections unless told otherwise; other formats have them all.
+    A `document` is for reading, and has the usual sections unless told otherwise; a spreadsheet has them all.
     `source` names a function (report, job) that gives the file's text, for the preview.
     """
 
@@ -30,6 +30,10 @@ class Exporter:
     pixels: bool = False
     source: str = ""
     needs_rows: bool = False
+
+    @property
+    def has_everything(self) -> bool:
+        return not self.document and not self.source
 
     def makes_folder(self, report: Report) -> bool:
         return self.file_per_table and not report.is_one_table

@@ -1,7 +1,7 @@
 """Choosing what goes into a report. Whatever is left out, its cautions stay; rows of data leave only on request."""
 
 from collections.abc import Callable, Container, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from engine.jobs import Job
 from engine.messages import Notice, ShowRows, UserError
@@ -15,20 +15,6 @@ Place = tuple[str, ...]
 _CLOSING = ("preparation", "references")
 
 
-def resolved(section: Section, job: Job) -> Section:
-    """The tree with everything worked out. A Deferred becomes a section without a title, so places stay the same."""
-    children: list[Node] = []
-    for node in section.children:
-        job.check()
-        if isinstance(node, Deferred):
-            try:
-                node = Section(node.key, "", node.compute(job))
-            except UserError as error:
-                node = error.notice
-        children.append(resolved(node, job) if isinstance(node, Section) else node)
-    return replace(section, children=tuple(children))
-
-
 @dataclass(frozen=True)
 class OutlineEntry:
     """Something that can be ticked. It is `usual` if it goes in a report whenever the entry around it does."""
@@ -40,7 +26,7 @@ class OutlineEntry:
 
 
 def outline(section: Section, place: Place = ()) -> tuple[OutlineEntry, ...]:
-    """Of a resolved tree. Of sections shown one at a time only the first is usual, and folded ones are not."""
+    """Of sections shown one at a time only the first is usual, and folded ones are not."""
     first = next((node for node in section.children if isinstance(node, Section)), None)
     entries: list[OutlineEntry] = []
     for node in section.children:
@@ -61,9 +47,60 @@ def outline(section: Section, place: Place = ()) -> tuple[OutlineEntry, ...]:
     return tuple(entries)
 
 
-def unusual(entries: tuple[OutlineEntry, ...]) -> frozenset[Place]:
-    """What a report leaves out unless told otherwise."""
-    return frozenset().union(*(unusual(entry.parts) if entry.usual else {entry.place} for entry in entries))
+@dataclass(frozen=True)
+class Ticks:
+    """What goes in a report: the analyst's `choices`, and otherwise the usual entries or `everything`."""
+
+    everything: bool = True
+    choices: Mapping[Place, bool] = field(default_factory=dict)
+
+    def has(self, entry: OutlineEntry) -> bool:
+        return self.choices.get(entry.place, entry.usual or self.everything)
+
+    def left_out(self, tree: Section) -> frozenset[Place]:
+        def among(entries: tuple[OutlineEntry, ...]) -> Iterator[Place]:
+            for entry in entries:
+                if not self.has(entry):
+                    yield entry.place
+                yield from among(entry.parts)
+
+        return frozenset(among(outline(tree)))
+
+    def awaited(self, tree: Section) -> list[Deferred]:
+        """What the report holds, or must search for cautions, and is not yet worked out."""
+        left_out = self.left_out(tree)
+
+        def within(section: Section, place: Place, is_kept: bool) -> Iterator[Deferred]:
+            for node in section.children:
+                if isinstance(node, Deferred) and (is_kept or node.may_warn):
+                    yield node
+                elif isinstance(node, Section):
+                    inner = (*place, node.key)
+                    yield from within(node, inner, is_kept and inner not in left_out)
+
+        return list(within(tree, (), True))
+
+
+EVERYTHING = Ticks()
+
+
+def resolved(tree: Section, ticks: Ticks, job: Job) -> Section:
+    """With what the report needs worked out. A Deferred becomes a section without a title, so places stay the same."""
+
+    def worked_out(node: Node) -> Node:
+        if isinstance(node, Section):
+            return replace(node, children=tuple(map(worked_out, node.children)))
+        if not isinstance(node, Deferred) or node not in awaited:
+            return node
+        job.check()
+        try:
+            return Section(node.key, "", node.compute(job))
+        except UserError as error:
+            return error.notice
+
+    while awaited := ticks.awaited(tree):
+        tree = replace(tree, children=tuple(map(worked_out, tree.children)))
+    return tree
 
 
 def _is_picker(section: Section) -> bool:
@@ -182,28 +219,38 @@ def _has_row_points(plot: Plot) -> bool:
     return any(isinstance(mark, Points) and mark.rows is not None for mark in plot.marks)
 
 
+def _changed(section: Section, change: Callable[[Node], Node | None]) -> Section:
+    """Each node below, or none in its place. Those that are deferred are changed when they are worked out."""
+
+    def each_of(nodes: tuple[Node, ...]) -> tuple[Node, ...]:
+        return tuple(filter(None, map(one, nodes)))
+
+    def one(node: Node) -> Node | None:
+        if isinstance(node, Deferred):
+            return replace(node, compute=lambda job: each_of(node.compute(job)))
+        return change(_changed(node, change) if isinstance(node, Section) else node)
+
+    return replace(section, children=each_of(section.children))
+
+
 def without_items(section: Section, keys: Container[str]) -> Section:
     """Without the tables and plots that have these keys."""
-    kept = (node for node in section.children if not (isinstance(node, Table | Plot) and node.key in keys))
-    return replace(section, children=tuple(without_items(n, keys) if isinstance(n, Section) else n for n in kept))
+    return _changed(section, lambda node: None if isinstance(node, Table | Plot) and node.key in keys else node)
 
 
 def with_plots(section: Section, change: Callable[[Plot], Plot]) -> Section:
-    children = (
-        with_plots(node, change) if isinstance(node, Section) else change(node) if isinstance(node, Plot) else node
-        for node in section.children
-    )
-    return replace(section, children=tuple(children))
+    return _changed(section, lambda node: change(node) if isinstance(node, Plot) else node)
 
 
 def relabelled(section: Section, wording: Mapping[str, str]) -> Section:
-    """`wording` gives the analyst's own text for any figure's title or axis label."""
+    """`wording` gives the analyst's own text for the title or axis label of any figure in the section."""
 
     def worded(node: Node) -> Node:
         if isinstance(node, Plot):
             x, y = (replace(axis, title=wording.get(axis.title, axis.title)) for axis in (node.x, node.y))
             return replace(node, title=wording.get(node.title, node.title), x=x, y=y)
-        return relabelled(node, wording) if isinstance(node, Section) else node
+        if isinstance(node, Section) and node.layout is Layout.GRID:
+            return replace(node, title=wording.get(node.title, node.title))
+        return node
 
-    title = wording.get(section.title, section.title) if section.layout is Layout.GRID else section.title
-    return replace(section, title=title, children=tuple(map(worded, section.children)))
+    return _changed(section, worded)

@@ -10,7 +10,7 @@ from engine.fitting.random_effects import Grouping
 from engine.jobs import Job
 from engine.messages import UserError
 from engine.presenting.ties import structure
-from engine.report.export.selection import resolved
+from engine.report.export.selection import Ticks, resolved
 from engine.report.tree import Section, Table, walk
 
 KEYS = {"kind": "repeated", "group": "arm", "models": ["mixed_poisson"]}
@@ -155,7 +155,7 @@ def test_checks_and_a_protocol_work_with_levels_and_slopes():
     columns["x"] = np.random.default_rng(0).normal(size=96)
     keys = {"slopes": ["x"], "protocol_model": "mixed_poisson", "extra_checks": ["cross_validation"]}
     result = run_analysis(dataset_from(columns), parse_spec({**BOTH, **keys, "outcome": "y"}), Job(), as_written=True)
-    pages = resolved(Section("all", "", result.pages), Job())
+    pages = resolved(Section("all", "", result.pages), Ticks(), Job())
     tables = {node.key: node for node in walk(pages) if isinstance(node, Table)}
     assert len(tables["variance_components"].rows) == 4
     assert any("cross" in key for key in tables) and any("influen" in key for key in tables)

@@ -12,7 +12,7 @@ from engine.data.steps.base import StepTable
 from engine.data.steps.registry import parse_step
 from engine.jobs import CancelledError, Job
 from engine.messages import BuildStep, UserError
-from engine.report.export.selection import resolved, selected
+from engine.report.export.selection import Ticks, resolved, selected
 from engine.report.plot import Plot
 from engine.report.tree import Table, Text, walk
 from tests.notices import codes
@@ -187,7 +187,9 @@ def test_named_visits_start_from_the_reference(visits):
 def test_every_page_is_built_and_reports_hold_no_individuals(visits):
     section = result_of(visits, models=["mixed_zinb", "gee_poisson"], zero_predictors=["arm"]).section("All")
     shown = {node.key for node in walk(section, Job()) if isinstance(node, Plot)}
-    exported = {node.key for node in walk(selected(resolved(section, Job()), (), False)) if isinstance(node, Plot)}
+    exported = {
+        node.key for node in walk(selected(resolved(section, Ticks(), Job()), (), False)) if isinstance(node, Plot)
+    }
     assert {"headline_means", "zeros_over_time", "intercepts", "fit"} <= exported
     assert shown - exported == {"paths", "ranked_intercepts", "observed_against_fitted", "influence", "largest"}
 

@@ -14,6 +14,7 @@ from engine.project import Analysis, Project
 from engine.project.drafts import Chapter, analysis_draft, chapter_of
 from engine.report.export.registry import EXPORTERS, export
 from engine.report.export.report import Look
+from engine.report.export.selection import Ticks
 
 
 @pytest.fixture
@@ -23,9 +24,11 @@ def draft_of():
     def draft(source, title="Report", **keys):
         analysis = Analysis(parse_spec(keys))
         if hasattr(source, "answer"):
-            return analysis_draft(Project(), Chapter(title, analysis, source), Job())
-        project = source if isinstance(source, Project) else Project(source)
-        return analysis_draft(project, chapter_of(project, analysis, title, Job(), may_run=True), Job())
+            project, chapter = Project(), Chapter(title, analysis, source)
+        else:
+            project = source if isinstance(source, Project) else Project(source)
+            chapter = chapter_of(project, analysis, title, Job(), may_run=True)
+        return analysis_draft(project, chapter, Job()).worked_out(Ticks(), Job())
 
     return draft
 
@@ -34,8 +37,9 @@ def draft_of():
 def write(tmp_path):
     def write(draft, name, everything=False, row_level=False, **look):
         path, exporter = tmp_path / f"report.{name}", EXPORTERS[name]
-        left_out = () if everything else draft.left_out_of(exporter)
-        export(draft.report(Look(**{"dpi": 72, **look}), left_out, row_level), name, path, Job())
+        ticks = Ticks(everything or exporter.has_everything)
+        report = draft.worked_out(ticks, Job()).report(Look(**{"dpi": 72, **look}), ticks, row_level)
+        export(report, name, path, Job())
         return path
 
     return write

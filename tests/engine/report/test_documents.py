@@ -9,17 +9,19 @@ from docx.enum.section import WD_ORIENT
 from lxml import html
 from PIL import Image
 
+from engine.analyses.registry import parse_spec
 from engine.data.construct import dataset_from
 from engine.data.steps.registry import parse_step
 from engine.jobs import Job
 from engine.messages import Notice, UserError
-from engine.project import Project
-from engine.project.drafts import Draft
+from engine.project import Analysis, Project
+from engine.project.drafts import Chapter, Draft, analysis_draft
 from engine.report.export.pdf import pages_of
 from engine.report.export.report import MARGIN, Look
+from engine.report.export.selection import Ticks
 from engine.report.formats import Format
 from engine.report.plot import Axis, Bars, Plot, Series
-from engine.report.tree import Header, Layout, Result, Row, Section, Table
+from engine.report.tree import Deferred, Header, Layout, Result, Row, Section, Table, Text, walk
 from tests.sample_result import FOREST, PEOPLE, RESIDUALS, sample_result
 
 NAMES = ("=1+1", "<b>x</b>", "a_b & 50%", "$x$", 'it\'s "x"', "飲酒", "مشروبات", "\\input{x}", "[a]--b")
@@ -163,3 +165,24 @@ def test_a_character_that_no_font_has_does_not_stop_a_report(draft_of, write, te
     rows = (Row(("before \U0002f9f4\U00030000 after",)),)
     text = text_of(write(draft_of(of(Table("names", "Names", (Header("Name"),), rows))), "pdf"))
     assert "before" in text and "after" in text
+
+
+def test_a_part_that_is_left_out_is_worked_out_only_if_it_may_warn():
+    asked = []
+
+    def fold(key, node, may_warn):
+        later = Deferred("later", lambda _: asked.append(key) or (node,), may_warn=may_warn)
+        return Section(key, key, (later,), Layout.FOLDED)
+
+    folds = fold("Plain", FOREST, False), fold("Risky", Notice("odd", "Something is odd.", "caution"), True)
+    result = Result((Text("An answer."),), (Section("page", "Page", (Text("Words."), *folds)),), {})
+    spec = parse_spec({"figure_text": {FOREST.title: "Own words"}})
+    draft, usual = analysis_draft(Project(), Chapter("Report", Analysis(spec), result), Job()), Ticks(everything=False)
+    draft = draft.worked_out(usual, Job())
+    assert asked == ["Risky"]
+    cautions = [node.text for node in walk(draft.report(Look(), usual).tree) if isinstance(node, Notice)]
+    assert cautions == ["Something is odd. (Page, Risky)"]
+    ticked = Ticks(False, {("page", "Plain"): True})
+    tree = draft.worked_out(ticked, Job()).report(Look(), ticked).tree
+    assert asked == ["Risky", "Plain"]
+    assert [node.title for node in walk(tree) if isinstance(node, Plot)] == ["Own words"]

@@ -15,6 +15,7 @@ from engine.messages import Notice
 from engine.project import Analysis, Project
 from engine.project.drafts import chapter_of, project_draft
 from engine.report.export.report import Look
+from engine.report.export.selection import Ticks
 from engine.report.tree import Section, Table, Text, walk
 
 TRIAL = {
@@ -104,7 +105,7 @@ def troubled():
 )
 def test_cautions_become_limitations_in_an_authors_words(draft_of, troubled, keys):
     draft = draft_of(troubled, **{**TRIAL, "predictors": ["Age"], **keys})
-    report = draft.report(Look(), {("supplement",)})
+    report = draft.report(Look(), Ticks(choices={("supplement",): False}))
     (manuscript,) = report.tree.children
     assert [part.title for part in manuscript.children][:3] == ["Methods", "Results", "Limitations"]
     text = manuscript_text(report)
@@ -138,10 +139,10 @@ def test_a_project_sets_its_analyses_side_by_side():
         "Earlier attacks": base | {"outcome": "Prior attacks", "exposure": None},
     }
     parts = [chapter_of(project, Analysis(parse_spec(keys)), name, Job()) for name, keys in specs.items()]
-    draft = project_draft(project, "Trial", parts, Job())
+    draft = project_draft(project, "Trial", parts, Job()).worked_out(Ticks(), Job())
 
     def side_by_side(left_out):
-        manuscript = draft.report(Look(), left_out).tree.children[0]
+        manuscript = draft.report(Look(), Ticks(choices=dict.fromkeys(left_out, False))).tree.children[0]
         return [node for node in walk(manuscript) if isinstance(node, Table)][-1].rows
 
     rows = side_by_side(())

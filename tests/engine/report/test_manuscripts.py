@@ -12,8 +12,8 @@ from engine.data.construct import dataset_from
 from engine.jobs import Job
 from engine.project import Analysis, Project
 from engine.project.drafts import chapter_of, project_draft
-from engine.report.export.registry import EXPORTERS
 from engine.report.export.report import Look
+from engine.report.export.selection import Ticks
 from engine.report.plot import Band, Plot
 from engine.report.tree import Figures, Table, walk
 
@@ -137,7 +137,7 @@ def test_a_report_prints_each_figure_once(data, draft_of, kind, title):
     keys, project = {"kind": kind, **SPECS[kind]}, Project(data)
     chapter = chapter_of(project, Analysis(parse_spec(keys)), "Trial", Job())
     for draft in (draft_of(data, **keys), project_draft(project, "Project", [chapter], Job())):
-        tree = draft.report(Look(), draft.left_out_of(EXPORTERS["docx"])).tree
+        tree = draft.worked_out(usual := Ticks(everything=False), Job()).report(Look(), usual).tree
         titles = [node.title for node in walk(tree) if isinstance(node, Plot)]
         assert title in titles and sorted(titles) == sorted(set(titles))
 
