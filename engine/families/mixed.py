@@ -67,6 +67,14 @@ class Mixed(Family):
         return self.base.has_ceiling
 
     def derivatives(self, counts: Counts, linear: Linear) -> Derivatives:
+        if not self._only_count_varies(linear):
+            return self._derivatives(counts, linear)
+        # Simulated data repeat each row many times, with few different counts.
+        distinct, at = np.unique(linear[COUNT] + 1j * counts.values, return_inverse=True)
+        value, first, second = self._derivatives(Counts(distinct.imag), {**linear, COUNT: distinct.real})
+        return Derivatives(value[at], {a: first[a][at] for a in first}, {pair: second[pair][at] for pair in second})
+
+    def _derivatives(self, counts: Counts, linear: Linear) -> Derivatives:
         pairs = list(combinations_with_replacement(self.parts, 2))
         sums = np.zeros((1 + len(self.parts) + len(pairs), *linear[COUNT].shape))
         for z, weight in self._nodes(counts.values, linear):
@@ -140,10 +148,13 @@ class Mixed(Family):
             z = centre + scale * np.sinh(t)
             yield z, CROWDED_STEP * scale * np.cosh(t) * _normal(z)
 
+    def _only_count_varies(self, linear: Linear) -> bool:
+        others = (linear[part] for part in (*self.parts, CEILING) if part in linear and part is not COUNT)
+        return linear[COUNT].ndim == 1 and all(values.size == 1 for values in others)
+
     def _tabulated(self, function: Function, values: Floats | float, linear: Linear) -> Floats:
         """Where every row is asked about the same values, rows differ in one number, and a cubic in it will do."""
-        constants = [linear[part] for part in (*self.parts, CEILING) if part in linear and part is not COUNT]
-        if linear[COUNT].ndim != 1 or np.shape(values)[-1:] not in ((), (1,)) or any(c.size > 1 for c in constants):
+        if not self._only_count_varies(linear) or np.shape(values)[-1:] not in ((), (1,)):
             return function(values, linear)
         smooth_over = np.clip(np.abs(linear[SUBJECT]).item(), self._widths(values, linear).min(), 1)
         cells, t = np.divmod(linear[COUNT] / (TABLE_STEP * smooth_over), 1)

@@ -4,7 +4,10 @@ Given the standardised intercept z, a subject's rows have score S and Hessian H.
 Hessian E[H] + Var[S], over the posterior of z (Louis 1982), so the nodes that give the value give both.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,17 +18,21 @@ from engine.fitting.laplace import LaplaceLikelihood
 from engine.fitting.likelihood import Likelihood
 from engine.fitting.newton import Objective, Optima, StopRule, maximise
 from engine.fitting.sample import Sample
-from engine.fitting.subjects import Batch, batches, hermite_rule
+from engine.fitting.subjects import MODE_CELLS, Batch, batches, hermite_rule
 from engine.jobs import Job
 
 # Every subject starts with the first number of nodes. A skewed or two-peaked posterior has them doubled until its
 # integral stops changing.
 FEWEST_NODES, MOST_NODES = 15, 2047
+# With so many rows that have events, a posterior is all but normal, and starts with fewer.
+MANY_ROWS, NODES_IF_NORMAL = 50, 7
 # The error allowed in the log-likelihood, and the least that is asked of one subject among very many.
 TOTAL_ERROR, SUBJECT_ERROR = 3e-6, 3e-9
 # The fewest nodes lead a climb until its Newton decrement is this small.
 ROUGH = 1e-2
 SAME_POINT = 0.1
+# Nodes that serve one point serve any this near it, in root mean square of the linear predictors.
+SAME_NODES = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +45,14 @@ class _Posterior:
     per_row: Derivatives
 
 
+class BySubject(NamedTuple):
+    """The posterior mean and SD of each intercept, on the scale of the count predictor, and each subject's score."""
+
+    means: Floats
+    deviations: Floats
+    scores: Floats
+
+
 class MixedLikelihood(Likelihood):
     cost = 40
 
@@ -46,7 +61,11 @@ class MixedLikelihood(Likelihood):
         self._given, self._subjects = given_subject(family), subjects
         rounding = 1e-15 * totals_by(subjects, sample.weights * (sample.outcome * np.log1p(sample.outcome) + 10))
         self._allowed = max(TOTAL_ERROR / len(rounding), SUBJECT_ERROR) + 10 * rounding
-        self._fewest = np.full(len(rounding), FEWEST_NODES)
+        with_events = totals_by(subjects, sample.weights * (sample.outcome > 0))
+        self._fewest = np.where(with_events < MANY_ROWS, FEWEST_NODES, NODES_IF_NORMAL)
+        # Both are by the bytes of a point at which a climb ended.
+        self._sizes: dict[bytes, Integers] = {}
+        self._by_subject: dict[bytes, BySubject] = {}
 
     @property
     def noise(self) -> float:
@@ -80,58 +99,83 @@ class MixedLikelihood(Likelihood):
             optimum = maximise(self._objective(sizes, job), point[np.newaxis], self.noise, stop)
             if stop(optimum.points, optimum.values, np.zeros(1))[0] and not optimum.converged[0]:
                 return optimum
-            point, before = optimum.points[0], sizes
-            sizes = self.nodes_needed(point, job, before)
+            start, point, before = point, optimum.points[0], sizes
+            if np.linalg.norm(point - start) > SAME_NODES:
+                sizes = self.nodes_needed(point, job, before)
             if (sizes == before).all():
+                self._sizes[point.tobytes()] = sizes
                 return replace(optimum, converged=optimum.converged & (sizes.max() < MOST_NODES))
 
     def nodes_needed(self, point: Floats, job: Job, at_least: Integers | None = None) -> Integers:
         """For each subject, a number of nodes whose integral agrees with that of twice as many."""
+        located = self._locate(point, job)
+
+        def integrals(sizes: Integers) -> Floats:
+            found = np.zeros(len(sizes))
+            for batch, posterior in self._posteriors(point, located, sizes, job):
+                found[batch.subjects] = posterior.logliks
+            return found
+
         sizes = (self._fewest if at_least is None else at_least).copy()
-        logliks, doubtful = self.subject_logliks(point, sizes, job), sizes < MOST_NODES
+        logliks, doubtful = integrals(sizes), sizes < MOST_NODES
         while doubtful.any():
-            finer = self.subject_logliks(point, np.where(doubtful, 2 * sizes + 1, 0), job)
+            finer = integrals(np.where(doubtful, 2 * sizes + 1, 0))
             doubtful &= np.abs(finer - logliks) > self._allowed
             sizes[doubtful], logliks = 2 * sizes[doubtful] + 1, finer
             doubtful &= sizes < MOST_NODES
         return sizes
 
-    def subject_logliks(self, point: Floats, sizes: Integers, job: Job) -> Floats:
-        logliks = np.zeros(len(sizes))
-        for batch in batches(self.sample, self._subjects, sizes):
-            job.check()
-            logliks[batch.subjects] = self._posterior(batch, self.linear(point, batch.rows)).logliks
-        return logliks
-
-    def intercepts(self, point: Floats, job: Job) -> tuple[Floats, Floats]:
-        """The posterior mean and SD of each subject's intercept, on the scale of the count predictor."""
-        sigma = point[self.places[SUBJECT]]
-        means, deviations = np.zeros((2, len(self._fewest)))
-        for batch in batches(self.sample, self._subjects, 4 * self._fewest + 3):
-            job.check()
-            posterior = self._posterior(batch, self.linear(point, batch.rows))
+    def by_subject(self, point: Floats, job: Job) -> BySubject:
+        if (key := point.tobytes()) in self._by_subject:
+            return self._by_subject[key]
+        sizes = self._sizes[key] if key in self._sizes else self.nodes_needed(point, job)
+        sigma = point[self.places[SUBJECT].start]
+        (means, deviations), scores = np.zeros((2, len(sizes))), np.zeros((len(sizes), self.size))
+        for batch, posterior in self._posteriors(point, self._locate(point, job), sizes, job):
             mean = (posterior.shares * posterior.z).sum(axis=0)
             means[batch.subjects] = sigma * mean
             deviations[batch.subjects] = np.sqrt((posterior.shares * (sigma * (posterior.z - mean)) ** 2).sum(axis=0))
-        return means, deviations
+            scores[batch.subjects] = self._derivatives(batch, self.bases(batch.rows), posterior, sigma)[0]
+        return self._by_subject.setdefault(key, BySubject(means, deviations, scores))
 
     def cluster_scores(self, parameters: Floats, clusters: Integers) -> Floats:
-        scores, sigma = np.zeros((clusters.max() + 1, self.size)), parameters[self.places[SUBJECT].start]
-        for batch in batches(self.sample, self._subjects, self.nodes_needed(parameters, Job())):
-            posterior = self._posterior(batch, self.linear(parameters, batch.rows))
-            by_subject = self._derivatives(batch, self.bases(batch.rows), posterior, sigma)[0]
-            np.add.at(scores, clusters[batch.rows[: len(batch.subjects)]], by_subject)
-        return scores.T
+        cluster_of = np.zeros(len(self._fewest), int)
+        cluster_of[self._subjects] = clusters
+        return np.array([totals_by(cluster_of, row) for row in self.by_subject(parameters, Job()).scores.T])
 
     def _objective(self, sizes: Integers, job: Job) -> Objective:
         rules = list(batches(self.sample, self._subjects, sizes))
         return lambda points, _: self._evaluate(points, rules, job)
 
-    def _posterior(self, batch: Batch, linear: Linear, located: tuple[Floats, ...] = ()) -> _Posterior:
+    @cached_property
+    def _mode_batches(self) -> list[Batch]:
+        return list(batches(self.sample, self._subjects, np.full(len(self._fewest), MODE_CELLS)))
+
+    def _locate(self, points: Floats, job: Job) -> Floats:
+        """The centres and scales of the nodes, shape (..., 2, subjects).
+
+        Finding modes takes many small steps, so the points share them, as do more subjects than share a rule.
+        """
+        located = np.empty((*points.shape[:-1], 2, len(self._fewest)))
+        for batch in self._mode_batches:
+            job.check()
+            with np.errstate(all="ignore"):
+                found = batch.locate(self._given, self.linear(points, batch.rows))
+            located[..., batch.subjects] = np.stack(found, axis=-2)
+        return located
+
+    def _posteriors(
+        self, point: Floats, located: Floats, sizes: Integers, job: Job
+    ) -> Iterator[tuple[Batch, _Posterior]]:
+        for batch in batches(self.sample, self._subjects, sizes):
+            job.check()
+            yield batch, self._posterior(batch, self.linear(point, batch.rows), located)
+
+    def _posterior(self, batch: Batch, linear: Linear, located: Floats) -> _Posterior:
         nodes, log_weights = hermite_rule(batch.size)
         # Far nodes may overflow, and then have no share.
         with np.errstate(all="ignore"):
-            centre, scale = located or batch.locate(self._given, linear)
+            centre, scale = located[:, batch.subjects]
             z = centre + scale * nodes
             per_row = batch.derivatives(self._given, linear, z)
             terms = batch.totals(per_row.value) - z * z / 2 + log_weights
@@ -143,11 +187,9 @@ class MixedLikelihood(Likelihood):
     def _evaluate(self, points: Floats, rules: list[Batch], job: Job) -> tuple[Floats, Floats, Floats]:
         values, gradients = np.zeros(len(points)), np.zeros(points.shape)
         hessians = np.zeros((*points.shape, self.size))
+        places = self._locate(points, job)
         for batch in rules:
             bases = self.bases(batch.rows)
-            job.check()
-            # Finding modes takes many small steps, so the points share them.
-            places = zip(*batch.locate(self._given, self.linear(points, batch.rows, bases)), strict=True)
             for index, (point, located) in enumerate(zip(points, places, strict=True)):
                 job.check()
                 posterior = self._posterior(batch, self.linear(point, batch.rows, bases), located)

@@ -15,6 +15,8 @@ from engine.fitting.sample import Sample
 BATCH_CELLS = 24_000
 # Padding may add this share to a batch, or this many cells, which cost less than another batch would.
 PADDING, FREE_CELLS = 0.25, 5_000
+# The search for modes tries a row at no more values than this at once.
+MODE_CELLS = 2
 MOST_MODE_STEPS = 80
 # A mode this far below the other in log density adds nothing to the integral.
 NEGLIGIBLE = 25.0

@@ -31,7 +31,7 @@ def _leave_one_subject_out(fit: Fit, likelihood: MixedLikelihood, job: Job) -> L
     sample, subjects = fit.sample, fit.sample.clusters
     assert subjects is not None
     linear = fit.linear()
-    linear[COUNT] += likelihood.intercepts(fit.parameters, job)[0][subjects]
+    linear[COUNT] += likelihood.by_subject(fit.parameters, job).means[subjects]
     _, slopes, second = given_subject(fit.family).derivatives(Counts(sample.outcome), linear)
     scores, bases, parts = likelihood.cluster_scores(fit.parameters, subjects), likelihood.bases(slice(None)), []
     for part, place in likelihood.places.items():

@@ -108,7 +108,7 @@ def _intercept_plots(analysis: RepeatedAnalysis, best: Fitted, job: Job) -> tupl
         return *plots, _fitted_plot(analysis, best, shifts)
     if not isinstance(fit.likelihood, MixedLikelihood):
         return (_fitted_plot(analysis, best, np.zeros(len(subjects))),)
-    means, deviations = fit.likelihood.intercepts(fit.parameters, job)
+    means, deviations, _ = fit.likelihood.by_subject(fit.parameters, job)
     return (
         _histogram(means),
         _ranked_plot(means, deviations, fit.family.has_ceiling),

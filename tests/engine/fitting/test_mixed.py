@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy.special import logsumexp
+from scipy.special import logsumexp, softmax
 
 from engine.analyses.repeated.models import REPEATED_MODELS
 from engine.analyses.repeated.spec import RepeatedSpec
@@ -62,6 +62,7 @@ def two_peaked():
         (simulated(level=-3, sd=5, alpha=0.3), "mixed_nb"),
         (simulated(level=0, sd=3, zeros=0.3), "mixed_zip"),
         (two_peaked(), "mixed_zip"),
+        (simulated(12, 150, level=0, sd=1.5, alpha=3, zeros=0.3), "mixed_zinb"),
         (simulated(level=13, zeros=0.2), "mixed_zip"),
         (simulated(sd=2, alpha=0.5, zeros=0.3), "mixed_hurdle_nb"),
     ],
@@ -85,6 +86,18 @@ def test_the_fit_is_the_grids_summit_and_has_its_curvature(columns, key):
         up, down = (dense_loglik(fit, fit.parameters + sign * step) for sign in (1, -1))
         assert abs(up - down) < 1e-3
         assert (2 * top - up - down) / 0.1**2 == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize("columns", [two_peaked(), simulated(12, 150, zeros=0.3)])
+def test_predicted_intercepts_are_the_moments_of_a_dense_grid(columns):
+    fit, z = fitted(columns, "mixed_zip"), np.linspace(-8, 8, 2001)[:, np.newaxis]
+    linear = fit.linear()
+    shifts = linear[SUBJECT] * z
+    by_row = given_subject(fit.family).log_probability(fit.sample.outcome, {**linear, COUNT: linear[COUNT] + shifts})
+    shares = softmax(by_row @ np.eye(fit.sample.cluster_count)[fit.sample.clusters] - z**2 / 2, axis=0)
+    means, found = (shares * shifts).sum(axis=0), fit.likelihood.by_subject(fit.parameters, Job())
+    assert found.means == pytest.approx(means, abs=1e-5)
+    assert found.deviations == pytest.approx(np.sqrt((shares * (shifts - means) ** 2).sum(axis=0)), abs=1e-5)
 
 
 def test_a_known_truth_is_recovered_and_the_sandwich_agrees():
