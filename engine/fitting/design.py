@@ -131,7 +131,8 @@ def _orthonormalise(gram: Floats) -> tuple[Floats, Floats, list[Alias]]:
         residual = -explained @ rotation[:kept]
         residual[column] = 1
         unexplained = correlation[column, column] - explained @ explained
-        if unexplained > ALIASED_BELOW:
+        # Rounding error grows with the multiples of the earlier columns that were taken away.
+        if unexplained > max(ALIASED_BELOW, 1e-14 * residual @ residual):
             rotation[kept] = residual / np.sqrt(unexplained)
             kept += 1
         else:
