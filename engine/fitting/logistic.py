@@ -11,11 +11,15 @@ import numpy as np
 from scipy.special import expit, logit
 
 from engine.arrays import Flags, Floats, Integers
+from engine.families.bernoulli import Bernoulli
 from engine.fitting.design import BLOCK_ROWS, blocks
 from engine.fitting.fit import Fit
-from engine.fitting.fitter import FitError
-from engine.fitting.information import FLAT_BELOW, Information
+from engine.fitting.fitter import FitError, Fitter
+from engine.fitting.information import FLAT_BELOW, Information, information_at
+from engine.fitting.likelihood import Likelihood
 from engine.fitting.newton import Optima, maximise
+from engine.fitting.sample import Sample
+from engine.fitting.stratified import Strata
 from engine.jobs import Job
 
 # Weightings times parameters times rows in one NumPy call.
@@ -135,8 +139,19 @@ def _covariance_if_finite(basis: Floats, point: Floats, people: Floats) -> Float
     return (directions / roots**2) @ directions.T if roots[-1] > _LEAST_ROOT * roots[0] else None
 
 
-def allowing_for_outliers(fit: Fit) -> Fit:
-    """A Bernoulli fit, not taken for separated on account of an extreme value alone."""
+def logistic_fit(sample: Sample, job: Job) -> Fit:
+    """By maximum likelihood."""
+    strata = Strata.of(sample)
+    if strata is None or (point := strata.maximise(sample.weights, False, job)) is None:
+        return _allowing_for_outliers(Fitter(sample).fit(Bernoulli(), job))
+    likelihood = Likelihood(Bernoulli(), sample)
+    value, _, hessian = likelihood.evaluate(point[np.newaxis], job)
+    fit = Fit(likelihood.family, likelihood, point, float(value[0]), information_at(likelihood, hessian[0]))
+    return fit if strata.separate(sample.weights) else _allowing_for_outliers(fit)
+
+
+def _allowing_for_outliers(fit: Fit) -> Fit:
+    """Not taken for separated on account of an extreme value alone."""
     if fit.information.is_regular:
         return fit
     covariance = _covariance_if_finite(fit.sample.count_design.basis, fit.parameters, fit.sample.weights)
@@ -147,9 +162,13 @@ def firth_fit(plain: Fit, job: Job) -> Fit:
     """Firth's version of a Bernoulli fit. Its `loglik` and covariance are the ordinary ones, at Firth's estimates."""
     sample, only = plain.sample, np.zeros(1, int)
     tallies = Tallies(sample.count_design.basis, (sample.weights * sample.outcome)[None], sample.weights[None])
-    optima = tallies.maximise(job, plain.parameters if plain.information.is_regular else None, firth=True)
-    if not optima.converged[0]:
-        raise FitError("Firth's method found no stable estimates. Try fewer predictors, or look for extreme values.")
-    value, _, hessian = tallies.likelihood(optima.points, only, job)
+    strata = Strata.of(sample)
+    if strata is None or (point := strata.maximise(sample.weights, True, job)) is None:
+        optima = tallies.maximise(job, plain.parameters if plain.information.is_regular else None, firth=True)
+        if not optima.converged[0]:
+            text = "Firth's method found no stable estimates. Try fewer predictors, or look for extreme values."
+            raise FitError(text)
+        point = optima.points[0]
+    value, _, hessian = tallies.likelihood(point[np.newaxis], only, job)
     information = Information(np.linalg.pinv(-hessian[0], hermitian=True), np.zeros((len(tallies.basis), 0)), True)
-    return replace(plain, parameters=optima.points[0], loglik=float(value[0]), information=information)
+    return replace(plain, parameters=point, loglik=float(value[0]), information=information)

@@ -8,6 +8,7 @@ from scipy.special import expit
 from engine.arrays import Floats, Integers, totals_by
 from engine.fitting.fit import Fit
 from engine.fitting.logistic import Tallies
+from engine.fitting.stratified import Strata
 from engine.jobs import Job
 
 FOLDS = 10
@@ -35,19 +36,8 @@ def deal_folds(weights: Floats, seed: int, subjects: Integers | None = None) -> 
 
 
 def cross_validate(fit: Fit, held_out: Floats, firth: bool, job: Job) -> Validation:
-    """A fold that is separated gets Firth's fit, as the whole sample would."""
     sample = fit.sample
-    basis, kept = sample.count_design.basis, sample.weights - held_out
-    tallies = Tallies(basis, kept * sample.outcome, kept)
-    points: Floats = np.zeros((FOLDS, len(basis)))
-    penalise = np.ones(FOLDS, bool)
-    if not firth:
-        optima = tallies.maximise(job, fit.parameters)
-        points, penalise = optima.points, tallies.separated(optima)
-    if penalise.any():
-        # Started afresh, so that a category that only the held-out people have learns nothing from them.
-        points[penalise] = tallies.only(penalise).maximise(job, firth=True).points
-
+    basis, points = sample.count_design.basis, _fit_folds(fit, sample.weights - held_out, firth, job)
     folds, concordant, pairs = [], 0.0, 0.0
     for point, people in zip(points, held_out, strict=True):
         job.check()
@@ -61,6 +51,24 @@ def cross_validate(fit: Fit, held_out: Floats, firth: bool, job: Job) -> Validat
     risk, outcome, people = map(np.concatenate, zip(*folds, strict=True))
     brier = float(people @ (outcome - risk) ** 2) / sample.n
     return Validation(brier, concordant / pairs if pairs else None, *_calibration(risk, outcome, people))
+
+
+def _fit_folds(fit: Fit, kept: Floats, firth: bool, job: Job) -> Floats:
+    """A fold that is separated gets Firth's fit, as the whole sample would."""
+    points, waiting = np.zeros((len(kept), len(fit.parameters))), np.ones(len(kept), bool)
+    if strata := Strata.of(fit.sample):
+        for fold, people in enumerate(kept):
+            if (point := strata.maximise(people, firth or strata.separate(people), job)) is not None:
+                points[fold], waiting[fold] = point, False
+    tallies = Tallies(fit.sample.count_design.basis, kept * fit.sample.outcome, kept)
+    if waiting.any() and not firth:
+        optima = (plain := tallies.only(waiting)).maximise(job, fit.parameters)
+        points[waiting] = optima.points
+        waiting[np.flatnonzero(waiting)] = plain.separated(optima)
+    if waiting.any():
+        # Started afresh, so that a category that only the held-out people have learns nothing from them.
+        points[waiting] = tallies.only(waiting).maximise(job, firth=True).points
+    return points
 
 
 def _by_score(scores: Floats, outcome: Floats, people: Floats) -> tuple[Floats, Floats, Floats]:

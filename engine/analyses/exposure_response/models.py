@@ -11,11 +11,10 @@ from engine.analyses.exposure_response.risks import Risks, averaged_risks
 from engine.analyses.exposure_response.shapes import shaped, spline_for
 from engine.analyses.exposure_response.spec import FIRTH, SHAPES, USUAL_MODELS, ExposureResponseSpec, Shape
 from engine.arrays import Floats, all_whole
-from engine.families.bernoulli import Bernoulli
 from engine.fitting.fit import Fit
-from engine.fitting.fitter import FitError, Fitter
+from engine.fitting.fitter import FitError
 from engine.fitting.forms import Banded, Spline, SteppedSpline
-from engine.fitting.logistic import allowing_for_outliers, firth_fit
+from engine.fitting.logistic import firth_fit, logistic_fit
 from engine.fitting.variables import Variable
 from engine.inference.coefficients import Coefficient, coefficients
 from engine.inference.comparison import nested_test
@@ -157,7 +156,7 @@ class Modeller:
         return self._inference(fit, job)
 
     def _plain_fit(self, count: Variable | None, job: Job) -> Fit:
-        return allowing_for_outliers(Fitter(self.cohort.sample(count, job)).fit(Bernoulli(), job))
+        return logistic_fit(self.cohort.sample(count, job), job)
 
     def validation(self, model: RiskModel, job: Job) -> Validation:
         kept = self._validations.get(model.key)

@@ -72,14 +72,17 @@ def averaged_risks(inference: Inference, count: Variable, x: Floats, job: Job) -
         return _pooled_risks(inference, count, x, job)
     fit = inference.fit
     sample, design = fit.sample, fit.sample.count_design
-    own = {count.name: float(count.values[0])}
-    shifts = np.array([design.basis_at(slice(0, 1), {count.name: value})[:, 0] for value in x])
-    shifts -= design.basis_at(slice(0, 1), own).T
-    distinct, positions = np.unique(shifts, axis=0, return_inverse=True)
+    count = sample.variables[count.name]
+    to_basis = design.to_coefficients[[term == (count,) for term in design.term_of]]
+    first = count.encode(count.values[:1])
+    codes, positions = np.unique((count.encode(x) - first).T, axis=0, return_inverse=True)
+    distinct = codes @ to_basis
+    shifts = distinct[positions]
     risk, spared, gradients = np.zeros(len(distinct)), np.zeros(len(distinct)), np.zeros(distinct.shape)
     for block in blocks(len(sample)):
         job.check()
-        basis, shares = design.basis_at(block, own), sample.weights[block] / sample.n
+        basis = design.basis[:, block] - to_basis.T @ (count.encode(count.values[block]) - first)
+        shares = sample.weights[block] / sample.n
         odds = np.exp(np.clip((distinct @ fit.parameters)[:, np.newaxis] + fit.parameters @ basis, -300, 300))
         against = 1 / (1 + odds)
         chances = odds * against
