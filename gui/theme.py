@@ -122,15 +122,17 @@ def apply(application: QApplication, appearance: str = "system") -> None:
     """Dress the application in one of the APPEARANCES."""
     system_is_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
     chosen = DARK if appearance == "dark" or (appearance == "system" and system_is_dark) else LIGHT
-    if not application.styleSheet():
+    if is_first := not application.styleSheet():
         application.setStyle("Fusion")
-        application.setFont(_font(application.font()))
     elif chosen is colours():
         return
     _theme.colours = chosen
     application.setPalette(_palette(chosen))
     sheet = Template((resources.FOLDER / "themes" / "style.qss").read_text(encoding="utf-8"))
     application.setStyleSheet(sheet.substitute(asdict(chosen), icons=(resources.FOLDER / "icons").as_posix()))
+    if is_first:
+        # Last, because the first style sheet brings back the system's own fonts for menus, lists and tooltips.
+        application.setFont(_font(application.font()))
     changed.emit()
 
 
