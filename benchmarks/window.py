@@ -59,14 +59,16 @@ def open_trial(window: "MainWindow", rows: int) -> None:
     watch(window, lambda: window.document.reset(project.with_analysis(Analysis(spec))))
 
 
-def watch(window: "MainWindow", act: Callable[[], object]) -> tuple[float, float]:
-    """The seconds from an act until its work is done and painted, and the longest stall on the way."""
+def watch(
+    window: "MainWindow", act: Callable[[], object], is_enough: Callable[[], object] = lambda: False
+) -> tuple[float, float]:
+    """The seconds from an act until all its work, or enough, is done and painted; and the longest stall on the way."""
     loop, timer = QEventLoop(), QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
     ticks = [time.perf_counter()]
 
     def tick() -> None:
         ticks.append(time.perf_counter())
-        if not window.bridge.busy:
+        if is_enough() or not window.bridge.busy:
             loop.quit()
 
     timer.timeout.connect(tick)
@@ -86,6 +88,13 @@ def answer(window: "MainWindow", **changes: object) -> tuple[float, float]:
     return timing
 
 
+def click(window: "MainWindow", **changes: object) -> tuple[float, float]:
+    """The seconds until the finished result is painted, and until the checks that follow it have marked their tab."""
+    page, spec = window.analysis_page, window.document.project.analyses[0].spec.changed(changes)
+    painted, _ = watch(window, lambda: page.wizard.edited.emit("answer", spec), lambda: page.results.result)
+    return painted, painted + watch(window, lambda: None)[0]
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as private:
         os.environ["XDG_DATA_HOME"] = os.environ["XDG_CONFIG_HOME"] = private
@@ -99,8 +108,11 @@ def main() -> None:
         open_trial(window, 500)
         answer(window, outcome="y")
         # Each has a different six of the predictors, so that no cache can answer.
-        clicks = [answer(window, predictors=[x for x in _PREDICTORS if x != left])[0] for left in _PREDICTORS]
-        print(f"Click to redrawn plots, 500 rows: {1000 * statistics.median(clicks):.0f} ms (median of 7)")
+        clicks = [click(window, predictors=[x for x in _PREDICTORS if x != left]) for left in _PREDICTORS]
+        painted, checked = (1000 * statistics.median(times) for times in zip(*clicks, strict=True))
+        print(
+            f"Click to redrawn plots, 500 rows: {painted:.0f} ms; to finished checks: {checked:.0f} ms (medians of 7)"
+        )
         open_trial(window, 1_000_000)
         seconds, stall = answer(window, outcome="y")
         print(f"1,000,000 rows, 8 predictors: {seconds:.1f} s, longest stall {1000 * stall:.0f} ms")

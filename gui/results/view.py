@@ -183,6 +183,7 @@ class ResultsView(QFrame):
         if finished and any(isinstance(node, Deferred) and node.watched for page in pages for node in walk(page)):
             # If they cannot be worked out, the page itself says why.
             self.context.bridge.start(_MARKING, partial(_count_cautions, pages), self.tabs.mark, lambda _: None)
+            self.context.bridge.make_way()
 
     def open_on(self, key: str) -> None:
         """The next result opens on this tab or, if it has none such, on its first."""
