@@ -5,7 +5,8 @@ Lengths are in points, from the top left corner. Text is never read as markup or
 
 import io
 import threading
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
@@ -25,6 +26,7 @@ from PIL import Image
 from engine import VERSION
 from engine.arrays import Floats
 from engine.jobs import Job
+from engine.parallel import in_parallel
 from engine.report.drawing.lettering import FEATURES, Run, Type, runs
 
 if TYPE_CHECKING:
@@ -126,11 +128,6 @@ class Sheet:
                 _Drawing(sheet).draw(renderer)
         return Image.fromarray(np.asarray(renderer.buffer_rgba())).convert("RGB")
 
-    def png(self, dpi: float) -> bytes:
-        stream = io.BytesIO()
-        self.image(dpi).save(stream, "png", dpi=(dpi, dpi), compress_level=3)
-        return stream.getvalue()
-
     def svg(self) -> bytes:
         stream = io.BytesIO()
         with _settings_lock, matplotlib.rc_context({"svg.fonttype": "none"}):
@@ -144,6 +141,17 @@ class Sheet:
         figure = Figure((self.width / 72, self.height / 72), dpi=72)
         figure.add_artist(_Drawing(self, shaped))
         return figure
+
+
+def pngs(sheets: Iterable[Sheet], dpi: float, job: Job) -> Iterator[bytes]:
+    """Each is compressed on another core while the next is drawn."""
+
+    def compressed(image: Image.Image) -> bytes:
+        stream = io.BytesIO()
+        image.save(stream, "png", dpi=(dpi, dpi), compress_type=zlib.Z_RLE)
+        return stream.getvalue()
+
+    return in_parallel(compressed, (sheet.image(dpi) for sheet in sheets), job, workers=1)
 
 
 def pdf(sheets: Sequence[Sheet], title: str, job: Job) -> bytes:

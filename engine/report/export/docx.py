@@ -18,7 +18,7 @@ from engine.atomic import write_bytes
 from engine.jobs import Job
 from engine.report.characters import directed, printable
 from engine.report.export.contents import Figure, Heading, Paragraph, Tabled, blocks_of
-from engine.report.export.images import picture
+from engine.report.export.images import pictures
 from engine.report.export.journal import PADDING, JournalCell, Typesetting, settings_of, text_width
 from engine.report.export.report import MARGIN, PAPERS, Look, Report
 from engine.report.formats import Format
@@ -51,7 +51,9 @@ _KEPT_WHOLE = {False: 42, True: 24}
 
 def write(report: Report, path: Path, job: Job) -> None:
     writer = _Writer(report.look, printable(report.tree.title))
-    for block in blocks_of(report):
+    blocks, paper = blocks_of(report), report.look.paper
+    images = pictures(blocks, text_width(paper), PAPERS[paper][1] - 2 * MARGIN - 130, report.look, job)
+    for block in blocks:
         job.check()
         match block:
             case Heading():
@@ -59,9 +61,9 @@ def write(report: Report, path: Path, job: Job) -> None:
             case Paragraph():
                 writer.paragraph(block)
             case Figure():
-                writer.figure(block)
+                writer.figure(block, next(images))
             case Tabled():
-                for setting in settings_of(block, report.look.paper):
+                for setting in settings_of(block, paper):
                     writer.table(block.label, setting)
     writer.lie(writer.landscape)
     stream = io.BytesIO()
@@ -201,11 +203,9 @@ class _Writer:
         _add_text(caption._p, rest)
         return caption
 
-    def figure(self, block: Figure) -> None:
+    def figure(self, block: Figure, png: bytes) -> None:
         self.lie(False)
-        look = self._look
-        sheet = picture(block, text_width(look.paper), PAPERS[look.paper][1] - 2 * MARGIN - 130, look.greyscale)
-        shape = self._add("Figure").add_run().add_picture(io.BytesIO(sheet.png(look.dpi)), Pt(sheet.width))
+        shape = self._add("Figure").add_run().add_picture(io.BytesIO(png), Pt(text_width(self._look.paper)))
         shape._inline.docPr.set("descr", printable(block.title))
         caption = self._caption(block.label, f". {block.title}" if block.label else block.title)
         caption.paragraph_format.keep_with_next = bool(block.caption)

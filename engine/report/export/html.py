@@ -1,6 +1,8 @@
 """One HTML file that needs nothing else: no script, and its figures within it."""
 
 import base64
+from collections.abc import Iterator
+from dataclasses import replace
 from html import escape
 from pathlib import Path
 
@@ -8,9 +10,9 @@ from engine.atomic import write_bytes
 from engine.jobs import Job
 from engine.report.characters import directed, printable
 from engine.report.export.contents import Block, Figure, Heading, Paragraph, Tabled, blocks_of, captioned
-from engine.report.export.images import picture
+from engine.report.export.images import pictures
 from engine.report.export.journal import JournalRow, JournalTable
-from engine.report.export.report import Look, Report
+from engine.report.export.report import Report
 from engine.report.formats import Format
 
 _FIGURE_WIDTH, _TALLEST_FIGURE, _DPI = 470, 4000, 220
@@ -43,9 +45,10 @@ img { width: 100%; max-width: 46rem }
 
 def write(report: Report, path: Path, job: Job) -> None:
     blocks, body = blocks_of(report), []
+    images = pictures(blocks, _FIGURE_WIDTH, _TALLEST_FIGURE, replace(report.look, dpi=_DPI), job)
     for number, block in enumerate(blocks):
         job.check()
-        body.append(_block(block, number, report.look))
+        body.append(_block(block, number, images))
     links = [
         f'<a href="#part-{number}">{_text(block.text)}</a>'
         for number, block in enumerate(blocks)
@@ -66,7 +69,7 @@ def _text(text: str) -> str:
     return "".join(f"<bdi>{escape(part)}</bdi>" if backwards else escape(part) for part, backwards in parts)
 
 
-def _block(block: Block, number: int, look: Look) -> str:
+def _block(block: Block, number: int, images: Iterator[bytes]) -> str:
     match block:
         case Heading():
             tag = f"h{min(block.depth, 3) + 1}"
@@ -76,7 +79,7 @@ def _block(block: Block, number: int, look: Look) -> str:
         case Tabled():
             return _table(JournalTable.of(block))
         case Figure():
-            image = base64.b64encode(picture(block, _FIGURE_WIDTH, _TALLEST_FIGURE, look.greyscale).png(_DPI)).decode()
+            image = base64.b64encode(next(images)).decode()
             return (
                 f'<figure><img alt="{escape(printable(block.title))}" src="data:image/png;base64,{image}">'
                 f"<figcaption><b>{_text(captioned(block.label, block.title))}</b>"

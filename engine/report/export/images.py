@@ -1,15 +1,16 @@
 """One figure as an image, at the size that the analyst chose."""
 
 import io
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from engine.atomic import write_bytes
 from engine.jobs import Job
 from engine.messages import UserError
 from engine.report.drawing.figures import Panels
-from engine.report.drawing.sheet import POINTS_PER_MM, Sheet
-from engine.report.export.contents import Figure, blocks_of
-from engine.report.export.report import Report
+from engine.report.drawing.sheet import POINTS_PER_MM, Sheet, pngs
+from engine.report.export.contents import Block, Figure, blocks_of
+from engine.report.export.report import Look, Report
 
 MOST_PIXELS = 120_000_000
 
@@ -46,7 +47,8 @@ def write_svg(report: Report, path: Path, job: Job) -> None:
     write_bytes(path, figure_sheet(report).svg(), job)
 
 
-def picture(figure: Figure, width: float, tallest: float, greyscale: bool) -> Sheet:
-    """A figure within a document, which gives it its caption."""
-    panels = Panels(figure.plots, figure.across)
-    return panels.sheet(width, min(panels.height_for(width), tallest), greyscale)
+def pictures(blocks: Iterable[Block], width: float, tallest: float, look: Look, job: Job) -> Iterator[bytes]:
+    """The figures of a document, which gives them their captions, in order and as PNG."""
+    figures = (Panels(block.plots, block.across) for block in blocks if isinstance(block, Figure))
+    sheets = (panels.sheet(width, min(panels.height_for(width), tallest), look.greyscale) for panels in figures)
+    return pngs(sheets, look.dpi, job)
