@@ -269,8 +269,5 @@ def _few_clusters(sample: Sample) -> list[Notice]:
     limitation = (
         f"There were only {sample.cluster_count} {units('clusters')}, so the standard errors are themselves imprecise."
     )
-    return (
-        [Notice("few_clusters", text, "caution", limitation=limitation)]
-        if 0 < sample.cluster_count < FEW_CLUSTERS
-        else []
-    )
+    are_few = 0 < sample.cluster_count < FEW_CLUSTERS
+    return [Notice("few_clusters", text, "caution", limitation=limitation)] if are_few else []

@@ -10,7 +10,7 @@ from engine.families.binomial import Binomial
 from engine.families.conway_maxwell import ConwayMaxwellPoisson
 from engine.families.generalised_poisson import GeneralisedPoisson
 from engine.families.linear_negative_binomial import LinearNegativeBinomial
-from engine.families.links import Link
+from engine.families.links import LINKS, Link
 from engine.families.marginalised import Marginalised
 from engine.families.negative_binomial import NegativeBinomial
 from engine.families.poisson import Poisson
@@ -132,6 +132,13 @@ class Model:
     @property
     def has_likelihood(self) -> bool:
         return self.errors == "likelihood"
+
+    @property
+    def is_basic(self) -> bool:
+        """Whether it is one of Xia's four: Poisson, with or without extra spread and always-zeros."""
+        family = self.family(LINKS["logit"])
+        base = family.base if type(family) is Inflated else family
+        return self.has_likelihood and type(base) in (Poisson, NegativeBinomial)
 
     def dispersion(self, family: Family, log_alpha: Estimate) -> Dispersion:
         """Alpha, from the logarithm of its distance above the least that the fitted family allows."""
@@ -363,3 +370,8 @@ MODELS = {
 
 def models_for(call: Call, menu: Mapping[str, Model] = MODELS) -> list[str]:
     return [key for key, model in menu.items() if model.called_by == call]
+
+
+def key_of(family: Family) -> str:
+    """Of the first model that has it."""
+    return next(key for key, model in MODELS.items() if family in map(model.family, LINKS.values()))

@@ -45,9 +45,7 @@ def points_of(variable: Variable, weights: Floats) -> PredictionGrid:
     if low == high:
         low, high = variable.values.min(), variable.values.max()
     whole = all_whole(variable.values)
-    rough = max((high - low) / MOST_STEPS, float(whole))
-    power = 10.0 ** math.floor(math.log10(rough))
-    step = next(size * power for size in (1, 2, 5, 10) if size * power >= rough)
+    step = round_step(max((high - low) / MOST_STEPS, float(whole)))
     listed = [float(f"{count * step:.14g}") for count in range(math.ceil(low / step), math.floor(high / step) + 1)]
     if isinstance(variable, Logged):
         curve = np.expm1(np.linspace(np.log1p(low), np.log1p(high), CURVE_POINTS))
@@ -55,3 +53,8 @@ def points_of(variable: Variable, weights: Floats) -> PredictionGrid:
         curve = np.linspace(low, high, CURVE_POINTS)
     values = np.union1d(curve.round() if whole else curve, listed)
     return PredictionGrid(tuple(values.tolist()), {value: f"{value:.14g}" for value in listed}, True)
+
+
+def round_step(least: float) -> float:
+    power = 10.0 ** math.floor(math.log10(least))
+    return power * next(multiple for multiple in (1, 2, 5, 10) if multiple * power >= least)

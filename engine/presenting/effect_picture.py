@@ -9,6 +9,7 @@ import numpy as np
 from engine.arrays import Flags, Floats, Integers
 from engine.modelling.findings import Finding
 from engine.modelling.headline import Headline
+from engine.modelling.points import round_step
 from engine.modelling.regression import Regression
 from engine.presenting.forest_plot import Branch, forest_plot
 from engine.presenting.group_answer import GroupAnswer, rate_scale
@@ -111,7 +112,7 @@ def data_shapes(
     top = float(np.clip(usual, _LEAST_REACH * highest, _MOST_REACH * highest)) or 1.0
     is_whole = sample.whole and not unit and top >= 1
     # Bars much finer than one event in the usual time at risk would be full and empty by turns.
-    step = _round_step(max(top / _MOST_BINS, min(0.7 * scale, top / 6) * sample.whole))
+    step = round_step(max(top / _MOST_BINS, min(0.7 * scale, top / 6) * sample.whole))
     step = max(step, 1) if is_whole else step
     last = math.ceil(top / step - 1e-9)
     singles = is_whole and step == 1
@@ -134,8 +135,3 @@ def data_shapes(
     edge = min(start + step * (last + 1), most - start)
     axis = Axis("", Format.RATIO, ticks, limits=(start, edge))
     return Bars(Series("The data"), x[group], np.minimum(bottom + 0.92 * step, edge), bottom, widths), axis, not is_full
-
-
-def _round_step(least: float) -> float:
-    power = 10.0 ** math.floor(math.log10(least))
-    return power * next(multiple for multiple in (1, 2, 5, 10) if multiple * power >= least)

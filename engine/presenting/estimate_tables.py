@@ -78,17 +78,8 @@ def _tables(
         raw += [Row((f"Zero part: {family.zero_meaning}",), "heading", term="zero_part"), *map(_raw_row, zero)]
         if isinstance(family.link, Logit):
             note = f"Above 1 means higher odds of {family.zero_meaning}. The intercept is the odds themselves."
-            nodes.append(
-                _ratios(
-                    f"{key}_zero",
-                    f"{label}: odds of {family.zero_meaning}",
-                    "Odds ratio",
-                    "odds_ratio",
-                    zero,
-                    note,
-                    errors,
-                )
-            )
+            title = f"{label}: odds of {family.zero_meaning}"
+            nodes.append(_ratios(f"{key}_zero", title, "Odds ratio", "odds_ratio", zero, note, errors))
         else:
             title = f"{label}: chance of {family.zero_meaning} (probit coefficients)"
             nodes.append(Table(f"{key}_zero", title, _raw_headers(), tuple(map(_raw_row, zero)), (errors,)))

@@ -9,6 +9,7 @@ from engine.families.base import DISPERSION, Boundary
 from engine.families.two_part import Inflated
 from engine.inference.comparison import CLOSE, Evidence, lagrange_multiplier, likelihood_ratio, vuong
 from engine.modelling.fitted import Fitted
+from engine.modelling.menu import Model, key_of
 
 # The two-sided 5% point of the normal distribution, which Xia's procedure uses at both of its steps.
 XIA_CRITICAL = 1.96
@@ -31,6 +32,7 @@ class XiaChoice:
     key: str
     vuong: float | None
     inflated: bool
+    examined: Model
     alpha_z: float | None
     dispersed: bool
 
@@ -73,18 +75,21 @@ def compare(fitted: Mapping[str, Fitted]) -> list[Comparison]:
 
 
 def xia_choice(fitted: Mapping[str, Fitted], comparisons: list[Comparison]) -> XiaChoice | None:
+    """It starts from the fullest basic model, ZINB, against that model without its always-zeros."""
+    of_zeros = [(c, fitted[c.models[0]]) for c in comparisons if c.boundary is Boundary.NO_EXCESS_ZEROS]
     between = {
-        comparison.test: comparison.evidence.statistic
-        for comparison in comparisons
-        if comparison.models == ("zinb", "nb")
+        c.test: c for c, larger in of_zeros if larger.model.is_basic and DISPERSION in larger.fit.requested.parts
     }
-    if not between or DISPERSION in fitted["nb"].fit.sample.designs:
+    if not between:
         return None
-    statistic = between.get("vuong")
+    larger, smaller = (fitted[key] for key in between["lr"].models)
+    if DISPERSION in smaller.fit.sample.designs:
+        return None
+    statistic = between["vuong"].evidence.statistic if "vuong" in between else None
     inflated = statistic is not None and statistic > XIA_CRITICAL
-    examined = fitted["zinb" if inflated else "nb"]
+    examined = larger if inflated else smaller
     # By the delta method alpha / SE(alpha) is 1 / SE(log alpha).
     alpha_z = 1 / examined.log_alpha.se if examined.log_alpha else None
     dispersed = alpha_z is not None and alpha_z > XIA_CRITICAL
-    key = examined.key if dispersed else "zip" if inflated else "poisson"
-    return XiaChoice(key, statistic, inflated, alpha_z, dispersed)
+    key = examined.key if dispersed else key_of(examined.fit.requested.limits[Boundary.NO_OVERDISPERSION])
+    return XiaChoice(key, statistic, inflated, examined.model, alpha_z, dispersed)

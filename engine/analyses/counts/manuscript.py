@@ -19,16 +19,7 @@ from engine.presenting.interactions.tables import interaction_exhibits
 from engine.presenting.manuscript import regression as shared
 from engine.presenting.manuscript.article import article
 from engine.presenting.manuscript.modelled import Modelled
-from engine.presenting.manuscript.prose import (
-    Sentences,
-    assembled,
-    findings,
-    inference,
-    plan,
-    remarks,
-    software,
-)
-from engine.presenting.ties import errors_by_design
+from engine.presenting.manuscript.prose import Sentences, assembled, closing_in_full, findings, remarks
 from engine.presenting.wording import interval_phrase, ratio_phrase
 from engine.report.formats import Format, every, format_value, sentence_case
 from engine.report.manuscript import Manuscript
@@ -47,7 +38,7 @@ def write(analysis: CountsAnalysis, job: Job) -> Manuscript:
     if survey := analysis.survey:
         in_full = manuscript_of(analysis, answer, survey.methods_in_full(), survey.model_methods(cite), (), cite, job)
         return article_of(analysis, answer, in_full, job, survey.methods())
-    errors = shared.model_errors(models, subject_title(analysis), cite)
+    errors = shared.model_errors(models, modelled_of(analysis).subject, cite)
     in_full = manuscript_of(analysis, answer, (), errors, (), cite, job)
     return article_of(analysis, answer, in_full, job)
 
@@ -77,17 +68,10 @@ def article_of(
 def modelled_of(analysis: CountsAnalysis) -> Modelled:
     named = analysis.fitted.get(analysis.spec.protocol_model or "")
     # A permutation test stands beside the answer for this very reason.
-    cautions = (notice for notice in analysis.notices if notice.code != "sparse_sample" or not analysis.extras.aside)
-    return Modelled(
-        analysis.dataset,
-        analysis.spec,
-        analysis.regression,
-        analysis.headline,
-        analysis.usual,
-        analysis.findings,
-        analysis.extras,
-        (*cautions, *(analysis.notices_of(named) if named else ())),
-    )
+    cautions = [notice for notice in analysis.notices if notice.code != "sparse_sample" or not analysis.extras.aside]
+    answered = analysis.regression, analysis.headline, analysis.usual, analysis.findings
+    cautions += analysis.notices_of(named) if named else ()
+    return Modelled(analysis.dataset, analysis.spec, *answered, analysis.extras, cautions)
 
 
 def manuscript_of(
@@ -100,43 +84,26 @@ def manuscript_of(
     job: Job,
 ) -> Manuscript:
     """The Methods and Results in full, for the supplement."""
-    dataset, spec, regression = analysis.dataset, analysis.spec, analysis.regression
-    group, checker = regression.group, chosen_checker(analysis)
+    spec, regression, checker = analysis.spec, analysis.regression, chosen_checker(analysis)
+    modelled, models = modelled_of(analysis), [fitted.model for fitted in analysis.models.values()]
     unfolded, sets = list(interactions(analysis, job).values()), predictor_sets(analysis, job)
+    of_design, of_answer = shared.opening(
+        modelled, analysis.protocol.method.phrase if analysis.protocol else "", cite, design
+    )
+    named = f"The models fitted were {every([model.phrase for model in models])}."
     methods = [
-        [
-            *shared.design(dataset, spec, regression, cite),
-            *design,
-            shared.complete_cases(bool(regression.selection.n_dropped), bool(regression.imputed)),
-        ],
-        [
-            *plan(spec, analysis.protocol.method.phrase if analysis.protocol else ""),
-            *shared.headline_method(
-                analysis.headline.method,
-                group is not None,
-                subject_title(analysis),
-                cite,
-                errors_by_design(analysis.usual),
-            ),
-            *shared.no_events_method(analysis.headline),
-            *shared.extras_methods([analysis.extras], cite),
-            *interaction_methods(unfolded, cite),
-            *(sets.methods if sets else ()),
-        ],
-        [
-            f"The models fitted were {every([fitted.model.phrase for fitted in analysis.models.values()])}.",
-            *shared.definitions([fitted.model for fitted in analysis.models.values()], spec, regression.sample, cite),
-            *errors,
-        ],
+        of_design,
+        [*of_answer, *interaction_methods(unfolded, cite), *(sets.methods if sets else ())],
+        [named, *shared.definitions(models, spec, regression.sample, cite), *errors],
         [
             *choice_method(len(ranked(analysis.fitted)), regression.sample.whole, spec.always_zeros, cite),
             *_tests_method(analysis, cite),
         ],
         _checks_method(checker, cite, job) if checker else (),
-        [inference(), software(spec)],
+        closing_in_full(spec),
     ]
     results = [
-        [*shared.numbers_analysed(dataset, spec, regression), shared.distribution(regression)],
+        [*shared.numbers_analysed(modelled), shared.distribution(regression)],
         [*findings(answer), *shared.extras_results(analysis.extras)],
         *map(interaction_results, unfolded),
         sets.results if sets else (),
@@ -144,10 +111,6 @@ def manuscript_of(
         _checks(checker, job) if checker else (),
     ]
     return assembled(methods, results, cite)
-
-
-def subject_title(analysis: CountsAnalysis) -> str:
-    return analysis.dataset[analysis.spec.subject].title if analysis.spec.subject else ""
 
 
 def choice_method(rivals: int, whole: bool, always_zeros: str, cite: Citations) -> Sentences:
@@ -213,16 +176,9 @@ def _choice(analysis: CountsAnalysis) -> Sentences:
         alpha = interval_phrase(spread.value, spread.low, spread.high, Format.RATIO)
         yield f"{'Its' if len(order) > 1 else 'The'} dispersion, alpha, was {alpha}."
     effects = best.comparison.effects if best and best.comparison else ()
-    usual = analysis.headline.comparison
-    if (
-        best
-        and len(effects) == 1
-        and effects[0].log_ratio
-        and usual
-        and usual.effects[0].log_ratio
-        and best.key != analysis.headline.method.key
-    ):
-        yield f"As a check, the {best.model.phrase} model gave {ratio_phrase(effects[0].log_ratio)}."
+    own = effects[0].log_ratio if len(effects) == 1 and analysis.headline.effects[0].log_ratio else None
+    if best and own and best.key != analysis.headline.method.key:
+        yield f"As a check, the {best.model.phrase} model gave {ratio_phrase(own)}."
     if edge := [fitted.model.phrase for fitted in order if fitted.status == "boundary"]:
         yield f"The fit lay on a boundary for {every(edge)}."
     if failed := [fitted.model.phrase for fitted in analysis.models.values() if isinstance(fitted, Failed)]:

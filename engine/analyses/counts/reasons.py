@@ -121,7 +121,6 @@ def xia_procedure(choice: XiaChoice) -> Section:
             return at_boundary
         return f"{format_value(statistic, Format.STATISTIC)}, {'above' if passed else 'not above'} {XIA_CRITICAL}"
 
-    examined = MODELS["zinb" if choice.inflated else "nb"].short
     lines = (
         Text(
             "Vuong's statistic for ZINB against NB is "
@@ -130,7 +129,7 @@ def xia_procedure(choice: XiaChoice) -> Section:
             "bullet",
         ),
         Text(
-            f"In {examined}, alpha over its standard error is "
+            f"In {choice.examined.short}, alpha over its standard error is "
             f"{step(choice.alpha_z, choice.dispersed, 'undefined, because alpha is 0')}: "
             f"{'there is' if choice.dispersed else 'no evidence of'} extra spread.",
             "bullet",

@@ -9,14 +9,7 @@ from engine.inference.comparison import CLOSE
 from engine.inference.validation import FOLDS
 from engine.jobs import Job
 from engine.presenting.manuscript import regression as shared
-from engine.presenting.manuscript.prose import (
-    Sentences,
-    assembled,
-    findings,
-    inference,
-    plan,
-    software,
-)
+from engine.presenting.manuscript.prose import Sentences, assembled, closing_in_full, findings, plan
 from engine.report.formats import Format, counted, every, format_value, p_phrase
 from engine.report.manuscript import Manuscript
 from engine.report.references import Citations, Reference
@@ -43,7 +36,7 @@ def write(analysis: RiskAnalysis, job: Job) -> Manuscript:
             *plan(spec),
         ],
         _shapes(analysis, cite),
-        [inference(), software(spec)],
+        closing_in_full(spec),
     ]
     left_out = f", and {cohort.selection.n_dropped:,} left out" if cohort.selection.n_dropped else ""
     tied = f" of {counted(cohort.subject_count, 'subject')}" if cohort.subject else ""

@@ -8,8 +8,8 @@ from engine.analyses.own_data.spec import OwnDataSpec
 from engine.analyses.own_data.study import OwnStudy
 from engine.arrays import Floats, Integers, totals_by
 from engine.families.base import Family, Linear
+from engine.families.negative_binomial import NegativeBinomial
 from engine.jobs import Job
-from engine.modelling.fitted import family_of
 from engine.modelling.limits import LARGEST_COUNT
 
 _TRIED_CORRELATIONS = (0, 0.15, 0.3, 0.5, 0.7, 0.85, 0.97)
@@ -51,9 +51,7 @@ class ModelDrawer:
     def __init__(self, study: OwnStudy, spec: OwnDataSpec, job: Job) -> None:
         self._study, regression, sample = study, study.regression, study.sample
         with regression.refusing():
-            fit = (
-                lowest_aic(regression, spec, job) if sample.whole else regression.fitter.fit(family_of("nb", spec), job)
-            )
+            fit = lowest_aic(regression, spec, job) if sample.whole else regression.fitter.fit(NegativeBinomial(), job)
         # The reference group, unless it had no events to learn from.
         self.level = int(np.argmax(totals_by(study.group.values, sample.outcome) > 0))
         bases = fit.likelihood.bases(slice(None), {study.group.name: self.level})

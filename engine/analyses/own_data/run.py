@@ -16,8 +16,7 @@ from engine.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.fitting.design import blocks
 from engine.jobs import Job
-from engine.modelling.fitted import family_of
-from engine.modelling.menu import MODELS
+from engine.modelling.menu import key_of
 from engine.parallel import in_parallel
 from engine.presenting.values import Values, row_values
 from engine.report.tree import Result
@@ -32,7 +31,7 @@ def run(dataset: Dataset, spec: OwnDataSpec, job: Job, workers: int | None = Non
     makers = {
         truth: ModelDrawer(study, spec, job) if truth == "fitted" else Shuffler(study) for truth in spec.chosen_truths
     }
-    described = {truth: _described(maker, study, spec) for truth, maker in makers.items()}
+    described = {truth: _described(maker, study) for truth, maker in makers.items()}
     rates = {(truth, method): Rate() for truth in makers for method in methods}
 
     def work(piece: tuple[Truth, slice]) -> tuple[Truth, Floats]:
@@ -78,8 +77,12 @@ def p_values(study: OwnStudy, made: Sequence[Made], methods: Sequence[str], spec
     return p
 
 
-def _described(maker: ModelDrawer | Shuffler, study: OwnStudy, spec: OwnDataSpec) -> Values:
+def _described(maker: ModelDrawer | Shuffler, study: OwnStudy) -> Values:
     if isinstance(maker, Shuffler):
         return {"shuffled": maker.unit}
-    model = next(key for key in MODELS if family_of(key, spec) == maker.fit.requested)
-    return {"model": model, "as_in": study.group.levels[maker.level], "correlation": maker.correlation}
+
+    return {
+        "model": key_of(maker.fit.requested),
+        "as_in": study.group.levels[maker.level],
+        "correlation": maker.correlation,
+    }

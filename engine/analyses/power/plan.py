@@ -14,11 +14,13 @@ from engine.analyses.simulation.tables import Scenario
 from engine.analyses.simulation.truth import LARGEST_MEAN, TrueDistribution
 from engine.data.dataset import Dataset
 from engine.families.base import COUNT, DISPERSION, ZERO
+from engine.families.negative_binomial import NegativeBinomial
 from engine.fitting.fitter import FitError
 from engine.jobs import Job
 from engine.messages import UserError
 from engine.modelling.cache import cached_regression
 from engine.modelling.fitted import family_of
+from engine.modelling.menu import MODELS
 from engine.modelling.regression import prepare_regression
 from engine.modelling.spec import RegressionSpec
 
@@ -153,9 +155,10 @@ def _fit_pilot(dataset: Dataset, spec: PowerSpec, job: Job) -> Pilot:
         controls = dataset.take(np.sort(regression.sample.rows[group.values == 0]))
         regression = prepare_regression(controls, spec.outcome, roles.changed({"group": None, "reference": {}}), job)
         rows += f" in {group.levels[0]}"
-    keys = ("poisson", "nb", "zip", "zinb") if regression.sample.whole else ("nb",)
+    basic = [family_of(key, roles) for key, model in MODELS.items() if model.is_basic]
+    families = basic if regression.sample.whole else [NegativeBinomial()]
     try:
-        best = min((regression.fitter.fit(family_of(key, roles), job) for key in keys), key=lambda fit: fit.aic)
+        best = min((regression.fitter.fit(family, job) for family in families), key=lambda fit: fit.aic)
     except FitError as error:
         raise UserError("not_fitted", f"The pilot could not be modelled. {error}") from error
     linear = {part: float(values[0]) for part, values in best.linear(slice(0, 1)).items()}

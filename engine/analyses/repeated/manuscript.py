@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from engine.analyses.counts.answer import statements_of
-from engine.analyses.counts.manuscript import article_of, manuscript_of, subject_title
+from engine.analyses.counts.manuscript import article_of, manuscript_of, modelled_of
 from engine.analyses.repeated.analysis import HEADLINE, RepeatedAnalysis
 from engine.analyses.repeated.answer import repeated_statements
 from engine.analyses.repeated.layout import baseline_name
@@ -27,7 +27,7 @@ _CORRELATIONS = {"independent": "an independent", "exchangeable": "an exchangeab
 
 def write(analysis: RepeatedAnalysis, job: Job) -> Manuscript:
     cite, models = Citations(), [fitted.model for fitted in analysis.models.values()]
-    fields = {"subject": subject_title(analysis), "working": _CORRELATIONS[analysis.spec.correlation]}
+    fields = {"subject": modelled_of(analysis).subject, "working": _CORRELATIONS[analysis.spec.correlation]}
     if (random := analysis.regression.sample.random) and random.size > 1:
         models = [replace(model, estimation=LAPLACE) if model.has_likelihood else model for model in models]
         fields["random"] = random_terms(random)

@@ -11,7 +11,6 @@ from engine.report.references import Reference
 GEE, CORRECTED_GEE = "gee_poisson", "gee_corrected"
 # Below this many subjects the plain sandwich is noticeably too small.
 FEW_FOR_GEE = 40
-_USUAL = ("poisson", "nb", "zip", "zinb")
 _QUADRATURE = Description(
     'Mixed models had a normal random intercept in the count part for each "{subject}", and were fitted by maximum '
     "likelihood with adaptive Gauss–Hermite quadrature ({source}). Their coefficients are subject-specific, with "
@@ -42,7 +41,7 @@ def _mixed(key: str, r_family: str, guidance: str) -> Model:
         family=family,
         r_call=glmm_tmb(r_family, plain.zero_part is not None, OUT_OF if plain.called_by == "ceiling" else "y"),
         estimation=_QUADRATURE,
-        default=key in _USUAL,
+        default=plain.is_basic,
         twin=plain.twin and f"mixed_{plain.twin}",
     )
 

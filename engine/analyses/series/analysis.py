@@ -17,7 +17,7 @@ from engine.inference.estimates import Estimate, JointTest
 from engine.inference.serial import AveragedReml, WorkingSeries, averaged_reml
 from engine.jobs import Job
 from engine.messages import ChangeSpec, UserError
-from engine.modelling.findings import steps_of
+from engine.modelling.findings import Finding, steps_of
 from engine.modelling.regression import Regression, prepare_regression
 from engine.modelling.rows import Selection
 from engine.modelling.spec import RegressionSpec
@@ -42,13 +42,6 @@ class Averted:
         return value, least, most
 
 
-@dataclass(frozen=True)
-class PredictorEffect:
-    term: Term
-    log_ratios: dict[str, Estimate]
-    test: JointTest
-
-
 @dataclass(frozen=True, eq=False)
 class Observed:
     """One series in order of time, with its Poisson fit. `order` picks those rows from the regression's sample."""
@@ -58,6 +51,10 @@ class Observed:
     counts: Floats
     exposures: Floats
     means: Floats
+
+    @cached_property
+    def rows(self) -> Integers:
+        return self.regression.sample.rows[self.order]
 
     @property
     def working(self) -> Floats:
@@ -85,9 +82,9 @@ class SeriesAnalysis:
     def regression(self) -> Regression:
         return self.series.regression
 
-    @cached_property
+    @property
     def rows(self) -> Integers:
-        return self.regression.sample.rows[self.series.order]
+        return self.series.rows
 
     @cached_property
     def positions(self) -> Integers:
@@ -164,7 +161,7 @@ class SeriesAnalysis:
         return self.fit.test(self.design.to_coefficients[own]) if own else None
 
     @cached_property
-    def predictors(self) -> list[PredictorEffect]:
+    def predictors(self) -> list[Finding]:
         """Those that the analyst added, unless they were left out."""
         design, of_time, found = self.design, {column.name for column in self.terms.columns}, []
         for term in design.terms:
@@ -175,8 +172,10 @@ class SeriesAnalysis:
                 name = term[0].name
                 steps = steps_of(self.regression.variables[name], self.regression.sample)
                 gradients = {title: self.gradient({name: to}, {name: start}) for title, (to, start) in steps.items()}
-            log_ratios = {title: self.fit.estimate(gradient) for title, gradient in gradients.items()}
-            found.append(PredictorEffect(term, log_ratios, self.fit.test(design.to_coefficients[own])))
+            log_ratios: dict[str, Estimate | None] = {
+                title: self.fit.estimate(gradient) for title, gradient in gradients.items()
+            }
+            found.append(Finding(term, log_ratios, self.fit.test(design.to_coefficients[own]).p, {}))
         return found
 
     @cached_property
@@ -230,7 +229,7 @@ def analyse(dataset: Dataset, spec: SeriesSpec, job: Job) -> SeriesAnalysis:
     if np.allclose(response, (design.basis @ (weights * response) / weights.sum()) @ design.basis, 0, 1e-7):
         text = "The model gives every count exactly, so there is no chance variation to judge by. Check the outcome."
         raise UserError("exact_fit", text)
-    places = periods.timeline.places[periods.timeline.of_row[sample.rows[series.order]]]
+    places = periods.timeline.places[periods.timeline.of_row[series.rows]]
     fit = averaged_reml(WorkingSeries(design.basis * np.sqrt(weights), response * np.sqrt(weights), places), job)
     return SeriesAnalysis(dataset, spec, periods, terms, series, control, design, fit)
 
@@ -252,16 +251,13 @@ def _observed(periods: Periods, terms: TimeTerms, spec: SeriesSpec, job: Job) ->
         order = np.argsort(periods.timeline.of_row[sample.rows])
         return Observed(regression, order, sample.outcome[order], np.exp(sample.offset[order]), means[order])
 
-    def rows_of(observed: Observed) -> Integers:
-        return observed.regression.sample.rows[observed.order]
-
     wanted = periods.own & ~periods.in_transition
     both = [fitted(counts, wanted) for counts in (periods.series, periods.control) if counts]
-    live = [rows_of(observed)[observed.means > _VANISHED] for observed in both]
+    live = [observed.rows[observed.means > _VANISHED] for observed in both]
     shared = np.isin(np.arange(len(dataset)), np.intersect1d(live[0], live[-1]))
     for counts in filter(None, (periods.series, periods.control)):
         _check_sides(periods, counts, shared)
-    series, *control = (observed.among(shared[rows_of(observed)]) for observed in both)
+    series, *control = (observed.among(shared[observed.rows]) for observed in both)
     return series, next(iter(control), None)
 
 

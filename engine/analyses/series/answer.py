@@ -7,6 +7,7 @@ from engine.analyses.series.season import Pattern, yearly_pattern
 from engine.fitting.variables import term_title
 from engine.inference.estimates import Estimate
 from engine.messages import Statement
+from engine.modelling.findings import log_ratios_of
 from engine.presenting.answer_card import ratio_on_card
 from engine.presenting.wording import (
     P_HEADER,
@@ -159,7 +160,7 @@ def effects_table(analysis: SeriesAnalysis) -> Table | None:
         **_of_change(analysis),
         f"Trend{' before the change' * has_slope}, a {unit}": analysis.trend,
         f"Trend after the change, a {unit}": None if analysis.terms.curve else analysis.trend_after,
-        **{title: ratio for found in analysis.predictors for title, ratio in found.log_ratios.items()},
+        **log_ratios_of(analysis.predictors),
     }
     rows = tuple(
         Row((title, ratio_figures(ratio), ratio.p), "strong" if ratio is analysis.headline else "body")
@@ -169,14 +170,5 @@ def effects_table(analysis: SeriesAnalysis) -> Table | None:
     notes = [f"From {METHOD}; {extent(analysis)}."]
     if analysis.control:
         notes.append(f"Each ratio is that in {analysis.periods.names[0]} over that in {analysis.periods.names[1]}.")
-    return (
-        Table(
-            "series",
-            f"Estimates for {subject_of(analysis)}",
-            (Header(""), estimate_header("Ratio", "ratio"), P_HEADER),
-            rows,
-            tuple(notes),
-        )
-        if rows
-        else None
-    )
+    headers = (Header(""), estimate_header("Ratio", "ratio"), P_HEADER)
+    return Table("series", f"Estimates for {subject_of(analysis)}", headers, rows, tuple(notes)) if rows else None

@@ -21,7 +21,7 @@ from engine.report.references import Citations, Reference
 def write(analysis: SeriesAnalysis, verdicts: Sequence[Verdict], cautions: Sequence[Notice], job: Job) -> Manuscript:
     cite, more, spec = Citations(), Citations(), analysis.spec
     methods = [_design(analysis, cite), (*_model(analysis, cite), *prose.closing(spec))]
-    in_full = [_errors(analysis, more), (*prose.plan(spec), prose.inference(), prose.software(spec))]
+    in_full = [_errors(analysis, more), (*prose.plan(spec), *prose.closing_in_full(spec))]
     further = [[*_dependence(analysis), *prose.findings(verdict.statement for verdict in verdicts)]]
     control = [plots.control_plot(analysis, analysis.control)] if analysis.control else []
     return replace(
@@ -119,7 +119,7 @@ def _background(analysis: SeriesAnalysis) -> Sentences:
     if analysis.periods.start is not None and not analysis.control and (season := yearly_pattern(analysis)):
         yield answer.season_sentence(analysis, season)
     for found in analysis.predictors:
-        yield from (f"{title}: {ratio_phrase(log_ratio)}." for title, log_ratio in found.log_ratios.items())
+        yield from (f"{title}: {ratio_phrase(log_ratio)}." for title, log_ratio in found.finite.items())
 
 
 def _dependence(analysis: SeriesAnalysis) -> Sentences:

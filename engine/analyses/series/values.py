@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from engine.analyses.series.analysis import PredictorEffect, SeriesAnalysis
+from engine.analyses.series.analysis import SeriesAnalysis
 from engine.analyses.series.season import Pattern, weekly_pattern, yearly_pattern
 from engine.inference.estimates import Estimate
 from engine.messages import Notice
+from engine.modelling.findings import Finding
 from engine.presenting.checks.verdicts import Verdict
 from engine.presenting.values import Values, notice_values, ratio_values, row_values
 
@@ -42,8 +43,8 @@ def _ratio(log_ratio: Estimate) -> Values:
     return {**ratio_values(log_ratio), "p": log_ratio.p, "df": log_ratio.df}
 
 
-def _predictor(found: PredictorEffect) -> Values:
-    return {"p": found.test.p, "ratios": [{"of": title, **_ratio(own)} for title, own in found.log_ratios.items()]}
+def _predictor(found: Finding) -> Values:
+    return {"p": found.p, "ratios": [{"of": title, **_ratio(own)} for title, own in found.finite.items()]}
 
 
 def _pattern(pattern: Pattern | None) -> Values | None:

@@ -14,15 +14,7 @@ from engine.modelling.cache import cached_regression
 from engine.modelling.menu import MODELS
 from engine.modelling.spec import FORM_PHRASES
 from engine.presenting.manuscript import regression as shared
-from engine.presenting.manuscript.prose import (
-    Sentences,
-    assembled,
-    findings,
-    inference,
-    plan,
-    quoted,
-    software,
-)
+from engine.presenting.manuscript.prose import Sentences, assembled, closing_in_full, findings, plan, quoted
 from engine.presenting.wording import ratio_phrase
 from engine.report.formats import counted, every, p_phrase, ranged
 from engine.report.manuscript import Manuscript
@@ -71,7 +63,7 @@ def write(dataset: Dataset, study: Study, job: Job) -> Manuscript:
             "Outcomes with fractions have no true likelihood, and were not ranked." * ("non_integer" in codes),
             "The chosen model of each outcome was checked for its fit, its terms and influential rows.",
         ],
-        [inference(), software(spec)],
+        closing_in_full(spec),
     ]
     results = [
         _study_numbers(study),

@@ -13,7 +13,7 @@ from engine.report.tree import Layout, Node, Section, Text
 
 MOST_ACROSS = 3
 # The models of Xia's Figure 2. The others can be switched on.
-_SHOWN = ("poisson", "nb", "zip", "zinb")
+_SHOWN = [key for key, model in MODELS.items() if model.is_basic]
 
 
 def study_pages(study: Study) -> list[Section]:

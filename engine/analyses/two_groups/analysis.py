@@ -165,8 +165,8 @@ def _by_models(
 def _wald(fitted: Fitted | Failed, regression: Regression, headline: Headline, job: Job) -> Tested:
     if isinstance(fitted, Failed):
         return Tested(None, obstacle=f"It could not be fitted. {fitted.message}")
-    assert fitted.comparison and headline.comparison and regression.group
-    (effect,), (usual,) = fitted.comparison.effects, headline.comparison.effects
+    assert fitted.comparison and regression.group
+    (effect,), (usual,) = fitted.comparison.effects, headline.effects
     if headline.no_events:
         return Tested(None, fitted=fitted, obstacle="A group has no events, so its test is meaningless.")
     if usual.log_ratio is None or effect.log_ratio is None or not effect.log_ratio.se > 0:

@@ -7,22 +7,13 @@ from engine.analyses.two_groups.answer import answer_of
 from engine.analyses.two_groups.methods import METHODS
 from engine.analyses.two_groups.verdicts import verdict_of
 from engine.data.dataset import Dataset
-from engine.fitting.variables import level_name
 from engine.jobs import Job
 from engine.messages import Notice
 from engine.modelling.menu import MODELS
 from engine.presenting.manuscript import regression as shared
 from engine.presenting.manuscript.article import article
 from engine.presenting.manuscript.modelled import Modelled
-from engine.presenting.manuscript.prose import (
-    Sentences,
-    assembled,
-    findings,
-    inference,
-    plan,
-    remarks,
-    software,
-)
+from engine.presenting.manuscript.prose import Sentences, assembled, closing_in_full, findings, remarks
 from engine.report.formats import Format, format_value, p_phrase
 from engine.report.manuscript import Manuscript
 from engine.report.references import Citations, Reference
@@ -35,28 +26,15 @@ def write(dataset: Dataset, analysis: TwoGroups, cautions: Sequence[Notice], job
     answered = analysis.regression, analysis.headline, analysis.usual, analysis.findings
     modelled = Modelled(dataset, analysis.spec, *answered, analysis.extras, cautions, test)
     more = remarks([*answer_of(analysis)[0], *analysis.extras.aside])
-    return article(modelled, _in_full(dataset, analysis), job, more=more)
+    return article(modelled, _in_full(modelled, analysis), job, more=more)
 
 
-def _in_full(dataset: Dataset, analysis: TwoGroups) -> Manuscript:
-    spec, regression, cite = analysis.spec, analysis.regression, Citations()
-    subject = dataset[spec.subject].title if spec.subject else ""
-    methods = [
-        [
-            *shared.design(dataset, spec, regression, cite),
-            shared.complete_cases(bool(regression.selection.n_dropped), bool(regression.imputed)),
-        ],
-        [
-            *plan(spec, f'the method "{METHODS[spec.protocol_model].label}"' if spec.protocol_model else ""),
-            *shared.headline_method(analysis.headline.method, True, subject, cite),
-            *shared.no_events_method(analysis.headline),
-            *shared.extras_methods([analysis.extras], cite),
-        ],
-        _other_methods(analysis, subject, cite),
-        [inference(), software(spec)],
-    ]
+def _in_full(modelled: Modelled, analysis: TwoGroups) -> Manuscript:
+    key, cite = analysis.spec.protocol_model, Citations()
+    opening = shared.opening(modelled, f'the method "{METHODS[key].label}"' if key else "", cite)
+    methods = [*opening, _other_methods(analysis, modelled.subject, cite), closing_in_full(analysis.spec)]
     results = [
-        [*shared.numbers_analysed(dataset, spec, regression), *_group_summaries(analysis)],
+        [*shared.numbers_analysed(modelled), *_group_summaries(analysis)],
         [*findings([*answer_of(analysis)[0], *analysis.extras.aside]), *shared.extras_results(analysis.extras)],
         _method_results(analysis),
         [notice.finding for notice in analysis.cautions],
@@ -88,13 +66,10 @@ def _other_methods(analysis: TwoGroups, subject: str, cite: Citations) -> Senten
 
 
 def _group_summaries(analysis: TwoGroups) -> Sentences:
-    for level, summary in zip(analysis.group.levels, analysis.summaries, strict=True):
+    for name, summary in zip(analysis.groups.names, analysis.summaries, strict=True):
         mean, variance = (format_value(figure, Format.STATISTIC) for figure in (summary.mean, summary.variance))
         zeros = format_value(summary.zero_share, Format.PERCENT)
-        yield (
-            f"With {level_name(analysis.group, level)} the mean was {mean}, the variance {variance}, and "
-            f"{zeros} were zero."
-        )
+        yield f"With {name} the mean was {mean}, the variance {variance}, and {zeros} were zero."
 
 
 def _method_results(analysis: TwoGroups) -> Sentences:

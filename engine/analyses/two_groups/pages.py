@@ -72,18 +72,11 @@ def _methods_table(analysis: TwoGroups) -> Table:
         trust = "Yes" if headline.p is not None else "Not available."
     else:
         trust = _THIN if is_thin(analysis.usual) else "Yes"
-    usual = (
-        "Headline",
-        "Any event" if analysis.usual.no_events else "Means",
-        *exponentiated(headline.log_ratio),
-        headline.p,
-        trust,
-    )
-    rows = (
-        [Row(("Fixed by the protocol",), "heading"), row(protocol), Row(("Sensitivity analyses",), "heading")]
-        if protocol
-        else []
-    )
+    tests = "Any event" if analysis.usual.no_events else "Means"
+    usual = ("Headline", tests, *exponentiated(headline.log_ratio), headline.p, trust)
+    rows = []
+    if protocol:
+        rows += [Row(("Fixed by the protocol",), "heading"), row(protocol), Row(("Sensitivity analyses",), "heading")]
     rows.append(Row(usual, "body" if protocol else "strong", term="headline"))
     for heading, keys in (("Usual methods", HORTONS), ("Other methods", tuple(METHODS)[len(HORTONS) :])):
         rows += [Row((heading,), "heading"), *(row(key) for key in keys if key != protocol)]

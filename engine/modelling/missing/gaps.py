@@ -15,12 +15,6 @@ MOST_LEVELS_DESCRIBED = 8
 
 
 @dataclass(frozen=True)
-class Pattern:
-    lacking: tuple[str, ...]
-    size: float
-
-
-@dataclass(frozen=True)
 class Contrasted:
     """A mean, or a level's share, among complete rows and incomplete. `gap` is in standard deviations."""
 
@@ -58,13 +52,13 @@ class Gaps:
     def by_column(self) -> dict[Column, float]:
         return {column: float(self.weights @ column.missing) for column in self.columns if column.missing.any()}
 
-    def patterns(self) -> list[Pattern]:
-        """The commonest first."""
+    def patterns(self) -> list[tuple[tuple[str, ...], float]]:
+        """The columns that some rows lack, and how many those rows are. The commonest come first."""
         columns = list(self.by_column)
         distinct, members = np.unique([column.missing for column in columns], axis=1, return_inverse=True)
         sizes = totals_by(members.ravel(), self.weights)
         lacking = [tuple(columns[place].name for place in np.flatnonzero(flags)) for flags in distinct.T]
-        return sorted(map(Pattern, lacking, sizes.tolist()), key=lambda pattern: -pattern.size)
+        return sorted(zip(lacking, sizes.tolist(), strict=True), key=lambda pattern: -pattern[1])
 
     def contrasted(self, columns: Sequence[Column]) -> Iterator[Contrasted]:
         """`columns` are of the whole Dataset."""

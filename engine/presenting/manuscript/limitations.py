@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from engine.messages import Notice
+from engine.report.tree import is_caution
 
 _NO_BEARING = (
     "gee_few_subjects",
@@ -54,12 +55,11 @@ _OPEN = {
 
 def limitations(notices: Iterable[Notice]) -> tuple[str, ...]:
     """Of the notices that stand beside an answer."""
-    said = (limitation_of(notice) for notice in notices if notice.level in ("caution", "problem"))
+    said = (
+        _BY_CODE.get(notice.code, notice.finding or notice.text) if notice.limitation is None else notice.limitation
+        for notice in filter(is_caution, notices)
+    )
     return tuple(filter(None, dict.fromkeys(said)))
-
-
-def limitation_of(notice: Notice) -> str:
-    return _BY_CODE.get(notice.code, notice.finding or notice.text) if notice.limitation is None else notice.limitation
 
 
 def of_open_question(code: str) -> str:

@@ -21,13 +21,13 @@ _MOST_GROUPS_NAMED = 8
 
 def short_methods(modelled: Modelled, design: Sentences, cite: Citations, leavers: Sentences = ()) -> list[Sentences]:
     spec, regression, method = modelled.spec, modelled.regression, modelled.headline.method
-    subject = modelled.dataset[spec.subject].title if spec.subject else ""
-    levels = regression.sample.random.groupings if regression.sample.random else ()
+    subject, levels = modelled.subject, regression.sample.random.groupings if regression.sample.random else ()
     if len(levels) > 1:
         subject = every([level.title for level in left_out(modelled.usual)])
         design = [f"Observations came from {structure(levels, several_in_print)}.", *design]
     lead = "Rates" if regression.exposure else "Mean counts"
     lead += " were compared" if regression.group else " were modelled"
+    excluded = f"{sentence_case(row_word(regression))} with missing data were excluded (complete-case analysis)."
     return [
         [
             _outcome(regression),
@@ -42,7 +42,7 @@ def short_methods(modelled: Modelled, design: Sentences, cite: Citations, leaver
         ],
         [
             *_further(modelled, cite),
-            exclusions(regression) * (bool(regression.selection.n_dropped) and not method.imputes),
+            excluded * (bool(regression.selection.n_dropped) and not method.imputes),
             *leavers,
             *closing(spec),
         ],
@@ -146,7 +146,3 @@ def _further(modelled: Modelled, cite: Citations) -> Sentences:
         titles = [variable.title for variable in extras.subgroups.variables]
         several = ", one at a time and without adjustment for multiplicity" * (len(titles) > 1)
         yield f"Subgroups by {every(titles)} were examined by tests of interaction{several}."
-
-
-def exclusions(regression: Regression) -> str:
-    return f"{sentence_case(row_word(regression))} with missing data were excluded (complete-case analysis)."

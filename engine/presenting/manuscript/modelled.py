@@ -35,5 +35,10 @@ class Modelled:
     further: Sequence[tuple[Table | Plot, str]] = ()
 
     @property
+    def subject(self) -> str:
+        """The title of any column that ties rows together."""
+        return self.dataset[self.spec.subject].title if self.spec.subject else ""
+
+    @property
     def groups(self) -> GroupAnswer | None:
         return GroupAnswer.of(self.regression, self.headline)

@@ -43,12 +43,13 @@ def plan(spec: Spec, protocol: str = "") -> Sentences:
         yield "It was not recorded whether this analysis was fixed beforehand, so it should be read as exploratory."
 
 
-def inference() -> str:
-    return f"Tests of effects are two-sided, and confidence intervals (CI) are at the {level_text()} level."
-
-
 def software(spec: Spec) -> str:
     return f"The analysis was done in Countwise {VERSION}, with seed {spec.seed} for anything random."
+
+
+def closing_in_full(spec: Spec) -> Sentences:
+    yield f"Tests of effects are two-sided, and confidence intervals (CI) are at the {level_text()} level."
+    yield software(spec)
 
 
 def findings(statements: Iterable[Statement]) -> Sentences:

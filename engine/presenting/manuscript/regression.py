@@ -9,18 +9,17 @@ from engine.families.base import DISPERSION
 from engine.fitting.forms import Banded, Logged, Spline
 from engine.fitting.sample import Sample
 from engine.fitting.variables import Categorical, Term, Variable, level_name, term_title
-from engine.messages import Notice
 from engine.modelling.answer_method import AnswerMethod
 from engine.modelling.describing import summary_of
-from engine.modelling.headline import Headline
 from engine.modelling.menu import Description, Model
 from engine.modelling.regression import Regression
 from engine.modelling.spec import RegressionSpec
 from engine.modelling.trial.baseline import allocation_of
 from engine.modelling.trial.screen import STAYS_BELOW
-from engine.presenting.manuscript.prose import Sentences, quoted, were
+from engine.presenting.manuscript.modelled import Modelled
+from engine.presenting.manuscript.prose import Sentences, plan, quoted, were
 from engine.presenting.nouns import among_complete, own_row_word
-from engine.presenting.ties import clusters_counted, structure
+from engine.presenting.ties import clusters_counted, errors_by_design, structure
 from engine.presenting.trial.extras import Extras
 from engine.presenting.wording import ratio_phrase
 from engine.report.formats import Format, counted, every, format_value, p_phrase
@@ -89,16 +88,13 @@ def form_of(variable: Variable, cite: Citations) -> str:
     return ""
 
 
-def design(dataset: Dataset, spec: RegressionSpec, regression: Regression, cite: Citations) -> Sentences:
+def design(modelled: Modelled, cite: Citations) -> Sentences:
     """The outcome, and what it was related to."""
+    regression, left_out = modelled.regression, ("aliased", "constant_predictor", "empty_cell")
     yield f'The outcome was the count "{regression.outcome}".'
-    yield from roles(dataset, spec, regression)
+    yield from roles(modelled.dataset, modelled.spec, regression)
     yield from predictors(regression.sample.count_design.terms, regression.group, cite)
-    yield from _terms_left_out(regression.notices)
-
-
-def _terms_left_out(notices: Iterable[Notice]) -> Sentences:
-    return (notice.text for notice in notices if notice.code in ("aliased", "constant_predictor", "empty_cell"))
+    yield from (notice.text for notice in regression.notices if notice.code in left_out)
 
 
 def complete_cases(dropped: bool, imputed: bool = False) -> str:
@@ -137,12 +133,24 @@ def headline_method(
     )
 
 
-def no_events_method(headline: Headline) -> Sentences:
-    if headline.no_events:
+def answer_method(modelled: Modelled, cite: Citations) -> Sentences:
+    method, has_group = modelled.headline.method, bool(modelled.regression.group)
+    yield from headline_method(method, has_group, modelled.subject, cite, errors_by_design(modelled.usual))
+    if modelled.headline.no_events:
         yield (
             "Where a group had no events, an unadjusted one-sided limit and an exact test of whether there was any "
             "event are given instead."
         )
+
+
+def opening(modelled: Modelled, protocol: str, cite: Citations, more: Sentences = ()) -> tuple[list[str], list[str]]:
+    """The paragraphs on the design, which has any `more`, and on the answer. `protocol` names any model it fixed."""
+    regression = modelled.regression
+    missing = complete_cases(bool(regression.selection.n_dropped), bool(regression.imputed))
+    return (
+        [*design(modelled, cite), *more, missing],
+        [*plan(modelled.spec, protocol), *answer_method(modelled, cite), *extras_methods([modelled.extras], cite)],
+    )
 
 
 def _once(descriptions: Iterable[Description | None], cite: Citations, **fields: str) -> list[str]:
@@ -200,7 +208,8 @@ def extras_methods(extras: Iterable[Extras], cite: Citations) -> Sentences:
         )
 
 
-def numbers_analysed(dataset: Dataset, spec: RegressionSpec, regression: Regression) -> Sentences:
+def numbers_analysed(modelled: Modelled) -> Sentences:
+    dataset, spec, regression = modelled.dataset, modelled.spec, modelled.regression
     selection, group, sample = regression.selection, regression.group, regression.sample
     unit, word = selection.unit, own_row_word(regression)
     if selection.n_dropped:
@@ -212,7 +221,7 @@ def numbers_analysed(dataset: Dataset, spec: RegressionSpec, regression: Regress
     else:
         yield f"All {counted(selection.n, unit, word)} were analysed."
     if spec.subject:
-        whom = f'{sample.cluster_count:,} clusters of "{dataset[spec.subject].title}"'
+        whom = f'{sample.cluster_count:,} clusters of "{modelled.subject}"'
         groupings = sample.random.groupings if sample.random else ()
         yield f"Those analysed came from {structure(groupings) if len(groupings) > 1 else whom}."
     if group and len(group.levels) <= _MOST_GROUPS_NAMED:

@@ -1,6 +1,7 @@
 """What is missing, and what filled it in. These suit any kind of analysis."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -64,7 +65,7 @@ def gap_tables(gaps: Gaps, dataset: Dataset, described: Sequence[str], is_impute
 
 def _pattern_table(gaps: Gaps) -> Table:
     patterns, total, titles = gaps.patterns(), float(gaps.weights.sum()), {c.name: c.title for c in gaps.columns}
-    lines = [(every([titles[name] for name in found.lacking]) or "Nothing", found.size) for found in patterns]
+    lines = [(every([titles[name] for name in lacking]) or "Nothing", size) for lacking, size in patterns]
     if rare := lines[MOST_PATTERNS:]:
         lines[MOST_PATTERNS:] = [(counted(len(rare), "rarer pattern"), sum(size for _, size in rare))]
     rows = [Row((name, size, size / total)) for name, size in lines]
@@ -80,28 +81,17 @@ def beside_table(key: str, title: str, measure: str, lines: Sequence[Beside], im
         return (*found.exponentiated, found.p) if found else (None,) * 4
 
     def headers(group: str) -> Iterator[Header]:
-        return (
-            Header(header.title, header.format, group, header.term)
-            for header in (*interval_headers(measure, Format.RATIO, "ratio"), P_HEADER)
-        )
+        return (replace(own, group=group) for own in (*interval_headers(measure, Format.RATIO, "ratio"), P_HEADER))
 
     rows = tuple(
         Row((name, *cells(pooled), pooled.missing_share if isinstance(pooled, PooledEstimate) else None, *cells(alone)))
         for name, pooled, alone in lines
     )
     filled = f"Filled in (n = {len(imputation.rows):,})"
-    return Table(
-        key,
-        title,
-        (
-            Header(""),
-            *headers(filled),
-            Header("Due to gaps", Format.PERCENT, filled),
-            *headers(f"Complete rows (n = {imputation.complete.n:,})"),
-        ),
-        rows,
-        ("Due to gaps: the share of the estimate's variance that comes from not knowing the missing values.",),
-    )
+    of_filled = (*headers(filled), Header("Due to gaps", Format.PERCENT, filled))
+    of_complete = headers(f"Complete rows (n = {imputation.complete.n:,})")
+    note = "Due to gaps: the share of the estimate's variance that comes from not knowing the missing values."
+    return Table(key, title, (Header(""), *of_filled, *of_complete), rows, (note,))
 
 
 def imputed_plots(imputation: Imputation) -> Section:
@@ -158,7 +148,7 @@ def gap_values(gaps: Gaps, imputation: Imputation | None) -> Values:
     values: Values = {
         "method": "impute" if imputation else "complete",
         "columns": {column.name: size for column, size in gaps.by_column.items()},
-        "patterns": [{"missing": list(found.lacking), "n": found.size} for found in gaps.patterns()[:MOST_PATTERNS]],
+        "patterns": [{"missing": list(lacking), "n": size} for lacking, size in gaps.patterns()[:MOST_PATTERNS]],
     }
     if imputation:
         values |= {

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.families.base import COUNT, DISPERSION, SUBJECT, ZERO
-from engine.families.two_part import Inflated
 from engine.fitting.variables import Categorical
 from engine.inference.by_design import ByDesign
 from engine.inference.coefficients import Coefficient, coefficient_gradients, coefficients
@@ -129,7 +128,7 @@ def model_code(frame: RFrame, fitted: Fitted, label: str, spec: RegressionSpec, 
     zero = frame.formula(zero_design, offset=False)
     template = call.template
     if sample.survey:
-        is_zinb = isinstance(fitted.fit.requested, Inflated) and DISPERSION in fitted.fit.requested.parts
+        is_zinb = fitted.model.is_basic and has_zero_part and DISPERSION in fitted.fit.requested.parts
         template = template.replace(", d,", ", d, weights = sampling_weight,")
         template = f"to_the_top({template}, d)" if is_zinb else template
     arguments = [

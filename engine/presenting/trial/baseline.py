@@ -97,15 +97,8 @@ def _cell(trait: Characteristic, group: int) -> Cell:
 def _style(figures: Floats) -> Format:
     """One for a whole line, by its largest figure."""
     largest = np.nanmax(np.abs(figures))
-    return (
-        Format.WHOLE
-        if largest >= 10_000
-        else Format.AMOUNT
-        if largest >= 10
-        else Format.STATISTIC
-        if largest >= 0.5
-        else Format.ESTIMATE
-    )
+    styles = {10_000: Format.WHOLE, 10: Format.AMOUNT, 0.5: Format.STATISTIC}
+    return next((style for least, style in styles.items() if largest >= least), Format.ESTIMATE)
 
 
 def baseline_values(found: Sequence[Characteristic]) -> list[Values]:
