@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.advice.column_profile import profile
 from engine.advice.likeness import Partition
-from engine.advice.quick_fit import QuickFit, Term
+from engine.advice.quick_fit import Covariate, QuickFit
 from engine.arrays import Flags, Integers
 from engine.data.dataset import Column, Dataset, Kind
 from engine.jobs import Job
@@ -144,15 +144,15 @@ class Inspection:
             and all(profile(column).highest <= LARGEST_COUNT for column in amounts)
         )
 
-    def _term(self, column: Column) -> Term:
+    def _term(self, column: Column) -> Covariate:
         if self.is_categorical(column):
             return self.as_categories(column)
         values = self.values(column)
-        return Term.amount(column.name, np.log1p(values) if column is self.role("count") else values)
+        return Covariate.amount(column.name, np.log1p(values) if column is self.role("count") else values)
 
-    def as_categories(self, column: Column) -> Term:
+    def as_categories(self, column: Column) -> Covariate:
         sets = self.partition(column)
-        return Term(column.name, sets.codes, len(sets))
+        return Covariate(column.name, sets.codes, len(sets))
 
     def key_of(self, column: Column) -> str:
         """The key at whose field the wizard speaks of this column."""

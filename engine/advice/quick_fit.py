@@ -18,7 +18,7 @@ _RIDGE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
-class Term:
+class Covariate:
     """Numbers or, with `levels`, codes from 0 of which 0 is the reference."""
 
     name: str
@@ -26,7 +26,7 @@ class Term:
     levels: int = 0
 
     @classmethod
-    def amount(cls, name: str, values: Floats) -> "Term":
+    def amount(cls, name: str, values: Floats) -> "Covariate":
         return cls(name, (values - values.mean()) / (values.std() or 1))
 
     @property
@@ -51,12 +51,12 @@ class QuickFit:
     outcome: Floats
     offset: Floats
     weights: Floats
-    terms: tuple[Term, ...]
+    terms: tuple[Covariate, ...]
     targets: tuple[str, ...]
     clusters: Integers | None = None
     rare: Flags | None = None
 
-    def plus(self, *terms: Term) -> "QuickFit":
+    def plus(self, *terms: Covariate) -> "QuickFit":
         return replace(self, terms=(*self.terms, *terms))
 
     def minus(self, name: str) -> "QuickFit":
@@ -151,7 +151,7 @@ class QuickFit:
         """The coefficient of one more predictor, given at every row, and its standard error in the subsample."""
         if self.slope_of(values[self.rows])[1] == np.inf:
             return 0.0, np.inf
-        wider = replace(self.plus(Term("", values - values.mean())), targets=("",))
+        wider = replace(self.plus(Covariate("", values - values.mean())), targets=("",))
         return float(wider.answer[0][0]), float(wider.answer[1][0] * np.sqrt(len(self.outcome) / len(wider.rows)))
 
     def _at_every_row(self, coefficients: Floats) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from engine.arrays import Integers
 from engine.data.dataset import Column, Dataset, Kind, unused_name
 from engine.data.identifiers import named_like_id, never_repeats
-from engine.data.steps.collapse import Collapse, Intervals, Total
+from engine.data.steps.collapse import Collapse, CoveredTime, Total
 from engine.data.steps.keys import cell_codes, folded
 from engine.data.time_units import stated_unit
 
@@ -45,7 +45,7 @@ def suggested_total(
     if not chained or exposure:
         return Collapse(by=(by.name,), columns=tuple(totals))
     name = unused_name("days_at_risk" if chained[0].kind is Kind.DATE else "time_at_risk", data)
-    intervals = Intervals(name=name, start=chained[0].name, stop=chained[1].name)
+    intervals = CoveredTime(name=name, start=chained[0].name, stop=chained[1].name)
     return Collapse(by=(by.name,), columns=tuple(totals[:1]), intervals=intervals)
 
 

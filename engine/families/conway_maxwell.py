@@ -32,7 +32,7 @@ class ConwayMaxwellPoisson(EitherSpread):
 
     def derivatives(self, counts: Counts, linear: Linear) -> Derivatives:
         """With R what is left of log y! after its regression on y, the slopes in mu and nu are (y - mu)/V and -R."""
-        rows = _Rows(linear)
+        rows = _Distributions(linear)
         theta, log_total, variance, level, slope, skew, tilt, rest_squared, rest_tilt = rows.moments()
         mean, nu, gap = rows.mean, rows.nu, counts.values - rows.mean
         rest, score = counts.log_factorials - level - slope * gap, mean * gap / variance
@@ -47,7 +47,7 @@ class ConwayMaxwellPoisson(EitherSpread):
         )
 
     def log_probability(self, values: Floats | float, linear: Linear) -> Floats:
-        rows = _Rows(linear)
+        rows = _Distributions(linear)
         theta, log_total, *_ = rows.moments()
         return theta * values - rows.nu * gammaln(np.add(values, 1)) - log_total
 
@@ -55,10 +55,10 @@ class ConwayMaxwellPoisson(EitherSpread):
         return Poisson().log_mean(linear)
 
     def variance(self, linear: Linear) -> Floats:
-        return np.asarray(_Rows(linear).moments()[2])
+        return np.asarray(_Distributions(linear).moments()[2])
 
     def cumulative(self, values: Floats | float, linear: Linear) -> Floats:
-        rows = _Rows(linear)
+        rows = _Distributions(linear)
         tops, kinds = np.broadcast_arrays(values, rows.kinds)
         found = np.empty(tops.shape)
         for table, asked, own in rows.tables_for(kinds):
@@ -67,7 +67,7 @@ class ConwayMaxwellPoisson(EitherSpread):
         return found
 
     def sample(self, random: np.random.Generator, linear: Linear) -> Floats:
-        rows = _Rows(linear)
+        rows = _Distributions(linear)
         drawn = random.random(rows.kinds.shape)
         for table, asked, own in rows.tables_for(rows.kinds):
             # Lifting each distribution function by its place lets one search serve them all.
@@ -128,7 +128,7 @@ class _Table:
         return [self.theta, self.log_total, variance, level, slope, *(expected(*pair) for pair in higher)]
 
 
-class _Rows:
+class _Distributions:
     """Rows that have the same distribution are of one of the `kinds`, and share its sums."""
 
     def __init__(self, linear: Linear) -> None:

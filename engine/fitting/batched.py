@@ -67,7 +67,7 @@ def _linear_in_counts(family: Family) -> Family:
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
+class PooledRows:
     """`means` and `people` have shape (data sets, rows). For a zero part, the first `zero_rows` hold all the zeros.
 
     `noise` is the rounding error in a log-likelihood.
@@ -84,7 +84,7 @@ class Batch:
 class BatchedLikelihood:
     """A design has shape (rows, parameters), or a leading axis where the data sets differ. All rows share alpha."""
 
-    def __init__(self, family: Family, batch: Batch, designs: dict[Part, Floats]) -> None:
+    def __init__(self, family: Family, batch: PooledRows, designs: dict[Part, Floats]) -> None:
         self.family, self.batch = _linear_in_counts(family), batch
         designs = {DISPERSION: np.ones((len(batch.offset), 1)), **designs}
         self.designs = {part: designs[part] for part in family.parts}

@@ -48,7 +48,7 @@ class Margin:
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class CellMeans:
     """Two factors. Cell `i * len(inner) + j` has level i of `outer` and j of `inner`; pairs are of cells.
 
     `pairs` and `letters` are empty where there are too many cells to compare them all.
@@ -84,7 +84,7 @@ class Slopes:
     curves: list[list[Prediction]]
 
 
-Interaction = Cells | Slopes
+Interaction = CellMeans | Slopes
 
 
 def can_be_unfolded(finding: Finding) -> bool:
@@ -126,7 +126,7 @@ def _compared(inference: Inference, means: list[Quantity], places: list[tuple[in
     ]
 
 
-def _cells(inference: Inference, outer: Margin, inner: Margin, p: float | None, job: Job) -> Cells:
+def _cells(inference: Inference, outer: Margin, inner: Margin, p: float | None, job: Job) -> CellMeans:
     means = _means(inference, outer.variable.name, outer.values, inner, job)
     cells = np.arange(len(means)).reshape(len(outer), len(inner))
     by_outer, by_inner = (
@@ -135,7 +135,7 @@ def _cells(inference: Inference, outer: Margin, inner: Margin, p: float | None, 
     )
     job.check()
     pairs = _compared(inference, means, places_in_pairs(range(len(means)) if len(means) <= MOST_CELLS_IN_PAIRS else ()))
-    return Cells(
+    return CellMeans(
         outer,
         inner,
         p,

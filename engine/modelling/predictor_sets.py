@@ -23,7 +23,7 @@ from engine.report.formats import listed
 
 
 @dataclass(frozen=True, eq=False)
-class Stage:
+class NestedModel:
     """One model. `test` is the answer's test of the terms `added`, and `by_likelihood` that of the family's `fit`."""
 
     added: tuple[Term, ...]
@@ -57,10 +57,10 @@ def stray_notices(regression: Regression, later: Sequence[Sequence[str]]) -> lis
 
 def stages_of(
     regression: Regression, headline: Headline, sets: Sequence[tuple[Term, ...]], family: Family | None, job: Job
-) -> list[Stage]:
+) -> list[NestedModel]:
     """`family` gives each model's likelihood. A term that waits for its turn is absent from its every part."""
     everywhere = [term for design in regression.sample.designs.values() for term in design.terms]
-    stages: list[Stage] = []
+    stages: list[NestedModel] = []
     for turn, added in enumerate(sets):
         job.progress("Comparing the sets of predictors", turn, len(sets))
         waiting = [set(term) for later in sets[turn + 1 :] for term in later]
@@ -75,7 +75,7 @@ def stages_of(
         before = stages[-1].fit if stages else None
         if fit and before and fit.n_params > before.n_params and fit.has_true_likelihood:
             by_likelihood = nested_test(fit, before)
-        stages.append(Stage(added, log_ratios, test, fit, by_likelihood))
+        stages.append(NestedModel(added, log_ratios, test, fit, by_likelihood))
     return stages
 
 

@@ -22,7 +22,7 @@ Limits = tuple[float, float, float]
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class RateCells:
     """Events and exposure, shape (groups, strata)."""
 
     events: Floats
@@ -38,7 +38,7 @@ class Cells:
         return (events / exposure, low / exposure, high / exposure) if exposure else None
 
 
-def cells_of(regression: Regression, groups: Categorical | None, strata: Integers | None = None) -> Cells:
+def cells_of(regression: Regression, groups: Categorical | None, strata: Integers | None = None) -> RateCells:
     sample, zeros = regression.sample, np.zeros(len(regression.sample), int)
     rows, columns = zeros if groups is None else groups.values, zeros if strata is None else strata
     shape = int(rows.max()) + 1, int(columns.max()) + 1
@@ -46,7 +46,7 @@ def cells_of(regression: Regression, groups: Categorical | None, strata: Integer
         totals_by(rows * shape[1] + columns, sample.weights * values, shape[0] * shape[1]).reshape(shape)
         for values in (sample.outcome, np.exp(sample.offset))
     )
-    return Cells(events, exposure)
+    return RateCells(events, exposure)
 
 
 def stratifiers(regression: Regression) -> list[Variable]:
@@ -56,20 +56,20 @@ def stratifiers(regression: Regression) -> list[Variable]:
 
 
 @dataclass(frozen=True, eq=False)
-class Strata:
+class StratumRatios:
     """`log_ratios` has, for each level of `variable`, every other group against the reference.
 
     `differ` tests that the levels share their ratios. `is_poisson` means that chance is taken to be Poisson's alone.
     """
 
     variable: Categorical
-    cells: Cells
+    cells: RateCells
     log_ratios: list[list[Estimate | None]]
     differ: JointTest | None
     is_poisson: bool
 
 
-def strata_of(regression: Regression, variable: Variable, job: Job) -> Strata:
+def strata_of(regression: Regression, variable: Variable, job: Job) -> StratumRatios:
     """From one model in which the group's effect is free in each level, by the method that that table calls for."""
     group, levels, sample = regression.group, variable.categories, regression.sample
     assert group is not None and levels is not None
@@ -80,7 +80,7 @@ def strata_of(regression: Regression, variable: Variable, job: Job) -> Strata:
     complete = (cells.exposure.min(axis=0) > 0) & (cells.events.max(axis=0) > 0)
     rows = np.flatnonzero(complete[levels.values])
     if complete.sum() < 2 or sample.count_design.size + cells.events.size > MOST_COEFFICIENTS:
-        return Strata(levels, cells, log_ratios, None, True)
+        return StratumRatios(levels, cells, log_ratios, None, True)
     kept = regression.on(sample.take(rows, sample.outcome[rows], sample.weights[rows], job))
     group, variable = kept.group, kept.variables[variable.name]
     assert group is not None
@@ -95,12 +95,12 @@ def strata_of(regression: Regression, variable: Variable, job: Job) -> Strata:
         log_ratios[code] = [own or _if_infinite(plain) for own, plain in zip(found, log_ratios[code], strict=True)]
         usable += [quantities] if all(found) else []
     if isinstance(inference, PoissonInference):
-        return Strata(levels, cells, log_ratios, score_test(shared.poisson(job), design), True)
+        return StratumRatios(levels, cells, log_ratios, score_test(shared.poisson(job), design), True)
     gaps = [own - first for later in usable[1:] for own, first in zip(later, usable[0], strict=True)]
-    return Strata(levels, cells, log_ratios, inference.test(gaps), False)
+    return StratumRatios(levels, cells, log_ratios, inference.test(gaps), False)
 
 
-def _unadjusted(cells: Cells, group: int, stratum: int) -> Estimate | None:
+def _unadjusted(cells: RateCells, group: int, stratum: int) -> Estimate | None:
     (events, other), (own, others) = (table[[group, 0], stratum].tolist() for table in (cells.events, cells.exposure))
     return exact_log_ratio(events, other, own / others) if own and others and events + other else None
 

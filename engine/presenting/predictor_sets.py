@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from engine.fitting.variables import term_title
 from engine.inference.estimates import JointTest
 from engine.modelling.headline import Headline
-from engine.modelling.predictor_sets import Stage
+from engine.modelling.predictor_sets import NestedModel
 from engine.presenting.manuscript.prose import Sentences
 from engine.presenting.values import Values, tested_ratio_values
 from engine.presenting.wording import interval_name, ratio_figures
@@ -19,7 +19,7 @@ from engine.report.tree import Cell, Formatted, Header, Row, Table
 class PredictorSets:
     """The likelihoods are those of the model with this `key` and `phrase`; both are empty if there is none."""
 
-    stages: Sequence[Stage]
+    stages: Sequence[NestedModel]
     headline: Headline
     key: str
     phrase: str
@@ -35,10 +35,10 @@ class PredictorSets:
         titles = dict.fromkeys(title for stage in stages for title in stage.log_ratios)
         rows = [Row((title, *(_ratio_cell(stage, title) for stage in stages))) for title in titles]
 
-        def summary(title: str, term: str, cell: Callable[[Stage], Cell]) -> Row:
+        def summary(title: str, term: str, cell: Callable[[NestedModel], Cell]) -> Row:
             return Row((title, *map(cell, stages)), term=term)
 
-        def p(stage: Stage, test: JointTest | None) -> Cell:
+        def p(stage: NestedModel, test: JointTest | None) -> Cell:
             return "" if stage is stages[0] else Formatted(test.p if test else None, Format.P)
 
         rows += [
@@ -88,9 +88,9 @@ class PredictorSets:
         ]
 
 
-def _added(stage: Stage) -> str:
+def _added(stage: NestedModel) -> str:
     return every([term_title(term) for term in stage.added]) or "no predictors"
 
 
-def _ratio_cell(stage: Stage, title: str) -> Cell:
+def _ratio_cell(stage: NestedModel, title: str) -> Cell:
     return ratio_figures(stage.log_ratios[title]) if title in stage.log_ratios else ""

@@ -15,7 +15,7 @@ from gui.wizard.column_fields import (
     TermsField,
 )
 from gui.wizard.fields import ChoiceField, MoreOptions, SeedField, SentencesField, SwitchField
-from gui.wizard.form import Field, State, Step, column_summary, predictors_summary
+from gui.wizard.form import Field, State, WizardStep, column_summary, predictors_summary
 from gui.wizard.kind_fields import EveryMethodField, OtherOutcomeField
 from gui.wizard.missing import ADVISED, gaps_question, missing_fields
 from gui.wizard.model_fields import FormsField, ModelsField, TruncationField, lacks_zeros, says_no_zeros, usual_models
@@ -193,12 +193,12 @@ def _has_said_of_zeros(state: State) -> bool:
     return says_no_zeros(state) or state["always_zeros"] != "unsure"
 
 
-COUNT = Step("The count", _outcome, column_summary("outcome"), advised=("outcome", "out_of", "exposure"))
-COMPARE = Step("Compare", _groups, column_summary("group", "None"), advised=("group",))
-ADJUST = Step("Adjust for", _predictors, predictors_summary, advised=("predictors", *ADVISED))
+COUNT = WizardStep("The count", _outcome, column_summary("outcome"), advised=("outcome", "out_of", "exposure"))
+COMPARE = WizardStep("Compare", _groups, column_summary("group", "None"), advised=("group",))
+ADJUST = WizardStep("Adjust for", _predictors, predictors_summary, advised=("predictors", *ADVISED))
 TRIAL = trial_step()
-ZEROS = Step("Zeros", _zeros, _zeros_summary, optional=True, in_use=_has_said_of_zeros)
-REVIEW = Step(
+ZEROS = WizardStep("Zeros", _zeros, _zeros_summary, optional=True, in_use=_has_said_of_zeros)
+REVIEW = WizardStep(
     "Models",
     _review,
     lambda state: counted(len(state["models"] or usual_models(state)), "model"),

@@ -4,7 +4,7 @@ from engine.analyses.epidemic.spec import PAPER_DESIGN, EpidemicSpec
 from engine.report.formats import counted
 from gui.widgets import button
 from gui.wizard.fields import ChoiceField, SeedField
-from gui.wizard.form import Field, State, Step
+from gui.wizard.form import Field, State, WizardStep
 from gui.wizard.typed_fields import TypedField
 
 _PARTNERS = {
@@ -69,20 +69,20 @@ def _rule(state: State) -> str:
 
 
 STEPS = (
-    Step(
+    WizardStep(
         "Population",
         _population,
         lambda state: counted(state["population"], "person", "people"),
         ("population", "starting_prevalence"),
     ),
-    Step(
+    WizardStep(
         "Partners",
         _partners,
         lambda state: f"Mean {state['partner_mean']:g}, {state['partners']}",
         ("partner_mean", "partner_alpha"),
     ),
-    Step("Infection", _infection, _rule, ("threshold", "chance")),
-    Step(
+    WizardStep("Infection", _infection, _rule, ("threshold", "chance")),
+    WizardStep(
         "Study", _study, lambda state: counted(state["samples"], "sample"), ("prevalences", "samples", "sample_share")
     ),
 )

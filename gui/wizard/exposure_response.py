@@ -7,7 +7,7 @@ from gui.wizard.column_fields import InteractionsField, OpenColumnField, Referen
 from gui.wizard.column_list import Entry
 from gui.wizard.counts import ADJUST
 from gui.wizard.fields import ChoiceField, ListField, MoreOptions, SeedField, SwitchField
-from gui.wizard.form import Field, State, Step, column_summary
+from gui.wizard.form import Field, State, WizardStep, column_summary
 from gui.wizard.kind_fields import OtherOutcomeField
 from gui.wizard.missing import gaps_question, missing_fields
 from gui.wizard.typed_fields import TypedField
@@ -109,8 +109,8 @@ def _curves() -> list[Field]:
 
 
 STEPS = (
-    Step("The outcome", _outcome, column_summary("outcome"), ("outcome",)),
-    Step("The count", _count, column_summary("count"), ("count",)),
+    WizardStep("The outcome", _outcome, column_summary("outcome"), ("outcome",)),
+    WizardStep("The count", _count, column_summary("count"), ("count",)),
     replace(ADJUST, build=_covariates),
-    Step("Curves", _curves, lambda state: _BANDS[_bands_of(state)][0], ("cuts", "at"), optional=True),
+    WizardStep("Curves", _curves, lambda state: _BANDS[_bands_of(state)][0], ("cuts", "at"), optional=True),
 )

@@ -121,7 +121,7 @@ class Field(QWidget):
 
 
 @dataclass(frozen=True)
-class Step:
+class WizardStep:
     """`build` makes its fields when it is first shown. `summary` is its answer in a few words, for the list of steps.
 
     `advised` names the keys whose notices it shows, so that the list can point to them. `proposed` gives the keys that

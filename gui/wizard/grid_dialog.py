@@ -19,7 +19,7 @@ _CELL_WIDTH = 176
 
 
 @dataclass(eq=False)
-class _Visit:
+class _VisitName:
     name: str
 
 
@@ -29,8 +29,8 @@ class _Measure:
 
     name: str = ""
     baseline: str | None = None
-    cells: dict[_Visit, str | None] = field(default_factory=dict)
-    own: dict[_Visit, str | None] = field(default_factory=dict)
+    cells: dict[_VisitName, str | None] = field(default_factory=dict)
+    own: dict[_VisitName, str | None] = field(default_factory=dict)
 
 
 class GridDialog(QDialog):
@@ -44,7 +44,7 @@ class GridDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._state = state
         self._measures: list[_Measure] = []
-        self._visits: list[_Visit] = []
+        self._visits: list[_VisitName] = []
         # By row and column of the grid; column 0 is the baseline.
         self.pickers: dict[tuple[int, int], ColumnPicker] = {}
         self._holder = column()
@@ -71,12 +71,12 @@ class GridDialog(QDialog):
 
     def _load(self, outcomes: tuple[Outcome, ...]) -> None:
         measures, names = lay_out(outcomes, self._state.data)
-        visits = {name: _Visit(name) for name in names or ["Visit 1", "Visit 2"]}
+        visits = {name: _VisitName(name) for name in names or ["Visit 1", "Visit 2"]}
         self._visits, self._measures = list(visits.values()), []
         for measure in measures:
             cells = {visits[name]: outcomes[position] for name, position in measure.cells.items()}
             own = {visit: cell.baseline for visit, cell in cells.items()}
-            columns: dict[_Visit, str | None] = {visit: cell.outcome for visit, cell in cells.items()}
+            columns: dict[_VisitName, str | None] = {visit: cell.outcome for visit, cell in cells.items()}
             self._measures.append(_Measure(measure.name, next(filter(None, own.values()), None), columns, own))
         self._measures = self._measures or [_Measure()]
         self._rebuild()
@@ -86,10 +86,10 @@ class GridDialog(QDialog):
         self._rebuild()
 
     def _add_visit(self) -> None:
-        self._visits.append(_Visit(f"Visit {len(self._visits) + 1}"))
+        self._visits.append(_VisitName(f"Visit {len(self._visits) + 1}"))
         self._rebuild()
 
-    def _remove(self, part: _Measure | _Visit) -> None:
+    def _remove(self, part: _Measure | _VisitName) -> None:
         self._measures = [each for each in self._measures if each is not part]
         self._visits = [each for each in self._visits if each is not part]
         self._rebuild()
@@ -116,7 +116,7 @@ class GridDialog(QDialog):
         self._holder.addWidget(sheet)
         self._judge()
 
-    def _name_box(self, part: _Measure | _Visit, what: str) -> QWidget:
+    def _name_box(self, part: _Measure | _VisitName, what: str) -> QWidget:
         def rename(text: str) -> None:
             part.name = text.strip()
             self._judge()
@@ -129,7 +129,7 @@ class GridDialog(QDialog):
         remove.setToolTip(f"Remove {what}")
         return boxed(row(name, remove, spacing=0))
 
-    def _picker(self, measure: _Measure, visit: _Visit | None, line: int) -> ColumnPicker:
+    def _picker(self, measure: _Measure, visit: _VisitName | None, line: int) -> ColumnPicker:
         role: Role = "count" if visit else "predictor"
         name = f"Measure {line + 1} at {visit.name if visit else 'baseline'}"
         picker = ColumnPicker(name, lambda: [Entry(None, "None"), *column_entries(self._state, role, ())])

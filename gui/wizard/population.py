@@ -5,13 +5,13 @@ from itertools import zip_longest
 
 from PySide6.QtWidgets import QMenu
 
-from engine.data.steps.base import Step as Preparation
+from engine.data.steps.base import Step
 from engine.messages import Notice, OfferStep, ShowRows
 from engine.project.flow import population
 from engine.report.formats import counted
 from gui.data_panel.step_list import StepRow
 from gui.widgets import Label, button, clear, column, frame, row
-from gui.wizard.form import Field, State, Step
+from gui.wizard.form import Field, State, WizardStep
 
 _ALL = "All"
 _OTHER_STEPS = (
@@ -26,7 +26,7 @@ class PopulationField(Field):
     def __init__(self) -> None:
         super().__init__("steps", "Who is analysed?", "What you choose here changes no other analysis.")
         self.rows: list[StepRow] = []
-        self._shown: list[tuple[Preparation, Notice | None]] | None = None
+        self._shown: list[tuple[Step, Notice | None]] | None = None
         self._list = column(spacing=2, margins=4)
         self.choose = button(
             "Only some...", lambda: self.triggered.emit(OfferStep("", "filter_rows")), icon="ph.funnel"
@@ -71,7 +71,7 @@ def _summary(state: State) -> str:
     return _ALL
 
 
-POPULATION = Step(
+POPULATION = WizardStep(
     "Who is analysed",
     lambda: [PopulationField()],
     _summary,

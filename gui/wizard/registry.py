@@ -2,7 +2,7 @@
 
 from engine.analyses.registry import KINDS
 from gui.wizard import counts, epidemic, exposure_response, repeated, series, simulation, study, two_groups
-from gui.wizard.form import Step
+from gui.wizard.form import WizardStep
 from gui.wizard.population import POPULATION
 from gui.wizard.table import TABLE
 
@@ -20,7 +20,7 @@ STEPS = {
 }
 
 
-def steps_of(kind: str) -> tuple[Step, ...]:
+def steps_of(kind: str) -> tuple[WizardStep, ...]:
     if not KINDS[kind].needs_data:
         return STEPS[kind]
     return tuple(sorted((TABLE, POPULATION, *STEPS[kind]), key=lambda step: step.optional))

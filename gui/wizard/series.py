@@ -7,7 +7,7 @@ from engine.data.dataset import Kind
 from engine.data.time_units import PERIODS_A_YEAR
 from gui.wizard.column_fields import ColumnField, LevelField, OpenColumnField, TermsField
 from gui.wizard.fields import ChoiceField, ListField, MoreOptions
-from gui.wizard.form import Field, State, Step, column_summary, predictors_summary
+from gui.wizard.form import Field, State, WizardStep, column_summary, predictors_summary
 from gui.wizard.time_unit import TimeUnitField
 from gui.wizard.typed_fields import TypedField
 
@@ -124,8 +124,8 @@ def _control_summary(state: State) -> str:
 
 
 STEPS = (
-    Step("The count", _series, column_summary("outcome"), ("outcome", "time", "exposure")),
-    Step("The change", _change, _change_summary, ("change_at",)),
-    Step("Adjust for", _adjustments, predictors_summary, ("predictors",)),
-    Step("Control series", _control, _control_summary, ("control",), optional=True, in_use=_has_control),
+    WizardStep("The count", _series, column_summary("outcome"), ("outcome", "time", "exposure")),
+    WizardStep("The change", _change, _change_summary, ("change_at",)),
+    WizardStep("Adjust for", _adjustments, predictors_summary, ("predictors",)),
+    WizardStep("Control series", _control, _control_summary, ("control",), optional=True, in_use=_has_control),
 )

@@ -17,7 +17,7 @@ from gui.widgets import Tile
 from gui.wizard import counts
 from gui.wizard.column_fields import ColumnField, LevelField
 from gui.wizard.fields import ChecksField, ChoiceField, ListField, MoreOptions, SeedField, SwitchField
-from gui.wizard.form import Field, State, Step
+from gui.wizard.form import Field, State, WizardStep
 from gui.wizard.truth_fields import DistributionField, TruthsField
 from gui.wizard.typed_fields import TypedField
 
@@ -68,19 +68,19 @@ def _count_methods(usual: tuple[str, ...], state: State) -> str:
 
 
 SIMULATION_STEPS = (
-    Step(
+    WizardStep(
         "Truths",
         lambda: [_HortonField(), TruthsField("What are the counts truly like?", _COUNT_PART)],
         lambda state: counted(len(state["truths"]), "distribution"),
         advised=("truths",),
     ),
-    Step(
+    WizardStep(
         "Design",
         _design,
         lambda state: f"{', '.join(map(str, state['n_per_group']))} a group",
         advised=("n_per_group", "level", "replicates", "allocation", "ratio"),
     ),
-    Step(
+    WizardStep(
         "Methods",
         lambda: [_methods("Which tests do you want to try?", "", TWO_GROUP_METHODS, USUAL_METHODS)],
         lambda state: _count_methods(USUAL_METHODS, state),
@@ -201,7 +201,7 @@ def _planned() -> list[Field]:
 
 
 POWER_STEPS = (
-    Step(
+    WizardStep(
         "Controls",
         _control,
         lambda state: (
@@ -209,14 +209,14 @@ POWER_STEPS = (
         ),
         advised=("control", "follow_up", "dispersion", "shortest_follow_up"),
     ),
-    Step("Effect", _effect, _effect_summary, advised=("ratio", "treated_zero_share", "margin")),
-    Step(
+    WizardStep("Effect", _effect, _effect_summary, advised=("ratio", "treated_zero_share", "margin")),
+    WizardStep(
         "Study",
         _study,
         lambda state: f"{stated_percent(state['power'])} power",
         advised=("power", "level", "allocation", "dropout", "cluster_size", "icc"),
     ),
-    Step(
+    WizardStep(
         "Test",
         _planned,
         lambda state: TWO_GROUP_METHODS[state["method"]].label if state["method"] in TWO_GROUP_METHODS else "",
@@ -235,7 +235,7 @@ _OWN_TRUTHS = {
     "shuffled": ("Reshuffle the group labels", "Needs no model. Assumes that anyone could have been in any group."),
 }
 OWN_DATA_STEPS = (
-    Step(
+    WizardStep(
         "Truth",
         lambda: [
             ChecksField("truths", "How should data with no effect be made?", "", _OWN_TRUTHS, BOTH_TRUTHS),
@@ -245,7 +245,7 @@ OWN_DATA_STEPS = (
         lambda state: " and ".join(state["truths"] or BOTH_TRUTHS).capitalize(),
         advised=("truths", "level", "replicates"),
     ),
-    Step(
+    WizardStep(
         "Methods",
         lambda: [
             _methods(

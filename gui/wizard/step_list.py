@@ -4,7 +4,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from gui.widgets import Button, ElidedLabel, Grow, IconLabel, Label, clear, column, row
-from gui.wizard.form import State, Step
+from gui.wizard.form import State, WizardStep
 
 _MORE = "More"
 
@@ -36,20 +36,20 @@ class StepButton(Button):
         self.flag.setVisible(is_flagged)
 
 
-class StepList(QWidget):
+class WizardStepList(QWidget):
     """The optional steps are listed only while one of them is open."""
 
     chosen = Signal(int)  # a step's position
 
     def __init__(self) -> None:
         super().__init__()
-        self._steps: tuple[Step, ...] = ()
+        self._steps: tuple[WizardStep, ...] = ()
         self.buttons: list[StepButton] = []
         self.more: StepButton | None = None
         self._list = column(spacing=0, margins=(8, 6, 8, 6))
         self.setLayout(self._list)
 
-    def list_steps(self, steps: tuple[Step, ...]) -> None:
+    def list_steps(self, steps: tuple[WizardStep, ...]) -> None:
         clear(self._list)
         self._steps, self.buttons, self.more = steps, [], None
         for position, step in enumerate(steps):

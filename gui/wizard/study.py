@@ -9,7 +9,7 @@ from engine.modelling.spec import RegressionSpec
 from engine.report.formats import counted
 from gui.widgets import ElidedLabel, button, clear, column, row
 from gui.wizard import counts
-from gui.wizard.form import Field, State, Step
+from gui.wizard.form import Field, State, WizardStep
 from gui.wizard.grid_dialog import GridDialog
 from gui.wizard.kind_fields import OtherOutcomeField
 
@@ -59,7 +59,7 @@ def _grid_summary(state: State) -> str:
 
 
 STEPS = (
-    Step(
+    WizardStep(
         "The counts",
         lambda: [GridField(), *counts.exposure_fields(), OtherOutcomeField()],
         _grid_summary,

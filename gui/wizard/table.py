@@ -13,7 +13,7 @@ from gui.widgets import Label, button, row, when_typed
 from gui.wizard.column_fields import ROLE_KEYS, ColumnField, tidy_references
 from gui.wizard.column_list import Entry
 from gui.wizard.fields import ChoiceField, MoreOptions
-from gui.wizard.form import Field, State, Step
+from gui.wizard.form import Field, State, WizardStep
 from gui.wizard.survey import SurveyField
 from gui.wizard.ties import ClustersField
 
@@ -167,4 +167,4 @@ def _summary(state: State) -> str:
     return ROWS[_row(state)].brief + "?" * bool(_proposal(state) and _row(state) != "person")
 
 
-TABLE = Step("The table", _fields, _summary, ("row", "clusters"), _confirmed)
+TABLE = WizardStep("The table", _fields, _summary, ("row", "clusters"), _confirmed)

@@ -11,7 +11,7 @@ from engine.report.glossary import explain
 from gui.widgets import tooltip
 from gui.wizard.column_fields import TermsField
 from gui.wizard.fields import ListField, SentencesField, SwitchField
-from gui.wizard.form import Field, State, Step
+from gui.wizard.form import Field, State, WizardStep
 from gui.wizard.missing import follow_up_field
 from gui.wizard.typed_fields import TypedField
 
@@ -63,7 +63,7 @@ class MarginField(TypedField):
         return margin
 
 
-def trial_step(models: Labels = _models_of_kind) -> Step:
+def trial_step(models: Labels = _models_of_kind) -> WizardStep:
     """`models` gives the label of each model that a protocol could name."""
 
     def fields() -> list[Field]:
@@ -89,4 +89,4 @@ def trial_step(models: Labels = _models_of_kind) -> Step:
         margin = [f"Margin {number_text(state['margin'])}"] if state["margin"] else []
         return ", ".join([*protocol, *margin, *subgroup]) or _UNUSED
 
-    return Step("Trial", fields, summary, optional=True, in_use=lambda state: summary(state) != _UNUSED)
+    return WizardStep("Trial", fields, summary, optional=True, in_use=lambda state: summary(state) != _UNUSED)

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QFrame, QStackedWidget
 from engine.analyses.registry import KINDS, changed_spec
 from gui.tab_order import stops_in
 from gui.widgets import Grow, button, column, discard, frame, row
-from gui.wizard.form import State, Step
+from gui.wizard.form import State, WizardStep
 from gui.wizard.registry import past_table, steps_of
-from gui.wizard.step_list import StepList
+from gui.wizard.step_list import WizardStepList
 from gui.wizard.step_page import StepPage
 
 
@@ -29,9 +29,9 @@ class Wizard(QFrame):
         self.position = 0
         self._state: State
         self._redrawing = False
-        self._steps: tuple[Step, ...] = ()
+        self._steps: tuple[WizardStep, ...] = ()
         self._pages: dict[int, StepPage] = {}
-        self.step_list = StepList()
+        self.step_list = WizardStepList()
         self.step_list.chosen.connect(self._turn_to)
         self._stack = QStackedWidget()
         self.back_button = button("Back", lambda: self._turn_to(self.position - 1))
@@ -103,7 +103,7 @@ class Wizard(QFrame):
         if (typing := self.focusWidget()) is not None:
             typing.clearFocus()
 
-    def _list_steps(self, steps: tuple[Step, ...]) -> None:
+    def _list_steps(self, steps: tuple[WizardStep, ...]) -> None:
         self._steps = steps
         for page in self._pages.values():
             self._stack.removeWidget(page)
@@ -111,7 +111,7 @@ class Wizard(QFrame):
         self._pages = {}
         self.step_list.list_steps(steps)
 
-    def _build(self, step: Step) -> StepPage:
+    def _build(self, step: WizardStep) -> StepPage:
         fields = step.build()
         for field in fields:
             field.changed.connect(self._change)

@@ -15,7 +15,7 @@ from engine.arrays import Flags, Floats, Integers
 from engine.families.base import COUNT, Family
 from engine.families.negative_binomial import NegativeBinomial
 from engine.families.poisson import Poisson
-from engine.fitting.batched import Batch, BatchedLikelihood, GammaTerms, weighted_products
+from engine.fitting.batched import BatchedLikelihood, GammaTerms, PooledRows, weighted_products
 from engine.fitting.fitter import TIE
 from engine.inference.covariance import Covariance
 from engine.inference.leave_one_out import poisson_leave_one_out
@@ -60,7 +60,7 @@ class BatchedTests:
             tabulate(outcomes, outcomes[:, :0]),
             1e-15 * (outcomes * np.log1p(outcomes) + 10).sum(axis=1).max(),
         )
-        self._batch = Batch(
+        self._batch = PooledRows(
             outcomes, np.ones_like(outcomes), sample.offset, GammaTerms(tables.values, tables.pooled), noise
         )
 

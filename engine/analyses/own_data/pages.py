@@ -11,7 +11,7 @@ from engine.analyses.own_data.study import OwnStudy, study_of
 from engine.analyses.simulation import showing
 from engine.analyses.simulation.methods import HEADLINE
 from engine.analyses.simulation.rates import Rate
-from engine.analyses.simulation.showing import Entry, percent, stated_percent
+from engine.analyses.simulation.showing import RateEntry, percent, stated_percent
 from engine.analyses.two_groups.methods import Method
 from engine.data.dataset import Dataset
 from engine.fitting.variables import level_name
@@ -48,7 +48,7 @@ def present_study(study: OwnStudy, spec: OwnDataSpec, values: Values | None) -> 
         invitation = Text("Press Run to see how often each method would find an effect that is not there.", "strong")
         return Result((invitation, design), (assumptions,), {}, rows)
     truths = {
-        TRUTH_NAMES[truth]: [Entry.of(entry, OWN_METHODS) for entry in values["rates"] if entry["truth"] == truth]
+        TRUTH_NAMES[truth]: [RateEntry.of(entry, OWN_METHODS) for entry in values["rates"] if entry["truth"] == truth]
         for truth in spec.chosen_truths
     }
     by_method = {own[0].method: own for own in zip(*truths.values(), strict=True)}
@@ -68,7 +68,7 @@ def present_study(study: OwnStudy, spec: OwnDataSpec, values: Values | None) -> 
     )
 
 
-def _answer(entries: list[Entry], spec: OwnDataSpec) -> list[Statement]:
+def _answer(entries: list[RateEntry], spec: OwnDataSpec) -> list[Statement]:
     def often(method: Method) -> str:
         """A range only where the two ways of making data differ by more than chance."""
         done = sorted((entry.rate for entry in entries if entry.method == method), key=lambda rate: rate.share)
@@ -86,7 +86,7 @@ def _answer(entries: list[Entry], spec: OwnDataSpec) -> list[Statement]:
     return [Statement(answer, style="answer"), Statement(f"{promise} {verdict}")]
 
 
-def _headline_notices(of_headline: Sequence[Entry]) -> list[Notice]:
+def _headline_notices(of_headline: Sequence[RateEntry]) -> list[Notice]:
     text = (
         "The headline test itself finds too many effects on data like these, so treat a borderline p-value in your "
         "analysis with caution."

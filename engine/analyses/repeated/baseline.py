@@ -24,7 +24,7 @@ CLEARLY_DIFFER, HAS_GROWN = 2.58, 1.64
 
 
 @dataclass(frozen=True)
-class Reading:
+class BaselineGuess:
     """`visits` may have come before treatment. Unless the analyst says, they are `taken` to have, or not."""
 
     visits: tuple[str, ...] = ()
@@ -47,7 +47,7 @@ class Baseline:
     only: int
 
 
-class _Rows(NamedTuple):
+class _SeenRows(NamedTuple):
     """Those with a subject, a time and a count. Events and exposures are times the frequency weights."""
 
     positions: Integers
@@ -60,13 +60,13 @@ def _subject_numbers(dataset: Dataset, spec: RepeatedSpec) -> Integers:
     return np.unique(dataset.usable(spec.subject or "").values, return_inverse=True)[1]
 
 
-def _counted_rows(dataset: Dataset, spec: RepeatedSpec) -> _Rows:
+def _counted_rows(dataset: Dataset, spec: RepeatedSpec) -> _SeenRows:
     counts, weights = count_values(dataset, spec.outcome or ""), weight_values(dataset, spec.weights)
     size = spec.exposure or spec.out_of
     exposures = weights * (dataset.numbers(size) if isinstance(size, str) else 1)
     known = ~(np.isnan(counts) | dataset[spec.subject or ""].missing | dataset.usable(spec.time or "").missing)
     rows = np.flatnonzero(known & (exposures > 0) & np.isfinite(exposures))
-    return _Rows(rows, _subject_numbers(dataset, spec)[rows], (weights * counts)[rows], exposures[rows])
+    return _SeenRows(rows, _subject_numbers(dataset, spec)[rows], (weights * counts)[rows], exposures[rows])
 
 
 def baseline_visits(dataset: Dataset, spec: RepeatedSpec) -> tuple[str, ...]:
@@ -87,12 +87,12 @@ def baseline_visits(dataset: Dataset, spec: RepeatedSpec) -> tuple[str, ...]:
     return spec.baseline_visits
 
 
-def read_baseline(dataset: Dataset, spec: RepeatedSpec) -> Reading:
+def read_baseline(dataset: Dataset, spec: RepeatedSpec) -> BaselineGuess:
     """By the names first. Where they leave doubt, by whether the groups start alike and then draw apart."""
     time, rows = dataset.usable(spec.time or ""), _counted_rows(dataset, spec)
     groups = np.where(dataset.usable(spec.group or "").missing, np.nan, dataset[spec.group or ""].values)
     if len(np.unique(groups)) > MOST_GROUPS + 1:
-        return Reading()
+        return BaselineGuess()
     readings, is_parallel = [], len(rows.positions) > 0 and _keep_their_group(rows, groups[rows.positions])
     for visits in _candidates(time, spec, rows):
         before = time.holds(visits)[rows.positions]
@@ -100,20 +100,20 @@ def read_baseline(dataset: Dataset, spec: RepeatedSpec) -> Reading:
         # In a crossover, the first period is treated like any other.
         grows = grows and is_parallel
         if all(map(says_baseline, visits)):
-            return Reading(visits, True, differ and not spec.randomised)
+            return BaselineGuess(visits, True, differ and not spec.randomised)
         if _is_zero(visits[-1]):
             if spec.randomised and is_parallel:
-                return Reading(visits, not (differ or steady), differ or steady)
-            return Reading(visits, grows, grows, grows)
-        readings.append(Reading(visits, False, grows and not is_after_start(visits[0]), grows))
-    return max(readings, key=lambda reading: reading.in_doubt, default=Reading())
+                return BaselineGuess(visits, not (differ or steady), differ or steady)
+            return BaselineGuess(visits, grows, grows, grows)
+        readings.append(BaselineGuess(visits, False, grows and not is_after_start(visits[0]), grows))
+    return max(readings, key=lambda reading: reading.in_doubt, default=BaselineGuess())
 
 
 def _is_zero(visit: str) -> bool:
     return {character for character in visit if character.isdigit()} == {"0"}
 
 
-def _candidates(time: Column, spec: RepeatedSpec, rows: _Rows) -> list[tuple[str, ...]]:
+def _candidates(time: Column, spec: RepeatedSpec, rows: _SeenRows) -> list[tuple[str, ...]]:
     values = time.values[rows.positions]
     distinct = np.unique(values)
     if len(distinct) < 2 or (time.kind is not Kind.NUMBER and len(distinct) > MOST_VISITS):
@@ -125,14 +125,14 @@ def _candidates(time: Column, spec: RepeatedSpec, rows: _Rows) -> list[tuple[str
     return first_visits(as_visits(time.take(rows.positions), first).levels, time.kind is Kind.CATEGORY and not first)
 
 
-def _keep_their_group(rows: _Rows, groups: Floats) -> bool:
+def _keep_their_group(rows: _SeenRows, groups: Floats) -> bool:
     known = ~np.isnan(groups)
     one = np.zeros(rows.subjects.max() + 1)
     one[rows.subjects[known]] = groups[known]
     return bool((one[rows.subjects] == groups)[known].all())
 
 
-def _evidence(rows: _Rows, groups: Floats, before: Flags) -> tuple[bool, bool, bool]:
+def _evidence(rows: _SeenRows, groups: Floats, before: Flags) -> tuple[bool, bool, bool]:
     """Whether some group differs from the first: clearly at those visits; mainly later; or about as much throughout."""
 
     def log_rate(among: Flags) -> tuple[float, Floats]:

@@ -11,7 +11,7 @@ from engine.advice.inspection import Inspection
 from engine.advice.levels import changes_within, levels_in, restart_notices, within_subjects
 from engine.advice.question import Question, Reply
 from engine.advice.roles import Advice
-from engine.analyses.repeated.baseline import Reading, baseline_visits, read_baseline
+from engine.analyses.repeated.baseline import BaselineGuess, baseline_visits, read_baseline
 from engine.analyses.repeated.spec import RepeatedSpec
 from engine.analyses.repeated.visit_order import in_time_order, is_as_spelled, visit_levels, visit_name
 from engine.data.dataset import Column, Dataset, Kind
@@ -57,7 +57,7 @@ def ask(dataset: Dataset, spec: Spec, job: Job) -> tuple[Question, ...]:
     return questions_in([Inspection(dataset, spec, dataset[name], job)], [_unused_visits, _baseline])
 
 
-def _reading(table: Inspection, time: Column) -> Reading:
+def _reading(table: Inspection, time: Column) -> BaselineGuess:
     keys = table.spec.model_dump(include={*RegressionSpec.column_fields, "outcome", "randomised"})
     return read_baseline(table.dataset, RepeatedSpec(**keys | {"time": time.name}))
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from engine.analyses.series.analysis import SeriesAnalysis
-from engine.analyses.series.season import Pattern, yearly_pattern
+from engine.analyses.series.season import Cycle, yearly_pattern
 from engine.fitting.variables import term_title
 from engine.inference.estimates import Estimate
 from engine.messages import Statement
@@ -135,7 +135,7 @@ def averted_sentence(analysis: SeriesAnalysis) -> str:
     )
 
 
-def season_sentence(analysis: SeriesAnalysis, pattern: Pattern, cycle: str = "season") -> str:
+def season_sentence(analysis: SeriesAnalysis, pattern: Cycle, cycle: str = "season") -> str:
     if pattern.test.p >= clear_below():
         return f"There was no clear {cycle}{against_phrase(analysis)} ({p_phrase(pattern.test.p)})."
     peak, trough = (pattern.log_ratios[name].exponentiated[0] for name in (pattern.peak, pattern.trough))

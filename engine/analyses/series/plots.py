@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.analyses.series.analysis import Observed, SeriesAnalysis
 from engine.analyses.series.checks import LeftOver
-from engine.analyses.series.season import Pattern
+from engine.analyses.series.season import Cycle
 from engine.arrays import Flags, Floats
 from engine.inference.estimates import critical_z
 from engine.messages import ChangeSpec
@@ -109,7 +109,7 @@ def control_plot(analysis: SeriesAnalysis, control: Observed) -> Plot:
     return replace(own, key="control", title=name, y=axis, marks=marks, caption="", picking=None)
 
 
-def pattern_plot(key: str, title: str, pattern: Pattern) -> Plot:
+def pattern_plot(key: str, title: str, pattern: Cycle) -> Plot:
     names = list(pattern.log_ratios)
     value, low, high = np.array([estimate.exponentiated for estimate in pattern.log_ratios.values()]).T
     x = np.arange(len(names), dtype=float)

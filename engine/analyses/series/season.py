@@ -11,7 +11,7 @@ from engine.inference.estimates import Estimate, JointTest
 
 
 @dataclass(frozen=True)
-class Pattern:
+class Cycle:
     """Log ratios to the average by the name of each part of a cycle, and the test that they are all 0."""
 
     log_ratios: dict[str, Estimate]
@@ -26,7 +26,7 @@ class Pattern:
         return min(self.log_ratios, key=lambda name: self.log_ratios[name].value)
 
 
-def yearly_pattern(analysis: SeriesAnalysis) -> Pattern | None:
+def yearly_pattern(analysis: SeriesAnalysis) -> Cycle | None:
     """By month, unless the periods are longer. Shorter ones are read at the middle of each month."""
     timeline, waves = analysis.periods.timeline, analysis.terms.waves
     if (test := analysis.test_of([wave.name for wave in waves])) is None:
@@ -47,10 +47,10 @@ def yearly_pattern(analysis: SeriesAnalysis) -> Pattern | None:
         if analysis.design.confounded(settings) or not gradient.any():
             return None
         log_ratios[name] = analysis.fit.estimate(gradient)
-    return Pattern(log_ratios, test)
+    return Cycle(log_ratios, test)
 
 
-def weekly_pattern(analysis: SeriesAnalysis) -> Pattern | None:
+def weekly_pattern(analysis: SeriesAnalysis) -> Cycle | None:
     """Of the days that have events."""
     weekday = analysis.terms.weekday
     if weekday is None or (test := analysis.test_of([weekday.name])) is None:
@@ -60,4 +60,4 @@ def weekly_pattern(analysis: SeriesAnalysis) -> Pattern | None:
     seen = np.unique(days.values).tolist()
     gradients = np.array([analysis.gradient({weekday.name: day}, {weekday.name: seen[0]}) for day in seen])
     centred = zip(seen, gradients - gradients.mean(axis=0), strict=True)
-    return Pattern({days.levels[day]: analysis.fit.estimate(gradient) for day, gradient in centred}, test)
+    return Cycle({days.levels[day]: analysis.fit.estimate(gradient) for day, gradient in centred}, test)

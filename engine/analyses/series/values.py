@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from engine.analyses.series.analysis import SeriesAnalysis
-from engine.analyses.series.season import Pattern, weekly_pattern, yearly_pattern
+from engine.analyses.series.season import Cycle, weekly_pattern, yearly_pattern
 from engine.inference.estimates import Estimate
 from engine.messages import Notice
 from engine.modelling.findings import Finding
@@ -47,7 +47,7 @@ def _predictor(found: Finding) -> Values:
     return {"p": found.p, "ratios": [{"of": title, **_ratio(own)} for title, own in found.finite.items()]}
 
 
-def _pattern(pattern: Pattern | None) -> Values | None:
+def _pattern(pattern: Cycle | None) -> Values | None:
     if pattern is None:
         return None
     parts = [{"part": name, **ratio_values(log_ratio)} for name, log_ratio in pattern.log_ratios.items()]

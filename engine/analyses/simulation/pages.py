@@ -5,7 +5,7 @@ from functools import partial
 
 from engine.analyses.simulation import manuscript, r_script, showing
 from engine.analyses.simulation.methods import TWO_GROUP_METHODS
-from engine.analyses.simulation.showing import Entry, percent, phrases, stated_percent
+from engine.analyses.simulation.showing import RateEntry, percent, phrases, stated_percent
 from engine.analyses.simulation.spec import SimulationSpec
 from engine.analyses.simulation.truth import TrueDistribution, short_number
 from engine.analyses.two_groups.methods import Method
@@ -24,7 +24,7 @@ def present(_: None, spec: SimulationSpec, values: Values | None, job: Job) -> R
     if values is None:
         invitation = Text("Press Run to see how often each method finds a difference between two groups.", "strong")
         return Result((invitation, design), (truths,), {})
-    entries = [Entry.of(entry, TWO_GROUP_METHODS) for entry in values["rates"]]
+    entries = [RateEntry.of(entry, TWO_GROUP_METHODS) for entry in values["rates"]]
     worst = {entry.method: entry.rate for entry in sorted(entries, key=lambda entry: entry.rate.failed)}
     notices = showing.failure_notices(worst)
     pages = [_rates_page(spec, values), *_beside_horton(spec, values), truths]
@@ -66,7 +66,7 @@ def _truth_names(spec: SimulationSpec) -> list[str]:
     return [f"{number}. {name}" for number, name in enumerate(names, 1)]
 
 
-def _answer(spec: SimulationSpec, entries: list[Entry]) -> list[Statement]:
+def _answer(spec: SimulationSpec, entries: list[RateEntry]) -> list[Statement]:
     methods = list(dict.fromkeys(entry.method for entry in entries))
     liberal, unclear = showing.judged(entries, "too_many"), showing.judged(entries, "unclear")
     sound = [method for method in methods if method not in liberal + unclear]
@@ -88,7 +88,7 @@ def _answer(spec: SimulationSpec, entries: list[Entry]) -> list[Statement]:
     return [Statement(sentences[0], style="answer"), Statement(" ".join([*sentences[1:], *verdicts]))]
 
 
-def _power_sentence(powers: list[Entry], liberal: list[Method]) -> str:
+def _power_sentence(powers: list[RateEntry], liberal: list[Method]) -> str:
     believed = [entry for entry in powers if entry.method not in liberal]
     if not believed:
         return "None of these methods always holds its level here, so take care with their power."
@@ -97,9 +97,9 @@ def _power_sentence(powers: list[Entry], liberal: list[Method]) -> str:
     return f"{sentence_case(believed[0].method.phrase)} finds the true difference {often} of the time."
 
 
-def _by_truth(spec: SimulationSpec, rates: Sequence[Values]) -> dict[str, list[Entry]]:
+def _by_truth(spec: SimulationSpec, rates: Sequence[Values]) -> dict[str, list[RateEntry]]:
     return {
-        name: [Entry.of(entry, TWO_GROUP_METHODS) for entry in rates if entry["truth"] == number]
+        name: [RateEntry.of(entry, TWO_GROUP_METHODS) for entry in rates if entry["truth"] == number]
         for number, name in enumerate(_truth_names(spec))
     }
 

@@ -35,7 +35,7 @@ UNCLEAR = "Some rates need more replicates before they can be judged."
 
 
 @dataclass(frozen=True)
-class Entry:
+class RateEntry:
     """One method's rate in one scenario. Where the means truly differ that is a power, with a rate `without_effect`."""
 
     method: Method
@@ -45,7 +45,7 @@ class Entry:
     published: float | None = None
 
     @classmethod
-    def of(cls, values: Values, methods: Mapping[str, Method]) -> "Entry":
+    def of(cls, values: Values, methods: Mapping[str, Method]) -> "RateEntry":
         without = Rate.from_values(values["without_effect"]) if values.get("without_effect") else None
         method, rate = methods[values["method"]], Rate.from_values(values)
         return cls(method, rate, values["false_positives"], without, values.get("published"))
@@ -80,13 +80,13 @@ def phrases(methods: Sequence[Method]) -> str:
     return listed([method.phrase for method in methods], most=5)
 
 
-def judged(entries: Sequence[Entry], verdict: Verdict) -> list[Method]:
+def judged(entries: Sequence[RateEntry], verdict: Verdict) -> list[Method]:
     """The methods that have this verdict in any scenario."""
     found = {entry.method for entry in entries if entry.verdict == verdict}
     return [method for method in dict.fromkeys(entry.method for entry in entries) if method in found]
 
 
-def excess_sentence(entries: Sequence[Entry], several: bool) -> str:
+def excess_sentence(entries: Sequence[RateEntry], several: bool) -> str:
     """Names any methods with too many false positives, worst first and with their rates: 7% is no 50%."""
     highest = {
         method: max(entry.false_positives for entry in entries if entry.method == method)
@@ -107,7 +107,7 @@ def rate_cells(rate: Rate) -> tuple[Cell, ...]:
     return (rate.share, *rate.interval) if rate.replicates else (None,) * 3
 
 
-def rates_table(title: str, scenarios: Mapping[str, Sequence[Entry]]) -> Table:
+def rates_table(title: str, scenarios: Mapping[str, Sequence[RateEntry]]) -> Table:
     has_effect = any(entry.without_effect for entries in scenarios.values() for entry in entries)
     rows = []
     for heading, entries in scenarios.items():
@@ -141,7 +141,7 @@ def failure_notices(worst: Mapping[Method, Rate]) -> list[Notice]:
     return [Notice("failed_replicates", text, "caution" if most > 0.01 else "info")]
 
 
-def rates_plot(title: str, scenarios: Mapping[str, Sequence[Entry]], level: float) -> Plot:
+def rates_plot(title: str, scenarios: Mapping[str, Sequence[RateEntry]], level: float) -> Plot:
     """Each scenario has an entry for each method.
 
     The names of many methods would not fit along the bottom, so then they go down the side.

@@ -13,7 +13,7 @@ from engine.families.links import Logit
 from engine.families.negative_binomial import NegativeBinomial
 from engine.families.poisson import Poisson
 from engine.families.two_part import Inflated
-from engine.fitting.batched import Batch, BatchedLikelihood, GammaTerms
+from engine.fitting.batched import BatchedLikelihood, GammaTerms, PooledRows
 from engine.fitting.fitter import TIE
 from engine.jobs import Job
 
@@ -108,7 +108,7 @@ class TableFitter:
         return self._climb(ZINB, by_group, starts, zeros.sum(axis=1) > 0, limit)
 
     @cached_property
-    def _batch(self) -> Batch:
+    def _batch(self) -> PooledRows:
         """A row for the zeros of each group at each time, and then one for its other people."""
         tables, others = self._tables, self._people - self._zeros
         means, people = (
@@ -117,7 +117,7 @@ class TableFitter:
         )
         offset, gamma_terms = np.tile(np.log(tables.times).ravel(), 2), GammaTerms(tables.values, tables.pooled)
         noise = 1e-15 * float((self.events * np.log1p(self.rates) * 4 + 10 * self.n).sum(axis=1).max())
-        return Batch(means, people, offset, gamma_terms, noise, tables.times.size)
+        return PooledRows(means, people, offset, gamma_terms, noise, tables.times.size)
 
     def _climb(self, family: Family, by_group: bool, starts: Floats, hopeful: Flags, limit: Fits) -> Fits:
         """The better of each climb and the limit.

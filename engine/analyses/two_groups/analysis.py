@@ -36,7 +36,7 @@ from engine.presenting.trial.extras import Extras, extras_of
 
 
 @dataclass(frozen=True, eq=False)
-class Tested:
+class MethodResult:
     """What one method found. Without a `p`, `obstacle` says why.
 
     `direction` has the sign of the other group minus the reference. `false_alarms` is how often the method would
@@ -72,7 +72,7 @@ class TwoGroups:
     heaps: list[int]
     bins: Bins
     observed: Floats
-    tested: dict[str, Tested]
+    tested: dict[str, MethodResult]
     extras: Extras
     cautions: tuple[Notice, ...]
 
@@ -149,12 +149,12 @@ def _inference(method: Method, spec: TwoGroupsSpec, regression: Regression, job:
 
 def _by_models(
     spec: TwoGroupsSpec, regression: Regression, headline: Headline, bins: Bins, job: Job
-) -> dict[str, Tested]:
+) -> dict[str, MethodResult]:
     shared = _with_shared_zeros(regression, job)
-    tested: dict[str, Tested] = {}
+    tested: dict[str, MethodResult] = {}
     for key, method in METHODS.items():
         if method.model and key != spec.protocol_model and not suits_zeros(method.model, spec, regression.sample):
-            tested[key] = Tested(None, obstacle="There are no zeros for its zero part to describe.")
+            tested[key] = MethodResult(None, obstacle="There are no zeros for its zero part to describe.")
         elif method.model:
             job.progress(f"Fitting {method.short}", len(tested), len(METHODS))
             source = shared if method.zero_part == "shared" else regression
@@ -162,44 +162,46 @@ def _by_models(
     return tested
 
 
-def _wald(fitted: Fitted | Failed, regression: Regression, headline: Headline, job: Job) -> Tested:
+def _wald(fitted: Fitted | Failed, regression: Regression, headline: Headline, job: Job) -> MethodResult:
     if isinstance(fitted, Failed):
-        return Tested(None, obstacle=f"It could not be fitted. {fitted.message}")
+        return MethodResult(None, obstacle=f"It could not be fitted. {fitted.message}")
     assert fitted.comparison and regression.group
     (effect,), (usual,) = fitted.comparison.effects, headline.effects
     if headline.no_events:
-        return Tested(None, fitted=fitted, obstacle="A group has no events, so its test is meaningless.")
+        return MethodResult(None, fitted=fitted, obstacle="A group has no events, so its test is meaningless.")
     if usual.log_ratio is None or effect.log_ratio is None or not effect.log_ratio.se > 0:
-        return Tested(None, fitted=fitted, obstacle="It gives no finite ratio with a standard error.")
+        return MethodResult(None, fitted=fitted, obstacle="It gives no finite ratio with a standard error.")
     ratio = effect.log_ratio
     false_alarms = false_alarms_of(fitted.fit, fitted.comparison, regression.group, job)
-    return Tested(ratio.p, ratio.statistic, ratio.value, ratio, effect.difference, false_alarms, fitted)
+    return MethodResult(ratio.p, ratio.statistic, ratio.value, ratio, effect.difference, false_alarms, fitted)
 
 
-def _without_models(units: Units | None, permuted: tuple[Permuted, Permuted] | None) -> dict[str, Tested]:
+def _without_models(units: Units | None, permuted: tuple[Permuted, Permuted] | None) -> dict[str, MethodResult]:
     keys = [key for key, method in METHODS.items() if not method.model]
     if units is None:
-        return dict.fromkeys(keys, Tested(None, obstacle="It needs separate groups, and some clusters are in both."))
+        return dict.fromkeys(
+            keys, MethodResult(None, obstacle="It needs separate groups, and some clusters are in both.")
+        )
     welch, linear = distribution_free.welch(*units.rates), distribution_free.linear(*units.rates)
     ranks = distribution_free.wilcoxon(units.rates[1])
     tested = {
         "welch": _of_means(welch),
         "linear": replace(_of_means(linear), false_alarms=_pooling_false_alarms(units.rates)),
-        "wilcoxon": Tested(float(ranks.p), float(ranks.statistic), float(ranks.superiority) - 0.5),
+        "wilcoxon": MethodResult(float(ranks.p), float(ranks.statistic), float(ranks.superiority) - 0.5),
     }
-    flat = Tested(None, obstacle="Nothing varies within the groups.")
+    flat = MethodResult(None, obstacle="Nothing varies within the groups.")
     tested = {key: result if np.isfinite(result.p or 0) else flat for key, result in tested.items()}
     if permuted is None:
-        return dict.fromkeys(keys, Tested(None, obstacle="There are too many observations to shuffle.")) | tested
+        return dict.fromkeys(keys, MethodResult(None, obstacle="There are too many observations to shuffle.")) | tested
     direction = float(distribution_free.welch(*units.excesses).difference)
-    plain, studentised = (Tested(test.p, direction=direction, permuted=test) for test in permuted)
+    plain, studentised = (MethodResult(test.p, direction=direction, permuted=test) for test in permuted)
     plain = replace(plain, false_alarms=_pooling_false_alarms(units.excesses))
     return {**tested, "permutation": plain, "permutation_studentised": studentised}
 
 
-def _of_means(test: distribution_free.MeansTest) -> Tested:
+def _of_means(test: distribution_free.MeansTest) -> MethodResult:
     difference = Estimate.wald(float(test.difference), float(test.se), float(test.df))
-    return Tested(float(test.p), float(test.statistic), difference.value, difference=difference)
+    return MethodResult(float(test.p), float(test.statistic), difference.value, difference=difference)
 
 
 def _pooling_false_alarms(table: tuple[Floats, Floats]) -> float | None:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from engine.analyses.two_groups.analysis import Tested, TwoGroups
+from engine.analyses.two_groups.analysis import MethodResult, TwoGroups
 from engine.analyses.two_groups.methods import METHODS
 from engine.analyses.two_groups.verdicts import verdict_of
 from engine.jobs import Job
@@ -52,7 +52,7 @@ def card_of(analysis: TwoGroups, statements: list[Statement], job: Job) -> Card:
     return replace(card, estimates=(), remark=f"{p_phrase(tested.p)}; this test gives no ratio.", method=method)
 
 
-def _finding(analysis: TwoGroups, tested: Tested) -> Statement:
+def _finding(analysis: TwoGroups, tested: MethodResult) -> Statement:
     """By a test that gives no ratio."""
     reference, other = analysis.groups.names
     outcome, way = analysis.regression.outcome, "higher" if tested.direction > 0 else "lower"

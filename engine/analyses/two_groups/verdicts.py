@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from engine.analyses.two_groups.analysis import Tested, TwoGroups
+from engine.analyses.two_groups.analysis import MethodResult, TwoGroups
 from engine.analyses.two_groups.methods import METHODS
 from engine.families.base import Boundary
 from engine.inference.comparison import SIGNIFICANT, nested_test
@@ -43,7 +43,7 @@ def verdict_of(analysis: TwoGroups, key: str) -> MethodVerdict:
     return _without_model(analysis, key, tested)
 
 
-def _alarms(tested: Tested, cause: str) -> MethodVerdict | None:
+def _alarms(tested: MethodResult, cause: str) -> MethodVerdict | None:
     rate = tested.false_alarms
     if rate is None or TIMID_RATE <= rate <= LIBERAL_RATE:
         return None
@@ -53,7 +53,7 @@ def _alarms(tested: Tested, cause: str) -> MethodVerdict | None:
     return MethodVerdict("no" if rate > UNSAFE_RATE else "care", "false_alarms", reason)
 
 
-def _of_model(analysis: TwoGroups, key: str, tested: Tested) -> MethodVerdict:
+def _of_model(analysis: TwoGroups, key: str, tested: MethodResult) -> MethodVerdict:
     assert tested.fitted is not None
     alarms = _alarms(tested, "It understates the spread")
     if alarms and alarms.trust == "no":
@@ -74,13 +74,13 @@ def _of_model(analysis: TwoGroups, key: str, tested: Tested) -> MethodVerdict:
     return MethodVerdict("yes", "spread_fits", "Its errors match the spread that is seen.")
 
 
-def _inflation_differs(shared: Tested, by_group: Tested) -> bool:
+def _inflation_differs(shared: MethodResult, by_group: MethodResult) -> bool:
     if shared.fitted is None or by_group.fitted is None:
         return False
     return nested_test(by_group.fitted.fit, shared.fitted.fit).p < SIGNIFICANT
 
 
-def _without_model(analysis: TwoGroups, key: str, tested: Tested) -> MethodVerdict:
+def _without_model(analysis: TwoGroups, key: str, tested: MethodResult) -> MethodVerdict:
     totals = analysis.headline.totals
     assert totals is not None
     if key == "wilcoxon":

@@ -109,7 +109,7 @@ class Total(StepPart):
         return cells_at(column, groups.first(rows[::-1] if self.how in ("max", "last") else rows))
 
 
-class Intervals(StepPart):
+class CoveredTime(StepPart):
     """`name` is the time that a group's intervals cover: in days if they are dates."""
 
     column_fields = ("start", "stop")
@@ -138,7 +138,7 @@ class Intervals(StepPart):
         return Column(self.name, Kind.NUMBER, groups.add(lengths)), remark
 
 
-class Periods(StepPart):
+class ByPeriod(StepPart):
     """`name` is the first day of each period, from the earliest in `column` to the latest."""
 
     column_fields = ("column",)
@@ -157,8 +157,8 @@ class Collapse(Step):
     step: Literal["collapse"] = "collapse"
     by: tuple[str, ...] = ()
     columns: tuple[Total, ...] = ()
-    intervals: Intervals | None = None
-    periods: Periods | None = None
+    intervals: CoveredTime | None = None
+    periods: ByPeriod | None = None
     order: str | None = None
 
     @model_validator(mode="after")

@@ -19,7 +19,7 @@ SKEWED = 1.0
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class SourceColumn:
     """A column, with NaN where it is missing. With `levels`, its values are positions in them.
 
     `form` gives any further predictors that the analysis makes of it, such as a spline's. It `is_line` if the analysis
@@ -73,7 +73,7 @@ class Problem:
     `size` is the exposure or the ceiling. `periods` numbers a subject's visits from 0.
     """
 
-    sources: Mapping[str, Source]
+    sources: Mapping[str, SourceColumn]
     outcome: str
     size: str | None = None
     group: str | None = None

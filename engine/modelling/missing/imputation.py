@@ -13,7 +13,7 @@ from engine.inference.pooling import PooledEstimate
 from engine.jobs import Job
 from engine.messages import ChangeSpec, Notice, UserError
 from engine.modelling.limits import LARGEST_PREDICTOR, MOST_LEVELS
-from engine.modelling.missing.chained import BATCH, Problem, Source, impute
+from engine.modelling.missing.chained import BATCH, Problem, SourceColumn, impute
 from engine.modelling.rows import Selection, refuse_values, show_rows, weight_values
 from engine.modelling.spec import ImputingSpec
 from engine.report.formats import counted, listed
@@ -153,15 +153,15 @@ def gather(
     return Imputation(table, rows, Problem(sources, names[0]), tuple(roles.modelled), complete, tuple(notices))
 
 
-def _source(dataset: Dataset, column: Column) -> Source:
+def _source(dataset: Dataset, column: Column) -> SourceColumn:
     if column.kind is not Kind.CATEGORY:
         is_huge = np.abs(dataset[column.name].values) > LARGEST_PREDICTOR
         refuse_values(dataset, column.name, is_huge, "value_too_large", "that is too large to be real")
-        return Source(column.values)
+        return SourceColumn(column.values)
     if len(np.unique(column.values)) > MOST_LEVELS + 1:
         text = f'"{column.title}" has more than {MOST_LEVELS} categories, which is too many to fill in gaps with.'
         raise UserError("too_many_levels", f"{text} Merge some, or leave it out.")
-    return Source(np.where(column.missing, np.nan, column.values), column.levels)
+    return SourceColumn(np.where(column.missing, np.nan, column.values), column.levels)
 
 
 def _notices(

@@ -15,7 +15,7 @@ from engine.inference.estimates import Estimate
 from engine.jobs import Job
 from engine.modelling.checks.influence import answer_estimates
 from engine.modelling.headline import headline_of
-from engine.modelling.missing.chained import Problem, Source
+from engine.modelling.missing.chained import Problem, SourceColumn
 from engine.modelling.missing.imputation import (
     FEWEST_SEEN,
     Imputation,
@@ -123,7 +123,7 @@ def gathered(dataset: Dataset, spec: TrialSpec, regression: Regression, helpers:
     clusters = subjects_of(table, spec.subject)
     terms = (term for design in regression.sample.designs.values() for term in design.terms if len(term) > 1)
     problem = Problem(
-        sources | {outcome: Source(counts)},
+        sources | {outcome: SourceColumn(counts)},
         outcome,
         size,
         group.name if group else None,
@@ -142,14 +142,14 @@ def subjects_of(table: Dataset, name: str | None) -> Integers | None:
     return subjects if subjects is not None and subjects.max() + 1 < len(table) else None
 
 
-def _check_levels(variable: Variable, source: Source) -> None:
+def _check_levels(variable: Variable, source: SourceColumn) -> None:
     if isinstance(variable, Categorical):
         for code in np.unique(source.values[~source.gaps]).astype(int):
             if (level := source.levels[code]) not in variable.levels:
                 raise too_little(f'No row with "{level}" in "{variable.title}" is complete. Leave those rows out.')
 
 
-def _check_events(group: Source, counts: Floats) -> None:
+def _check_events(group: SourceColumn, counts: Floats) -> None:
     for code in np.unique(group.values[~group.gaps]):
         if not np.nansum(counts[group.values == code]):
             raise too_little(f'No event was seen with "{group.levels[int(code)]}". Use the complete rows.')

@@ -84,7 +84,7 @@ def has_absent_visits(regression: Regression, job: Job) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class _Table:
+class _Completion:
     """By row of the imputation's table. `rounding` keeps scaled counts whole, alike at every multiplier."""
 
     number: int
@@ -98,7 +98,7 @@ class _Table:
 
 def _table(
     regression: Regression, number: int, own: Regression, follow_up: tuple[float, float] | None, seed: int, job: Job
-) -> _Table:
+) -> _Completion:
     assert regression.imputed and own.group
     problem, sample = regression.imputed.problem, own.sample
     random = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(number, 1)))
@@ -126,11 +126,15 @@ def _table(
         times = times + rest
     back = np.argsort(sample.rows)
     rounding = random.random(len(back)) if sample.whole else np.full(len(back), np.nan)
-    return _Table(number, own.group.values[back], seen[back], unseen[back], jumped[back], times[back], rounding)
+    return _Completion(number, own.group.values[back], seen[back], unseen[back], jumped[back], times[back], rounding)
 
 
 def _log_ratios(
-    regression: Regression, tables: Sequence[_Table], unseen: Callable[[_Table], Floats], method: AnswerMethod, job: Job
+    regression: Regression,
+    tables: Sequence[_Completion],
+    unseen: Callable[[_Completion], Floats],
+    method: AnswerMethod,
+    job: Job,
 ) -> list[Estimate | None]:
     assert regression.imputed
     problem, found = regression.imputed.problem, []

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import totals_by, weighted_quantiles
-from engine.modelling.interactions import Cells, Interaction, Margin, Slopes
+from engine.modelling.interactions import CellMeans, Interaction, Margin, Slopes
 from engine.modelling.regression import Regression
 from engine.presenting.effect_picture import are_alone, data_shapes
 from engine.presenting.group_answer import rate_scale
@@ -21,7 +21,7 @@ _MOST_BANDS = 4
 
 
 def interaction_plot(regression: Regression, found: Interaction) -> Plot:
-    return _of_cells(regression, found) if isinstance(found, Cells) else _of_slopes(regression, found)
+    return _of_cells(regression, found) if isinstance(found, CellMeans) else _of_slopes(regression, found)
 
 
 def mean_noun(regression: Regression) -> str:
@@ -37,7 +37,7 @@ def _series(inner: Margin) -> list[Series]:
     return [Series(f"{inner.variable.title}: {label}", style) for style, label in enumerate(inner.labels)]
 
 
-def _of_cells(regression: Regression, cells: Cells) -> Plot:
+def _of_cells(regression: Regression, cells: CellMeans) -> Plot:
     outer, inner, width = cells.outer, cells.inner, _SHARED_WIDTH / len(cells.inner)
     members = outer.members * len(inner) + inner.members
     means = rate_scale(regression)[0] * np.array(cells.means).T

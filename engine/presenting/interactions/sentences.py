@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from engine.fitting.variables import Variable
-from engine.modelling.interactions import Cells, Interaction
+from engine.modelling.interactions import CellMeans, Interaction
 from engine.presenting.manuscript.prose import Sentences
 from engine.presenting.wording import ratio_interval
 from engine.report.formats import every, p_phrase
@@ -14,13 +14,13 @@ _MOST_QUOTED = 4
 
 
 def outer_of(found: Interaction) -> Variable:
-    return found.outer.variable if isinstance(found, Cells) else found.amount
+    return found.outer.variable if isinstance(found, CellMeans) else found.amount
 
 
 def verdict(found: Interaction) -> str:
     varying, by = (
         (found.inner.variable, found.outer.variable)
-        if isinstance(found, Cells)
+        if isinstance(found, CellMeans)
         else (found.amount, found.inner.variable)
     )
     if found.p is None:
@@ -32,7 +32,7 @@ def verdict(found: Interaction) -> str:
 def interaction_methods(interactions: Sequence[Interaction], cite: Citations) -> Sentences:
     if interactions:
         shown = dict.fromkeys(
-            "the mean of each combination" if isinstance(found, Cells) else "the slope at each level"
+            "the mean of each combination" if isinstance(found, CellMeans) else "the slope at each level"
             for found in interactions
         )
         yield (
@@ -43,7 +43,7 @@ def interaction_methods(interactions: Sequence[Interaction], cite: Citations) ->
 
 def interaction_results(found: Interaction) -> Sentences:
     inner = found.inner
-    if not isinstance(found, Cells):
+    if not isinstance(found, CellMeans):
         ratios = [
             f"{ratio_interval(slope)} at {inner.variable.title} {label}"
             for label, slope in zip(inner.labels, found.log_ratios, strict=True)
@@ -67,7 +67,7 @@ def interaction_results(found: Interaction) -> Sentences:
         clear = sum(p < clear_below() for p in made)
         what = (
             f"combinations of {outer_of(found).title} and {inner.variable.title}"
-            if isinstance(found, Cells)
+            if isinstance(found, CellMeans)
             else "slopes"
         )
         yield f"Of the {len(made)} pairs of {what}, {clear or 'none'} clearly differed after adjustment."

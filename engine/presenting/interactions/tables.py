@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from engine.inference.pairs import Pair
 from engine.modelling.headline import Headline
-from engine.modelling.interactions import MOST_CELLS_IN_PAIRS, Cells, Interaction, Slopes
+from engine.modelling.interactions import MOST_CELLS_IN_PAIRS, CellMeans, Interaction, Slopes
 from engine.modelling.regression import Regression
 from engine.presenting.group_answer import headline_method, rate_scale
 from engine.presenting.interactions.plots import interaction_plot, mean_noun
@@ -44,7 +44,9 @@ def interaction_exhibits(
 ) -> list[tuple[Table | Plot, str]]:
     """For a manuscript, each with what it shows."""
     both = f"{outer_of(found).title} and {found.inner.variable.title}"
-    listing = f"the {mean_noun(regression).lower()} of each combination" if isinstance(found, Cells) else "each slope"
+    listing = (
+        f"the {mean_noun(regression).lower()} of each combination" if isinstance(found, CellMeans) else "each slope"
+    )
     return [
         (interaction_plot(regression, found), f"{regression.outcome} by {both}"),
         (main_table(regression, headline, found), listing),
@@ -87,7 +89,7 @@ def main_table(regression: Regression, headline: Headline, found: Interaction) -
     return Table("means", f"{noun}s by {outer} and {inner}", headers, tuple(rows), tuple(notes))
 
 
-def within_table(regression: Regression, cells: Cells, swapped: bool = False) -> Table:
+def within_table(regression: Regression, cells: CellMeans, swapped: bool = False) -> Table:
     """The levels of the inner factor against each other within each of the outer, or the other way round."""
     fixed, moved = (1, 0) if swapped else (0, 1)
     titles = cells.outer.variable.title, cells.inner.variable.title

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from engine.inference.pairs import Pair
-from engine.modelling.interactions import Cells, Interaction
+from engine.modelling.interactions import CellMeans, Interaction
 from engine.presenting.interactions.sentences import outer_of
 from engine.presenting.values import Values, pair_values, tested_ratio_values
 
@@ -12,7 +12,7 @@ from engine.presenting.values import Values, pair_values, tested_ratio_values
 def interaction_values(found: Interaction) -> Values:
     outer, inner = outer_of(found).name, found.inner.variable.name
     marks = dict(enumerate(found.letters))
-    if not isinstance(found, Cells):
+    if not isinstance(found, CellMeans):
 
         def level(place: int) -> Values:
             return {inner: found.inner.labels[place]}

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.fitting.variables import Categorical, level_name
-from engine.modelling.rates import Limits, Strata, cells_of
+from engine.modelling.rates import Limits, StratumRatios, cells_of
 from engine.presenting.forest_plot import Branch, forest_plot
 from engine.presenting.rates.table import RateTable
 from engine.presenting.wording import interval_name
@@ -54,7 +54,7 @@ def rates_plot(table: RateTable) -> Plot | None:
     return _plot(table, f"{outcome} by {groups.title} and {along.title}", along, marks)
 
 
-def strata_plot(table: RateTable, strata: Strata) -> Plot | None:
+def strata_plot(table: RateTable, strata: StratumRatios) -> Plot | None:
     group, comparison = table.regression.group, table.headline.comparison
     assert group is not None and comparison is not None
     branches = []

@@ -11,10 +11,10 @@ from engine.inference.totals import pearson_test
 from engine.jobs import Job
 from engine.modelling.headline import Headline
 from engine.modelling.rates import (
-    Cells,
     Limits,
+    RateCells,
     Standardisation,
-    Strata,
+    StratumRatios,
     cells_of,
     standardisation_of,
     strata_of,
@@ -33,7 +33,7 @@ class RateTable:
     spec: RegressionSpec
     regression: Regression
     headline: Headline
-    strata: tuple[Strata, ...]
+    strata: tuple[StratumRatios, ...]
     standardisation: Standardisation | None
     misfit: JointTest | None
 
@@ -41,7 +41,7 @@ class RateTable:
     def of(
         cls, spec: RegressionSpec, regression: Regression, headline: Headline, standard: str | None, job: Job
     ) -> "RateTable":
-        def by_stratum() -> tuple[Strata, ...]:
+        def by_stratum() -> tuple[StratumRatios, ...]:
             variables = stratifiers(regression)[:MOST_STRATIFIERS] if regression.group else []
             return tuple(strata_of(regression, variable, job) for variable in variables)
 
@@ -61,7 +61,7 @@ class RateTable:
         group = self.regression.group
         return [group] if group else [v.categories for v in stratifiers(self.regression) if v.categories]
 
-    def cells(self, division: Categorical | None) -> Cells:
+    def cells(self, division: Categorical | None) -> RateCells:
         return cells_of(self.regression, division)
 
     @cached_property

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from engine.fitting.variables import level_name
-from engine.modelling.rates import Cells, Limits, Standardisation, Strata
+from engine.modelling.rates import Limits, RateCells, Standardisation, StratumRatios
 from engine.presenting.rates.table import RateTable
 from engine.presenting.wording import P_HEADER, count_style, estimate_header, ratio_figures
 from engine.report.formats import Format, listed, p_phrase
@@ -22,7 +22,9 @@ def _count_headers(table: RateTable) -> tuple[Header, ...]:
     return events, exposure, estimate_header("Rate", "exact_rate")
 
 
-def _count_cells(table: RateTable, cells: Cells, group: int, stratum: int | slice = slice(None)) -> tuple[Cell, ...]:
+def _count_cells(
+    table: RateTable, cells: RateCells, group: int, stratum: int | slice = slice(None)
+) -> tuple[Cell, ...]:
     return *cells.totals(group, stratum), _figures(table.scaled(cells.rate(group, stratum)))
 
 
@@ -38,7 +40,7 @@ def rates_table(table: RateTable) -> Table:
     return Table("rates", "Observed rates", (Header(title), *_count_headers(table)), tuple(rows), (note,))
 
 
-def strata_table(table: RateTable, strata: Strata) -> Table:
+def strata_table(table: RateTable, strata: StratumRatios) -> Table:
     group = table.regression.group
     assert group is not None
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import asdict
 
 from engine.inference.estimates import Estimate
-from engine.modelling.rates import Cells, Limits, Standardisation, Strata
+from engine.modelling.rates import Limits, RateCells, Standardisation, StratumRatios
 from engine.presenting.rates.table import RateTable
 from engine.presenting.values import Values, ratio_values, tested_ratio_values
 
@@ -18,7 +18,7 @@ def _ratio(log_ratio: Estimate | None) -> Values:
     return {key: value if value is not None and math.isfinite(value) else None for key, value in values.items()}
 
 
-def _rate(table: RateTable, cells: Cells, group: int, stratum: int | slice = slice(None)) -> Values:
+def _rate(table: RateTable, cells: RateCells, group: int, stratum: int | slice = slice(None)) -> Values:
     events, exposure = cells.totals(group, stratum)
     return {"events": events, "exposure": exposure, **_limits("rate", table.scaled(cells.rate(group, stratum)))}
 
@@ -38,7 +38,7 @@ def table_values(table: RateTable) -> Values:
     }
 
 
-def _strata(table: RateTable, strata: Strata) -> Values:
+def _strata(table: RateTable, strata: StratumRatios) -> Values:
     levels = [
         {
             "level": level,

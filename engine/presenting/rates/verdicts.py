@@ -9,14 +9,14 @@ from engine.fitting.variables import Numeric
 from engine.messages import ChangeSpec, Notice, Statement
 from engine.modelling.answer_method import CLEAR_MISFIT, POISSON_TOTALS, ROBUST_FROM_DF
 from engine.modelling.limits import MOST_STRATA
-from engine.modelling.rates import Strata
+from engine.modelling.rates import StratumRatios
 from engine.presenting.checks.verdicts import BORDERLINE, Verdict
 from engine.presenting.rates.table import RateTable
 from engine.report.formats import Format, counted, format_value, p_phrase
 from engine.report.precision import clear_below
 
 
-def differing(table: RateTable) -> list[Strata]:
+def differing(table: RateTable) -> list[StratumRatios]:
     return [strata for strata in table.strata if strata.differ and strata.differ.p < clear_below()]
 
 
@@ -49,7 +49,7 @@ def _as_strata(table: RateTable) -> Iterator[ChangeSpec]:
             yield ChangeSpec(f'Take "{variable.title}" as categories', {"reference": reference})
 
 
-def strata_sentence(strata: Strata) -> str:
+def strata_sentence(strata: StratumRatios) -> str:
     if strata.differ is None:
         return ""
     title, p = strata.variable.title, p_phrase(strata.differ.p)
