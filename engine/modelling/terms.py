@@ -24,6 +24,11 @@ MANY_CATEGORIES, AMPLE_ZEROS = 30, 10
 Names = tuple[str, ...]
 
 
+def term_key(term: Term) -> str:
+    """As an analysis file spells it."""
+    return ":".join(variable.name for variable in term)
+
+
 def expand_terms(dataset: Dataset, terms: Iterable[str]) -> tuple[list[Names], list[Notice]]:
     """The columns of each term, main effects first.
 

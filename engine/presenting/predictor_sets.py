@@ -5,8 +5,10 @@ from dataclasses import asdict, dataclass
 
 from engine.fitting.variables import term_title
 from engine.inference.estimates import JointTest
+from engine.modelling.fitted import Fitted
 from engine.modelling.headline import Headline
 from engine.modelling.predictor_sets import NestedModel
+from engine.modelling.terms import term_key
 from engine.presenting.manuscript.prose import Sentences
 from engine.presenting.values import Values, tested_ratio_values
 from engine.presenting.wording import interval_name, ratio_figures
@@ -17,12 +19,11 @@ from engine.report.tree import Cell, Formatted, Header, Row, Table
 
 @dataclass(frozen=True, eq=False)
 class PredictorSets:
-    """The likelihoods are those of the model with this `key` and `phrase`; both are empty if there is none."""
+    """The likelihoods are those of the `best` model, if there is one."""
 
     stages: Sequence[NestedModel]
     headline: Headline
-    key: str
-    phrase: str
+    best: Fitted | None
 
     @property
     def table(self) -> Table:
@@ -47,11 +48,11 @@ class PredictorSets:
             summary("p for the added predictors", "joint_test", lambda stage: p(stage, stage.test)),
         ]
         notes = [f"All models have the same observations. Ratios and tests are by {self.headline.method.phrase}."]
-        if self.key:
+        if self.best:
             rows.append(
                 summary("AIC", "aic", lambda stage: Formatted(stage.fit.aic if stage.fit else None, Format.STATISTIC))
             )
-            notes.append(f"Likelihoods are those of the {self.phrase} model, and a lower AIC is better.")
+            notes.append(f"Likelihoods are those of the {self.best.model.phrase} model, and a lower AIC is better.")
         if any(stage.by_likelihood for stage in stages):
             rows.append(summary("p by likelihood ratio", "lr", lambda stage: p(stage, stage.by_likelihood)))
             notes.append("The likelihood ratio is a check, which holds only if that model fits.")
@@ -75,11 +76,11 @@ class PredictorSets:
     def values(self) -> list[Values]:
         return [
             {
-                "added": [":".join(variable.name for variable in term) for term in stage.added],
+                "added": [term_key(term) for term in stage.added],
                 "n": self.headline.fit.sample.n,
                 "ratios": {title: tested_ratio_values(ratio) for title, ratio in stage.log_ratios.items()},
                 "test": stage.test and asdict(stage.test),
-                "model": self.key or None,
+                "model": self.best and self.best.key,
                 "loglik": stage.fit and stage.fit.loglik,
                 "aic": stage.fit and stage.fit.aic,
                 "lr": stage.by_likelihood and asdict(stage.by_likelihood),

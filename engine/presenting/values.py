@@ -13,6 +13,7 @@ from engine.modelling.findings import Finding
 from engine.modelling.headline import Headline
 from engine.modelling.regression import Regression
 from engine.modelling.rows import Selection
+from engine.modelling.terms import term_key
 from engine.report.tree import ROW_LEVEL
 
 Values = dict[str, Any]
@@ -110,7 +111,7 @@ def headline_values(headline: Headline) -> Values | None:
 
 def term_values(regression: Regression, headline: Headline, findings: Iterable[Finding]) -> Values:
     """The answer's test of each term, spelt as in the analysis file."""
-    tests = {":".join(variable.name for variable in finding.term): finding.p for finding in findings}
+    tests = {term_key(finding.term): finding.p for finding in findings}
     if regression.group:
         tests = {regression.group.name: headline.overall_p, **tests}
     return {term: {"p": p} for term, p in tests.items()}

@@ -1,7 +1,6 @@
 """Tables that set the models beside each other."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 
 from engine.analyses.counts.analysis import CountsAnalysis
@@ -37,26 +36,19 @@ def ranking_table(analysis: CountsAnalysis) -> Table | None:
     order = ranked(analysis.fitted)
     if not order:
         return None
-    headers: tuple[Header, ...] = (
+    has_bic, rows = not analysis.survey, []
+    headers = (
         Header("Model"),
         Header("Parameters", Format.WHOLE, term="parameters"),
         Header("AIC", Format.STATISTIC, term="aic"),
         Header("Above best", Format.STATISTIC, term="aic"),
-        Header("BIC", Format.STATISTIC, term="bic"),
+        *[Header("BIC", Format.STATISTIC, term="bic")] * has_bic,
         Header("Fit", term="boundary"),
     )
-    rows = tuple(
-        _row(
-            analysis,
-            fitted,
-            fitted.fit.n_params,
-            fitted.fit.aic,
-            fitted.fit.aic - order[0].fit.aic,
-            fitted.fit.bic,
-            "At a boundary" if fitted.fit.at_boundary else "Regular",
-        )
-        for fitted in order
-    )
+    for fitted in order:
+        fit, state = fitted.fit, "At a boundary" if fitted.fit.at_boundary else "Regular"
+        criteria = fit.aic, fit.aic - order[0].fit.aic, *[fit.bic] * has_bic
+        rows.append(_row(analysis, fitted, fit.n_params, *criteria, state))
     note = "Lower is better. All models use the same rows."
     if analysis.regression.selection.n_dropped:
         note = (
@@ -65,9 +57,8 @@ def ranking_table(analysis: CountsAnalysis) -> Table | None:
         )
     if analysis.survey:
         note += " AIC is the design-based form, which allows for the survey. BIC has no such form."
-        headers = (*headers[:4], *headers[5:])
-        rows = tuple(replace(row, cells=(*row.cells[:4], *row.cells[5:])) for row in rows)
-    return Table("ranking", "Models from best to worst", headers, rows, (note,))
+
+    return Table("ranking", "Models from best to worst", headers, tuple(rows), (note,))
 
 
 def zeros_table(analysis: CountsAnalysis) -> Table:
@@ -80,16 +71,9 @@ def zeros_table(analysis: CountsAnalysis) -> Table:
         Header("Observed minus expected", Format.STATISTIC),
     )
     rows = [Row(("Observed", sample.zero_share * sample.n, sample.zero_share, ""))]
-    rows += [
-        _row(
-            analysis,
-            fitted,
-            fitted.zero_share * sample.n,
-            fitted.zero_share,
-            (sample.zero_share - fitted.zero_share) * sample.n,
-        )
-        for fitted in analysis.distributions
-    ]
+    for fitted in analysis.distributions:
+        share = fitted.zero_share
+        rows.append(_row(analysis, fitted, share * sample.n, share, (sample.zero_share - share) * sample.n))
     note = "Hurdle models match the zeros by construction, and matching them does not show that a model fits."
     note += " Numbers are weighted, and scaled to the number of respondents." * bool(sample.survey)
     return Table("zeros", "Zeros captured", headers, tuple(rows), (note,))
@@ -144,14 +128,8 @@ def effects_table(analysis: CountsAnalysis) -> Table | None:
         for fitted in analysis.fitted.values():
             if fitted.comparison:
                 effect = fitted.comparison.effects[position]
-                rows.append(
-                    _row(
-                        analysis,
-                        fitted,
-                        *ratio_cells(effect.log_ratio),
-                        effect.difference.value if effect.difference else None,
-                    )
-                )
+                difference = effect.difference.value if effect.difference else None
+                rows.append(_row(analysis, fitted, *ratio_cells(effect.log_ratio), difference))
     headers = (Header("Model"), *ratio_headers(), Header("Difference in means", Format.ESTIMATE, term="difference"))
     note = "Each model's ratio of overall means, zeros included. "
     note += LINEARISED_NOTE if analysis.survey else "Its classical interval holds only if it fits."

@@ -4,20 +4,17 @@ from collections.abc import Iterator
 from functools import partial
 
 from engine.analyses.counts.analysis import CountsAnalysis
-from engine.fitting.variables import Term, term_title
+from engine.fitting.variables import term_title
 from engine.jobs import Job
 from engine.modelling.findings import Finding
 from engine.modelling.interactions import Interaction, can_be_unfolded, interaction_of
 from engine.modelling.predictor_sets import sets_of, stages_of
+from engine.modelling.terms import term_key
 from engine.presenting.interactions.tables import interaction_nodes
 from engine.presenting.interactions.values import interaction_values
 from engine.presenting.predictor_sets import PredictorSets
 from engine.presenting.values import Values
 from engine.report.tree import Deferred, Layout, Node, Section, Text
-
-
-def _spelt(term: Term) -> str:
-    return ":".join(variable.name for variable in term)
 
 
 def _findings(analysis: CountsAnalysis) -> list[Finding]:
@@ -29,7 +26,7 @@ def _findings(analysis: CountsAnalysis) -> list[Finding]:
 def interactions(analysis: CountsAnalysis, job: Job) -> dict[str, Interaction]:
     """By term, as an analysis file spells it."""
     regression, inference = analysis.regression, analysis.headline.inference
-    return {_spelt(found.term): interaction_of(regression, inference, found, job) for found in _findings(analysis)}
+    return {term_key(found.term): interaction_of(regression, inference, found, job) for found in _findings(analysis)}
 
 
 def predictor_sets(analysis: CountsAnalysis, job: Job) -> PredictorSets | None:
@@ -37,11 +34,10 @@ def predictor_sets(analysis: CountsAnalysis, job: Job) -> PredictorSets | None:
     sets = tuple(sets_of(regression, analysis.spec.predictor_sets))
     if len(sets) < 2:
         return None
-    family, key, phrase = (
-        (best.fit.requested, best.key, best.model.phrase) if best and best.is_ranked else (None, "", "")
-    )
+    best = best if best and best.is_ranked else None
+    family = best.fit.requested if best else None
     work = partial(stages_of, regression, headline, sets, family, job)
-    return PredictorSets(regression.remember(("sets", headline.inference, sets, family), work), headline, key, phrase)
+    return PredictorSets(regression.remember(("sets", headline.inference, sets, family), work), headline, best)
 
 
 def unfolded_pages(analysis: CountsAnalysis) -> Iterator[Section]:
@@ -54,7 +50,7 @@ def unfolded_pages(analysis: CountsAnalysis) -> Iterator[Section]:
 
     choices = tuple(
         Section(
-            _spelt(found.term),
+            term_key(found.term),
             term_title(found.term),
             (Deferred("unfolded", partial(of_interaction, found)),),
             reported=True,

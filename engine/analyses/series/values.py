@@ -7,6 +7,7 @@ from engine.analyses.series.season import Cycle, weekly_pattern, yearly_pattern
 from engine.inference.estimates import Estimate
 from engine.messages import Notice
 from engine.modelling.findings import Finding
+from engine.modelling.terms import term_key
 from engine.presenting.checks.verdicts import Verdict
 from engine.presenting.values import Values, notice_values, ratio_values, row_values
 
@@ -30,7 +31,7 @@ def series_values(analysis: SeriesAnalysis, verdicts: Sequence[Verdict], notices
         "averted": averted and dict(zip(("events", "ci_low", "ci_high"), averted.events, strict=True)),
         "season": _pattern(yearly_pattern(analysis)),
         "weekdays": _pattern(weekly_pattern(analysis)),
-        "terms": {":".join(v.name for v in found.term): _predictor(found) for found in analysis.predictors},
+        "terms": {term_key(found.term): _predictor(found) for found in analysis.predictors},
         "serial_correlation": analysis.fit.neighbour_correlation,
         "dispersion": analysis.fit.dispersion,
         "checks": {"verdicts": [verdict.values for verdict in verdicts]},

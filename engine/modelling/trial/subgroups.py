@@ -16,6 +16,7 @@ from engine.modelling.answer_method import AnswerMethod
 from engine.modelling.headline import group_totals
 from engine.modelling.regression import Regression, prepare_regression
 from engine.modelling.spec import TrialSpec
+from engine.modelling.terms import term_key
 from engine.report.formats import counted
 
 MOST_SUBGROUPS = 30
@@ -95,7 +96,7 @@ def subgroups_of(
     if usable.any():
         strata = np.full(len(dataset), -1, np.int32)
         strata[sample.rows] = np.where(np.append(usable, False)[column.values], column.values, -1)
-        terms = [":".join(variable.name for variable in term) for term in sample.count_design.terms]
+        terms = [term_key(term) for term in sample.count_design.terms]
         modelled = spec.changed({"predictors": terms})
         effects, interaction, differences = _fit_within(
             dataset, outcome, modelled, replace(column, values=strata), method, job
