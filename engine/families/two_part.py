@@ -76,10 +76,13 @@ class Inflated(TwoPart):
 
     def derivatives(self, counts: Counts, linear: Linear) -> Derivatives:
         value, first, second = self.base.derivatives(counts, linear)
-        z = linear[ZERO] if linear[ZERO].shape == value.shape else np.broadcast_to(linear[ZERO], value.shape)
-        log_rest, slope, second[ZERO, ZERO] = self.link.log_chance(-z)
+        z = linear[ZERO] if linear[ZERO].shape == value.shape else linear[ZERO] + np.zeros(value.shape[-1])
+        log_rest, slope, curve = self.link.log_chance(-z)
         value += log_rest
-        first[ZERO] = -slope
+        # Quadrature nodes share their row's zero part, which is therefore worked out before it is spread over them.
+        if z.shape != value.shape:
+            slope, curve = np.broadcast_to(slope, value.shape), np.broadcast_to(curve, value.shape).copy()
+        first[ZERO], second[ZERO, ZERO] = -slope, curve
 
         # So far every row is explained by the base. A zero mixes that with the zero part: for log(e^A + e^B) with
         # weights a and b, the gradient is a A' + b B' and the Hessian a A'' + b B'' + a b (B' - A')(B' - A').
