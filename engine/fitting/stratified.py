@@ -23,6 +23,8 @@ _MOST_STEPS = 500
 _LONGEST_MOVE, _LAST_MOVE = 5.0, 1e-3
 # Information for each person, below which the rows may not fix some coefficient.
 _LEAST_INFORMATION = 1e-10
+# If that happens after a step with a decrement below this, a shorter step would not help.
+_NO_OVERSHOOT = 1e-3
 # Log-odds at which a row has nothing left to add to the likelihood.
 _CERTAIN = 32.0
 
@@ -95,14 +97,14 @@ class _Climb:
     def top(self, intercepts: Floats, job: Job) -> tuple[Floats, Floats] | None:
         """The intercepts and the other coefficients."""
         point: Floats = np.append(intercepts, np.zeros(len(self.columns)))
-        step, height, noise = 0 * point, -np.inf, 1e-14 * self.people.sum() + 1e-11
+        step, height, decrement, noise = 0 * point, -np.inf, 0.0, 1e-14 * self.people.sum() + 1e-11
         for _ in range(_MOST_STEPS):
             job.check()
             with np.errstate(all="ignore"):
                 found = self._newton(point + step)
+            if found is None and decrement < _NO_OVERSHOOT:
+                return None
             if found is None or not found[0] >= height - noise:
-                if not step.any():
-                    return None
                 step /= 4
                 continue
             point, (height, step, decrement) = point + step, found
