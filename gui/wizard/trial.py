@@ -74,12 +74,13 @@ def trial_step(models: Labels = _models_of_kind) -> WizardStep:
             MarginField(),
             SubgroupsField(),
             BaselineField(),
-            SwitchField("screen", "Screen them for imbalance", "Which of them predict the group? Exploratory."),
         ]
+        screen = SwitchField("screen", "Screen them for imbalance", "Which of them predict the group? Exploratory.")
         first = SentencesField("For trials", lambda _: ["Choose the groups first, and this step has more to offer."])
         return [
             first.only_when(lambda state: not state["group"]),
             *(field.only_with("group") for field in asked),
+            screen.only_when(lambda state: state["group"] and not state["survey"]),
             follow_up_field(),
         ]
 

@@ -8,7 +8,8 @@ from benchmarks.error_rates.surveys import SimulatedSurvey
 from engine.jobs import Job
 from engine.modelling.spec import Survey
 from engine.project.archive import open_project, save_project
-from tests.gui.driving import click, export_to, field, pick, press, spec_in, step, values_shown
+from gui.wizard.form import Field
+from tests.gui.driving import click, export_to, field, pick, press, spec_in, step, values_shown, visible
 
 
 def open_survey(window, idle, path, **names):
@@ -37,6 +38,10 @@ def test_a_survey_is_set_up_saved_undone_and_exported(window, idle, tmp_path):
     assert values["headline"]["ratio"] in [cell for sheet in book for row in sheet.values for cell in row]
     save_project(window.document.project, tmp_path / "saved.countwise", Job())
     assert open_project(tmp_path / "saved.countwise", Job()).analyses[0].spec.survey == survey
+
+    step(window, "Trial")
+    offered = {shown.key for shown in visible(window, Field)}
+    assert "margin" in offered and "screen" not in offered
 
     step(window, "The table")
     click(field(window, "row").buttons["person"])
