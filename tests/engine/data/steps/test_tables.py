@@ -251,3 +251,18 @@ def test_intervals_are_recognised_and_their_events_counted_however_they_are_code
 def test_a_total_of_a_list_of_events_says_that_it_has_no_zeros():
     result = run(total(("n", None, "count")), {"id": [1, 1, 2]})
     assert texts(result, "n") == ["2", "1"] and "Anyone with no event" in result.remark
+
+
+@pytest.mark.parametrize(
+    ("form", "columns"),
+    [
+        ({"step": "declare_missing", "column": "a", "values": ["9"]}, ()),
+        ({"step": "correct_cell", "line": 2, "column": "a", "old": "1", "value": "2"}, ()),
+        ({"step": "ratio", "name": "new", "first": "a", "second": "b"}, ("a", "b")),
+        ({"step": "filter_rows", "conditions": [{"column": "a", "test": "missing"}]}, ("a",)),
+        ({"step": "join", "on": {"a": "there"}, "columns": ["brought"], **OTHER}, ("a",)),
+        ({"step": "collapse", "by": ["a"], "columns": [{"name": "new", "of": "b", "how": "sum"}]}, ("a", "b")),
+    ],
+)
+def test_a_step_draws_on_the_columns_here_that_it_makes_something_from(form, columns):
+    assert parse_step(form).draws_on == columns
