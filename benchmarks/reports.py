@@ -4,6 +4,7 @@ Each is timed as the command line in a fresh process, so it includes starting, f
 The peer is R running the script of the same study, which fits the models but neither checks nor writes anything.
 """
 
+import compileall
 import os
 import shutil
 import subprocess
@@ -23,6 +24,9 @@ FORMATS = ("docx", "pdf", "html", "xlsx", "csv", "tex", "r")
 
 
 def measure(name: str, command: list[str | Path]) -> None:
+    # An installed copy is compiled, and a checkout may not be.
+    for package in ("engine", "gui"):
+        compileall.compile_dir(MAIN.parent / package, quiet=1)
     started, processor, memory = time.perf_counter(), os.times(), 0
     child = psutil.Popen(command, stdout=subprocess.DEVNULL)
     while child.poll() is None:

@@ -16,12 +16,6 @@ Outcome = TypeVar("Outcome")
 MOST_WORKERS = 8
 
 
-def limit_library_threads() -> None:
-    """Before NumPy is imported. Small matrices gain nothing from threads, and the window needs a core."""
-    for name in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
-        os.environ[name] = "1"
-
-
 def in_parallel(
     work: Callable[[Piece], Outcome], pieces: Iterable[Piece], job: Job, workers: int | None = None
 ) -> Iterator[Outcome]:

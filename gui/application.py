@@ -12,7 +12,7 @@ from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from engine import VERSION
-from engine.parallel import limit_library_threads
+from engine.process import prepare_process
 from gui import theme
 
 # Slow to import and sure to be needed, so they load while the analyst is choosing a file.
@@ -64,7 +64,7 @@ def launch(path: Path | None) -> int:
 
 def prepare_application() -> Application:
     """Set up the process so that workers never stall or crash the window."""
-    limit_library_threads()
+    prepare_process()
     # Each call from Qt into Python waits this long for a busy worker, and one repaint makes hundreds.
     sys.setswitchinterval(0.0002)
     application = Application(sys.argv[:1])

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 from engine import VERSION
+from engine.process import prepare_process
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -91,9 +92,7 @@ def _run(arguments: list[str]) -> int:
 
 
 def _prepare_for_one_run() -> None:
-    from engine.parallel import limit_library_threads
-
-    limit_library_threads()
+    prepare_process()
     # Searching the libraries' objects for cycles, as they load and again on exit, would take a fifth of a short run.
     gc.set_threshold(10_000)
     atexit.register(gc.freeze)

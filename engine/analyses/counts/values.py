@@ -6,6 +6,7 @@ from engine.analyses.counts.unfolding import unfolded_values
 from engine.families.base import COUNT
 from engine.jobs import Job
 from engine.modelling.fitted import Failed, Fitted
+from engine.parallel import in_parallel
 from engine.presenting.trial.protocol import protocol_values
 from engine.presenting.values import (
     Values,
@@ -48,12 +49,10 @@ def counts_values(analysis: CountsAnalysis) -> Values:
 def slow_values(analysis: CountsAnalysis, job: Job) -> Values:
     """What is not worked out until a page shows it, or results.json is written."""
     is_logit = analysis.spec.zero_link == "logit"
+    found = in_parallel(lambda fitted: fitted.robust_coefficients(job), analysis.fitted.values(), job, workers=2)
     robust = {
-        key: [
-            coefficient_values(c, c.part is COUNT or is_logit) | {"df": c.estimate and c.estimate.df}
-            for c in fitted.robust_coefficients(job)
-        ]
-        for key, fitted in analysis.fitted.items()
+        key: [coefficient_values(c, c.part is COUNT or is_logit) | {"df": c.estimate and c.estimate.df} for c in own]
+        for key, own in zip(analysis.fitted, found, strict=True)
     }
     later = unfolded_values(analysis, job) | checks_values(analysis, job) | analysis.missing.values(job)
     return later | {"robust_coefficients": robust}

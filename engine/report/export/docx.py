@@ -217,7 +217,8 @@ class _Writer:
         self.lie(setting.landscape)
         grid = setting.grid
         self._caption(label, f". {grid.title}" if label else grid.title, setting.continues)
-        table = self.document.add_table(0, len(grid.headers), "Journal Table")
+        table = self.document.add_table(0, len(grid.headers))
+        table._tbl.tblStyle_val = "JournalTable"
         table.autofit = False
         for column, width in zip(table.columns, setting.widths, strict=True):
             column.width = Pt(width)
