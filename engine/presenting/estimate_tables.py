@@ -31,15 +31,13 @@ def estimate_nodes(fitted: Fitted, exposure: str, strata: Sequence[Categorical] 
         *ratios, raw = _tables(fitted, fitted.key, printed, exposure, f"{errors} {strata_note(strata)}".strip())
         return (*ratios, Section("coefficients", "Raw coefficients", (raw,), Layout.FOLDED, reported=True))
 
-    if is_survey:
-        return [Deferred("robust", robust, may_warn=False)]
-    classical = _tables(
-        fitted, f"{fitted.key}_classical", fitted.coefficients, exposure, CLASSICAL_NOTE, " (classical)"
-    )
-    return [
-        Deferred("robust", robust, may_warn=False),
-        Section("classical", "Classical intervals", tuple(classical), Layout.FOLDED, reported=False),
-    ]
+    def classical(_: Job) -> tuple[Node, ...]:
+        key = f"{fitted.key}_classical"
+        return tuple(_tables(fitted, key, fitted.coefficients, exposure, CLASSICAL_NOTE, " (classical)"))
+
+    own, usual = Deferred("tables", classical, may_warn=False), Deferred("robust", robust, may_warn=False)
+    fold = Section("classical", "Classical intervals", (own,), Layout.FOLDED, reported=False)
+    return [usual] if is_survey else [usual, fold]
 
 
 def _spreads(fitted: Fitted) -> list[tuple[str, Dispersion]]:

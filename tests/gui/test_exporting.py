@@ -136,6 +136,7 @@ def test_the_report_page_is_written_copied_and_follows_its_settings(window, idle
 def test_quitting_waits_for_an_export_and_stays_if_it_fails(window, idle, tmp_path, monkeypatch, folder):
     path, dialog = tmp_path / folder / "report.xlsx", open_export(window, idle)
     choose(dialog.format, "xlsx")
+    idle()
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
     click(dialog.confirm)
     window.menus.quit.trigger()

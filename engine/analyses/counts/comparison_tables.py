@@ -149,22 +149,19 @@ def side_by_side(analysis: CountsAnalysis) -> Section:
         "p-values": lambda estimate, _: Formatted(estimate.p, Format.P),
     }
 
-    def classical(title: str, cell: Callable[[Estimate, Part], Cell]) -> Section:
-        coefficients = [fitted.coefficients for fitted in analysis.fitted.values()]
-        return Section(title.lower(), title, (_side_by_side(analysis, coefficients, title, cell),))
-
-    def robust(title: str, cell: Callable[[Estimate, Part], Cell]) -> Section:
+    def choice(title: str, cell: Callable[[Estimate, Part], Cell], is_robust: bool = False) -> Section:
         def table(job: Job) -> tuple[Table]:
-            coefficients = [fitted.robust_coefficients(job) for fitted in analysis.fitted.values()]
+            models = analysis.fitted.values()
+            coefficients = [fitted.robust_coefficients(job) if is_robust else fitted.coefficients for fitted in models]
             return (_side_by_side(analysis, coefficients, title, cell),)
 
-        return Section(title.lower(), title, (Deferred("robust", table, may_warn=False),))
+        return Section(title.lower(), title, (Deferred("table", table, may_warn=False),))
 
-    kinds = {"Linearised": classical} if analysis.survey else {"Robust": robust, "Classical": classical}
+    kinds = ("Linearised",) if analysis.survey else ("Robust", "Classical")
     choices = (
-        classical("Ratios", ratio),
-        classical("Coefficients", lambda estimate, _: estimate.value),
-        *(section(f"{kind} {name}", cell) for kind, section in kinds.items() for name, cell in errors.items()),
+        choice("Ratios", ratio),
+        choice("Coefficients", lambda estimate, _: estimate.value),
+        *(choice(f"{kind} {name}", cell, kind == "Robust") for kind in kinds for name, cell in errors.items()),
     )
     return Section("side_by_side", "Show", choices, Layout.CHOICE)
 
