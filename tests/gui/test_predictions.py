@@ -50,6 +50,7 @@ def test_the_predictor_count_and_model_are_chosen_exported_and_undone(window, sh
     assert plot_in(window).x.title == "age" and "7" in plot_in(window).title and window.focusWidget() is box
     dialog = open_export(window, idle)
     choose(dialog.format, "xlsx")
+    idle()
     exported = paragraphs(blocks_of(dialog.report))
     press(dialog, "Close")
     assert any("age" in text.text and "7" in text.text for text in exported["Predictions / Chance of at least…"])
