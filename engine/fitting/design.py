@@ -93,7 +93,7 @@ class Design:
 
     def basis_at(self, rows: Rows, settings: Settings | None = None) -> Floats:
         if not settings:
-            return self.basis[:, rows]
+            return self.basis[:, rows] if isinstance(rows, slice) else self.basis.take(rows, axis=1)
         return self._rotation @ (self.columns(rows, settings) - self._centre[:, np.newaxis])
 
     def confounded(self, settings: Settings) -> list[Alias]:

@@ -6,7 +6,6 @@ import numpy as np
 
 from engine.arrays import Floats, Integers, totals_by, weighted_quantiles
 from engine.families.base import COUNT
-from engine.fitting.design import blocks
 from engine.fitting.fit import Fit
 from engine.fitting.sample import Sample
 from engine.jobs import Job
@@ -65,12 +64,11 @@ def observed_frequencies(sample: Sample, bins: Bins, groups: Integers) -> Floats
 
 def expected_frequencies(fit: Fit, largest: int, groups: Integers, job: Job) -> Floats:
     """The sum over each group's rows of P(Y = k) for k = 0 to `largest`, shape (groups, largest + 1)."""
-    values, members = np.arange(largest + 1.0)[:, np.newaxis], np.arange(groups.max() + 1)[:, np.newaxis]
-    totals = np.zeros((len(members), len(values)))
-    for block in blocks(len(groups), 1024):
-        job.check()
-        weights = (groups[block] == members) * fit.sample.weights[block]
-        totals += weights @ np.exp(fit.family.log_probability(values, fit.linear(block))).T
+    values, totals = np.arange(largest + 1.0)[:, np.newaxis], np.zeros((groups.max() + 1, largest + 1))
+    for group, total in enumerate(totals):
+        for rows, weights in fit.sample.patterns.merged(fit.sample.weights * (groups == group), 1024):
+            job.check()
+            total += np.exp(fit.family.log_probability(values, fit.linear(rows))) @ weights
     return totals
 
 

@@ -4,9 +4,10 @@ import numpy as np
 
 from engine.arrays import Floats, Integers
 from engine.families.base import COUNT, SUBJECT, ZERO, Boundary, Counts, Family, Linear, Part
-from engine.fitting.design import BLOCK_ROWS, Design, Rows, Settings
+from engine.fitting.alike import Block
+from engine.fitting.design import Design, Rows, Settings
 from engine.fitting.newton import Optima, StopRule, maximise
-from engine.fitting.sample import Sample
+from engine.fitting.sample import PASS_ROWS, Sample
 from engine.jobs import Job
 
 
@@ -89,19 +90,18 @@ class Likelihood:
     def evaluate(self, points: Floats, job: Job) -> tuple[Floats, Floats, Floats]:
         """The value, gradient and Hessian at each of several points, shape (points, size)."""
         totals = np.zeros(len(points)), np.zeros(points.shape), np.zeros((*points.shape, self.size))
-        for block, counts in self.sample.counts:
-            together = max(1, 2 * BLOCK_ROWS // len(counts.values))
+        for block in self.sample.merged:
+            together = max(1, PASS_ROWS // len(block.weights))
             for first in range(0, len(points), together):
                 job.check()
                 some = slice(first, first + together)
-                self._add(points[some], block, counts, *(total[some] for total in totals))
+                self._add(points[some], block, *(total[some] for total in totals))
         return totals
 
-    def _add(
-        self, points: Floats, block: slice, counts: Counts, value: Floats, gradient: Floats, hessian: Floats
-    ) -> None:
-        bases, weights = self.bases(block), self.sample.weights[block]
-        per_row = self.family.derivatives(counts, self.linear(points, block, bases))
+    def _add(self, points: Floats, block: Block, value: Floats, gradient: Floats, hessian: Floats) -> None:
+        counts, weights, ones = block.counts, block.weights, block.basis(self.designs[COUNT])[:1]
+        bases = {part: block.basis(self.designs[part]) if part in self.designs else ones for part in self.places}
+        per_row = self.family.derivatives(counts, self.linear(points, block.rows, bases, block.offset))
         value += per_row.value @ weights
         for part, slopes in per_row.first.items():
             gradient[:, self.places[part]] += (slopes * weights) @ bases[part].T

@@ -6,14 +6,18 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
+from engine.arrays import Floats, Integers, all_whole
 from engine.families.base import COUNT, ZERO, Counts, Family, Part
 from engine.families.two_part import Hurdle
-from engine.fitting.design import Design, blocks
+from engine.fitting.alike import Alike, Block, Hashes, hashed
+from engine.fitting.design import BLOCK_ROWS, Design, blocks
 from engine.fitting.random_effects import Grouping, RandomEffects, renumbered
 from engine.fitting.survey import SurveyDesign
 from engine.fitting.variables import LogExposure, Variable
 from engine.jobs import Job
+
+# A pass makes so many calls on each block that larger ones pay.
+PASS_ROWS = 2 * BLOCK_ROWS
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,8 +135,28 @@ class Sample:
         return [(block, Counts(self.outcome[block])) for block in blocks(len(self))]
 
     @cached_property
+    def _hashes(self) -> Hashes:
+        """Of all that a row's linear predictors depend on."""
+        variables = dict.fromkeys(variable for design in self.designs.values() for variable in design.variables)
+        sources = (*variables, *(self.random.slopes if self.random else ()))
+        return hashed((self.offset, *(source.values for source in sources)), np.zeros(len(self), np.uint64))
+
+    @cached_property
+    def patterns(self) -> Alike:
+        """The rows that have the same predictions, whatever their outcomes."""
+        return Alike(self._hashes)
+
+    @cached_property
+    def merged(self) -> list[Block]:
+        """The rows for a likelihood that takes them as independent."""
+        return [
+            Block(rows, weights, Counts(self.outcome[rows]), self.offset[rows])
+            for rows, weights in Alike(hashed([self.outcome], self._hashes)).merged(self.weights, PASS_ROWS)
+        ]
+
+    @cached_property
     def whole(self) -> bool:
-        return all(counts.whole for _, counts in self.counts)
+        return all_whole(self.outcome)
 
     @cached_property
     def noise(self) -> float:
@@ -148,10 +172,7 @@ class Sample:
         """The rows by outcome and then by a hash of their values, so that nothing drawn depends on the file's order."""
         clusters = () if self.clusters is None else (self.clusters,)
         weights = (self.weights,) if self.survey else ()
-        hashes = np.zeros(len(self), np.uint64)
-        for values in (self.offset, *(variable.values for variable in self.variables.values()), *clusters, *weights):
-            hashes = (hashes ^ (values.astype(float) + 0.0).view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
-            hashes ^= hashes >> np.uint64(32)
+        hashes = hashed((*clusters, *weights), self._hashes)
         ranks = np.concatenate([[0], np.cumsum(np.diff(self.outcome) > 0)]).astype(np.uint64)
         return np.argsort(ranks << np.uint64(40) | hashes >> np.uint64(24))
 

@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -53,7 +54,7 @@ class Numeric(Variable):
     def encode(self, values: np.ndarray) -> Floats:
         return values[np.newaxis]
 
-    @property
+    @cached_property
     def categories(self) -> "Categorical | None":
         ends = np.unique([self.values.min(), self.values.max()])
         is_higher = self.values > ends[0]

@@ -9,7 +9,7 @@ from scipy import linalg, special
 
 from engine.arrays import Flags, Floats
 from engine.families.base import Linear, Part
-from engine.fitting.design import Settings, blocks
+from engine.fitting.design import Settings
 from engine.fitting.fit import Fit
 from engine.fitting.information import LOADING_NOISE
 from engine.fitting.variables import LogExposure
@@ -58,11 +58,11 @@ class Inference:
         sample, likelihood = self.fit.sample, self.fit.likelihood
         weights = sample.weights if among is None else sample.weights * among
         n, total = weights.sum(), self._nothing(settings)
-        for block in blocks(len(sample)):
+        for rows, shares in sample.patterns.merged(weights / n):
             job.check()
-            bases = likelihood.bases(block, settings)
-            linear = likelihood.linear(self.fit.parameters, block, bases)
-            total += self._weighted(measure or self.mean, linear, bases, weights[block] / n)
+            bases = likelihood.bases(rows, settings)
+            linear = likelihood.linear(self.fit.parameters, rows, bases)
+            total += self._weighted(measure or self.mean, linear, bases, shares)
         return total
 
     def one_row(self, settings: Settings, offset: float) -> tuple[Linear, dict[Part, Floats]]:
