@@ -3,12 +3,14 @@
 import subprocess
 import sys
 import warnings
+from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.measuring import cpu_seconds, peak_megabytes
+from benchmarks.measuring import cpu_seconds, peak_megabytes, timed
 from engine.analyses.counts.run import run
 from engine.analyses.counts.spec import CountsSpec
 from engine.data.dataset import Dataset
@@ -56,30 +58,36 @@ def race(name: str, datasets: list[Dataset], spec: CountsSpec, repeats: int) -> 
     )
 
 
-def whole_analysis(rows: int) -> None:
+def all_different(trial: Dataset) -> Dataset:
+    """With exact ages in place of whole years, so that no two rows are alike."""
+    exact = replace(trial["age"], values=trial["age"].values + np.random.default_rng(0).random(len(trial)))
+    return replace(trial, columns=tuple(exact if column.name == "age" else column for column in trial.columns))
+
+
+def whole_analysis(rows: int, ages: str) -> None:
     """Run in a process of its own, so that the peak memory is this analysis's."""
     dataset = xia.simulate_trial("zinb", rows, np.random.default_rng(0))
-    seconds = cpu_seconds(lambda: run(dataset, xia.SPEC, Job()), 1)
-    peak = peak_megabytes()
-    print(
-        f"All eight models, {rows:>9,} rows: {seconds:5.1f} s, {seconds / rows * 1e6:4.1f} µs a row, peak {peak:.0f} MB"
-    )
+    dataset = all_different(dataset) if ages == "exact" else dataset
+    seconds, _ = timed(lambda: run(dataset, xia.SPEC, Job()))
+    print(f"All eight models, {rows:>9,} rows, {ages} ages: {seconds:5.1f} s, peak {peak_megabytes():.0f} MB")
 
 
 def main() -> None:
     threadpool_limits(1)
     if len(sys.argv) > 1:
-        whole_analysis(int(sys.argv[1]))
+        whole_analysis(int(sys.argv[1]), sys.argv[2])
         return
-    for rows in (100_000, 300_000, 1_000_000):
-        subprocess.run([sys.executable, "-m", "benchmarks.fitting", str(rows)], check=True)
+    for ages, rows in product(("whole", "exact"), (100_000, 300_000, 1_000_000)):
+        subprocess.run([sys.executable, "-m", "benchmarks.fitting", str(rows), ages], check=True)
     from engine.examples import rand
 
     random = np.random.default_rng(0)
     race("Xia's trial, ZINB truth, 479 rows", [xia.simulate_trial("zinb", 479, random) for _ in range(20)], xia.SPEC, 3)
     race("Xia's trial, NB truth, 479 rows", [xia.simulate_trial("nb", 479, random) for _ in range(20)], xia.SPEC, 3)
     race("RAND, 20,190 rows", [rand.doctor_visits()], rand.SPEC, 3)
-    race("Xia's trial, ZINB truth, 200,000 rows", [xia.simulate_trial("zinb", 200_000, random)], xia.SPEC, 1)
+    large = xia.simulate_trial("zinb", 200_000, random)
+    race("Xia's trial, ZINB truth, 200,000 rows", [large], xia.SPEC, 1)
+    race("The same with exact ages", [all_different(large)], xia.SPEC, 1)
 
 
 if __name__ == "__main__":

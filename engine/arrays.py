@@ -20,5 +20,12 @@ def weighted_quantiles(values: Floats, weights: Floats, shares: ArrayLike) -> Fl
     return np.asarray(np.quantile(values, np.asarray(shares, float), weights=weights, method="inverted_cdf"))
 
 
+def stable_order(values: Floats) -> Integers:
+    """NumPy sorts 16-bit integers by their digits, many times as fast, and most counts fit in them."""
+    with np.errstate(invalid="ignore"):
+        short = values.astype(np.uint16)
+    return np.argsort(short if np.array_equal(short, values) else values, kind="stable")
+
+
 def all_whole(values: np.ndarray) -> bool:
     return bool((values == np.floor(values)).all())

@@ -1,14 +1,12 @@
 """Rows that are alike, as many are once predictors are categories or whole numbers, need working out only once."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Floats, Integers, totals_by
-from engine.families.base import Counts
-from engine.fitting.design import BLOCK_ROWS, Design, Rows, blocks
+from engine.fitting.design import BLOCK_ROWS, Rows, blocks
 
 Hashes = NDArray[np.uint64]
 
@@ -45,19 +43,3 @@ class Alike:
         totals = weights if self.leaders is None else totals_by(self.leaders, weights)
         rows = np.flatnonzero(totals)
         return ((rows[block], totals[rows[block]]) for block in blocks(len(rows), size))
-
-
-@dataclass(frozen=True, eq=False)
-class Block:
-    """Some of a sample's merged rows, with all that each pass of a likelihood over them needs."""
-
-    rows: Rows
-    weights: Floats
-    counts: Counts
-    offset: Floats
-    _bases: dict[Design, Floats] = field(default_factory=dict)
-
-    def basis(self, design: Design) -> Floats:
-        if design not in self._bases:
-            self._bases[design] = design.basis_at(self.rows)
-        return self._bases[design]

@@ -12,9 +12,11 @@ from engine.fitting.fit import Fit, Record
 from engine.fitting.information import information_at
 from engine.fitting.likelihood import Likelihood
 from engine.fitting.mixed_likelihood import likelihood_of
+from engine.fitting.newton import Optima, StopRule
 from engine.fitting.sample import Sample
 from engine.fitting.spikes import beyond_chance, is_spike
 from engine.fitting.starts import first_start, scattered_starts, steeper_starts, with_subject_sd
+from engine.fitting.trails import Trails
 from engine.jobs import Job
 
 # A larger family must beat its limit by this much in log-likelihood to count as different from it.
@@ -69,7 +71,7 @@ class Fitter:
             # No climb so far need have passed near this limit, so see that nothing higher lies beside it.
             beside = likelihood.carried_over(best.likelihood, best.parameters, first_start(likelihood, limits))
             search.maximise(with_subject_sd(likelihood, beside)[np.newaxis])
-        fit, some = search.result(), slice(None, None, 1 + len(self.sample) // FLAW_ROWS)
+        fit, some = search.result(), self.sample.evenly_spaced(FLAW_ROWS)
         if flaw := fit.family.flaw(fit.linear(some), self.sample.weights[some]):
             raise FitError(flaw)
         return fit
@@ -77,31 +79,39 @@ class Fitter:
     def _explore(self, search: "_Search", family: Inflated, limits: dict[Boundary, Fit]) -> None:
         """Inflated likelihoods have several peaks: many where the zero part is weak, and at times a steeper one."""
         likelihood, plain = search.likelihood, limits[Boundary.NO_EXCESS_ZEROS]
-        start = first_start(likelihood, limits)
-        search.maximise(start[np.newaxis])
-        best = search.best if search.best and search.best.family == family else None
+        size = self.sample.zero_design.size
+        count = min(MOST_STARTS, 4 * size, 1 + int(SEARCH_ROWS / self.sample.n / likelihood.cost))
         # Twice what AIC charges for the zero part, and more than a handful of zeros could give.
-        ample_gain = max(2 * self.sample.zero_design.size, 15)
+        ample_gain = max(2 * size, 15)
+        weak_below = plain.loglik + ample_gain / 2
+
+        def levels_off(_points: Floats, values: Floats, decrements: Floats) -> Flags:
+            """Such a climb goes on among the many that will follow, with which it can share its passes."""
+            return (count > FEW_STARTS) & (decrements < 1) & (values + 3 * decrements < weak_below)
+
+        start = first_start(likelihood, limits)
+        first = search.maximise(start[np.newaxis], levels_off)
+        paused = first.points[(count > FEW_STARTS) & ~first.converged & (first.values < weak_below)]
+        best = search.best if search.best and search.best.family == family else None
         if best and best.information.is_regular and best.loglik - plain.loglik > ample_gain:
             steeper = steeper_starts(likelihood, family, best.parameters)
             # A step that scores below no inflation at all is not where the zeros are.
-            search.maximise(steeper[likelihood.evaluate(steeper, search.job)[0] > plain.loglik])
+            if len(steeper := steeper[likelihood.evaluate(steeper, search.job)[0] > plain.loglik]):
+                search.maximise(steeper)
             return
         anchors = [
             likelihood.carried_over(plain.likelihood, plain.parameters, start),
-            best.parameters if best else start,
+            best.parameters if best else next(iter(paused), start),
         ]
-        count = min(
-            MOST_STARTS, 4 * self.sample.zero_design.size, 1 + int(SEARCH_ROWS / self.sample.n / likelihood.cost)
-        )
         starts = scattered_starts(likelihood, family, anchors, count)
+        follow_another = Trails(likelihood, family, plain, search.tie).follow_another
         if best and best.loglik - plain.loglik > ample_gain * (0.5 if best.information.is_regular else 1):
             # A peak with this much support seldom has rivals, and a few starts show whether it has.
-            search.maximise(starts[:FEW_STARTS])
-            if search.best is best and search.spike is None:
+            search.maximise(starts[:FEW_STARTS], follow_another)
+            if count <= FEW_STARTS or (search.best is best and search.spike is None):
                 return
             starts = starts[FEW_STARTS:]
-        search.maximise(starts)
+        search.maximise(np.concatenate([paused, starts]), follow_another)
 
 
 class _Search:
@@ -125,11 +135,19 @@ class _Search:
     def _beats(self, loglik: float, other: Fit | None) -> bool:
         return other is None or loglik > other.loglik + self.tie
 
-    def maximise(self, starts: Floats, limit: Likelihood | None = None, boundaries: tuple[Boundary, ...] = ()) -> None:
-        if not len(starts):
-            return
+    def maximise(
+        self,
+        starts: Floats,
+        also_stop: StopRule | None = None,
+        limit: Likelihood | None = None,
+        boundaries: tuple[Boundary, ...] = (),
+    ) -> Optima:
+        def stop(points: Floats, values: Floats, decrements: Floats) -> Flags:
+            hopeless = self._stop(points, values, decrements)
+            return hopeless | also_stop(points, values, decrements) if also_stop else hopeless
+
         likelihood = limit or self.likelihood
-        optima = likelihood.maximise(starts, self.job, self._stop)
+        optima = likelihood.maximise(starts, self.job, stop)
         self.highest = max(self.highest, optima.values.max())
         self.starts += len(starts)
         self.passes += int(optima.passes.sum())
@@ -139,6 +157,7 @@ class _Search:
                 information = information_at(likelihood, optima.hessians[index])
                 settled, point, within = likelihood.settled(optima.points[index])
                 self._consider(Fit(self.likelihood.family, settled, point, loglik, information, (*boundaries, *within)))
+        return optima
 
     def _stop(self, points: Floats, values: Floats, decrements: Floats) -> Flags:
         best = self.best
@@ -168,7 +187,8 @@ class _Search:
     def _maximise_at(self, fit: Fit, boundary: Boundary) -> None:
         simpler = likelihood_of(fit.family.limits[boundary], fit.sample)
         limits = [edge for edge in fit.boundaries if edge in self.likelihood.family.limits]
-        self.maximise(simpler.carried_over(fit.likelihood, fit.parameters)[np.newaxis], simpler, (*limits, boundary))
+        start = simpler.carried_over(fit.likelihood, fit.parameters)
+        self.maximise(start[np.newaxis], limit=simpler, boundaries=(*limits, boundary))
 
     def _left_a_higher_slope(self, best: Fit) -> bool:
         """Quadrature can fail on extreme data, and a limit must not then pass for the best fit."""

@@ -1,10 +1,12 @@
 """A family's log-likelihood on a sample, as a function of the parameters on the orthonormal designs."""
 
+from itertools import combinations
+
 import numpy as np
 
 from engine.arrays import Floats, Integers
 from engine.families.base import COUNT, SUBJECT, ZERO, Boundary, Counts, Family, Linear, Part
-from engine.fitting.alike import Block
+from engine.fitting.block import Block
 from engine.fitting.design import Design, Rows, Settings
 from engine.fitting.newton import Optima, StopRule, maximise
 from engine.fitting.sample import PASS_ROWS, Sample
@@ -96,33 +98,21 @@ class Likelihood:
                 job.check()
                 some = slice(first, first + together)
                 self._add(points[some], block, *(total[some] for total in totals))
+        hessian = totals[2]
+        for a, b in combinations(self.places.values(), 2):
+            hessian[:, b, a] = hessian[:, a, b].swapaxes(1, 2)
         return totals
 
     def _add(self, points: Floats, block: Block, value: Floats, gradient: Floats, hessian: Floats) -> None:
-        counts, weights, ones = block.counts, block.weights, block.basis(self.designs[COUNT])[:1]
-        bases = {part: block.basis(self.designs[part]) if part in self.designs else ones for part in self.places}
-        per_row = self.family.derivatives(counts, self.linear(points, block.rows, bases, block.offset))
-        value += per_row.value @ weights
+        """Of the Hessian's blocks for two parts, only the upper ones."""
+        designs = {part: self.designs.get(part) for part in self.places}
+        bases = {part: block.basis(design) for part, design in designs.items()}
+        per_row = self.family.derivatives(block.counts, self.linear(points, block.rows, bases, block.offset))
+        value += per_row.value @ block.weights
         for part, slopes in per_row.first.items():
-            gradient[:, self.places[part]] += (slopes * weights) @ bases[part].T
+            gradient[:, self.places[part]] += block.sums(slopes, designs[part])
         for (a, b), curves in per_row.second.items():
             # Inflation ties the zero part to the others only where the count is 0, which saves most of the work.
-            only_zeros = b is ZERO and a is not ZERO and not curves[:, counts.values > 0].any()
-            rows = counts.zeros if only_zeros else slice(None)
-            products = _weighted_products(bases[a][:, rows], curves[:, rows] * weights[rows], bases[b][:, rows])
-            hessian[:, self.places[a], self.places[b]] += products
-            if a is not b:
-                hessian[:, self.places[b], self.places[a]] += products.swapaxes(1, 2)
-
-
-def _weighted_products(left: Floats, weights: Floats, right: Floats) -> Floats:
-    """left diag(w) right' for each row w of `weights`."""
-    if len(left) == 1:
-        return (weights @ right.T)[:, np.newaxis]
-    if len(right) == 1:
-        return (weights @ left.T)[..., np.newaxis]
-    if len(weights) > len(right):
-        # For many points, one large product with the pairs of columns is quicker than many small ones.
-        pairs = (left[:, np.newaxis] * right).reshape(len(left) * len(right), -1)
-        return (weights @ pairs.T).reshape(len(weights), len(left), len(right))
-    return (left * weights[:, np.newaxis]) @ right.T
+            only_zeros = b is ZERO and a is not ZERO and not curves[:, block.zero_rows :].any()
+            needed = curves[:, : block.zero_rows] if only_zeros else curves
+            hessian[:, self.places[a], self.places[b]] += block.products(needed, designs[a], designs[b])

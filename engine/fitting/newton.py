@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg.lapack import dposv
 
 from engine.arrays import Flags, Floats, Integers
 
@@ -15,7 +16,9 @@ from engine.arrays import Flags, Floats, Integers
 TOLERANCE = 1e-10
 MOST_PASSES = 150
 FIRST_RADIUS = 2.0
-TAIL_STRIDE = 4
+# How many steps are taken at once on the way to infinity, and once the decrement is below FAR_TAIL.
+TAIL_STRIDE, FAR_STRIDE = 4, 10
+FAR_TAIL = 1e-3
 
 # Given points (k, size) and which k of the starts they descend from: values, gradients and Hessians.
 Objective = Callable[[Floats, Integers], tuple[Floats, Floats, Floats]]
@@ -63,7 +66,8 @@ def maximise(objective: Objective, starts: Floats, noise: float = 1e-12, stop: S
             decrement = (step * gradient).sum(axis=1)
             # On the way to infinity each step has the same length and gains 1/e of the last; stride out instead.
             tail = (decrement < 0.1) & (decrement > 0.2 * decrements[moved]) & ((step * steps[moved]).sum(axis=1) > 0)
-            step[tail & (np.abs(step).max(axis=1) > 0.2)] *= TAIL_STRIDE
+            tail &= np.abs(step).max(axis=1) > 0.2
+            step[tail] *= np.where(decrement[tail] < FAR_TAIL, FAR_STRIDE, TAIL_STRIDE)[:, np.newaxis]
             # With huge counts the decrement stops falling at the rounding error instead.
             arrived = (decrement < TOLERANCE) | ((decrement < noise) & (decrement > 0.9 * decrements[moved]))
             points[moved], values[moved], hessians[moved] = trials, value, hessian
@@ -79,6 +83,17 @@ def maximise(objective: Objective, starts: Floats, noise: float = 1e-12, stop: S
 
 
 def _ascent(gradient: Floats, hessian: Floats, radii: Floats) -> Floats:
+    """Newton's own step where it is uphill and within the radius, as most are. The others cost ten times as much."""
+    steps, failed = np.empty(gradient.shape), np.empty(len(gradient), bool)
+    for climb, information in enumerate(-hessian):
+        _, steps[climb], failed[climb] = dposv(information, gradient[climb])
+    failed |= ~(np.abs(steps).max(axis=1) <= radii)
+    if failed.any():
+        steps[failed] = _guarded_ascent(gradient[failed], hessian[failed], radii[failed])
+    return steps
+
+
+def _guarded_ascent(gradient: Floats, hessian: Floats, radii: Floats) -> Floats:
     """Newton's step with the wrong curvatures flipped, and capped along each principal direction on its own."""
     scale = 1 / np.sqrt(np.maximum(np.abs(np.einsum("kii->ki", hessian)), 1))
     curvatures, directions = np.linalg.eigh(hessian * scale[:, np.newaxis] * scale[..., np.newaxis])

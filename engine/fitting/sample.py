@@ -9,9 +9,10 @@ import numpy as np
 from engine.arrays import Floats, Integers, all_whole
 from engine.families.base import COUNT, ZERO, Counts, Family, Part
 from engine.families.two_part import Hurdle
-from engine.fitting.alike import Alike, Block, Hashes, hashed
+from engine.fitting.alike import Alike, Hashes, hashed
+from engine.fitting.block import Block
 from engine.fitting.design import BLOCK_ROWS, Design, blocks
-from engine.fitting.random_effects import Grouping, RandomEffects, renumbered
+from engine.fitting.random_effects import Grouping, RandomEffects, Slope, renumbered
 from engine.fitting.survey import SurveyDesign
 from engine.fitting.variables import LogExposure, Variable
 from engine.jobs import Job
@@ -138,7 +139,7 @@ class Sample:
     def _hashes(self) -> Hashes:
         """Of all that a row's linear predictors depend on."""
         variables = dict.fromkeys(variable for design in self.designs.values() for variable in design.variables)
-        sources = (*variables, *(self.random.slopes if self.random else ()))
+        sources: tuple[Variable | Slope, ...] = (*variables, *(self.random.slopes if self.random else ()))
         return hashed((self.offset, *(source.values for source in sources)), np.zeros(len(self), np.uint64))
 
     @cached_property
@@ -150,7 +151,7 @@ class Sample:
     def merged(self) -> list[Block]:
         """The rows for a likelihood that takes them as independent."""
         return [
-            Block(rows, weights, Counts(self.outcome[rows]), self.offset[rows])
+            Block(rows, weights, self.outcome[rows], self.offset[rows])
             for rows, weights in Alike(hashed([self.outcome], self._hashes)).merged(self.weights, PASS_ROWS)
         ]
 
@@ -175,6 +176,11 @@ class Sample:
         hashes = hashed((*clusters, *weights), self._hashes)
         ranks = np.concatenate([[0], np.cumsum(np.diff(self.outcome) > 0)]).astype(np.uint64)
         return np.argsort(ranks << np.uint64(40) | hashes >> np.uint64(24))
+
+    def evenly_spaced(self, count: int) -> slice:
+        """At most this many rows, which have the outcomes of all in proportion."""
+        step = -(-len(self) // count)
+        return slice(step // 2, None, step)
 
     @cached_property
     def exposure_varies(self) -> bool:

@@ -71,5 +71,6 @@ def _in_all_zero_category(sample: Sample) -> Flags:
         for variable in term:
             if categories := variable.categories:
                 cells = cells * len(categories.levels) + categories.values
-        found |= ~np.isin(cells[: sample.zero_rows], cells[sample.zero_rows :])
+        has_events = np.bincount(cells[sample.zero_rows :], minlength=cells.max() + 1) > 0
+        found |= ~has_events[cells[: sample.zero_rows]]
     return found

@@ -14,6 +14,7 @@ SEARCH_SEED = 1992
 # The standard deviation of the zero part's logits over the rows.
 SHARP_FROM = 1.5
 FIRST_SUBJECT_SD = 0.6
+MOMENT_ROWS = 8000
 
 
 def first_start(likelihood: Likelihood, limits: dict[Boundary, Fit]) -> Floats:
@@ -78,9 +79,11 @@ def _zero_start(likelihood: Likelihood, family: TwoPart, share: float) -> Floats
 
 def _excess_variance(fit: Fit) -> float:
     """A moment estimate of alpha from a fit without it, kept where a climb can go either way."""
-    sample, mean = fit.sample, fit.means()
-    surplus = (sample.outcome - mean) ** 2 - fit.family.variance(fit.linear())
-    return float(np.clip((sample.weights @ surplus) / (sample.weights @ mean**2), 0.05, 5))
+    rows = fit.sample.evenly_spaced(MOMENT_ROWS)
+    weights, linear = fit.sample.weights[rows], fit.linear(rows)
+    mean = fit.family.mean(linear)
+    surplus = (fit.sample.outcome[rows] - mean) ** 2 - fit.family.variance(linear)
+    return float(np.clip((weights @ surplus) / (weights @ mean**2), 0.05, 5))
 
 
 def steeper_starts(likelihood: Likelihood, family: Inflated, peak: Floats) -> Floats:

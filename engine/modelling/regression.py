@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Integers
+from engine.arrays import Flags, Floats, Integers, stable_order
 from engine.data.dataset import Dataset
 from engine.families.base import COUNT, DISPERSION, ZERO
 from engine.families.binomial import Binomial
@@ -161,7 +161,7 @@ def prepare_regression(
         selection = replace(selection, at_baseline=np.flatnonzero(before))
     notices += [*more, *added, *selection.notices, *_unwatched_notices(dataset, spec.exposure, unwatched)]
     notices += ceiling.empty_notices(np.flatnonzero(unwatched)) if ceiling else []
-    rows = selection.used[np.argsort(counts[selection.used], kind="stable")]
+    rows = selection.used[stable_order(counts[selection.used])]
     _check_varies(
         dataset[outcome].title, counts[rows], bool(spec.exposure or (ceiling and ceiling.column)), selection.n
     )

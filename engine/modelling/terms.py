@@ -86,7 +86,7 @@ def categorical_of(
             "together.",
         )
     column = column.as_category()
-    order = np.unique(column.values).tolist()
+    order = np.flatnonzero(np.bincount(column.values)).tolist()
     levels = [column.levels[code] for code in order]
     if name in reference:
         first = position_of(reference[name], levels)
