@@ -101,7 +101,7 @@ class Fitter:
             return
         anchors = [
             likelihood.carried_over(plain.likelihood, plain.parameters, start),
-            best.parameters if best else next(iter(paused), start),
+            best.parameters if best else start,
         ]
         starts = scattered_starts(likelihood, family, anchors, count)
         follow_another = Trails(likelihood, family, plain, search.tie).follow_another
