@@ -21,6 +21,7 @@ from engine.inference.inference import Inference
 from engine.jobs import Job
 from engine.modelling.fitted import family_of
 from engine.modelling.regression import prepare_regression
+from engine.process import prepare_process
 
 
 def ours(dataset: Dataset, spec: CountsSpec) -> None:
@@ -73,6 +74,7 @@ def whole_analysis(rows: int, ages: str) -> None:
 
 
 def main() -> None:
+    prepare_process()
     threadpool_limits(1)
     if len(sys.argv) > 1:
         whole_analysis(int(sys.argv[1]), sys.argv[2])
