@@ -138,7 +138,7 @@ def _load(source: DataFile, options: ReadOptions, job: Job) -> tuple[dict[str, S
     data = source.read()
     # The library's own dates wrap times at 24 hours, miss many formats, and fail on a single impossible one.
     settings = {"encoding": options.encoding, "output_format": "dict", "disable_datetime_conversion": True}
-    if source.suffix in (".sav", ".zsav"):
+    if source.suffix in (".sav", ".zsav", ".dta", ".sas7bdat"):
         settings["user_missing"] = True  # Or a declared code could not be told from an empty cell.
     try:
         _, about = reader(io.BytesIO(data), metadataonly=True, **settings)
@@ -218,6 +218,8 @@ def _column(
     marks = frozenset((*findings.choices.missing, *(options.missing or ())))
     # A code may be named by its label.
     marks |= {code for code, label in names.items() if label in marks}
+    if storage.type != "string":
+        marks |= set(cells.texts)  # Stata's and SAS's lettered missing values
     if storage.type == "float" and cells.numbers is not None:
         cells = replace(cells, numbers=_as_typed(cells.numbers))
     written, (cells, _) = cells.filled, without_marks(without_codes(cells, marks)[0], marks)

@@ -48,6 +48,18 @@ def test_spss_labels_and_missing_codes(read, cells, written):
     assert cells(reading)["day"][0] == "2024-01-02"
 
 
+def test_lettered_missing_values_are_not_empty_cells(read, tmp_path):
+    frame = pd.DataFrame({"drinks": [2.0, "a", np.nan, 0.5, "b"], "refused": ["a"] * 5, "note": [*"abcde"]})
+    letters = {"drinks": ["a", "b"], "refused": ["a"]}
+    labels = {"drinks": {"a": "Refused"}}
+    pyreadstat.write_dta(frame, tmp_path / "a", missing_user_values=letters, variable_value_labels=labels)
+    dataset = read((tmp_path / "a").read_bytes(), "a.dta").dataset
+    np.testing.assert_array_equal(dataset["drinks"].values, [2, np.nan, np.nan, 0.5, np.nan])
+    assert dataset["drinks"].empty.tolist() == [False, False, True, False, False]
+    assert dataset["refused"].unknown.all()
+    assert dataset["note"].levels == (*"abcde",)
+
+
 def test_shared_labels_are_told_apart(read, written):
     content = written(
         pyreadstat.write_dta,
