@@ -10,12 +10,14 @@ import venv
 from collections.abc import Sequence
 from pathlib import Path
 
+from engine import VERSION
 from scripts.dev import ROOT, install_packages, set_up_system
 
 BUILD, DIST = ROOT / "build", ROOT / "dist"
 INSTALLERS = ROOT / "resources" / "installers"
 DEPENDENCIES = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["dependencies"]
 PIP_INSTALL = ("-m", "pip", "install", "--quiet", "--no-compile", "--constraint", str(ROOT / "constraints.txt"))
+WINDOWS_INSTALLER = f"Countwise-{VERSION}-windows-setup.exe"
 LARGEST_DOWNLOAD = 150_000_000
 
 Command = Sequence[str | Path]

@@ -1,4 +1,7 @@
-"""Builds the Windows installer in dist/, on Windows or under Wine, then installs, tries, upgrades and removes it."""
+"""Builds the Windows installer in dist/, on Windows or under Wine, then installs, tries, upgrades and removes it.
+
+Under Wine it is also used by mouse.
+"""
 
 import argparse
 import os
@@ -9,12 +12,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from engine import VERSION
-from scripts import build_wine
-from scripts.build_bundle import BUILD, INSTALLERS, announce, build, download, emptied, require, run
+from scripts import build_wine, check_by_mouse
+from scripts.build_bundle import BUILD, INSTALLERS, WINDOWS_INSTALLER, announce, build, download, emptied, require, run
 
 
 def build_installer(bundle: Path) -> Path:
-    path = download(f"Countwise-{VERSION}-windows-setup.exe")
+    path = download(WINDOWS_INSTALLER)
     kilobytes = sum(each.stat().st_size for each in bundle.rglob("*")) // 1024
     settings = {"VERSION": VERSION, "BUNDLE": bundle, "OUTPUT": path, "KILOBYTES": kilobytes}
     run(
@@ -58,6 +61,7 @@ def main() -> None:
     else:
         announce(installer := build_installer(build_wine.build()))
         try_installer(installer, build_wine.start, build_wine.spell)
+        check_by_mouse.main()
 
 
 def _start(program: Path, *arguments: str) -> None:

@@ -1,6 +1,6 @@
 """A Windows Python under Wine, so that the Windows bundle can be built and tried on Debian.
 
-Wine 8 lacks three things that Qt and NumPy need. Their stand-ins go in its private prefix, and never in the bundle.
+Wine 8 lacks four things that Qt and NumPy need. Their stand-ins go in its private prefix, and never in the bundle.
 """
 
 import os
@@ -14,12 +14,13 @@ from pathlib import Path
 from scripts.build_bundle import BUILD, DEPENDENCIES, PIP_INSTALL, ROOT, emptied, freezing, require, run
 
 FOLDER = BUILD / "wine"
-_PYTHON, _PREFIX = FOLDER / "python", FOLDER / "prefix"
-_LIBRARIES, _SYSTEM = _PYTHON / "Library/bin", _PREFIX / "drive_c/windows/system32"
+_PYTHON, PREFIX = FOLDER / "python", FOLDER / "prefix"
+_LIBRARIES, _SYSTEM = _PYTHON / "Library/bin", PREFIX / "drive_c/windows/system32"
 _PACKAGES = _PYTHON / "Lib/site-packages"
 _PYTHON_VERSION = "3.11"
 # pip judges environment markers by the system that it runs on, so it would miss these.
 _FOR_WINDOWS = ("pefile", "pywin32-ctypes", "tzdata")
+_COLOUR_FUNCTIONS = ("OpenColorProfileW", "CloseColorProfile", "GetColorProfileFromHandle", "WcsCreateIccProfile")
 
 
 def build() -> Path:
@@ -37,8 +38,7 @@ def build() -> Path:
         "pyinstaller",
         *_FOR_WINDOWS,
     )
-    if not (_SYSTEM / "icuuc.dll").exists():
-        _prepare_prefix()
+    _prepare_prefix()
     start(_PYTHON / "python.exe", *freezing(FOLDER), search=_LIBRARIES)
     return FOLDER / "countwise"
 
@@ -47,15 +47,20 @@ def spell(path: Path) -> str:
     return "Z:" + str(path).replace("/", "\\")
 
 
-def start(program: str | Path, *arguments: str | Path, search: Path | None = None) -> None:
-    """With pipes, which Python needs under Wine, and with no display, on which Qt would abort."""
+def environment(display: str = "", prefix: Path = PREFIX) -> dict[str, str]:
+    """Wine's settings. Its windows go to this X display, and never to the builder's own."""
     settings = {name: value for name, value in os.environ.items() if not name.endswith("DISPLAY")}
-    settings |= {
-        "WINEPREFIX": str(_PREFIX),
+    return settings | {
+        "DISPLAY": display,
+        "WINEPREFIX": str(prefix),
         "WINEDEBUG": "-all",
-        "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml,winemenubuilder.exe=",
-        "WINEPATH": spell(search) if search else "",
+        "WINEDLLOVERRIDES": "ucrtbase,mscms=n,b;mscoree,mshtml,winemenubuilder.exe=",
     }
+
+
+def start(program: str | Path, *arguments: str | Path, search: Path | None = None) -> None:
+    """With pipes, which Python needs under Wine, and with no display."""
+    settings = environment() | {"WINEPATH": spell(search) if search else ""}
     command = ["wine", program, *(spell(each) if isinstance(each, Path) else each for each in arguments)]
     pipe = subprocess.PIPE
     with subprocess.Popen(command, env=settings, cwd=ROOT, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT) as child:
@@ -73,11 +78,14 @@ def _install_python() -> None:
 
 
 def _prepare_prefix() -> None:
-    start("wineboot", "--init")
-    start("winecfg", "-v", "win10")
+    if not (_SYSTEM / "icuuc.dll").exists():
+        start("wineboot", "--init")
+        start("winecfg", "-v", "win10")
     (_SYSTEM / "ucrtbase.dll").unlink()
     shutil.copy(_PYTHON / "ucrtbase.dll", _SYSTEM)
     _forward("bcryptprimitives", {"ProcessPrng": "advapi32.SystemFunction036"})
+    # Qt asks for the screen's colour profile. This function returns 0, which here means that there is none.
+    _forward("mscms", dict.fromkeys(_COLOUR_FUNCTIONS, "kernel32.IsDebuggerPresent"))
     version = next(_LIBRARIES.glob("icuuc[0-9]*.dll")).stem.removeprefix("icuuc")
     for part in ("uc", "dt"):
         shutil.copy(_LIBRARIES / f"icu{part}{version}.dll", _SYSTEM)
