@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from engine.jobs import Job
 from engine.messages import UserError
-from engine.report.export.registry import EXPORTERS, export
+from engine.report.export.registry import EXPORTERS, contents_of, export
 from engine.report.export.report import Report
 from gui.document import Document
 from gui.job_bridge import JobBridge
@@ -90,9 +90,7 @@ class Exporting(QObject):
 
 
 def _image_of(report: Report, job: Job) -> QImage:
-    from engine.report.export.images import encoded
-
-    return QImage.fromData(encoded(report, "png"))
+    return QImage.fromData(contents_of(report, "png", job))
 
 
 def _destination(parent: QWidget, report: Report, name: str) -> Path | None:

@@ -92,10 +92,11 @@ class Intervals:
 
 @dataclass(frozen=True)
 class Rule:
-    """A dashed reference line across the plot."""
+    """A dashed reference line across the plot. Its series has no label, so it is always shown."""
 
     value: float
     vertical: bool = False
+    series: Series = field(default_factory=Series)
 
 
 Mark = Bars | Line | Points | Band | Intervals | Rule

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QWidget
 
 from engine.jobs import Job
 from engine.messages import UserError
-from engine.report.export.registry import EXPORTERS, source_of
+from engine.report.export.registry import EXPORTERS, contents_of
 from engine.report.export.report import Report
 from gui import theme
 from gui.job_bridge import JobBridge
@@ -25,7 +25,7 @@ _LARGEST_SCALE = 1.6
 
 def previewed(report: Report, name: str, job: Job) -> "list[Sheet] | str":
     if EXPORTERS[name].source:
-        text = source_of(report, name, job)
+        text = contents_of(report, name, job).decode()
         return text if len(text) < _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + "\n…"
     from engine.report.export.pdf import pages_of
 

@@ -9,7 +9,7 @@ from engine.jobs import Job
 from engine.project import Analysis, Project
 from engine.project.drafts import Chapter, Draft, analysis_draft, chapter_of, item_draft, project_draft
 from engine.report.export.selection import Place, with_plots
-from engine.report.plot import Plot, Rule
+from engine.report.plot import Plot
 from engine.report.tree import Result
 from gui.sidebar import title_of
 
@@ -59,9 +59,7 @@ class Subject:
 
     def _as_shown(self, plot: Plot) -> Plot:
         marks = (
-            mark
-            if isinstance(mark, Rule)
-            else replace(mark, series=replace(mark.series, shown=self.shown.get(mark.series.label, mark.series.shown)))
+            replace(mark, series=replace(mark.series, shown=self.shown.get(mark.series.label, mark.series.shown)))
             for mark in plot.marks
         )
         return replace(plot, marks=tuple(marks))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from PySide6.QtWidgets import QWidget
 
-from engine.report.plot import Plot, Rule
+from engine.report.plot import Plot
 from gui.results.context import Context, Place
 from gui.results.legend import is_shown
 from gui.widgets import button, row
@@ -36,7 +36,5 @@ class FigureButtons(QWidget):
         self.export.setAccessibleName(f"Export the figure {title}")
 
     def _shown(self) -> dict[str, bool]:
-        marks = (
-            mark for plot in self._plots for mark in plot.marks if not isinstance(mark, Rule) and mark.series.label
-        )
-        return {mark.series.label: is_shown(self._context, self._place, mark) for mark in marks}
+        named = (mark.series for plot in self._plots for mark in plot.marks if mark.series.label)
+        return {series.label: is_shown(self._context, self._place, series) for series in named}

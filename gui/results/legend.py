@@ -7,10 +7,11 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QPushButton
 
-from engine.report.plot import Band, Bars, Mark, Plot, Rule, Series
+from engine.report.palette import style_of
+from engine.report.plot import Band, Bars, Plot, Series
 from gui import theme
 from gui.results.context import Context, Place
-from gui.results.marks import colour_of, symbol_of
+from gui.results.marks import colour_of
 from gui.widgets import Flow, button, tooltip
 
 
@@ -18,8 +19,8 @@ def _key(place: Place, series: Series) -> tuple[str, Place]:
     return "series", (*place[:1], series.label)
 
 
-def is_shown(context: Context, place: Place, mark: Mark) -> bool:
-    return isinstance(mark, Rule) or bool(context.memory.get(_key(place, mark.series), mark.series.shown))
+def is_shown(context: Context, place: Place, series: Series) -> bool:
+    return bool(context.memory.get(_key(place, series), series.shown))
 
 
 class Legend(Flow):
@@ -37,7 +38,7 @@ class Legend(Flow):
         self._is_abridged = True
 
     def show_plots(self, plots: Iterable[Plot]) -> None:
-        marks = [mark for plot in plots for mark in plot.marks if not isinstance(mark, Rule) and mark.series.label]
+        marks = [mark for plot in plots for mark in plot.marks if mark.series.label]
         entries: dict[str, tuple[Series, bool]] = {}
         # A series with both a band and a line is shown by its line's marker.
         for mark in marks:
@@ -76,7 +77,7 @@ class Legend(Flow):
         return chip
 
     def _is_on(self, series: Series) -> bool:
-        return bool(self._context.memory.get(_key(self._place, series), series.shown))
+        return is_shown(self._context, self._place, series)
 
     def _switch(self, series: Series) -> None:
         self._context.memory[_key(self._place, series)] = not self._is_on(series)
@@ -99,5 +100,5 @@ def _swatch(series: Series, is_area: bool, opacity: float) -> QPixmap:
         if is_area:
             painter.drawRoundedRect(QRectF(-0.55, -0.55, 1.1, 1.1), 0.2, 0.2)
         else:
-            painter.drawPath(Symbols[symbol_of(series)])
+            painter.drawPath(Symbols[style_of(series.style).symbol])
     return pixmap

@@ -8,35 +8,16 @@ from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem, QStyleOptionGrap
 
 from engine.arrays import Floats
 from engine.report.frame import Frame
-from engine.report.palette import Marker, style_of
+from engine.report.palette import style_of
 from engine.report.plot import Band, Bars, Intervals, Line, Mark, Points, Rule, Series
 from engine.report.scales import placed
 from gui import theme
-
-SYMBOLS: dict[Marker, str] = {
-    "circle": "o",
-    "square": "s",
-    "triangle_up": "t1",
-    "diamond": "d",
-    "triangle_down": "t",
-    "plus": "+",
-    "pentagon": "p",
-    "cross": "x",
-    "star": "star",
-    "triangle_left": "t3",
-    "triangle_right": "t2",
-    "hexagon": "h",
-}
 
 
 def colour_of(series: Series, opacity: float = 1.0) -> QColor:
     colour = QColor(style_of(series.style).colour(theme.colours().dark))
     colour.setAlphaF(opacity)
     return colour
-
-
-def symbol_of(series: Series) -> str:
-    return SYMBOLS[style_of(series.style).marker]
 
 
 def items_for(mark: Mark, frame: Frame) -> list[QGraphicsItem]:
@@ -71,10 +52,8 @@ def _pen(colour: QColor, width: float, dashed: bool = False) -> QPen:
 
 def _markers(series: Series, x: Floats, y: Floats, size: int, opacity: float = 1.0) -> pg.ScatterPlotItem:
     kept = np.isfinite(x) & np.isfinite(y)
-    brush = pg.mkBrush(colour_of(series, opacity))
-    return pg.ScatterPlotItem(
-        x[kept], y[kept], symbol=symbol_of(series), size=size, pen=None, brush=brush, antialias=True
-    )
+    symbol, brush = style_of(series.style).symbol, pg.mkBrush(colour_of(series, opacity))
+    return pg.ScatterPlotItem(x[kept], y[kept], symbol=symbol, size=size, pen=None, brush=brush, antialias=True)
 
 
 def _bars(mark: Bars, frame: Frame) -> pg.BarGraphItem:

@@ -113,7 +113,7 @@ class PlotView(NodeView):
             self._easel_layout.addWidget(self._canvas)
         if self.plot and not self._drawn:
             self._drawn = True
-            shown = tuple(mark for mark in self.plot.marks if is_shown(self.context, self.place, mark))
+            shown = tuple(mark for mark in self.plot.marks if is_shown(self.context, self.place, mark.series))
             frame = Frame.around(self.plot, shown)
             if self.plot.cuts and self._handles is None:
                 self._handles = CutHandles(self._canvas, self.context)

@@ -15,7 +15,7 @@ from engine.presenting.manuscript.prose import Sentences, assembled, closing, we
 from engine.presenting.wording import estimate_header, interval_name, ratio_figures
 from engine.report.formats import Format, format_value, p_phrase
 from engine.report.manuscript import MainEstimate, Manuscript
-from engine.report.plot import Plot, Rule
+from engine.report.plot import Plot
 from engine.report.precision import clear_below
 from engine.report.references import Citations, Reference
 from engine.report.tree import Cell, Figures, Header, Row, Table
@@ -134,8 +134,7 @@ def _curve(analysis: RiskAnalysis) -> Plot:
     """The answer's curve alone. The supplement has the other shapes."""
     plot = risk_plot(analysis)
     others = {model.label for model in analysis.models.values() if model is not analysis.answering}
-    marks = (mark for mark in plot.marks if isinstance(mark, Rule) or mark.series.shown)
-    kept = tuple(mark for mark in marks if isinstance(mark, Rule) or mark.series.label not in others)
+    kept = tuple(mark for mark in plot.marks if mark.series.shown and mark.series.label not in others)
     caption = f"The curve is the modelled risk, and the points are observed shares, each with its {interval_name()}."
     caption += " Rare counts are pooled." + " Only the curve is adjusted." * bool(analysis.cohort.covariates)
     return replace(plot, key="curve", marks=kept, caption=caption, cuts=None)

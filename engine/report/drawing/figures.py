@@ -9,7 +9,7 @@ from engine.report.drawing.lettering import Type
 from engine.report.drawing.marks import Pens, Surface, draw_key
 from engine.report.drawing.sheet import Box, Ink, Sheet
 from engine.report.frame import Frame
-from engine.report.plot import Band, Bars, Intervals, Mark, Plot, Rule
+from engine.report.plot import Band, Bars, Intervals, Mark, Plot
 from engine.report.scales import Tick, ticks
 
 _LABEL, _TICK, _PANEL, _TITLE = Type(8.5), Type(7.5), Type(8, bold=True), Type(9.5, bold=True)
@@ -64,7 +64,7 @@ def _draw_legend(sheet: Sheet, box: Box, marks: Sequence[Mark], pens: Pens) -> f
     """Above the plots, where it covers nothing. Returns where it ends."""
     entries: dict[str, list[Mark]] = {}
     for mark in marks:
-        if not isinstance(mark, Rule) and mark.series.label:
+        if mark.series.label:
             alike = entries.setdefault(mark.series.label, [])
             if all(type(other) is not type(mark) for other in alike):
                 alike.append(mark)

@@ -7,23 +7,9 @@ import numpy as np
 from engine.arrays import Floats
 from engine.report.drawing.sheet import Box, Ink, Sheet
 from engine.report.frame import Frame
-from engine.report.palette import Marker, style_of
+from engine.report.palette import style_of
 from engine.report.plot import Band, Bars, Intervals, Line, Mark, Points, Rule, Series
 
-_MARKERS: dict[Marker, str] = {
-    "circle": "o",
-    "square": "s",
-    "triangle_up": "^",
-    "diamond": "D",
-    "triangle_down": "v",
-    "plus": "P",
-    "pentagon": "p",
-    "cross": "X",
-    "star": "*",
-    "triangle_left": "<",
-    "triangle_right": ">",
-    "hexagon": "h",
-}
 _DASHED = (4.0, 2.5)
 _GREY_DASHES = ((), (5.0, 2.0), (1.2, 1.6), (6.0, 1.6, 1.2, 1.6), (2.6, 1.6), (9.0, 2.0), (5.0, 1.4, 1, 1.4, 1, 1.4))
 _GREY_LINES = ("#000000", "#606060")
@@ -115,7 +101,9 @@ class Surface:
             np.abs(y - box.top - box.height / 2) <= box.height / 2 + 0.01
         )
         if kept.any():
-            self.sheet.mark(x[kept], y[kept], _marker(series), size, Ink(self.pens.colour(series), opacity=opacity))
+            self.sheet.mark(
+                x[kept], y[kept], style_of(series.style).marker, size, Ink(self.pens.colour(series), opacity=opacity)
+            )
 
     def _bars(self, mark: Bars) -> None:
         bottom = np.zeros(len(mark.x)) if mark.bottom is None else mark.bottom
@@ -142,8 +130,6 @@ def draw_key(sheet: Sheet, box: Box, mark: Mark, pens: Pens) -> None:
     elif isinstance(mark, Line):
         sheet.line([box.left, box.right], [middle, middle], pens.line(mark))
     if isinstance(mark, Points | Intervals) or (isinstance(mark, Line) and mark.markers):
-        sheet.mark([box.left + box.width / 2], [middle], _marker(mark.series), 4, Ink(pens.colour(mark.series)))
-
-
-def _marker(series: Series) -> str:
-    return _MARKERS[style_of(series.style).marker]
+        sheet.mark(
+            [box.left + box.width / 2], [middle], style_of(mark.series.style).marker, 4, Ink(pens.colour(mark.series))
+        )

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from engine.atomic import replace_files, write_bytes
+from engine.atomic import replace_files
 from engine.jobs import Job
 from engine.report.export.contents import blocks_of, full_title, inert, is_number
 from engine.report.export.numbers import named_tables, paragraphs
@@ -18,17 +18,17 @@ from engine.report.tree import Cell, Header, Table, cell_parts
 _INDEX = "contents.csv"
 
 
-def write(report: Report, path: Path, job: Job) -> None:
+def contents(report: Report, job: Job) -> bytes:
+    """Of a report that is one table."""
+    ((_, table),) = named_tables(blocks_of(report))
+    return _encoded([*_grid(table), *([[], [inert(report.warning)]] if report.warning else [])])
+
+
+def write_folder(report: Report, path: Path, job: Job) -> None:
     blocks = blocks_of(report)
-    tables = named_tables(blocks)
-    if report.is_one_table:
-        write_bytes(
-            path, _encoded([*_grid(tables[0][1]), *([[], [inert(report.warning)]] if report.warning else [])]), job
-        )
-        return
     prose = [[inert(heading), inert(text.text)] for heading, texts in paragraphs(blocks).items() for text in texts]
     files, index = {}, [["File", "Title"], ["answer.csv", "Answer and notes"]]
-    for number, (name, table) in enumerate(tables, 1):
+    for number, (name, table) in enumerate(named_tables(blocks), 1):
         job.check()
         words = "-".join(re.findall(r"\w+", name.lower()))
         file_name = f"{number:02}-{words[:50]}.csv"

@@ -2,7 +2,6 @@
 
 import io
 from datetime import UTC, datetime
-from pathlib import Path
 from string import digits
 from typing import Any
 
@@ -14,7 +13,6 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Pt, RGBColor
 
-from engine.atomic import write_bytes
 from engine.jobs import Job
 from engine.report.characters import directed, printable
 from engine.report.export.contents import Figure, Heading, Paragraph, Tabled, blocks_of
@@ -49,7 +47,7 @@ _PARAGRAPHS = {"answer": "Answer", "strong": "Finding", "bullet": "List Bullet",
 _KEPT_WHOLE = {False: 42, True: 24}
 
 
-def write(report: Report, path: Path, job: Job) -> None:
+def contents(report: Report, job: Job) -> bytes:
     writer = _Writer(report.look, printable(report.tree.title))
     blocks, paper = blocks_of(report), report.look.paper
     images = pictures(blocks, text_width(paper), PAPERS[paper][1] - 2 * MARGIN - 130, report.look, job)
@@ -68,7 +66,7 @@ def write(report: Report, path: Path, job: Job) -> None:
     writer.lie(writer.landscape)
     stream = io.BytesIO()
     writer.document.save(stream)
-    write_bytes(path, stream.getvalue(), job)
+    return stream.getvalue()
 
 
 def _add(parent: Any, tag: str, **attributes: object) -> Any:

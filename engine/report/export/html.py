@@ -4,9 +4,7 @@ import base64
 from collections.abc import Iterator
 from dataclasses import replace
 from html import escape
-from pathlib import Path
 
-from engine.atomic import write_bytes
 from engine.jobs import Job
 from engine.report.characters import directed, printable
 from engine.report.export.contents import Block, Figure, Heading, Paragraph, Tabled, blocks_of, captioned
@@ -43,7 +41,7 @@ img { width: 100%; max-width: 46rem }
 """
 
 
-def write(report: Report, path: Path, job: Job) -> None:
+def contents(report: Report, job: Job) -> bytes:
     blocks, body = blocks_of(report), []
     images = pictures(blocks, _FIGURE_WIDTH, _TALLEST_FIGURE, replace(report.look, dpi=_DPI), job)
     for number, block in enumerate(blocks):
@@ -61,7 +59,7 @@ def write(report: Report, path: Path, job: Job) -> None:
         f"<title>{escape(printable(report.tree.title))}</title><style>{_STYLE}</style>"
     )
     page = "\n".join(["<!DOCTYPE html>", f'<html lang="en-GB"><head>{head}</head><body>', *body, "</body></html>\n"])
-    write_bytes(path, page.encode(), job)
+    return page.encode()
 
 
 def _text(text: str) -> str:

@@ -2,9 +2,8 @@
 
 import io
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from functools import partial
 
-from engine.atomic import write_bytes
 from engine.jobs import Job
 from engine.messages import UserError
 from engine.report.drawing.figures import Panels
@@ -24,8 +23,8 @@ def figure_sheet(report: Report) -> Sheet:
     return panels.sheet(width, height, look.greyscale, figure.title if look.titled else "", report.warning)
 
 
-def encoded(report: Report, kind: str) -> bytes:
-    """As "png" or "tiff", with no transparency, which journals refuse."""
+def pixels(report: Report, job: Job, kind: str = "png") -> bytes:
+    """With no transparency, which journals refuse."""
     sheet, dpi, stream = figure_sheet(report), report.look.dpi, io.BytesIO()
     if sheet.width * sheet.height * (dpi / 72) ** 2 > MOST_PIXELS:
         text = f"That would be more than {MOST_PIXELS // 10**6} million pixels. Choose a smaller size or fewer dpi."
@@ -35,16 +34,11 @@ def encoded(report: Report, kind: str) -> bytes:
     return stream.getvalue()
 
 
-def write_png(report: Report, path: Path, job: Job) -> None:
-    write_bytes(path, encoded(report, "png"), job)
+tiff = partial(pixels, kind="tiff")
 
 
-def write_tiff(report: Report, path: Path, job: Job) -> None:
-    write_bytes(path, encoded(report, "tiff"), job)
-
-
-def write_svg(report: Report, path: Path, job: Job) -> None:
-    write_bytes(path, figure_sheet(report).svg(), job)
+def svg(report: Report, job: Job) -> bytes:
+    return figure_sheet(report).svg()
 
 
 def pictures(blocks: Iterable[Block], width: float, tallest: float, look: Look, job: Job) -> Iterator[bytes]:

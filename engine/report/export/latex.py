@@ -3,9 +3,7 @@
 import re
 import unicodedata
 from itertools import groupby
-from pathlib import Path
 
-from engine.atomic import write_bytes
 from engine.jobs import Job
 from engine.report.characters import directed, printable
 from engine.report.drawing.lettering import face_for
@@ -55,7 +53,7 @@ _PARAGRAPHS = {
 }
 
 
-def write(report: Report, path: Path, job: Job) -> None:
+def contents(report: Report, job: Job) -> bytes:
     speller, body = _Speller(), []
     in_manuscript = any(getattr(node, "key", "") == MANUSCRIPT for node in report.tree.children)
     for block in blocks_of(report):
@@ -91,7 +89,7 @@ def write(report: Report, path: Path, job: Job) -> None:
         r"\setlength{\emergencystretch}{3em}",
     ]
     text = "\n\n".join(["\n".join(preamble), r"\begin{document}", *body, "\\end{document}\n"])
-    write_bytes(path, text.encode(), job)
+    return text.encode()
 
 
 class _Speller:

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from pathlib import Path
 
-from engine.atomic import write_bytes
 from engine.jobs import Job
 from engine.report.drawing.figures import Panels
 from engine.report.drawing.lettering import Type
@@ -26,8 +24,8 @@ _KEPT_WHOLE = 0.9
 _LEAST_SHARE = 0.82
 
 
-def write(report: Report, path: Path, job: Job) -> None:
-    write_bytes(path, pdf(pages_of(report, job), report.tree.title, job), job)
+def contents(report: Report, job: Job) -> bytes:
+    return pdf(pages_of(report, job), report.tree.title, job)
 
 
 def pages_of(report: Report, job: Job) -> list[Sheet]:

@@ -5,30 +5,32 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from engine.atomic import write_bytes
 from engine.jobs import Job
 from engine.messages import UserError
+from engine.report.export.csv_files import write_folder
 from engine.report.export.report import Report
 
 Content = Literal["table", "figure", "analysis", "project"]
-_ANYTHING: tuple[Content, ...] = ("analysis", "project", "table", "figure")
+_WRITTEN: tuple[Content, ...] = ("analysis", "project", "table")
 
 
 @dataclass(frozen=True)
 class Exporter:
-    """`writer` names a function (report, path, job), so that its library is imported only when it is used.
+    """`maker` names a function (report, job) that gives the file's bytes, so that its library loads only for use.
 
     A `document` is for reading, and has the usual sections unless told otherwise; a spreadsheet has them all.
-    `source` names a function (report, job) that gives the file's text, for the preview.
+    A `source` file is previewed as its text.
     """
 
     label: str
     suffix: str
-    writer: str
-    holds: tuple[Content, ...] = _ANYTHING
+    maker: str
+    holds: tuple[Content, ...] = (*_WRITTEN, "figure")
     document: bool = False
     file_per_table: bool = False
     pixels: bool = False
-    source: str = ""
+    source: bool = False
     needs_rows: bool = False
 
     @property
@@ -40,26 +42,19 @@ class Exporter:
 
 
 EXPORTERS = {
-    "png": Exporter("PNG image", ".png", "images:write_png", ("figure",), pixels=True),
-    "tiff": Exporter("TIFF image", ".tiff", "images:write_tiff", ("figure",), pixels=True),
-    "svg": Exporter("SVG drawing", ".svg", "images:write_svg", ("figure",)),
-    "docx": Exporter("Word document", ".docx", "docx:write", ("analysis", "project", "table"), document=True),
-    "pdf": Exporter("PDF", ".pdf", "pdf:write", document=True),
-    "html": Exporter("Web page (HTML)", ".html", "html:write", ("analysis", "project", "table"), document=True),
-    "xlsx": Exporter("Excel workbook", ".xlsx", "xlsx:write"),
-    "csv": Exporter("CSV", ".csv", "csv_files:write", file_per_table=True),
-    "tex": Exporter("LaTeX tables", ".tex", "latex:write", ("analysis", "project", "table"), document=True),
+    "png": Exporter("PNG image", ".png", "images:pixels", ("figure",), pixels=True),
+    "tiff": Exporter("TIFF image", ".tiff", "images:tiff", ("figure",), pixels=True),
+    "svg": Exporter("SVG drawing", ".svg", "images:svg", ("figure",)),
+    "docx": Exporter("Word document", ".docx", "docx:contents", _WRITTEN, document=True),
+    "pdf": Exporter("PDF", ".pdf", "pdf:contents", document=True),
+    "html": Exporter("Web page (HTML)", ".html", "html:contents", _WRITTEN, document=True),
+    "xlsx": Exporter("Excel workbook", ".xlsx", "xlsx:contents"),
+    "csv": Exporter("CSV", ".csv", "csv_files:contents", file_per_table=True),
+    "tex": Exporter("LaTeX tables", ".tex", "latex:contents", _WRITTEN, document=True),
     "r": Exporter(
-        "R script, with the data",
-        ".R",
-        "reviewer:write_script",
-        ("analysis", "project"),
-        source="reviewer:script_of",
-        needs_rows=True,
+        "R script, with the data", ".R", "reviewer:script", ("analysis", "project"), source=True, needs_rows=True
     ),
-    "json": Exporter(
-        "Analysis file", ".json", "reviewer:write_analysis_file", ("analysis",), source="reviewer:analysis_file_of"
-    ),
+    "json": Exporter("Analysis file", ".json", "reviewer:analysis_file", ("analysis",), source=True),
 }
 
 
@@ -77,9 +72,11 @@ def exporter_for(name: str, content: Content) -> Exporter:
 def export(report: Report, name: str, path: Path, job: Job) -> None:
     """`path` becomes a folder if the format needs a file for each table."""
     job.progress("Exporting", 0, 0)
-    pkgutil.resolve_name(f"{__package__}.{EXPORTERS[name].writer}")(report, path, job)
+    if EXPORTERS[name].makes_folder(report):
+        write_folder(report, path, job)
+    else:
+        write_bytes(path, contents_of(report, name, job), job)
 
 
-def source_of(report: Report, name: str, job: Job) -> str:
-    text: str = pkgutil.resolve_name(f"{__package__}.{EXPORTERS[name].source}")(report, job)
-    return text
+def contents_of(report: Report, name: str, job: Job) -> bytes:
+    return bytes(pkgutil.resolve_name(f"{__package__}.{EXPORTERS[name].maker}")(report, job))

@@ -7,7 +7,7 @@ from engine.jobs import Job
 from engine.messages import Notice, ShowRows, UserError
 from engine.report.controls import Controls
 from engine.report.manuscript import MANUSCRIPT, SUPPLEMENT
-from engine.report.plot import Plot, Points, Rule
+from engine.report.plot import Mark, Plot, Points, Rule
 from engine.report.tree import Deferred, Layout, Node, Section, Table, Text, is_caution, walk
 
 # The keys of the sections around a node, and its own.
@@ -198,8 +198,8 @@ def for_paper(node: Node, row_level: bool) -> list[Node]:
 
 
 def _plot_for_paper(plot: Plot, row_level: bool) -> list[Node]:
-    shown = [mark for mark in plot.marks if isinstance(mark, Rule) or mark.series.shown]
-    marks = tuple(mark for mark in shown if row_level or not isinstance(mark, Points) or mark.rows is None)
+    shown = [mark for mark in plot.marks if mark.series.shown]
+    marks = tuple(mark for mark in shown if row_level or not _shows_rows(mark))
     caption = plot.caption if len(marks) == len(shown) else "The points for single rows are withheld."
     return [] if all(isinstance(mark, Rule) for mark in marks) else [replace(plot, marks=marks, caption=caption)]
 
@@ -210,13 +210,13 @@ def has_rows(node: Node) -> bool:
         (isinstance(part, Notice) and part.quoting is not None)
         or (isinstance(part, Table | Plot) and part.row_level)
         or (isinstance(part, Table) and any(row.row_level for row in part.rows))
-        or (isinstance(part, Plot) and _has_row_points(part))
+        or (isinstance(part, Plot) and any(map(_shows_rows, part.marks)))
         for part in walk(node)
     )
 
 
-def _has_row_points(plot: Plot) -> bool:
-    return any(isinstance(mark, Points) and mark.rows is not None for mark in plot.marks)
+def _shows_rows(mark: Mark) -> bool:
+    return isinstance(mark, Points) and mark.rows is not None
 
 
 def _changed(section: Section, change: Callable[[Node], Node | None]) -> Section:

@@ -3,12 +3,10 @@
 import io
 import re
 from itertools import count
-from pathlib import Path
 from typing import Any
 
 import xlsxwriter
 
-from engine.atomic import write_bytes
 from engine.jobs import Job
 from engine.report.export.contents import Paragraph, blocks_of, header_groups, is_number
 from engine.report.export.numbers import named_tables, paragraphs
@@ -23,7 +21,7 @@ _WIDEST_COLUMN = 60
 _MOST_WITHOUT_CONTENTS = 6
 
 
-def write(report: Report, path: Path, job: Job) -> None:
+def contents(report: Report, job: Job) -> bytes:
     blocks, buffer = blocks_of(report), io.BytesIO()
     tables = named_tables(blocks)
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as workbook:
@@ -38,7 +36,7 @@ def write(report: Report, path: Path, job: Job) -> None:
                 target = sheet.name.replace("'", "''")
                 index.set_column(0, 0, _PROSE_WIDTH)
                 index.write_url(line, 0, f"internal:'{target}'!A1", string=name)
-    write_bytes(path, buffer.getvalue(), job)
+    return buffer.getvalue()
 
 
 class _Book:
