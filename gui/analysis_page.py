@@ -18,12 +18,11 @@ from engine.project import Analysis, Project
 from engine.project.flow import rows_line
 from engine.project.report_page import with_report_page, with_report_to_come
 from engine.project.stored_runs import Kept, preview, recall
-from engine.report.tree import Result
+from engine.report.tree import Place, Result
 from gui.document import Document
 from gui.job_bridge import JobBridge
 from gui.manual import targets
 from gui.notices import NoticeList
-from gui.results.context import Place
 from gui.results.view import ResultsView
 from gui.runs import RunBar, Runs
 from gui.views import fetch_view

@@ -114,6 +114,14 @@ def icon(name: str, tone: str = "muted") -> QIcon:
     return QIcon(Glyph(name, lambda mode: getattr(colours(), "faint" if mode == QIcon.Mode.Disabled else tone)))
 
 
+def font(size: int, weight: QFont.Weight = QFont.Weight.Normal) -> QFont:
+    """The window's font at a size in pixels, for text that is painted."""
+    sized = QApplication.font()
+    sized.setPixelSize(size)
+    sized.setWeight(weight)
+    return sized
+
+
 def logo() -> QIcon:
     return QIcon(str(resources.FOLDER / "icons" / "countwise.svg"))
 
@@ -132,15 +140,11 @@ def apply(application: QApplication, appearance: str = "system") -> None:
     application.setStyleSheet(sheet.substitute(asdict(chosen), icons=(resources.FOLDER / "icons").as_posix()))
     if is_first:
         # Last, because the first style sheet brings back the system's own fonts for menus, lists and tooltips.
-        application.setFont(_font(application.font()))
+        usual = application.font()
+        usual.setFamilies([".AppleSystemUIFont", "Segoe UI", "Inter", usual.family()])
+        usual.setPixelSize(13)
+        application.setFont(usual)
     changed.emit()
-
-
-def _font(system: QFont) -> QFont:
-    font = QFont(system)
-    font.setFamilies([".AppleSystemUIFont", "Segoe UI", "Inter", system.family()])
-    font.setPixelSize(13)
-    return font
 
 
 def _palette(chosen: Colours) -> QPalette:

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QDoubleSpinBox,
     QFrame,
+    QGridLayout,
     QHBoxLayout,
     QLabel,
     QLayout,
@@ -72,6 +73,11 @@ class Label(QLabel):
         if wrap:
             # One long word must not widen its panel.
             self.setMinimumWidth(1)
+
+    def show_text(self, text: str) -> None:
+        """With none, it takes no room."""
+        self.setText(text)
+        self.setVisible(bool(text))
 
 
 class ElidedLabel(Label):
@@ -214,13 +220,17 @@ class ValueCombo(QuietCombo):
     def __init__(self, name: str, on_choice: Callable[[Any], object]) -> None:
         super().__init__()
         self.setAccessibleName(name)
-        self._values: list[Any] = []
-        self.currentIndexChanged.connect(lambda index: on_choice(self._values[index]))
+        self.values: list[Any] = []
+        self.currentIndexChanged.connect(lambda: on_choice(self.value))
+
+    @property
+    def value(self) -> Any:
+        return self.values[self.currentIndex()]
 
     def offer_values(self, labels: Mapping[Any, str], chosen: object) -> None:
         """Nothing is shown as chosen unless `chosen` is among the values."""
-        self._values = list(labels)
-        self.offer(list(labels.values()), self._values.index(chosen) if chosen in labels else -1)
+        self.values = list(labels)
+        self.offer(list(labels.values()), self.values.index(chosen) if chosen in labels else -1)
 
 
 class QuietSpinner(QDoubleSpinBox):
@@ -348,6 +358,32 @@ class Flow(QWidget):
             places.append(QRect(QPoint(x, y), size))
             x += size.width() + self._spacing
         return places
+
+
+class Grid(QGridLayout):
+    """Columns of equal width."""
+
+    def __init__(self, parent: QWidget, spacing: int) -> None:
+        super().__init__(parent)
+        self.setContentsMargins(0, 0, 0, 0)
+        self.setHorizontalSpacing(18)
+        self.setVerticalSpacing(spacing)
+        self._arranged: tuple[list[QWidget], int] = ([], 1)
+
+    def arrange(self, widgets: Iterable[QWidget], across: int) -> None:
+        """In order, so many in a row. Any others that were here are discarded."""
+        kept, earlier = list(widgets), self._arranged
+        if (kept, across) == earlier:
+            return
+        self._arranged = kept, across
+        for widget in earlier[0]:
+            self.removeWidget(widget)
+            if widget not in kept:
+                discard(widget)
+        for position, widget in enumerate(kept):
+            self.addWidget(widget, *divmod(position, across))
+        for position in range(max(across, self.columnCount())):
+            self.setColumnStretch(position, int(position < across))
 
 
 class Fold(QWidget):

@@ -20,10 +20,10 @@ from engine.project.side_by_side import Written, primary_of, project_manuscript
 from engine.project.stored_runs import recall
 from engine.report.export.registry import Content
 from engine.report.export.report import Look, Report, is_item
-from engine.report.export.selection import EVERYTHING, Place, Ticks, relabelled, resolved, selected, without_items
+from engine.report.export.selection import EVERYTHING, Ticks, relabelled, resolved, selected, without_items
 from engine.report.manuscript import MANUSCRIPT, SUPPLEMENT, Manuscript
 from engine.report.plot import Plot
-from engine.report.tree import Deferred, Node, Result, Section, Table, walk
+from engine.report.tree import Deferred, Node, Place, Result, Section, Table, walk
 
 
 @dataclass(frozen=True, eq=False)

@@ -158,6 +158,8 @@ class Section:
 
 
 Node = Section | Table | Plot | Text | Notice | Controls | Deferred
+# The keys of the sections around a node, and its own.
+Place = tuple[str, ...]
 # Among a result's values, what a mapping holds under this key joins it only when row-level data are asked for.
 ROW_LEVEL = "row_level"
 

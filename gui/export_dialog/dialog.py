@@ -22,10 +22,10 @@ from engine.report.precision import DECIMALS
 from engine.report.tree import Section
 from gui.document import Document
 from gui.export_dialog.preview import Preview, previewed
-from gui.export_dialog.settings import FigureFields, Labelled, SectionList, ValueList, remember_look, remembered_look
+from gui.export_dialog.settings import FigureFields, Labelled, SectionList, remember_look, remembered_look
 from gui.export_dialog.subject import Scope, Subject
 from gui.job_bridge import JobBridge
-from gui.widgets import Label, button, column, frame, row
+from gui.widgets import Grow, Label, ValueCombo, boxed, button, column, frame, row
 
 _LANE = "export preview"
 _SCOPES: dict[Scope, str] = {"item": "This item", "analysis": "This analysis", "project": "Every analysis"}
@@ -56,11 +56,14 @@ class ExportDialog(QDialog):
         self._redraft()
 
     def _make_fields(self, look: Look) -> None:
-        spec, scopes = self._subject.analysis.spec, list(_SCOPES.items())
-        self.scope, self.format = ValueList(scopes if self._subject.place else scopes[1:]), ValueList()
-        self.confidence = ValueList(level_options(spec), spec.confidence)
-        self.decimals = ValueList(DECIMALS, spec.decimals)
-        self.paper = ValueList(((paper, paper) for paper in PAPERS), look.paper)
+        self.scope, self.format = ValueCombo("Export", self._change_scope), ValueCombo("Format", self._change_format)
+        self.confidence = ValueCombo("Confidence", self._change_precision)
+        self.decimals, self.paper = ValueCombo("Decimals", self._change_precision), ValueCombo("Paper", self._compose)
+        spec, scopes = self._subject.analysis.spec, list(_SCOPES.items())[0 if self._subject.place else 1 :]
+        self.scope.offer_values(dict(scopes), scopes[0][0])
+        self.confidence.offer_values(dict(level_options(spec)), spec.confidence)
+        self.decimals.offer_values(dict(DECIMALS), spec.decimals)
+        self.paper.offer_values({paper: paper for paper in PAPERS}, look.paper)
         self.sections, self.figure = SectionList(), FigureFields(look)
         self.titled = QCheckBox("Title above the figure")
         self.greyscale = QCheckBox("Figures in greyscale")
@@ -79,31 +82,24 @@ class ExportDialog(QDialog):
         fields = column(
             Labelled("Export", self.scope),
             Labelled("Format", self.format),
-            self._sections,
+            Grow(self._sections, 1000),
             self.figure,
             row(self._confidence, self._decimals, self._paper),
             column(self.titled, self.greyscale, self.row_level, spacing=4),
             None,
             spacing=10,
         )
-        fields.setStretchFactor(self._sections, 1000)
-        side = QWidget()
-        side.setLayout(fields)
+        side = boxed(fields)
         side.setFixedWidth(330)
         for later in (self._sections, self.figure, self.titled, self.copy_button):
             later.hide()
-        foot = row(self.summary, self.copy_button, button("Close", self.reject), self.confirm)
-        foot.setStretch(0, 1)
+        foot = row(Grow(self.summary), self.copy_button, button("Close", self.reject), self.confirm)
         body = row(side, frame("card", column(self.preview, margins=1)), spacing=16)
         self.setLayout(column(body, foot, spacing=12, margins=16))
 
     def _connect(self) -> None:
-        self.scope.currentIndexChanged.connect(self._change_scope)
-        self.confidence.currentIndexChanged.connect(self._change_precision)
-        self.decimals.currentIndexChanged.connect(self._change_precision)
-        self.format.currentIndexChanged.connect(self._change_format)
         self.figure.changed.connect(self._wait_for_typing)
-        for signal in (self._typing.timeout, self.sections.changed, self.paper.currentIndexChanged):
+        for signal in (self._typing.timeout, self.sections.changed):
             signal.connect(self._compose)
         for box in (self.titled, self.greyscale, self.row_level):
             box.toggled.connect(self._compose)
@@ -123,13 +119,13 @@ class ExportDialog(QDialog):
         if project.analyses != self._document.project.analyses:
             self._document.apply(label, project)
 
-    def _change_scope(self) -> None:
+    def _change_scope(self, *_: object) -> None:
         self._set("change of a figure's words", "analysis", {"figure_text": self._wording()})
         self.row_level.setChecked(False)
         self.sections.choices.clear()
         self._redraft()
 
-    def _change_precision(self) -> None:
+    def _change_precision(self, *_: object) -> None:
         changes = {"confidence": self.confidence.value, "decimals": self.decimals.value}
         self._set("change of the confidence level or decimals", self.scope.value, changes)
         self._redraft()
@@ -143,8 +139,9 @@ class ExportDialog(QDialog):
         self._bridge.start(_LANE, work, then, self._refuse, None, self.reject)
 
     def _drafted(self, draft: Draft) -> None:
-        formats = ((name, exporter.label) for name, exporter in formats_for(draft.content).items())
-        self.format.set_options(formats, QSettings().value(f"export_format_{draft.content}"))
+        formats = {name: exporter.label for name, exporter in formats_for(draft.content).items()}
+        last = QSettings().value(f"export_format_{draft.content}")
+        self.format.offer_values(formats, last if last in list(formats) else next(iter(formats)))
         if draft.content == "figure" and isinstance(figure := draft.tree.children[0], Plot | Section):
             self.figure.show_figure(figure, self._wording())
         self._show_draft(draft)
@@ -153,7 +150,7 @@ class ExportDialog(QDialog):
         self._draft = draft
         self._change_format()
 
-    def _change_format(self) -> None:
+    def _change_format(self, *_: object) -> None:
         if (draft := self._draft) is None:
             return
         exporter, is_figure = self._exporter, draft.content == "figure"

@@ -9,7 +9,6 @@ from PySide6.QtGui import QFontDatabase, QImage, QPainter, QPaintEvent, QResizeE
 from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QWidget
 
 from engine.jobs import Job
-from engine.messages import UserError
 from engine.report.export.registry import EXPORTERS, contents_of
 from engine.report.export.report import Report
 from gui import theme
@@ -81,16 +80,13 @@ class _Pages(QWidget):
         if lacking and self._wanted not in lacking:
             number = self._wanted = lacking[0]
             work = partial(_image_of, self.sheets[number], places[number].width() * self.devicePixelRatioF())
-            self._bridge.start(_LANE, work, partial(self._drawn, number), _ignore)
+            # A page that cannot be drawn stays blank; the export itself gives the reason.
+            self._bridge.start(_LANE, work, partial(self._drawn, number), lambda _: None)
 
     def _drawn(self, number: int, image: QImage) -> None:
         self.images = dict([*self.images.items(), (number, image)][-_MOST_KEPT:])
         self._wanted = None
         self.update()
-
-
-def _ignore(error: UserError) -> None:
-    """A page that cannot be drawn stays blank; the export itself gives the reason."""
 
 
 class Preview(QStackedWidget):

@@ -1,6 +1,6 @@
 """The dialog's fields: a list of values, the size and words of a figure, and the sections to include."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -8,10 +8,10 @@ from PySide6.QtCore import QLocale, QSettings, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from engine.report.export.report import Look
-from engine.report.export.selection import OutlineEntry, Place, Ticks
+from engine.report.export.selection import OutlineEntry, Ticks
 from engine.report.plot import Plot
-from engine.report.tree import Section, walk
-from gui.widgets import Label, QuietCombo, QuietSpinner, column, row, tooltip
+from engine.report.tree import Place, Section, walk
+from gui.widgets import Label, QuietSpinner, column, row, tooltip
 
 _LOOK = TypeAdapter(Look)
 
@@ -26,22 +26,6 @@ def remembered_look() -> Look:
 
 def remember_look(look: Look) -> None:
     QSettings().setValue("export_look", _LOOK.dump_json(look).decode())
-
-
-class ValueList(QuietCombo):
-    def __init__(self, options: Iterable[tuple[Any, str]] = (), value: object = None) -> None:
-        super().__init__()
-        self.set_options(options, value)
-
-    def set_options(self, options: Iterable[tuple[Any, str]], value: object) -> None:
-        """Without a signal. If `value` is not among them, the first is chosen."""
-        labels = dict(options)
-        self.values = list(labels)
-        self.offer(list(labels.values()), self.values.index(value) if value in self.values else 0)
-
-    @property
-    def value(self) -> Any:
-        return self.values[self.currentIndex()]
 
 
 class Labelled(QWidget):

@@ -8,9 +8,9 @@ from typing import Any, Literal
 from engine.jobs import Job
 from engine.project import Analysis, Project
 from engine.project.drafts import Chapter, Draft, analysis_draft, chapter_of, item_draft, project_draft
-from engine.report.export.selection import Place, with_plots
+from engine.report.export.selection import with_plots
 from engine.report.plot import Plot
-from engine.report.tree import Result
+from engine.report.tree import Place, Result
 from gui.sidebar import title_of
 
 Scope = Literal["item", "analysis", "project"]
@@ -34,21 +34,18 @@ class Subject:
         return [each for each in project.analyses if scope == "project" or each.id == self.analysis.id]
 
     def draft(self, project: Project, scope: Scope, job: Job) -> Draft:
-        parts = [self._part(project, each, job) for each in self.analyses(project, scope)]
+        parts = []
+        for analysis in self.analyses(project, scope):
+            title, is_shown = title_of(analysis, project), analysis == self.analysis
+            parts.append(
+                Chapter(title, analysis, self.result) if is_shown else chapter_of(project, analysis, title, job)
+            )
         if scope == "project":
             return project_draft(project, self.project_title or "Results", parts, job)
         if scope == "analysis":
             return analysis_draft(project, parts[0], job, self._data(project))
         draft = item_draft(project, parts[0], self.place, job)
         return replace(draft, tree=with_plots(draft.tree, self._as_shown))
-
-    def _part(self, project: Project, analysis: Analysis, job: Job) -> Chapter:
-        title = title_of(analysis, project)
-        return (
-            Chapter(title, analysis, self.result)
-            if analysis == self.analysis
-            else chapter_of(project, analysis, title, job)
-        )
 
     def _data(self, project: Project) -> dict[str, Any]:
         """An analysis file reads the data file if that needs no preparing, and otherwise the project."""

@@ -10,7 +10,7 @@ from gui import theme
 from gui.notices import action_buttons
 from gui.results.clamped_label import ClampedLabel
 from gui.results.estimates import EstimatesView
-from gui.widgets import button, clear, column, row, tooltip
+from gui.widgets import Grow, button, clear, column, row, tooltip
 
 HEIGHT, SIDE = 178, 24
 _TOP, _FOOT, _WIDEST_SPACING = 12, 32, 9
@@ -30,25 +30,20 @@ class AnswerCard(QFrame):
         self.full_button = button("In full", role="link")
         self.full_button.setAccessibleName("The answer in full")
         # A problem has a button of its own, since a style sheet does not follow a change of role.
-        self._counts = {"caution": button("", role="caution"), "problem": button("", role="trouble")}
+        self.counts = {"caution": button("", role="caution"), "problem": button("", role="trouble")}
         for level, icon in (("caution", "ph.warning-fill"), ("problem", "ph.warning-circle-fill")):
-            self._counts[level].setIcon(theme.icon(icon, level))
-            self._counts[level].setIconSize(QSize(15, 15))
-            self._counts[level].setCursor(Qt.CursorShape.PointingHandCursor)
+            self.counts[level].setIcon(theme.icon(icon, level))
+            self.counts[level].setIconSize(QSize(15, 15))
+            self.counts[level].setCursor(Qt.CursorShape.PointingHandCursor)
         self._actions = row(spacing=4)
-        foot = row(self._actions, self.method, self.full_button, *self._counts.values())
-        foot.setStretch(1, 1)
+        foot = row(self._actions, Grow(self.method), self.full_button, *self.counts.values())
         self._lines = column(self.sentence, self.estimates, self.figures, self.remark, self.caution)
         self.setLayout(column(self._lines, None, foot, spacing=0, margins=(SIDE, _TOP, SIDE, 6)))
         self.show_card(self.card)
 
     @property
-    def count_buttons(self) -> list[QPushButton]:
-        return list(self._counts.values())
-
-    @property
     def cautions_button(self) -> QPushButton:
-        return self._counts[self.card.cautions[0].level if self.card.cautions else "caution"]
+        return self.counts[self.card.cautions[0].level if self.card.cautions else "caution"]
 
     def show_card(self, card: Card) -> None:
         if card.actions != self.card.actions:
@@ -65,7 +60,7 @@ class AnswerCard(QFrame):
             (self.caution, card.cautions[0].in_full if card.cautions else ""),
         ):
             label.setText(text)
-        for count in self._counts.values():
+        for count in self.counts.values():
             count.setVisible(bool(card.cautions) and count is self.cautions_button)
         self.cautions_button.setText(_count_of_cautions(card))
         self.cautions_button.setToolTip(tooltip("\n\n".join(notice.in_full for notice in card.cautions)))

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QFont, QFontMetrics
-from PySide6.QtWidgets import QApplication
+from PySide6.QtGui import QFontMetrics
 
 from engine.report.plot import Axis
 from engine.report.scales import Tick, ticks
@@ -22,8 +21,7 @@ class AxisItem(pg.AxisItem):
         self._axis = Axis("")
         self._labels: dict[float, str] = {}
         super().__init__(side)
-        font = QFont(QApplication.font())
-        font.setPixelSize(11)
+        font = theme.font(11)
         self._metrics = QFontMetrics(font)
         self.enableAutoSIPrefix(False)
         self.setStyle(tickFont=font, tickLength=0, tickTextOffset=6, hideOverlappingLabels=False, tickAlpha=255)

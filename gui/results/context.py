@@ -6,10 +6,9 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from engine.report.tree import Place
 from gui.job_bridge import JobBridge
 
-# The keys of the sections around a node, and its own.
-Place = tuple[str, ...]
 # Numbers the drags, so that each is undone in one step.
 DRAGS = itertools.count(1)
 

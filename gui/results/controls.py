@@ -4,12 +4,13 @@ import math
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QResizeEvent, QWheelEvent
-from PySide6.QtWidgets import QGridLayout, QSlider, QWidget
+from PySide6.QtWidgets import QSlider, QWidget
 
 from engine.messages import Adjust
 from engine.report.controls import Control, Controls, Dial, Picker
-from gui.results.context import DRAGS, Context, NodeView, Place
-from gui.widgets import ElidedLabel, QuietCombo, QuietSpinner, column, discard, row, tooltip
+from engine.report.tree import Place
+from gui.results.context import DRAGS, Context, NodeView
+from gui.widgets import ElidedLabel, Grid, QuietSpinner, ValueCombo, column, row, tooltip
 
 _NARROWEST = 210
 _MOST_NOTCHES = 1000
@@ -41,15 +42,13 @@ class PickerView(ControlView):
 
     def __init__(self) -> None:
         super().__init__()
-        self.list = QuietCombo()
-        self.list.currentIndexChanged.connect(lambda index: self.moved.emit(self.control.options[index][0]))
+        self.list = ValueCombo("", self.moved.emit)
         self.setLayout(column(self._label, self.list, spacing=2))
 
     def show_control(self, control: Control) -> None:
         super().show_control(control)
-        values, labels = zip(*self.control.options, strict=True)
         self.list.setAccessibleName(control.label)
-        self.list.offer(labels, values.index(control.value))
+        self.list.offer_values(dict(self.control.options), control.value)
 
 
 class DialView(ControlView):
@@ -109,11 +108,7 @@ class ControlsView(NodeView):
         super().__init__(context, place)
         self._views: dict[tuple[type, str, str | None], ControlView] = {}
         self._waiting: dict[ControlView, Adjust] = {}
-        self._across = 0
-        self._grid = QGridLayout(self)
-        self._grid.setContentsMargins(0, 0, 0, 0)
-        self._grid.setHorizontalSpacing(18)
-        self._grid.setVerticalSpacing(6)
+        self._grid = Grid(self, spacing=6)
         self.setMinimumWidth(1)
         context.exportable_changed.connect(self._send, Qt.ConnectionType.QueuedConnection)
 
@@ -124,13 +119,9 @@ class ControlsView(NodeView):
             view = views[identity] = self._views.get(identity) or self._new_view(control)
             if view not in self._waiting:
                 view.show_control(control)
-        if list(views) != list(self._views):
-            for identity in self._views.keys() - views.keys():
-                self._waiting.pop(self._views[identity], None)
-                self._grid.removeWidget(self._views[identity])
-                discard(self._views[identity])
-            self._views, self._across = views, 0
-            self._arrange()
+        self._views = views
+        self._waiting = {view: change for view, change in self._waiting.items() if view in views.values()}
+        self._arrange()
 
     def _new_view(self, control: Control) -> ControlView:
         view = PickerView() if isinstance(control, Picker) else DialView()
@@ -155,11 +146,4 @@ class ControlsView(NodeView):
         self._arrange()
 
     def _arrange(self) -> None:
-        across = max(1, self.width() // _NARROWEST)
-        if across != self._across:
-            for position, view in enumerate(self._views.values()):
-                self._grid.removeWidget(view)
-                self._grid.addWidget(view, *divmod(position, across))
-            for position in range(max(across, self._grid.columnCount())):
-                self._grid.setColumnStretch(position, int(position < across))
-            self._across = across
+        self._grid.arrange(self._views.values(), max(1, self.width() // _NARROWEST))

@@ -105,9 +105,7 @@ class CutHandles(QWidget):
         bottom = self._canvas.position_of(0, self._canvas.frame.y_range[0]).y()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            font = painter.font()
-            font.setPixelSize(11)
-            painter.setFont(font)
+            painter.setFont(theme.font(11))
             # The one in hand is drawn last, over its neighbours.
             for index in sorted(self._movable(), key=lambda index: index == self._held):
                 x, text = self.position_of(index).x(), f"{self.cuts.values[index]:g}"

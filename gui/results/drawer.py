@@ -11,15 +11,28 @@ from gui import theme
 from gui.results.answer_card import SIDE
 from gui.results.context import Context
 from gui.results.sections import NodeList
-from gui.widgets import Label, button, column, frame, row, scrolling
+from gui.widgets import Grow, Label, button, column, frame, row, scrolling
 
 _INSIDE = 16
 _HEADING = 44
 
 
-class Drawer(QWidget):
+class Veil(QWidget):
+    """Dims what lies below it, and takes its clicks."""
+
+    opacity = 0.65
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colour = QColor(theme.colours().surface)
+        colour.setAlphaF(self.opacity)
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), colour)
+
+
+class Drawer(Veil):
     """It dims the page that it covers, and a click there closes it."""
 
+    opacity = 0.7
     dismissed = Signal()
 
     def __init__(self, context: Context, keys_of: QWidget) -> None:
@@ -29,8 +42,7 @@ class Drawer(QWidget):
         self._nodes.installEventFilter(self)
         self._area = scrolling(column(self._nodes, None, spacing=0, margins=(_INSIDE, 0, _INSIDE, 0)))
         self.close_button = button("Close", self.dismissed.emit, "quiet", "ph.x")
-        heading = row(self._title, self.close_button, margins=(_INSIDE, 8, 10, 0))
-        heading.setStretch(0, 1)
+        heading = row(Grow(self._title), self.close_button, margins=(_INSIDE, 8, 10, 0))
         self._sheet = frame("sheet", column(heading, self._area, spacing=6, margins=(0, 0, 0, 6)))
         self.setLayout(column(self._sheet, None, margins=(SIDE - 8, 4, SIDE - 8, 12)))
         self._escape = QShortcut(Qt.Key.Key_Escape, keys_of, self.dismissed.emit)
@@ -63,9 +75,3 @@ class Drawer(QWidget):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if not self._sheet.geometry().contains(event.position().toPoint()):
             self.dismissed.emit()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        colour = QColor(theme.colours().surface)
-        colour.setAlphaF(0.7)
-        with QPainter(self) as painter:
-            painter.fillRect(self.rect(), colour)

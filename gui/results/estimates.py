@@ -51,23 +51,17 @@ class EstimatesView(QWidget):
                 self._write_lines(painter, middles, words)
             self._draw_intervals(painter, QRectF(self.width() - scale, 0, scale, _HEIGHT), middles)
 
-    def _font(self, size: int, strong: bool = False) -> QFont:
-        font = QFont(self.font())
-        font.setPixelSize(size)
-        font.setWeight(QFont.Weight.DemiBold if strong else QFont.Weight.Normal)
-        return font
-
     def _write_large(self, painter: QPainter, estimate: CardEstimate, width: float) -> None:
-        colours, large, figure = theme.colours(), self._font(32, strong=True), estimate.spelt(estimate.value)
+        colours, large, figure = theme.colours(), theme.font(32, QFont.Weight.DemiBold), estimate.spelt(estimate.value)
         _write(painter, QRectF(0, 0, width, _HEIGHT), figure, large, colours.accent)
         left = QFontMetrics(large).horizontalAdvance(figure) + _GAP
         limits = f"{estimate.level} CI {estimate.limits}" * bool(np.isfinite(estimate.high))
-        _write(painter, QRectF(left, 7, width - left, _LINE), estimate.label, self._font(12), colours.muted)
+        _write(painter, QRectF(left, 7, width - left, _LINE), estimate.label, theme.font(12), colours.muted)
         line = "    ".join(filter(None, [limits, estimate.p_text]))
-        _write(painter, QRectF(left, 24, width - left, 20), line, self._font(14), colours.text)
+        _write(painter, QRectF(left, 24, width - left, 20), line, theme.font(14), colours.text)
 
     def _write_lines(self, painter: QPainter, middles: list[float], width: float) -> None:
-        colours, plain, strong = theme.colours(), self._font(13), self._font(13, strong=True)
+        colours, plain, strong = theme.colours(), theme.font(13), theme.font(13, QFont.Weight.DemiBold)
         columns = [
             ([estimate.label for estimate in self.estimates], plain, colours.text, _LEFT),
             ([estimate.spelt(estimate.value) for estimate in self.estimates], strong, colours.accent, _RIGHT),
@@ -112,7 +106,7 @@ class EstimatesView(QWidget):
             painter.drawEllipse(QPointF(x_of(estimate.value), middle), radius, radius)
 
     def _label(self, painter: QPainter, area: QRectF, x: float, top: float, text: str, colour: str) -> None:
-        font = self._font(11)
+        font = theme.font(11)
         width = QFontMetrics(font).horizontalAdvance(text) + 2
         left = min(max(x - width / 2, area.left()), area.right() - width)
         _write(painter, QRectF(left, top, width, 14), text, font, colour)

@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QPushButton
 
 from engine.report.palette import style_of
 from engine.report.plot import Band, Bars, Plot, Series
+from engine.report.tree import Place
 from gui import theme
-from gui.results.context import Context, Place
+from gui.results.context import Context
 from gui.results.marks import colour_of
 from gui.widgets import Flow, button, tooltip
 

@@ -4,18 +4,19 @@ from functools import partial
 
 from PySide6.QtCore import QRect, Qt, QTimer
 from PySide6.QtGui import QCursor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QMenu, QSizePolicy, QToolTip, QWidget
+from PySide6.QtWidgets import QMenu, QSizePolicy, QToolTip
 
 from engine.messages import ShowRows
 from engine.report.frame import Frame
 from engine.report.plot import Plot
+from engine.report.tree import Place
 from gui import theme
 from gui.results.canvas import Canvas
-from gui.results.context import Context, NodeView, Place
+from gui.results.context import Context, NodeView
 from gui.results.cuts import HINT, CutHandles
-from gui.results.figure_buttons import FigureButtons
+from gui.results.item_buttons import FigureButtons
 from gui.results.legend import Legend, is_shown
-from gui.widgets import ElidedLabel, Label, column, literal, row, tooltip
+from gui.widgets import ElidedLabel, Grow, Label, boxed, column, literal, row, tooltip
 
 
 class _UprightLabel(Label):
@@ -35,34 +36,31 @@ class _UprightLabel(Label):
 class PlotView(NodeView):
     """A `small` plot is one of several in a grid, which shows their legend. It is drawn once it comes into view."""
 
+    _title_type: type[Label] = Label
+
     def __init__(self, context: Context, place: Place, small: bool = False, spare: int = 150) -> None:
         super().__init__(context, place)
         self._spare = spare
         self.plot: Plot | None = None
         self._small = small
-        self._title, self._caption = self._new_title(), Label(role="note")
+        self._title, self._caption = self._title_type(role="strong"), Label(role="note")
         self._x_title, self._y_title = ElidedLabel(role="note", align=Qt.AlignmentFlag.AlignHCenter), _UprightLabel()
         self._legend = Legend(context, place)
         self._canvas: Canvas | None = None
         self._handles: CutHandles | None = None
         self._drawn = False
-        self._easel = QWidget()
         self._easel_layout = column()
-        self._easel.setLayout(self._easel_layout)
+        self._easel = boxed(self._easel_layout)
         drawing = column(
             row(self._y_title, self._easel, spacing=2), row(self._x_title, margins=(50, 0, 12, 0)), spacing=0
         )
         self.buttons = None if small else FigureButtons(context, place)
-        heading = row(self._title, *filter(None, [self.buttons]))
-        heading.setStretch(0, 1)
+        heading = row(Grow(self._title), *filter(None, [self.buttons]))
         self._parts = column(heading, self._legend, drawing, self._caption, None, spacing=5, margins=(0, 0, 0, 8))
         self.setLayout(self._parts)
         context.series_switched.connect(self._redraw)
         context.room_changed.connect(self._fit)
         theme.changed.connect(self._redraw)
-
-    def _new_title(self) -> Label:
-        return Label(role="strong")
 
     def show_node(self, node: Plot) -> None:
         if node is self.plot:
@@ -72,8 +70,7 @@ class PlotView(NodeView):
         caption = f"{hint} {node.caption}".strip()
         texts = (node.title, caption, node.x.title, node.y.title)
         for label, text in zip((self._title, self._caption, self._x_title, self._y_title), texts, strict=True):
-            label.setText(text)
-            label.setVisible(bool(text))
+            label.show_text(text)
         self._easel.setAccessibleName(node.title)
         self._easel.setAccessibleDescription(node.caption)
         if self.buttons:
@@ -140,6 +137,8 @@ class PlotView(NodeView):
 class PairedPlotView(PlotView):
     """One of two side by side. Both are wholly in view, with the start of what follows them."""
 
+    _title_type = ElidedLabel
+
     def __init__(self, context: Context, place: Place) -> None:
         super().__init__(context, place)
         self._parts.setStretch(2, 1000)
@@ -149,13 +148,9 @@ class PairedPlotView(PlotView):
         if self.buttons:
             self.buttons.drop_labels()
 
-    def _new_title(self) -> Label:
-        return ElidedLabel(role="strong")
-
     def show_node(self, node: Plot) -> None:
         super().show_node(node)
-        self._caption.setText(node.picking.hint if node.picking else "")
-        self._caption.setVisible(node.picking is not None)
+        self._caption.show_text(node.picking.hint if node.picking else "")
         self._legend.show()
         self._title.setToolTip(tooltip(f"{node.title}\n{node.caption}".strip()))
 

@@ -5,7 +5,7 @@ from itertools import accumulate
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter
-from PySide6.QtWidgets import QApplication, QStyleOptionGraphicsItem, QWidget
+from PySide6.QtWidgets import QStyleOptionGraphicsItem, QWidget
 
 from engine.report.plot import Plot, PrintedLine
 from gui import theme
@@ -40,7 +40,4 @@ class PrintedColumns(pg.GraphicsWidget):
 
 
 def _font(is_bold: bool) -> QFont:
-    font = QFont(QApplication.font())
-    font.setPixelSize(11)
-    font.setBold(is_bold)
-    return font
+    return theme.font(11, QFont.Weight.Bold if is_bold else QFont.Weight.Normal)

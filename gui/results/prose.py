@@ -2,13 +2,11 @@
 
 from PySide6.QtCore import Qt
 
-from engine.messages import Action, Notice
-from engine.report.tree import Text
+from engine.messages import Notice
+from engine.report.tree import Place, Text
 from gui.notices import NoticeView, action_buttons
-from gui.results.context import Context, NodeView, Place
-from gui.widgets import Flow, Label, clear, column, row
-
-_ROLES = {"answer": "answer", "strong": "strong", "note": "note"}
+from gui.results.context import Context, NodeView
+from gui.widgets import AtTop, Flow, Grow, Label, clear, column, row
 
 
 class ProseView(NodeView):
@@ -25,20 +23,14 @@ class ProseView(NodeView):
         clear(self._layout)
         if isinstance(node, Notice):
             view = NoticeView(node)
-            view.triggered.connect(self._perform)
+            view.triggered.connect(self.context.triggered)
             self._layout.addWidget(view)
             return
-        label = Label(node.text, _ROLES.get(node.style, ""))
+        label = Label(node.text, "" if node.style in ("body", "bullet") else node.style)
         label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         if not node.text:
             label.hide()
-        line = row()
-        if node.style == "bullet":
-            line.addWidget(Label(" •", "muted", wrap=False), 0, Qt.AlignmentFlag.AlignTop)
-        line.addWidget(label, 1)
-        self._layout.addLayout(line)
+        bullet = [AtTop(Label(" •", "muted", wrap=False))] if node.style == "bullet" else []
+        self._layout.addLayout(row(*bullet, Grow(label)))
         if node.actions:
-            self._layout.addWidget(Flow(action_buttons(node.actions, self._perform, "link")))
-
-    def _perform(self, action: Action) -> None:
-        self.context.triggered.emit(action)
+            self._layout.addWidget(Flow(action_buttons(node.actions, self.context.triggered.emit, "link")))

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 
 from engine.advice.question import HeldError
 from gui.notices import action_buttons
-from gui.widgets import Flow, IconLabel, Label, clear, column, frame, row
+from gui.widgets import Flow, Grow, IconLabel, Label, clear, column, frame, row
 
 _WIDEST = 640
 
@@ -21,9 +21,7 @@ class QuestionCard(QWidget):
         self._body = column(spacing=10, margins=(24, 20, 24, 20))
         card = frame("card", self._body)
         card.setMaximumWidth(_WIDEST)
-        line = row(card, None)
-        line.setStretch(0, 100)
-        self.setLayout(column(line, None, margins=24))
+        self.setLayout(column(row(Grow(card, 100), None), None, margins=24))
         self.hide()
 
     def show_question(self, held: HeldError | None) -> None:
@@ -34,9 +32,7 @@ class QuestionCard(QWidget):
             return
         question, more = held.questions[0], len(held.questions) > 1
         lead = Label("Before the answer, a question" + ". Others may follow." * more, "note")
-        heading = row(IconLabel("ph.question-fill", "accent", 18), lead, spacing=6)
-        heading.setStretch(1, 1)
-        self._body.addLayout(heading)
+        self._body.addLayout(row(IconLabel("ph.question-fill", "accent", 18), Grow(lead), spacing=6))
         for label in (Label(question.ask, "answer"), Label(question.evidence)):
             label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
             self._body.addWidget(label)

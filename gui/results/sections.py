@@ -2,25 +2,27 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QComboBox, QGridLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from engine.messages import Notice, UserError
 from engine.report.controls import Controls
 from engine.report.plot import Plot
-from engine.report.tree import Deferred, Layout, Node, RowsUsed, Section, Table, Text
-from gui.results.context import Context, NodeView, Place
+from engine.report.tree import Deferred, Layout, Node, Place, RowsUsed, Section, Table, Text
+from gui.results.context import Context, NodeView
 from gui.results.controls import ControlsView
-from gui.results.figure_buttons import FigureButtons
+from gui.results.item_buttons import FigureButtons
 from gui.results.legend import Legend
 from gui.results.plot_view import PairedPlotView, PlotView
 from gui.results.prose import ProseView
 from gui.results.table_view import TableView
-from gui.widgets import Fold, Label, QuietCombo, button, column, discard, literal, row
+from gui.widgets import Fold, Grid, Grow, Label, QuietCombo, button, column, literal, row
 
 ViewType = Callable[[Context, Place], NodeView]
+_SMALL_PLOT, _SHORT_PLOT = partial(PlotView, small=True), partial(PlotView, spare=215)
 
 
 class NodeList(QWidget):
@@ -30,37 +32,20 @@ class NodeList(QWidget):
         super().__init__()
         self._context, self._place = context, place
         self._views: dict[tuple[ViewType, str, int], NodeView] = {}
-        self._across = 1
-        self._grid = QGridLayout(self)
-        self._grid.setContentsMargins(0, 0, 0, 0)
-        self._grid.setHorizontalSpacing(18)
-        self._grid.setVerticalSpacing(spacing)
+        self.grid = Grid(self, spacing)
 
-    def show_nodes(
-        self, nodes: Sequence[Node], across: int = 1, view_for: Callable[[Node], ViewType] | None = None
-    ) -> None:
+    def show_nodes(self, nodes: Sequence[Node], across: int = 1, plot_view: ViewType = PlotView) -> None:
         seen: Counter[tuple[ViewType, str]] = Counter()
         views = {}
         for node in nodes:
-            view_type, key = (view_for or view_type_of)(node), getattr(node, "key", "")
+            view_type = plot_view if isinstance(node, Plot) else _view_type_of(node)
+            key = getattr(node, "key", "")
             identity = (view_type, key, seen[view_type, key])
             seen[view_type, key] += 1
             views[identity] = self._views.get(identity) or view_type(self._context, (*self._place, key))
             views[identity].show_node(node)
-        if list(views) != list(self._views) or across != self._across:
-            for identity, view in self._views.items():
-                self._grid.removeWidget(view)
-                if identity not in views:
-                    discard(view)
-            for position, view in enumerate(views.values()):
-                self._grid.addWidget(view, *divmod(position, across))
-            for position in range(max(across, self._across)):
-                self._grid.setColumnStretch(position, int(position < across))
-        self._views, self._across = views, across
-
-    def share(self, widths: Sequence[int]) -> None:
-        for position, width in enumerate(widths):
-            self._grid.setColumnStretch(position, width)
+        self._views = views
+        self.grid.arrange(views.values(), across)
 
 
 class StackView(NodeView):
@@ -72,8 +57,7 @@ class StackView(NodeView):
         self.setLayout(self._body)
 
     def show_node(self, node: Section) -> None:
-        self._title.setText(node.title)
-        self._title.setVisible(bool(node.title))
+        self._title.show_text(node.title)
         self._show_children(node)
 
     def _show_children(self, node: Section) -> None:
@@ -87,8 +71,7 @@ class GridView(StackView):
         super().__init__(context, place)
         self._legend = Legend(context, place)
         self.buttons = FigureButtons(context, place)
-        line = row(self._legend)
-        line.setStretch(0, 1)
+        line = row(Grow(self._legend))
         line.addWidget(self.buttons, 0, Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignRight)
         self._body.insertLayout(1, line)
 
@@ -96,14 +79,15 @@ class GridView(StackView):
         plots = [child for child in node.children if isinstance(child, Plot)]
         self._legend.show_plots(plots)
         self.buttons.show_plots(node.title, plots)
-        self._nodes.show_nodes(node.children, max(node.across, 1), _small_view_type)
+        self._nodes.show_nodes(node.children, max(node.across, 1), _SMALL_PLOT)
 
 
 class PairView(StackView):
     def _show_children(self, node: Section) -> None:
-        self._nodes.show_nodes(node.children, max(len(node.children), 1), lambda _: PairedPlotView)
+        self._nodes.show_nodes(node.children, max(len(node.children), 1), PairedPlotView)
         # A forest plot's labels need room too.
-        self._nodes.share([4 if isinstance(child, Plot) and child.is_forest else 3 for child in node.children])
+        for position, child in enumerate(node.children):
+            self._nodes.grid.setColumnStretch(position, 4 if isinstance(child, Plot) and child.is_forest else 3)
 
 
 class BesideView(NodeView):
@@ -117,7 +101,7 @@ class BesideView(NodeView):
 
     def show_node(self, node: Section) -> None:
         self._first.show_nodes(node.children[:1])
-        self._others.show_nodes(node.children[1:], view_for=_beside_view_type)
+        self._others.show_nodes(node.children[1:], plot_view=_SHORT_PLOT)
 
 
 class FoldedView(NodeView):
@@ -241,27 +225,10 @@ _BY_TYPE: dict[type, ViewType] = {
     RowsUsed: ProseView,
     Notice: ProseView,
     Table: TableView,
-    Plot: PlotView,
     Controls: ControlsView,
     Deferred: DeferredView,
 }
 
 
-def view_type_of(node: Node) -> ViewType:
+def _view_type_of(node: Node) -> ViewType:
     return _BY_LAYOUT[node.layout] if isinstance(node, Section) else _BY_TYPE[type(node)]
-
-
-def _small_plot(context: Context, place: Place) -> NodeView:
-    return PlotView(context, place, small=True)
-
-
-def _small_view_type(node: Node) -> ViewType:
-    return _small_plot if isinstance(node, Plot) else view_type_of(node)
-
-
-def _short_plot(context: Context, place: Place) -> NodeView:
-    return PlotView(context, place, spare=215)
-
-
-def _beside_view_type(node: Node) -> ViewType:
-    return _short_plot if isinstance(node, Plot) else view_type_of(node)

@@ -5,7 +5,6 @@ import re
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QResizeEvent
 from PySide6.QtWidgets import (
-    QApplication,
     QScrollBar,
     QSizePolicy,
     QStyle,
@@ -38,10 +37,9 @@ class _Cells(QStyledItemDelegate):
         super().__init__(model)
         self._model = model
         self._fractions: list[int] = []
-        self._fonts = {style: QFont(QApplication.font()) for style in ("body", "strong", "heading", "header", "group")}
-        for style, font in self._fonts.items():
-            font.setWeight(QFont.Weight.Normal if style == "body" else QFont.Weight.DemiBold)
-            font.setPixelSize(12 if style in ("header", "group") else 13)
+        self._fonts = {"body": theme.font(13)}
+        self._fonts |= dict.fromkeys(("strong", "heading"), theme.font(13, QFont.Weight.DemiBold))
+        self._fonts |= dict.fromkeys(("header", "group"), theme.font(12, QFont.Weight.DemiBold))
         self._figures = {style: QFont(font) for style, font in self._fonts.items()}
         for font in self._figures.values():
             font.setFeature(QFont.Tag("tnum"), 1)

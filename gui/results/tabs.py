@@ -40,12 +40,10 @@ class Tabs(QTabBar):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        font, size = QFont(self.font()), min(_BADGE, self._gap)
-        font.setPixelSize(10)
-        font.setBold(True)
+        size = min(_BADGE, self._gap)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setFont(font)
+            painter.setFont(theme.font(10, QFont.Weight.Bold))
             for index, count in enumerate(self.cautions):
                 if count:
                     tab = self.tabRect(index)

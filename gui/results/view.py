@@ -4,39 +4,28 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFrame, QGridLayout
 
 from engine.advice.question import HeldError
 from engine.jobs import Job
 from engine.messages import Action, ChangeSpec, Notice
 from engine.report.card import Card
-from engine.report.tree import Deferred, Node, Result, Section, cautions_in, walk
-from gui import theme
+from engine.report.tree import Deferred, Node, Place, Result, Section, cautions_in, walk
 from gui.job_bridge import JobBridge
 from gui.notices import NoticeList
 from gui.results.answer_card import SIDE, AnswerCard
-from gui.results.context import Context, Place
-from gui.results.drawer import Drawer
+from gui.results.context import Context
+from gui.results.drawer import Drawer, Veil
 from gui.results.question_card import QuestionCard
 from gui.results.sections import NodeList, untitled
 from gui.results.tabs import Tabs
-from gui.widgets import IconLabel, Label, button, column, frame, row, scrolling
+from gui.widgets import IconLabel, Label, boxed, button, column, frame, row, scrolling
 
 _MARKING = "marks"  # the lane in which the tabs' cautions are counted
 _IN_FULL, _CAUTIONS = "The answer in full", "What bears on this answer"
 # Quicker refits replace the result before the eye could see it dim.
 _DIM_AFTER_MS = 120
-
-
-class _Veil(QWidget):
-    """Dims what lies below it, and takes its clicks."""
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        colour = QColor(theme.colours().surface)
-        colour.setAlphaF(0.65)
-        with QPainter(self) as painter:
-            painter.fillRect(self.rect(), colour)
 
 
 class ResultsView(QFrame):
@@ -61,14 +50,11 @@ class ResultsView(QFrame):
         self._page_area.installEventFilter(self)
         self._page_area.verticalScrollBar().actionTriggered.connect(self._remember_scroll)
         self._page_area.verticalScrollBar().rangeChanged.connect(self._restore_scroll)
-        self._body = QWidget()
-        below, self._tabbed = QGridLayout(), QWidget()
-        self._tabbed.setLayout(
-            column(row(self.tabs, margins=(SIDE, 0, SIDE, 0)), frame("rule"), self._page_area, spacing=0)
-        )
+        bar, below = row(self.tabs, margins=(SIDE, 0, SIDE, 0)), QGridLayout()
+        self._tabbed = boxed(column(bar, frame("rule"), self._page_area, spacing=0))
         for layer in (self._tabbed, self.drawer):
             below.addWidget(layer, 0, 0)
-        self._body.setLayout(column(self.answer, below, spacing=0))
+        self._body = boxed(column(self.answer, below, spacing=0))
         self._refusal = NoticeList()
         self._refusal.triggered.connect(self.context.triggered)
         self._refused = scrolling(column(self._refusal, None, margins=SIDE))
@@ -76,9 +62,9 @@ class ResultsView(QFrame):
         self.card = QuestionCard()
         self.card.triggered.connect(self.context.triggered)
         self.setLayout(column(self._body, self._refused, self._prompt, self.card, spacing=0))
-        self._veil = _Veil(self)
+        self.veil = Veil(self)
         self._dimmer = QTimer(self, singleShot=True, interval=_DIM_AFTER_MS)
-        self._dimmer.timeout.connect(self._veil.show)
+        self._dimmer.timeout.connect(self.veil.show)
         self.show_prompt("")
 
     def _build_answer(self) -> None:
@@ -87,7 +73,7 @@ class ResultsView(QFrame):
         self._opened = ""
         self.answer.triggered.connect(self.context.triggered)
         self.answer.full_button.clicked.connect(lambda: self._toggle(_IN_FULL))
-        for count in self.answer.count_buttons:
+        for count in self.answer.counts.values():
             count.clicked.connect(lambda: self._toggle(_CAUTIONS))
         self.drawer.dismissed.connect(self._close_drawer)
 
@@ -95,18 +81,13 @@ class ResultsView(QFrame):
         self.prompt = Label(role="muted")
         self.prompt.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.retry_button = button("Run again", self.retry_requested.emit)
-        self._prompt = QWidget()
         picture = row(None, IconLabel("ph.chart-bar-light", "outline", 72), None)
         parts = (None, picture, self.prompt, row(None, self.retry_button, None), None)
-        self._prompt.setLayout(column(*parts, spacing=12, margins=(80, 0, 80, 60)))
+        self._prompt = boxed(column(*parts, spacing=12, margins=(80, 0, 80, 60)))
 
     @property
     def is_empty(self) -> bool:
         return self._body.isHidden() and self._refused.isHidden()
-
-    @property
-    def is_dimmed(self) -> bool:
-        return not self._veil.isHidden()
 
     def switch_to(self, memory: dict[tuple[str, Place], Any]) -> None:
         """Clear the view for another analysis, which has a place of its own."""
@@ -158,7 +139,7 @@ class ResultsView(QFrame):
         self._refusal.show_notices(())
         self._refused.hide()
         self._dimmer.stop()
-        self._veil.hide()
+        self.veil.hide()
         self.card.show_question(None)
         self._prompt.setVisible(not has_body)
         self._body.setVisible(has_body)
@@ -223,7 +204,7 @@ class ResultsView(QFrame):
         return False
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._veil.setGeometry(self.rect())
+        self.veil.setGeometry(self.rect())
 
 
 def _count_cautions(pages: tuple[Section, ...], job: Job | None = None) -> list[int]:

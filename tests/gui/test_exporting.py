@@ -15,7 +15,7 @@ from engine.modelling.fitted import Fitted
 from engine.project import Analysis
 from gui.export_dialog.dialog import ExportDialog
 from gui.results.controls import PickerView
-from gui.results.figure_buttons import FigureButtons
+from gui.results.item_buttons import FigureButtons
 from gui.results.table_view import TableView
 from tests.gui.driving import choose, click, click_tab, export_to, open_export, press, spec_in, visible
 
@@ -110,7 +110,7 @@ def test_a_figure_takes_its_size_words_and_legend_from_the_analyst(window, idle,
 
 def test_a_table_goes_alone_and_only_the_named_file_is_replaced(window, idle, tmp_path):
     click_tab(window.analysis_page.results.tabs, "Models")
-    dialog = open_export(window, idle, visible(window, TableView)[0].export_button)
+    dialog = open_export(window, idle, visible(window, TableView)[0].buttons.export)
     assert "Negative binomial" in read(export_to(window, idle, tmp_path / "one.csv", "csv", dialog))
     (tmp_path / "mine.xlsx").write_text("mine")
     export_to(window, idle, tmp_path / "mine")

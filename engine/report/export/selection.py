@@ -8,10 +8,8 @@ from engine.messages import Notice, ShowRows, UserError
 from engine.report.controls import Controls
 from engine.report.manuscript import MANUSCRIPT, SUPPLEMENT
 from engine.report.plot import Mark, Plot, Points, Rule
-from engine.report.tree import Deferred, Layout, Node, Section, Table, Text, is_caution, walk
+from engine.report.tree import Deferred, Layout, Node, Place, Section, Table, Text, is_caution, walk
 
-# The keys of the sections around a node, and its own.
-Place = tuple[str, ...]
 _CLOSING = ("preparation", "references")
 
 

@@ -242,7 +242,7 @@ def _contents(result):
 
 
 def _assert_on_screen(view, result):
-    assert not view.is_dimmed
+    assert view.veil.isHidden()
     labels, card = {label.text() for label in visible(view, QLabel)}, result.glance
     assert card.sentence in labels and repr(view.answer.card) == repr(card)
     assert view.answer.cautions_button.isVisible() == bool(card.cautions)

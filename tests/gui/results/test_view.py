@@ -106,18 +106,18 @@ def test_hover_reads_every_series(view, qtbot):
 def test_stale_result_is_dimmed_and_cannot_leave(view, qtbot):
     click_tab(view.tabs, "Tables")
     table = visible(view, TableView)[0]
-    click(table.copy_button)
+    click(table.buttons.copy)
     copied = QGuiApplication.clipboard().mimeData()
     assert "<table" in copied.html() and "Advice\t-0.191" in copied.text()
     QGuiApplication.clipboard().clear()
     view.mark_stale()
-    assert view.result is None and not table.copy_button.isEnabled() and not table.export_button.isEnabled()
-    qtbot.waitUntil(lambda: view.is_dimmed)
+    assert view.result is None and not table.buttons.copy.isEnabled() and not table.buttons.export.isEnabled()
+    qtbot.waitUntil(lambda: not view.veil.isHidden())
     view.show_result(sample_result(), finished=False)
-    assert not view.is_dimmed and not table.export_button.isEnabled()
+    assert view.veil.isHidden() and not table.buttons.export.isEnabled()
     view.show_result(sample_result())
     with qtbot.waitSignal(view.context.export_requested) as asked:
-        click(table.export_button)
+        click(table.buttons.export)
     assert asked.args[0] == table.place
 
 
