@@ -13,7 +13,7 @@ from engine.jobs import Job
 
 def coefficient(is_robust: bool) -> Callable[[Dataset, Any], Answer]:
     def answer(dataset: Dataset, spec: Any) -> Answer:
-        analysis = (repeated if spec.kind == "repeated" else counts).analyse(dataset, spec, Job())
+        *_, analysis = (repeated if spec.kind == "repeated" else counts).stages(dataset, spec, Job())
         if (model := analysis.fitted.get(spec.models[0])) is None:
             return None, None
         estimate = (model.robust_coefficients(Job()) if is_robust else model.coefficients)[1].estimate

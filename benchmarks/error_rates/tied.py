@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.error_rates.ordinary import Draw
 from benchmarks.error_rates.scenario import Answer, Columns, Scenario, negative_binomial
-from engine.analyses.repeated.analysis import analyse, stages
+from engine.analyses.repeated.analysis import stages
 from engine.data.dataset import Dataset
 from engine.jobs import Job
 
@@ -57,7 +57,8 @@ def finding(dataset: Dataset, spec: Any) -> Answer:
 
 
 def mixed_coefficient(dataset: Dataset, spec: Any) -> Answer:
-    model = analyse(dataset, spec, Job()).fitted.get("mixed_nb")
+    *_, finished = stages(dataset, spec, Job())
+    model = finished.fitted.get("mixed_nb")
     estimate = model.robust_coefficients(Job())[1].estimate if model else None
     return estimate.p if estimate else None, estimate
 

@@ -48,13 +48,10 @@ class Batch:
         """Weighted sums over each subject's rows: from (..., rows) to (..., subjects)."""
         return np.einsum("...ns,ns->...s", self.by_row(values), self.weights)
 
-    def spread(self, values: Floats) -> Floats:
-        """From (..., subjects) to (..., rows)."""
-        return np.tile(values, len(self.weights))
-
     def derivatives(self, family: Family, linear: Linear, z: Floats) -> Derivatives:
         """Of each row, given standardised intercepts z of shape (..., subjects)."""
-        return family.derivatives(self.counts, {**linear, COUNT: linear[COUNT] + self.spread(linear[SUBJECT] * z)})
+        intercepts = np.tile(linear[SUBJECT] * z, len(self.weights))
+        return family.derivatives(self.counts, {**linear, COUNT: linear[COUNT] + intercepts})
 
     def locate(self, family: Family, linear: Linear) -> tuple[Floats, Floats]:
         """The centre and scale for each subject's nodes: the mode and its width, or a span that holds two modes.

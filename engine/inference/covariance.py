@@ -69,7 +69,9 @@ def model_covariance(fit: Fit, errors: str) -> Covariance:
     unless the likelihood itself allows for them."""
     if errors == "sandwich" or fit.ignores_clusters:
         return sandwich(fit)
-    return scaled(fit) if errors == "scaled" else Covariance(fit.covariance)
+    if errors == "scaled":
+        return Covariance(fit.covariance * pearson_dispersion(fit), fit.sample.n - fit.n_params, "scaled")
+    return Covariance(fit.covariance)
 
 
 def pearson_dispersion(fit: Fit) -> float:
@@ -77,10 +79,6 @@ def pearson_dispersion(fit: Fit) -> float:
     sample = fit.sample
     variances = np.maximum(fit.family.variance(fit.linear()), SMALLEST_VARIANCE)
     return float(sample.weights @ ((sample.outcome - fit.means()) ** 2 / variances)) / (sample.n - fit.n_params)
-
-
-def scaled(fit: Fit) -> Covariance:
-    return Covariance(fit.covariance * pearson_dispersion(fit), fit.sample.n - fit.n_params, "scaled")
 
 
 def sandwich(fit: Fit) -> Covariance:

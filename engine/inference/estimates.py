@@ -62,6 +62,10 @@ class JointTest:
     df: int
     p: float
 
+    @classmethod
+    def chi_square(cls, statistic: float, df: int) -> "JointTest | None":
+        return cls(statistic, df, float(special.chdtrc(df, statistic))) if df > 0 else None
+
 
 def holm(p_values: Floats) -> Floats:
     """Holm's adjustment for making all of these tests. NaN stays NaN, and is not counted."""

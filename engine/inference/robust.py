@@ -1,5 +1,7 @@
 """Leave-one-out errors for any likelihood, with or without random terms."""
 
+from functools import partial
+
 import numpy as np
 
 from engine.arrays import Floats, Integers, totals_by
@@ -8,7 +10,7 @@ from engine.families.mixed import given_subject
 from engine.fitting.fit import Fit
 from engine.fitting.laplace import LaplaceLikelihood
 from engine.fitting.mixed_likelihood import MixedLikelihood
-from engine.inference.by_design import design_errors
+from engine.inference.by_design import by_design, design_errors
 from engine.inference.covariance import SMALLEST_VARIANCE, Covariance
 from engine.inference.leave_one_out import LeaveOneOut, Vectors, whitened_deletions
 from engine.inference.linearised import linearised
@@ -22,7 +24,8 @@ def robust_covariance(fit: Fit, job: Job) -> Covariance:
     if isinstance(fit.likelihood, MixedLikelihood):
         return _leave_one_subject_out(fit, fit.likelihood, job)
     if isinstance(fit.likelihood, LaplaceLikelihood):
-        return leave_one_unit_out(fit, fit.likelihood, job)
+        expansion = fit.likelihood.expansion(fit.parameters, job)
+        return by_design(fit, partial(leave_one_unit_out, fit, fit.likelihood, expansion), job)
     return design_errors(fit, job)
 
 

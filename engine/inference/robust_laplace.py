@@ -5,8 +5,6 @@ cluster belongs to it, which makes the scores of nested clusters exact. Any othe
 of each contrast are chosen as the answer's are.
 """
 
-from functools import partial
-
 import numpy as np
 
 from engine.arrays import Floats, Integers, totals_by
@@ -14,16 +12,11 @@ from engine.families.base import COUNT, SUBJECT
 from engine.fitting.fit import Fit
 from engine.fitting.laplace import LaplaceLikelihood
 from engine.fitting.laplace_derivatives import Expansion
-from engine.inference.by_design import by_design
 from engine.inference.leave_one_out import EXACT_FIT, LeaveOneOut, Vectors, whitened_deletions
 from engine.jobs import Job
 
 
-def leave_one_unit_out(fit: Fit, likelihood: LaplaceLikelihood, job: Job) -> LeaveOneOut:
-    return by_design(fit, partial(_by_clusters, fit, likelihood, likelihood.expansion(fit.parameters, job)), job)
-
-
-def _by_clusters(
+def leave_one_unit_out(
     fit: Fit, likelihood: LaplaceLikelihood, expansion: Expansion, clusters: Integers, job: Job
 ) -> LeaveOneOut:
     modes, effects, (owners, apart) = expansion.modes, likelihood.random.effects, _owners(clusters, likelihood)

@@ -194,5 +194,4 @@ def autocorrelations(residuals: WorkingSeries, lags: int) -> tuple[Floats, Float
 def ljung_box(correlations: Floats, errors: Floats) -> JointTest | None:
     """Of the innovations' autocorrelations, less one degree of freedom for the correlation that was fitted."""
     known = errors > 0
-    statistic, df = float(((correlations[known] / errors[known]) ** 2).sum()), int(known.sum()) - 1
-    return JointTest(statistic, df, float(special.chdtrc(df, statistic))) if df > 0 else None
+    return JointTest.chi_square(float(((correlations[known] / errors[known]) ** 2).sum()), int(known.sum()) - 1)

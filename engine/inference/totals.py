@@ -65,15 +65,11 @@ def _pearson_residuals(fit: Fit) -> tuple[Floats, Floats]:
     return roots * (sample.outcome / np.maximum(means, _VANISHED) - 1), roots
 
 
-def _chi_square(statistic: float, df: int) -> JointTest | None:
-    return JointTest(statistic, df, float(special.chdtrc(df, statistic))) if df > 0 else None
-
-
 def pearson_test(fit: Fit) -> JointTest | None:
     """Of a Poisson fit. None if it has a coefficient for every row."""
     residuals, roots = _pearson_residuals(fit)
     rank = np.linalg.matrix_rank(fit.sample.count_design.basis * roots)
-    return _chi_square(float(residuals @ residuals), int(fit.sample.weights @ (roots > 0) - rank))
+    return JointTest.chi_square(float(residuals @ residuals), int(fit.sample.weights @ (roots > 0) - rank))
 
 
 def score_test(fit: Fit, larger: Design) -> JointTest | None:
@@ -82,7 +78,7 @@ def score_test(fit: Fit, larger: Design) -> JointTest | None:
     columns = (larger.basis * roots).T
     steps, _, rank, _ = np.linalg.lstsq(columns, residuals)
     df = rank - np.linalg.matrix_rank(fit.sample.count_design.basis * roots)
-    return _chi_square(float(((columns @ steps) ** 2).sum()), int(df))
+    return JointTest.chi_square(float(((columns @ steps) ** 2).sum()), int(df))
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,14 +140,10 @@ class AtLeastPoisson(Inference):
 
     floor: Inference
 
-    @cached_property
-    def _robust(self) -> Inference:
-        return Inference(self.fit, self.covariance, self.mean)
-
     def estimates(self, quantities: Sequence[Quantity]) -> list[Estimate | None]:
-        both = zip(self._robust.estimates(quantities), self.floor.estimates(quantities), strict=True)
+        both = zip(super().estimates(quantities), self.floor.estimates(quantities), strict=True)
         return [max(filter(None, pair), key=lambda found: np.ptp(found.interval), default=None) for pair in both]
 
     def test(self, quantities: Sequence[Quantity]) -> JointTest | None:
-        both = self._robust.test(quantities), self.floor.test(quantities)
+        both = super().test(quantities), self.floor.test(quantities)
         return max(filter(None, both), key=lambda found: found.p, default=None)

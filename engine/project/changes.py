@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from engine.data.dataset import Dataset
 from engine.data.steps.base import Step
 from engine.data.steps.cells import holding
 from engine.data.steps.collapse import Collapse
@@ -28,7 +27,7 @@ def add_steps(project: Project, steps: Sequence[Step], job: Job) -> Project:
 
 
 def _add_step(project: Project, step: Step, job: Job) -> Project:
-    data = _data(project)
+    data = project.table.data
     if isinstance(step, DeclareMissing | CorrectCell) and (earlier := _repaired_earlier(project, step, job)):
         return earlier
     if (moved := ahead_of_totals(project, step)) and (earlier := _inserted(project, *moved, job)):
@@ -115,14 +114,14 @@ def _was_added_in(project: Project, position: int, repair: DeclareMissing | Corr
     if not isinstance(step, Collapse) or not isinstance(repair, DeclareMissing):
         return False
     replaces = any(total.name == total.of == repair.column for total in step.columns)
-    return replaces and bool(holding(_data(_up_to(project, position, job))[repair.column], repair.values).any())
+    return replaces and bool(holding(_up_to(project, position, job).table.data[repair.column], repair.values).any())
 
 
 def _before_levels_renamed(
     repair: DeclareMissing | CorrectCell, rename: RenameLevels, project: Project, position: int, job: Job
 ) -> DeclareMissing | CorrectCell | None:
     """The repair in the words that held before `rename`; None if a merge leaves no such words."""
-    before = _data(_up_to(project, position, job))[rename.column].levels
+    before = _up_to(project, position, job).table.data[rename.column].levels
     if isinstance(repair, DeclareMissing):
         values = tuple(level for level in before if rename.names.get(level, level) in repair.values)
         return repair.model_copy(update={"values": values}) if values else None
@@ -140,7 +139,7 @@ def remove_step(project: Project, position: int, job: Job) -> Project:
         if isinstance(step, RenameColumn):
             project, later = _unrename_column(project, step, later, applied)
         elif isinstance(step, RenameLevels):
-            restored = _restored_levels(step, _data(_up_to(project, position, job))[step.column].levels)
+            restored = _restored_levels(step, _up_to(project, position, job).table.data[step.column].levels)
             project, later = _unrename_levels(project, step.column, restored, later, applied)
     return replace(project, steps=(*project.steps[:position], *later)).replayed(job)
 
@@ -161,7 +160,7 @@ def _unrename_column(
             )
         if applied[position] and new in step.creates:
             return project, later
-    return with_specs(project, lambda spec: following_column(spec, new, old, _data(project))), later
+    return with_specs(project, lambda spec: following_column(spec, new, old, project.table.data)), later
 
 
 def _restored_levels(rename: RenameLevels, before: Sequence[str]) -> dict[str, str]:
@@ -196,7 +195,3 @@ def with_specs(project: Project, follow: Callable[[Spec], Spec]) -> Project:
     """The steps that new analyses start with follow too."""
     analyses = tuple(replace(analysis, spec=follow(analysis.spec)) for analysis in project.analyses)
     return replace(project, analyses=analyses, starting_steps=follow(Spec(kind="", steps=project.starting_steps)).steps)
-
-
-def _data(project: Project) -> Dataset:
-    return project.table.data

@@ -29,6 +29,7 @@ from engine.report.formats import Format, counted, every, listed
 from engine.report.tree import Header, Result, Row, RowsUsed, Table, Text
 
 What = Literal["read", "added", "excluded", "regrouped", "baseline", "missing", "analysed", "left", "subjects"]
+_CHANGES = ("added", "excluded", "regrouped")
 _MOST_GROUPS_TOLD, _MOST_RULES_TOLD = 4, 3
 
 
@@ -108,26 +109,25 @@ def flow(view: Project, spec: Spec, result: Result, job: Job) -> list[Stage]:
         before, later = table, steps[position + 1 :]
         table, _ = replay(before, [step], job.quiet())
         if table.excluded > before.excluded:
-            stage = count.stage("excluded", _reason(step, before), before, later, ~step.kept(before))
-            stage = replace(stage, grounds=_grounds(step, before))
+            title, grounds = _exclusion(step, before)
+            stage = replace(count.stage("excluded", title, before, later, ~step.kept(before)), grounds=grounds)
             stages.append(_merged(stages.pop(), stage) if stage.title == stages[-1].title else stage)
         if isinstance(step, Append):
             new = np.arange(len(table.data)) >= len(before.data)
             stages.append(count.stage("added", f"Appended from {step.title}", table, later, new))
-        elif step.row_effect == "regroups":
-            stages.append(count.stage("regrouped", _new_rows(step), table, later))
+        elif isinstance(step, Collapse):
+            stages.append(count.stage("regrouped", f"Totalled to one row for each {step.unit}", table, later))
+        elif isinstance(step, ReshapeLong):
+            stages.append(count.stage("regrouped", f'Reshaped to one row for each "{step.time}"', table, later))
     table = view.table
     if not isinstance(result.rows, RowsUsed):
         return [*stages, count.stage("left", "Left for analysis", table, ())]
     used = np.isin(np.arange(len(table.data)), result.rows.used)
     at_baseline = np.isin(np.arange(len(table.data)), result.rows.at_baseline)
+    if at_baseline.any():
+        stages.append(count.stage("baseline", "Before treatment, and adjusted for", table, (), at_baseline))
     return [
         *stages,
-        *(
-            [count.stage("baseline", "Before treatment, and adjusted for", table, (), at_baseline)]
-            if at_baseline.any()
-            else []
-        ),
         count.stage("missing", "Left out for a missing or unusable value", table, (), ~used & ~at_baseline),
         count.stage("analysed", "Analysed", table, (), used),
         *count.subjects("Analysed", table, (), used),
@@ -139,39 +139,20 @@ def _merged(first: Stage, second: Stage) -> Stage:
     return replace(first, n=first.n + second.n, by_group=by_group)
 
 
-def _reason(step: Step, table: StepTable) -> str:
+def _exclusion(step: Step, table: StepTable) -> tuple[str, str]:
+    """A stage's title and its grounds. A population that has a name is told by that."""
     if isinstance(step, FilterRows):
-        rule = discreet_filter(step, table).rule
-        return f"Excluded (kept only if {rule})" if step.action == "keep" else f"Excluded, as {rule}"
+        rule, keeps = discreet_filter(step, table), step.action == "keep"
+        grounds = f" {'to keep only those where' if keeps else 'because'} {rule.rule_in_print}" * (not step.name)
+        return f"Excluded (kept only if {rule.rule})" if keeps else f"Excluded, as {rule.rule}", grounds
     if isinstance(step, DropHidden):
-        return "Excluded, as hidden in the spreadsheet"
-    return f"Excluded, with no {step.unit}" if isinstance(step, Collapse) else "Excluded one by one"
-
-
-def _grounds(step: Step, table: StepTable) -> str:
-    """A population that has a name is told by that."""
-    if not isinstance(step, FilterRows) or step.name:
-        return ""
-    rule = discreet_filter(step, table).rule_in_print
-    return f" to keep only those where {rule}" if step.action == "keep" else f" because {rule}"
-
-
-def _new_rows(step: Step) -> str:
-    assert isinstance(step, Collapse | ReshapeLong)
-    return (
-        f"Totalled to one row for each {step.unit}"
-        if isinstance(step, Collapse)
-        else f'Reshaped to one row for each "{step.time}"'
-    )
-
-
-def _levels(stages: Sequence[Stage]) -> list[str]:
-    levels = dict.fromkeys(level for stage in stages for level in stage.by_group or ())
-    return sorted(levels, key=lambda level: not level)
+        return "Excluded, as hidden in the spreadsheet", ""
+    return f"Excluded, with no {step.unit}" if isinstance(step, Collapse) else "Excluded one by one", ""
 
 
 def flow_table(stages: Sequence[Stage]) -> Table:
-    levels = _levels(stages)
+    named = dict.fromkeys(level for stage in stages for level in stage.by_group or ())
+    levels = sorted(named, key=lambda level: not level)
     headers = (
         Header(""),
         *(Header(level or "No group", Format.WHOLE) for level in levels),
@@ -201,7 +182,7 @@ def population(steps: Sequence[Step]) -> str:
 
 def flow_sentences(view: Project, stages: Sequence[Stage]) -> Iterator[str]:
     """To open the Results, if the rows that the analysis was given are not those of the file."""
-    if not any(stage.what in ("added", "excluded", "regrouped") for stage in stages):
+    if not (changes := [stage for stage in stages if stage.what in _CHANGES]):
         return
 
     def told(stage: Stage) -> str:
@@ -209,17 +190,14 @@ def flow_sentences(view: Project, stages: Sequence[Stage]) -> Iterator[str]:
         return f"{stage.n:,} ({listed(groups, MOST_GROUPS)})" if groups else f"{stage.n:,}"
 
     yield f"The number of records in the file was {told(stages[0])}."
-    for stage in stages:
-        if stage.what in ("added", "excluded", "regrouped"):
-            yield f"{stage.title}: {told(stage)}."
+    yield from (f"{stage.title}: {told(stage)}." for stage in changes)
     if name := population(view.steps):
         yield f'Those who remained are the "{name}" population.'
 
 
 def flow_summary(view: Project, spec: Spec, stages: Sequence[Stage]) -> Iterator[str]:
     """The same for a manuscript. It says whom the results describe, but leaves many rules to its supplement."""
-    changes = [stage for stage in stages if stage.what in ("added", "excluded", "regrouped")]
-    if not changes:
+    if not (changes := [stage for stage in stages if stage.what in _CHANGES]):
         return
     if sum(bool(stage.grounds) for stage in changes) > _MOST_RULES_TOLD:
         changes = [replace(stage, grounds="") for stage in changes]

@@ -90,15 +90,7 @@ class SavedWork(_Entry):
 
     @classmethod
     def of(cls, project: Project) -> Self:
-        analyses = [
-            AnalysisEntry(
-                id=each.id,
-                name=each.name,
-                spec=each.spec.model_dump(mode="json"),
-                results=None if each.results is None else dict(each.results),
-            )
-            for each in project.analyses
-        ]
+        analyses = [AnalysisEntry(**vars(own) | {"spec": own.spec.model_dump(mode="json")}) for own in project.analyses]
         steps, starting = (
             [step.model_dump(mode="json") for step in group] for group in (project.steps, project.starting_steps)
         )

@@ -50,9 +50,3 @@ class NodeView(QWidget):
 
     def show_node(self, node: Any) -> None:
         raise NotImplementedError
-
-    def recall(self, what: str, default: Any) -> Any:
-        return self.context.memory.get((what, self.place), default)
-
-    def remember(self, what: str, value: Any) -> None:
-        self.context.memory[what, self.place] = value

@@ -30,13 +30,10 @@ class Legend(Flow):
         self._context, self._place = context, place
         self._entries: list[tuple[Series, bool]] = []
         self._chips: dict[Series, QPushButton] = {}
-        self._is_abridged = False
+        # Whether the series that are switched off stay behind one chip, until it is clicked.
+        self.is_abridged = False
         context.series_switched.connect(self._follow)
         theme.changed.connect(self._rebuild)
-
-    def abridge(self) -> None:
-        """Keep the series that are switched off behind one chip, until it is clicked."""
-        self._is_abridged = True
 
     def show_plots(self, plots: Iterable[Plot]) -> None:
         marks = [mark for plot in plots for mark in plot.marks if mark.series.label]
@@ -51,7 +48,7 @@ class Legend(Flow):
         self.setVisible(bool(entries))
 
     def _rebuild(self) -> None:
-        is_short = self._is_abridged and not self._context.memory.get(("legend", self._place))
+        is_short = self.is_abridged and not self._context.memory.get(("legend", self._place))
         listed = [entry for entry in self._entries if not is_short or entry[0].shown or self._is_on(entry[0])]
         self._chips = {series: self._chip(series, is_area) for series, is_area in listed}
         rest = len(self._entries) - len(listed)

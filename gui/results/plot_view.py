@@ -143,7 +143,7 @@ class PairedPlotView(PlotView):
         super().__init__(context, place)
         self._parts.setStretch(2, 1000)
         self._easel.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self._legend.abridge()
+        self._legend.is_abridged = True
         self._legend.setMinimumHeight(22)
         if self.buttons:
             self.buttons.drop_labels()

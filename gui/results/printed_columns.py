@@ -23,7 +23,7 @@ class PrintedColumns(pg.GraphicsWidget):
 
     def show_plot(self, plot: Plot) -> None:
         self.lines = plot.printed
-        widths = plot.printed_widths(QFontMetrics(_font(is_bold=True)).horizontalAdvance)
+        widths = plot.printed_widths(QFontMetrics(theme.font(11, QFont.Weight.Bold)).horizontalAdvance)
         self._widths = [min(width, _WIDEST) + _GAP for width in widths]
         self.setFixedWidth(sum(self._widths))
         self.update()
@@ -31,13 +31,9 @@ class PrintedColumns(pg.GraphicsWidget):
     def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
         painter.setPen(theme.colours().text)
         for line in self.lines:
-            painter.setFont(_font(line.is_title))
+            painter.setFont(theme.font(11, QFont.Weight.Bold if line.is_title else QFont.Weight.Normal))
             middle = self.mapFromScene(self._box.mapViewToScene(QPointF(0, line.y))).y()
             for text, width, edge in zip(line.cells, self._widths, accumulate(self._widths), strict=True):
                 shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(width) - _GAP + 2)
                 place = QRectF(edge - width, middle - _LINE / 2, width, _LINE)
                 painter.drawText(place, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, shown)
-
-
-def _font(is_bold: bool) -> QFont:
-    return theme.font(11, QFont.Weight.Bold if is_bold else QFont.Weight.Normal)

@@ -109,7 +109,7 @@ class FoldedView(NodeView):
         super().__init__(context, place)
         self._children: tuple[Node, ...] = ()
         self._nodes = NodeList(context, place, spacing=6)
-        self._fold = Fold("", self._nodes, self.recall("open", False))
+        self._fold = Fold("", self._nodes, context.memory.get(("open", place), False))
         self._fold.toggle.toggled.connect(self._refresh)
         self.setLayout(column(self._fold))
 
@@ -119,7 +119,7 @@ class FoldedView(NodeView):
         self._refresh(self._fold.toggle.isChecked())
 
     def _refresh(self, is_open: bool) -> None:
-        self.remember("open", is_open)
+        self.context.memory["open", self.place] = is_open
         self._nodes.show_nodes(self._children if is_open else ())
 
 
@@ -149,7 +149,7 @@ class ChoiceView(NodeView):
         self._options = [child for child in node.children if isinstance(child, Section)]
         self._others = [child for child in node.children if not isinstance(child, Section)]
         keys = [option.key for option in self._options]
-        wanted = self.recall("choice", None)
+        wanted = self.context.memory.get(("choice", self.place))
         chosen = keys.index(wanted) if wanted in keys else 0
         self._title.setText(node.title or "Show")
         self.list.setAccessibleName(node.title or "Show")
@@ -157,7 +157,7 @@ class ChoiceView(NodeView):
         self._show_option(chosen)
 
     def _choose(self, index: int) -> None:
-        self.remember("choice", self._options[index].key)
+        self.context.memory["choice", self.place] = self._options[index].key
         self._show_option(index)
 
     def _show_option(self, index: int) -> None:

@@ -22,7 +22,7 @@ def statements_of(analysis: CountsAnalysis, job: Job) -> list[Statement]:
     return [*said, *notes, *checks, *analysis.extras.aside]
 
 
-def answer_tables(analysis: CountsAnalysis, job: Job) -> list[Table]:
+def answer_tables(analysis: CountsAnalysis) -> list[Table]:
     if groups := GroupAnswer.of(analysis.regression, analysis.headline):
         pairs = analysis.extras.pairs
         return [results_table(groups), *([pairs_table(analysis.regression, pairs)] if pairs else [])]

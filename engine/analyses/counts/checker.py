@@ -203,8 +203,3 @@ def with_cautions(analysis: Staged, job: Job) -> Staged:
 def chosen_checker(analysis: CountsAnalysis) -> Checker | None:
     usual, chosen = usual_model(analysis), analysis.fitted.get(analysis.spec.checked_model)
     return Checker(analysis, chosen if chosen and chosen.is_ranked else usual) if usual else None
-
-
-def checks_values(analysis: CountsAnalysis, job: Job) -> Values:
-    model = usual_model(analysis)
-    return {"checks": Checker(analysis, model).values(job) if model else None}

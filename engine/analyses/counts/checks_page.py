@@ -1,7 +1,6 @@
 """The Checks page: verdicts first, and the evidence for them in folds that are worked out only when opened."""
 
 from collections.abc import Callable, Iterable
-from functools import partial
 
 import numpy as np
 
@@ -33,8 +32,8 @@ def checks_page(analysis: CountsAnalysis) -> Section:
         text = "No model could be fitted, so there is none to check." if analysis.finished else "Fitting the models…"
         return Section("checks", "Checks", (Text(text, "note"),))
 
-    def later(key: str, part: Part) -> Deferred:
-        return Deferred(key, partial(_nodes, part, checker))
+    def later(key: str, part: Part, watched: bool = False) -> Deferred:
+        return Deferred(key, lambda job: tuple(part(checker, job)), watched)
 
     def fold(key: str, title: str, *parts: Part) -> Section:
         return Section(
@@ -51,17 +50,13 @@ def checks_page(analysis: CountsAnalysis) -> Section:
     ]
     if checker.has_distribution and not analysis.spec.survey:
         evidence.append(fold("further", "On request", excess_zeros_nodes, cross_validation_nodes))
-    verdicts = Deferred("verdicts", partial(_nodes, _verdicts, checker), watched=True)
+    verdicts = later("verdicts", _verdicts, watched=True)
     without = [] if analysis.spec.without_line is None else [later("without", Checker.comparison)]
     return Section(
         "checks",
         "Checks",
         (*complete_rows_note(analysis.regression), *without, *_choice(checker), verdicts, *evidence),
     )
-
-
-def _nodes(part: Part, checker: Checker, job: Job) -> tuple[Node, ...]:
-    return tuple(part(checker, job))
 
 
 def _choice(checker: Checker) -> list[Node]:

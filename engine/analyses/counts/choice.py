@@ -42,6 +42,12 @@ def ranked(fitted: Mapping[str, Fitted]) -> list[Fitted]:
     return sorted((model for model in fitted.values() if model.is_ranked), key=lambda fitted: round(fitted.fit.aic, 5))
 
 
+def about_equal(fitted: Mapping[str, Fitted], best: Fitted) -> list[Fitted]:
+    """The others whose AIC is close to the lowest."""
+    order = ranked(fitted)
+    return [other for other in order if other is not best and other.fit.aic <= order[0].fit.aic + CLOSE]
+
+
 def recommend(fitted: Mapping[str, Fitted], always_zeros: str) -> str | None:
     order = ranked(fitted)
     if not order:

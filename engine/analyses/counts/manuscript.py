@@ -6,7 +6,7 @@ from dataclasses import replace
 from engine.analyses.counts.analysis import CountsAnalysis
 from engine.analyses.counts.answer import statements_of
 from engine.analyses.counts.checker import Checker, chosen_checker
-from engine.analyses.counts.choice import ranked
+from engine.analyses.counts.choice import about_equal, ranked
 from engine.analyses.counts.unfolding import interactions, predictor_sets
 from engine.inference.comparison import CLOSE
 from engine.jobs import Job
@@ -167,9 +167,8 @@ def _checks_method(checker: Checker, cite: Citations, job: Job) -> Sentences:
 def _choice(analysis: CountsAnalysis) -> Sentences:
     best, order = analysis.recommended, ranked(analysis.fitted)
     if best and best.is_ranked and len(order) > 1:
-        others = [fitted for fitted in order if fitted is not best]
-        close = [fitted for fitted in others if fitted.fit.aic <= order[0].fit.aic + CLOSE]
-        rivals = every([f"{fitted.model.phrase} ({_aic(fitted.fit.aic)})" for fitted in close or others[:1]])
+        close = about_equal(analysis.fitted, best)
+        rivals = every([f"{fitted.model.phrase} ({_aic(fitted.fit.aic)})" for fitted in close or order[1:2]])
         standing = f"about equal to {rivals}" if close else f"ahead of {rivals}"
         yield f"The {best.model.phrase} model described the data best (AIC {_aic(best.fit.aic)}), {standing}."
     if best and (spread := best.dispersion):

@@ -1,5 +1,7 @@
 """Which models an analysis of counts fits."""
 
+from collections.abc import Collection
+
 from engine.families.base import ZERO
 from engine.fitting.sample import Sample
 from engine.messages import ChangeSpec, IncompleteError, UserError
@@ -19,6 +21,14 @@ def chosen_models(spec: TrialSpec, regression: Regression) -> list[str]:
     check_protocol(spec.protocol_model, MODELS)
     keys = _asked_for(spec, regression)
     return [key for key in MODELS if key in keys or key == spec.protocol_model]
+
+
+def check_models(asked: Collection[str], menu: Collection[str], what: str) -> None:
+    if not asked:
+        raise IncompleteError("Choose at least one model.")
+    if unknown := [key for key in asked if key not in menu]:
+        text = f'"{unknown[0]}" is not {what}. Use any of: {", ".join(menu)}.'
+        raise UserError("unknown_model", text, ChangeSpec("Use the usual models", {"models": None}))
 
 
 def suits_zeros(key: str, spec: RegressionSpec, sample: Sample) -> bool:
@@ -49,10 +59,5 @@ def _asked_for(spec: RegressionSpec, regression: Regression) -> list[str]:
         keys = [key for key in usual if whole or family_of(key, spec).allows_fractions]
         # In a survey every model has linearised errors, so Poisson's variants would only repeat it.
         return [key for key in keys if not (spec.survey and whole) or MODELS[key].has_likelihood]
-    if not spec.models:
-        raise IncompleteError("Choose at least one model.")
-    for key in spec.models:
-        if key not in MODELS:
-            text = f'"{key}" is not a model. Use any of: {", ".join(MODELS)}.'
-            raise UserError("unknown_model", text, ChangeSpec("Use the usual models", {"models": None}))
+    check_models(spec.models, MODELS, "a model")
     return [key for key in MODELS if key in spec.models or (key == WITHOUT_LIKELIHOOD and not whole)]

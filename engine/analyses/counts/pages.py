@@ -1,29 +1,25 @@
 """The pages of a `counts` result."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from engine.analyses.counts import comparison_tables as tables
 from engine.analyses.counts.analysis import CountsAnalysis
-from engine.analyses.counts.answer import answer_tables
 from engine.analyses.counts.choice import ranked
 from engine.analyses.counts.reasons import recommendation, xia_procedure
 from engine.fitting.variables import level_name
-from engine.jobs import Job
 from engine.modelling.fitted import Failed, Fitted
 from engine.presenting.estimate_tables import estimate_nodes
-from engine.presenting.first_tab import first_tab
 from engine.presenting.frequency_plots import distribution_plot, fit_plot, gap_plot
 from engine.presenting.missing.regression import complete_rows_note
+from engine.presenting.predictions.page import predictions_page
+from engine.presenting.predictions.setting import Predicting
 from engine.presenting.strata import strata_of
 from engine.report.plot import Plot, Series
 from engine.report.tree import Layout, Node, Section, Text
 
 
-def answer_page(analysis: CountsAnalysis, effect: Plot | None, job: Job) -> Section:
-    return first_tab(effect, _best_fit_plot(analysis), answer_tables(analysis, job))
-
-
-def _best_fit_plot(analysis: CountsAnalysis) -> Plot:
+def best_fit_plot(analysis: CountsAnalysis) -> Plot:
     """Poisson and the best model, or the best so far. The others can be switched on."""
     leading = [analysis.recommended] if analysis.recommended else ranked(analysis.fitted)[:1]
     used = [*leading, *analysis.distributions[:1], analysis.fitted.get(analysis.spec.protocol_model or "")]
@@ -57,6 +53,18 @@ def models_page(analysis: CountsAnalysis, about_models: Sequence[Node] = ()) -> 
         tables.effects_table(analysis),
     )
     return Section("models", "Models", (*filter(None, opening), *folds, *about_models))
+
+
+def predictions(analysis: CountsAnalysis) -> Section:
+    spec, best = analysis.spec, analysis.recommended
+    best = best and analysis.fitted.get(spec.protocol_model or "", best)
+    if best is None or spec.outcome is None:
+        text = "There is no model to predict from." if analysis.finished else "Waiting for the models…"
+        return Section("predictions", "Predictions", (Text(text, "note"),), reported=False)
+    sources = sorted(analysis.fitted.values(), key=lambda fitted: fitted is not best)
+    setting, observed = Predicting(analysis.regression, spec, sources), analysis.observed.sum(axis=0)
+    page = predictions_page(setting, analysis.dataset, spec.outcome, spec.exposure, analysis.bins, observed)
+    return replace(page, children=(*complete_rows_note(analysis.regression), *page.children), reported=False)
 
 
 def _fit_nodes(analysis: CountsAnalysis) -> tuple[Node, ...]:

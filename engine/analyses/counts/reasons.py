@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from engine.analyses.counts.analysis import CountsAnalysis
-from engine.analyses.counts.choice import XIA_CRITICAL, XiaChoice, ranked
+from engine.analyses.counts.choice import XIA_CRITICAL, XiaChoice, about_equal, ranked
 from engine.families.base import ZERO, Boundary
 from engine.inference.comparison import CLOSE, SIGNIFICANT
 from engine.inference.covariance import pearson_dispersion
@@ -20,20 +20,11 @@ def recommendation(analysis: CountsAnalysis) -> list[Node]:
         return [
             Text("No model could be fitted; see Notes." if analysis.finished else "Comparing the models…", "strong")
         ]
-    close = [
-        fitted.model.phrase
-        for fitted in ranked(analysis.fitted)
-        if fitted is not best and fitted.fit.aic <= _lowest(analysis) + CLOSE
-    ]
     verdict = f"{'Best description' if best.is_ranked else 'Recommended'}: {best.model.phrase}."
-    if close:
+    if close := [fitted.model.phrase for fitted in about_equal(analysis.fitted, best)]:
         verdict += f" About equal: {listed(close)}."
     reasons = tuple(Text(reason, "bullet") for reason in _reasons(analysis, best))
     return [Text(verdict, "strong"), Section("why", "Why?", reasons, Layout.FOLDED, reported=True)]
-
-
-def _lowest(analysis: CountsAnalysis) -> float:
-    return ranked(analysis.fitted)[0].fit.aic
 
 
 def _reasons(analysis: CountsAnalysis, best: Fitted) -> Iterator[str]:

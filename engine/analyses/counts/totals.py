@@ -38,7 +38,7 @@ def present(analysis: CountsAnalysis, of_models: Sequence[Section], job: Job) ->
     statements = statements_of(analysis, job)
     models, checks, *others = of_models or (None, None)
     pages = (
-        first_tab(plots.rates_plot(table), None, [*answer_tables(analysis, job), tables.rates_table(table)]),
+        first_tab(plots.rates_plot(table), None, [*answer_tables(analysis), tables.rates_table(table)]),
         *([models] if models else []),
         _checks_page(table, notices, checks.children if checks else ()),
         *filter(None, others),

@@ -1,7 +1,7 @@
 """results.json for a `counts` analysis."""
 
 from engine.analyses.counts.analysis import CountsAnalysis
-from engine.analyses.counts.checker import checks_values
+from engine.analyses.counts.checker import Checker, usual_model
 from engine.analyses.counts.unfolding import unfolded_values
 from engine.families.base import COUNT
 from engine.jobs import Job
@@ -54,8 +54,8 @@ def slow_values(analysis: CountsAnalysis, job: Job) -> Values:
         key: [coefficient_values(c, c.part is COUNT or is_logit) | {"df": c.estimate and c.estimate.df} for c in own]
         for key, own in zip(analysis.fitted, found, strict=True)
     }
-    later = unfolded_values(analysis, job) | checks_values(analysis, job) | analysis.missing.values(job)
-    return later | {"robust_coefficients": robust}
+    checks = {"checks": Checker(analysis, model).values(job) if (model := usual_model(analysis)) else None}
+    return unfolded_values(analysis, job) | checks | analysis.missing.values(job) | {"robust_coefficients": robust}
 
 
 def _model(fitted: Fitted | Failed, zero_link: str) -> Values:

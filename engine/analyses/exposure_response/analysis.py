@@ -9,7 +9,7 @@ import numpy as np
 from engine.analyses.exposure_response.cohort import Cohort, prepare_cohort
 from engine.analyses.exposure_response.imputing import gathered, with_tables
 from engine.analyses.exposure_response.models import Estimation, Modeller, RiskModel, Tests
-from engine.analyses.exposure_response.risks import Risks, averaged_risks
+from engine.analyses.exposure_response.risks import RiskContrast, Risks, averaged_risks
 from engine.analyses.exposure_response.shapes import FEWEST_COUNTS_FOR_SPLINE
 from engine.analyses.exposure_response.spec import FIRTH, SHAPES, USUAL_MODELS, ExposureResponseSpec
 from engine.data.dataset import Dataset
@@ -62,6 +62,10 @@ class RiskAnalysis:
         """The shape that assumes least gives the answer: intervals from the winner of a choice are too narrow."""
         fallback = self.models.get("categories") if len(self.cohort.tally.counts) < FEWEST_COUNTS_FOR_SPLINE else None
         return self.models.get("spline") or fallback or self.recommended
+
+    def contrast(self, model: RiskModel | None = None) -> RiskContrast:
+        """`target` against `versus`, in the answer's model unless another is given."""
+        return self.chosen[(model or self.answering).shown].contrast(self.target, self.versus)
 
     @property
     def prevalence(self) -> float:

@@ -1,6 +1,6 @@
 """The answer, the reasons for the recommended shape, and what separation means here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from engine.inference.comparison import CLOSE, SIGNIFICANT
 from engine.inference.estimates import Estimate, JointTest
 from engine.messages import Notice, Statement
 from engine.presenting.wording import interval_name, interval_phrase
+from engine.report.card import Card, CardEstimate
 from engine.report.formats import Format, counted, format_value, listed, p_phrase, sentence_case
 from engine.report.precision import clear_below
 from engine.report.tree import Layout, Section, Text
@@ -31,10 +32,18 @@ def count_text(count: float) -> str:
     return f"{count:,.12g}"
 
 
+def compared(analysis: RiskAnalysis) -> str:
+    return f"{count_text(analysis.target)} against {count_text(analysis.versus)}"
+
+
+def _is_usable(log_odds_ratio: Estimate) -> bool:
+    return bool(max(map(abs, log_odds_ratio.interval)) <= np.log(LARGEST_ODDS_RATIO))
+
+
 def statements_of(analysis: RiskAnalysis) -> list[Statement]:
     cohort, test = analysis.cohort, analysis.tests.association
     risks = analysis.chosen[analysis.answering.shown]
-    contrast = risks.contrast(analysis.target, analysis.versus)
+    odds, difference = analysis.contrast()
     ends = {count: risks.risk[risks.index(count)] for count in (analysis.versus, analysis.target)}
     figures = _figures(ends)
     subject = f'"{cohort.count.title}"'
@@ -60,12 +69,29 @@ def statements_of(analysis: RiskAnalysis) -> list[Statement]:
     details = [f"{p_phrase(test.p)} for any link"] if test else []
     tied = f" observations of {counted(cohort.subject_count, 'subject')}" if cohort.subject else ""
     details.append(f"n = {cohort.analysed.n:,}{tied}, with {counted(cohort.events_analysed, 'event')}")
-    if contrast.log_odds_ratio and contrast.difference:
-        compared = f"{count_text(analysis.target)} against {count_text(analysis.versus)}"
-        figures = contrast_phrase(contrast.log_odds_ratio, contrast.difference)
-        details.insert(0, f"From {method_of(analysis.answering)}, {compared}: {figures}")
+    if odds and difference:
+        details.insert(
+            0, f"From {method_of(analysis.answering)}, {compared(analysis)}: {contrast_phrase(odds, difference)}"
+        )
     adjusted = f" Adjusted for {listed([term_title(t) for t in cohort.covariates], 5)}." if cohort.covariates else ""
     return [Statement(answer + ".", brief=brief, style="answer"), Statement("; ".join(details) + "." + adjusted)]
+
+
+def risk_card(analysis: RiskAnalysis, statements: Sequence[Statement]) -> Card | None:
+    """None if the covariates leave nothing to estimate, when the paragraphs say all that there is."""
+    if analysis.tests.foretold:
+        return None
+    cohort, test, odds = analysis.cohort, analysis.tests.association, analysis.contrast().log_odds_ratio
+    adjusted = listed([term_title(term) for term in cohort.covariates], 3)
+    link = [f"{p_phrase(test.p)} for any link"] if test else []
+    size = f"n = {cohort.analysed.n:,}, with {counted(cohort.events_analysed, 'event')}"
+    pooled = f", pooled over {len(cohort.tables)} imputations" * bool(cohort.tables)
+    return Card(
+        statements[0].text,
+        (CardEstimate(f"Odds ratio, {compared(analysis)}", *odds.exponentiated),) if odds and _is_usable(odds) else (),
+        remark=". ".join(["; ".join([*link, size]), *(said.text for said in statements if said.on_card)]),
+        method=sentence_case(method_of(analysis.answering)) + pooled + (adjusted and f"; adjusted for {adjusted}"),
+    )
 
 
 def _figures(risks: dict[float, float]) -> str:
@@ -87,7 +113,7 @@ def method_of(model: RiskModel) -> str:
 
 def contrast_phrase(log_odds_ratio: Estimate, difference: Estimate) -> str:
     odds = interval_phrase(*log_odds_ratio.exponentiated, Format.RATIO)
-    if max(map(abs, log_odds_ratio.interval)) > np.log(LARGEST_ODDS_RATIO):
+    if not _is_usable(log_odds_ratio):
         odds = "too extreme to be of use"
     value, low, high = (f"{100 * figure:z.1f}".replace("-", "−") for figure in (difference.value, *difference.interval))
     return f"odds ratio {odds}, risk difference {value} percentage points ({interval_name()} {low} to {high})"

@@ -32,7 +32,7 @@ _FORMS = {
 def article_of(analysis: RiskAnalysis, supplement: Manuscript) -> Manuscript:
     cite, cohort = Citations(), analysis.cohort
     written = assembled([_methods(analysis, cite)], [_numbers(analysis), _association(analysis)], cite)
-    ratio = analysis.chosen[analysis.answering.shown].contrast(analysis.target, analysis.versus).log_odds_ratio
+    ratio = analysis.contrast().log_odds_ratio
     estimate = MainEstimate(
         cohort.risk_of,
         f"{cohort.count.title}, {count_text(analysis.target)} vs {count_text(analysis.versus)}",
@@ -103,8 +103,7 @@ def _association(analysis: RiskAnalysis) -> Sentences:
         f"{format_value(risks.risk[risks.index(at)], Format.PERCENT)} at a count of {count_text(at)}"
         for at in (analysis.target, analysis.versus)
     )
-    contrast = risks.contrast(analysis.target, analysis.versus)
-    odds, difference = contrast.log_odds_ratio, contrast.difference
+    odds, difference = analysis.contrast()
     figures = f": {contrast_phrase(odds, difference)}" if odds and difference else ""
     yield f"The risk was {target}, against {versus}{figures}."
     yield from (said.finding for said in beside_answer(analysis))

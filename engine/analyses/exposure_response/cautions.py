@@ -57,10 +57,7 @@ def _dominance(analysis: RiskAnalysis, job: Job) -> Iterator[Notice]:
 
 def _disagreement(analysis: RiskAnalysis) -> Iterator[Notice]:
     answering, best = analysis.answering, analysis.lowest
-    own, other = (
-        analysis.chosen[model.shown].contrast(analysis.target, analysis.versus).log_odds_ratio
-        for model in (answering, best)
-    )
+    own, other = (analysis.contrast(model).log_odds_ratio for model in (answering, best))
     if own and other and best.aic + CLOSE < answering.aic and clearly_differ(own, other):
         first, second = (format_value(estimate.exponentiated[0], Format.RATIO) for estimate in (other, own))
         yield Statement(

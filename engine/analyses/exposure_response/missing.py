@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from engine.analyses.exposure_response.analysis import RiskAnalysis
+from engine.analyses.exposure_response.answer import compared
 from engine.analyses.exposure_response.risks import RiskContrast, averaged_risks
 from engine.data.dataset import Dataset
 from engine.jobs import Job
@@ -45,9 +46,7 @@ def pages(dataset: Dataset, analysis: RiskAnalysis) -> list[Section]:
     imputed = analysis.cohort.imputed
     nodes: list[Node] = [opening(gaps, imputed, True)]
     if imputed:
-        pooled = analysis.chosen[analysis.answering.shown].contrast(analysis.target, analysis.versus)
-        title = f"{analysis.target:,.12g} against {analysis.versus:,.12g}"
-        line = (title, pooled.log_odds_ratio, _of_complete_rows(analysis).log_odds_ratio)
+        line = (compared(analysis), analysis.contrast().log_odds_ratio, _of_complete_rows(analysis).log_odds_ratio)
         nodes.append(
             beside_table("beside", "The answer, beside that of the complete rows", "Odds ratio", [line], imputed)
         )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -112,7 +113,7 @@ class Modeller:
     def __init__(self, cohort: Cohort, seed: int) -> None:
         self.cohort, self._seed = cohort, seed
         self._models: dict[str, tuple[object, RiskModel]] = {}
-        self._validations: dict[str, tuple[RiskModel, Validation]] = {}
+        self._validations: WeakKeyDictionary[RiskModel, Validation] = WeakKeyDictionary()
         self._tests: dict[bool, Tests] = {}
 
     def model(self, key: str, spec: ExposureResponseSpec, job: Job) -> RiskModel:
@@ -159,14 +160,10 @@ class Modeller:
         return logistic_fit(self.cohort.sample(count, job), job)
 
     def validation(self, model: RiskModel, job: Job) -> Validation:
-        kept = self._validations.get(model.key)
-        if kept is None or kept[0] is not model:
+        if model not in self._validations:
             folds = deal_folds(self.cohort.weights, self._seed, self.cohort.subjects)
-            kept = self._validations[model.key] = (
-                model,
-                cross_validate(model.shown.fit, folds, model.shown.is_firth, job),
-            )
-        return kept[1]
+            self._validations[model] = cross_validate(model.shown.fit, folds, model.shown.is_firth, job)
+        return self._validations[model]
 
     def tests(self, spec: ExposureResponseSpec, job: Job) -> Tests:
         """They do not depend on which models are compared or which wins, so their p-values owe nothing to a search."""

@@ -96,25 +96,22 @@ def _count_format(tally: Tally) -> Format:
     return Format.WHOLE if all_whole(tally.counts) else Format.STATISTIC
 
 
-def log_odds_marks(series: Series, tally: Tally, x: Floats, design_effect: float) -> Intervals:
-    """Half a person is added to the events and to the non-events, so that a share of 0 or 1 can be drawn."""
-    position, events, people = _points(tally, x)
-    log_odds = np.log((events + 0.5) / (people - events + 0.5))
-    margin = critical_z() * np.sqrt(design_effect / (events + 0.5) + design_effect / (people - events + 0.5))
-    return Intervals(series, position, log_odds, log_odds - margin, log_odds + margin, light=True)
-
-
 def log_odds_plot(cohort: Cohort, key: str, job: Job) -> Plot:
     """The line is fitted without covariates, as the points are."""
     tally, title = cohort.tally, cohort.count.title
     x, axis = tally.counts, Axis(title, _count_format(tally))
     if key == "log1p":
         x, axis = np.log1p(x), Axis(f"ln({title} + 1)")
-    points = log_odds_marks(OBSERVED, tally, x, cohort.design_effect)
+    position, events, people = _points(tally, x)
+    # Half a person is added to the events and to the non-events, so that a share of 0 or 1 can be drawn.
+    cases, others = events + 0.5, people - events + 0.5
+    log_odds = np.log(cases / others)
+    margin = critical_z() * np.sqrt(cohort.design_effect / cases + cohort.design_effect / others)
+    points = Intervals(OBSERVED, position, log_odds, log_odds - margin, log_odds + margin, light=True)
     design = Design(((Numeric("x", "", x),),), tally.people, job)
     line = Tallies(design.basis, tally.events[np.newaxis], tally.people[np.newaxis]).maximise(job, firth=True).points[0]
-    fitted = np.interp(points.position, x, line @ design.basis)
-    marks = (points, Line(Series(SHAPES[key].label, SHAPES[key].style), points.position, fitted))
+    fitted = np.interp(position, x, line @ design.basis)
+    marks = (points, Line(Series(SHAPES[key].label, SHAPES[key].style), position, fitted))
     return Plot(f"log_odds_{key}", f"Log-odds against {axis.title}", axis, Axis("Log-odds"), marks)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -21,8 +22,7 @@ from engine.jobs import Job
 _TINY = 1e-300
 
 
-@dataclass(frozen=True)
-class RiskContrast:
+class RiskContrast(NamedTuple):
     """One count against another. The odds ratio is for people with the same covariates."""
 
     log_odds_ratio: Estimate | None

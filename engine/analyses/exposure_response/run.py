@@ -5,7 +5,6 @@ from functools import partial
 
 from engine.analyses.exposure_response import answer, manuscript, missing, plots, r_script, tables
 from engine.analyses.exposure_response.analysis import RiskAnalysis, stages
-from engine.analyses.exposure_response.card import risk_card
 from engine.analyses.exposure_response.cautions import cautions_of
 from engine.analyses.exposure_response.models import RiskModel
 from engine.analyses.exposure_response.spec import ExposureResponseSpec
@@ -58,7 +57,7 @@ def present(dataset: Dataset, analysis: RiskAnalysis, job: Job) -> Result:
         rows_used(cohort.analysed, precision().member if cohort.subject else units("")),
         manuscript=partial(manuscript.write, analysis),
         script=partial(r_script.write, analysis),
-        card=risk_card(analysis, statements),
+        card=answer.risk_card(analysis, statements),
     )
 
 

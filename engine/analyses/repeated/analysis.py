@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.analyses.counts.analysis import CountsAnalysis, with_headline
 from engine.analyses.counts.choice import recommend
-from engine.analyses.counts.models import suits_counts
+from engine.analyses.counts.models import check_models, suits_counts
 from engine.analyses.repeated.layout import Panel, lay_out
 from engine.analyses.repeated.models import CORRECTED_GEE, FEW_FOR_GEE, GEE, REPEATED_MODELS
 from engine.analyses.repeated.over_time import OverTime, over_time, with_likelihood_tests, with_score_test
@@ -19,7 +19,7 @@ from engine.fitting.fitter import BREAKDOWNS
 from engine.inference.comparison import Evidence, likelihood_ratio
 from engine.inference.inference import Inference
 from engine.jobs import Job
-from engine.messages import ChangeSpec, IncompleteError, Notice, UserError
+from engine.messages import ChangeSpec, Notice, UserError
 from engine.modelling.answer_method import ROBUST_POISSON, AnswerMethod, protocol_method
 from engine.modelling.findings import Finding
 from engine.modelling.fitted import Failed, Fitted, described, fit_model, model_method
@@ -117,12 +117,7 @@ def chosen_models(spec: RepeatedSpec, layout: Panel) -> list[str]:
     ]
     usual = usual if sample.whole or not spec.out_of else ["mixed_binomial"]
     asked = usual if spec.models is None else spec.models
-    if not asked:
-        raise IncompleteError("Choose at least one model.")
-    for key in asked:
-        if key not in REPEATED_MODELS:
-            text = f'"{key}" is not a model for repeated rows. Use any of: {", ".join(REPEATED_MODELS)}.'
-            raise UserError("unknown_model", text, ChangeSpec("Use the usual models", {"models": None}))
+    check_models(asked, REPEATED_MODELS, "a model for repeated rows")
     check_protocol(spec.protocol_model, REPEATED_MODELS)
     asked = [*asked, *filter(None, [spec.protocol_model])]
     _check_independent_clusters(asked, spec, layout)
@@ -162,11 +157,6 @@ def stages(dataset: Dataset, spec: RepeatedSpec, job: Job) -> Iterator[RepeatedA
             work = partial(fit_model, key, spec, analysis.regression, analysis.bins, job)
             analysis = _with_model(analysis, analysis.regression.remember((key, spec.zero_link), work), job)
         yield _with_every_test(analysis, job) if analysis.finished else analysis
-
-
-def analyse(dataset: Dataset, spec: RepeatedSpec, job: Job) -> RepeatedAnalysis:
-    *_, finished = stages(dataset, spec, job)
-    return finished
 
 
 def _with_headline(dataset: Dataset, spec: RepeatedSpec, job: Job) -> RepeatedAnalysis:

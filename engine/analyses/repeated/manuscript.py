@@ -9,7 +9,7 @@ from engine.analyses.repeated.analysis import HEADLINE, RepeatedAnalysis
 from engine.analyses.repeated.answer import repeated_statements
 from engine.analyses.repeated.layout import baseline_name
 from engine.analyses.repeated.models import LAPLACE
-from engine.analyses.repeated.time_page import TimePage
+from engine.analyses.repeated.time_page import course_picture
 from engine.inference.variance_components import Component
 from engine.jobs import Job
 from engine.modelling.fitted import Fitted
@@ -34,13 +34,11 @@ def write(analysis: RepeatedAnalysis, job: Job) -> Manuscript:
     errors = estimation(models, cite, **fields)
     answer = repeated_statements(analysis, job)
     in_full = manuscript_of(analysis, answer, _visits(analysis, cite), errors, _between(analysis), cite, job)
-    visits = analysis.layout.visits
-    picture = TimePage(analysis, visits).means_plot(HEADLINE, "") if visits and not analysis.spec.margin else None
     design, more = [*_design(analysis)], [*_change(analysis)]
     if (best := analysis.described_by) and random and len(random.groupings) > 1:
         design.append(f"Variation at each level was estimated by the best-fitting mixed model ({best.model.phrase}).")
         more.append(_levels(best))
-    return article_of(analysis, statements_of(analysis, job), in_full, job, design, more, picture)
+    return article_of(analysis, statements_of(analysis, job), in_full, job, design, more, course_picture(analysis))
 
 
 def _scale(fitted: Fitted) -> str:
@@ -88,13 +86,9 @@ def _visits(analysis: RepeatedAnalysis, cite: Citations) -> Sentences:
             yield f"Group by time was tested by {score}, in its F form."
 
 
-def _missing(analysis: RepeatedAnalysis) -> Sentences:
-    codes = ("visits_missing", "baseline_missing", "only_baseline")
-    return (notice.finding for notice in analysis.layout.notices if notice.code in codes)
-
-
 def _between(analysis: RepeatedAnalysis) -> Sentences:
-    yield from _missing(analysis)
+    of_missing = ("visits_missing", "baseline_missing", "only_baseline")
+    yield from (notice.finding for notice in analysis.layout.notices if notice.code in of_missing)
     yield from _change(analysis)
     if best := analysis.described_by:
         yield from _spreads(best.components, _scale(best))

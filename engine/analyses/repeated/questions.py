@@ -39,11 +39,8 @@ def advice(dataset: Dataset, spec: RepeatedSpec, job: Job) -> Advice:
 
 
 def _with_levels(found: Advice, dataset: Dataset, spec: RepeatedSpec) -> Advice:
-    found, levels = (
-        replace(found, within_subjects=within_subjects(dataset, spec)),
-        levels_in(dataset, spec.ties.columns),
-    )
-    if len(levels) < 2:
+    found = replace(found, within_subjects=within_subjects(dataset, spec))
+    if len(levels := levels_in(dataset, spec.ties.columns)) < 2:
         return found
     found = replace(found, summaries={**found.summaries, "clusters": f"{structure(levels)}."})
     return found.with_notices("clusters", restart_notices(dataset, levels))

@@ -1,24 +1,19 @@
 """Runs a `repeated` analysis, showing the fits as they arrive."""
 
+from dataclasses import replace
 from functools import partial
 
-from engine.analyses.counts.pages import answer_page, models_page
-from engine.analyses.counts.run import answer_nodes, closing_pages, shown_in_stages
-from engine.analyses.counts.values import slow_values
+from engine.analyses.counts.run import result_of, shown_in_stages
 from engine.analyses.repeated import manuscript, r_script
 from engine.analyses.repeated.analysis import HEADLINE, RepeatedAnalysis, stages
 from engine.analyses.repeated.answer import repeated_statements
 from engine.analyses.repeated.spec import RepeatedSpec
 from engine.analyses.repeated.subjects_page import subjects_page
-from engine.analyses.repeated.time_page import TimePage, time_page
+from engine.analyses.repeated.time_page import course_picture, time_page
 from engine.analyses.repeated.values import repeated_values
 from engine.data.dataset import Dataset
 from engine.families.base import ZERO
 from engine.jobs import Job
-from engine.presenting.answer_card import answer_card
-from engine.presenting.effect_picture import effect_picture
-from engine.presenting.nouns import own_row_word
-from engine.presenting.wording import rows_used
 from engine.report.formats import Format, format_value
 from engine.report.tree import Layout, Node, Result, Section, Text
 
@@ -34,25 +29,10 @@ def run(dataset: Dataset, spec: RepeatedSpec, job: Job) -> Result:
 
 
 def present(analysis: RepeatedAnalysis, job: Job) -> Result:
-    visits, statements = analysis.layout.visits, repeated_statements(analysis, job)
-    modelled = analysis.regression, analysis.headline, analysis.findings
-    margin = analysis.spec.margin
-    effect = (
-        TimePage(analysis, visits).means_plot(HEADLINE, "")
-        if visits and not margin
-        else effect_picture(*modelled, margin)
-    )
-    closing = closing_pages(analysis, time_page(analysis, job), subjects_page(analysis))
-    return Result(
-        answer_nodes(analysis, statements),
-        (answer_page(analysis, effect, job), models_page(analysis, [_questions(analysis)]), *closing),
-        repeated_values(analysis),
-        rows_used(analysis.regression.selection, own_row_word(analysis.regression)),
-        partial(slow_values, analysis),
-        partial(manuscript.write, analysis),
-        partial(r_script.write, analysis),
-        answer_card(statements, *modelled, job, margin, cluster="subject"),
-    )
+    statements, values = repeated_statements(analysis, job), repeated_values(analysis)
+    picture, pages = course_picture(analysis), (time_page(analysis, job), subjects_page(analysis))
+    result = result_of(analysis, statements, values, job, picture, [_questions(analysis)], pages, cluster="subject")
+    return replace(result, manuscript=partial(manuscript.write, analysis), script=partial(r_script.write, analysis))
 
 
 def _questions(analysis: RepeatedAnalysis) -> Section:

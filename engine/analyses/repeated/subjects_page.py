@@ -11,7 +11,6 @@ from engine.families.base import COUNT
 from engine.families.mixed import given_subject
 from engine.fitting.laplace import LaplaceLikelihood
 from engine.fitting.mixed_likelihood import MixedLikelihood
-from engine.fitting.random_effects import Grouping
 from engine.fitting.variables import level_name
 from engine.inference.estimates import critical_z
 from engine.jobs import Job
@@ -101,7 +100,7 @@ def _intercept_plots(analysis: RepeatedAnalysis, best: Fitted, job: Job) -> tupl
     if isinstance(fit.likelihood, LaplaceLikelihood):
         by_level, shifts = fit.likelihood.intercepts(fit.parameters, job)
         plots = [
-            _level_plot(number, level, *by_level[number], fit.family.has_ceiling)
+            _ranked_plot(*by_level[number], fit.family.has_ceiling, several(level), f"ranked_intercepts_{number}")
             for number, level in enumerate(fit.likelihood.random.groupings)
             if by_level[number][0].any()
         ]
@@ -125,10 +124,6 @@ def _histogram(means: Floats) -> Plot:
     )
     x = Axis("Random intercept (log of a subject's rate over the typical one)", Format.ESTIMATE)
     return Plot("intercepts", "The random effects", x, Axis("Subjects", Format.WHOLE), (bars, Rule(0, True)), caption)
-
-
-def _level_plot(number: int, level: Grouping, means: Floats, deviations: Floats, as_odds: bool) -> Plot:
-    return _ranked_plot(means, deviations, as_odds, several(level), f"ranked_intercepts_{number}")
 
 
 def _ranked_plot(

@@ -33,6 +33,12 @@ def time_axis(visits: Visits) -> Axis:
     return Axis(visits.variable.title, ticks=ticks)
 
 
+def course_picture(analysis: RepeatedAnalysis) -> Plot | None:
+    """It stands for the effect, unless there is a margin to show."""
+    visits = analysis.layout.visits
+    return TimePage(analysis, visits).means_plot(HEADLINE, "") if visits and not analysis.spec.margin else None
+
+
 def time_page(analysis: RepeatedAnalysis, job: Job) -> Section | None:
     if visits := analysis.layout.visits:
         return TimePage(analysis, visits).section(job)
@@ -181,16 +187,11 @@ class TimePage:
         term = measure.lower().replace(" ", "_")
         headers = (Header(self.visits.variable.title), *(ratio_headers(measure, term) if measure else shifts))
         changes = rows(contrasts.changes, "{}") + rows(contrasts.relative_changes, "The change with {} against {}")
-        tables = [
-            Table(
-                f"{key}_by_visit",
-                f"Effect at each visit{suffix}",
-                headers,
-                tuple(rows(contrasts.effects, "{} against {}")),
-            ),
-            Table(f"{key}_changes", f"Change from {first}{suffix}", headers, tuple(changes)),
+        effects = rows(contrasts.effects, "{} against {}")
+        tables = ("by_visit", "Effect at each visit", effects), ("changes", f"Change from {first}", changes)
+        return [
+            Table(f"{key}_{name}", title + suffix, headers, tuple(own)) if own else None for name, title, own in tables
         ]
-        return [table if table.rows else None for table in tables]
 
     def _model_section(self, fitted: Fitted) -> Section:
         family, short = fitted.fit.family, fitted.model.short

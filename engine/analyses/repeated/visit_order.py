@@ -108,9 +108,7 @@ def is_baseline(name: str) -> bool:
 
 def says_baseline(name: str) -> bool:
     """In words, where a 0 might only be where the numbering starts."""
-    moment = _moment(name.casefold())
-    in_words = any(_stage_of(word) in (_BEFORE, _START) for word in _words(name.casefold()))
-    return in_words and moment is not None and moment[0] <= _START
+    return is_baseline(name) and any(_stage_of(word) in (_BEFORE, _START) for word in _words(name.casefold()))
 
 
 def is_after_start(name: str) -> bool:

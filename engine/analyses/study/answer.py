@@ -25,30 +25,26 @@ def statements_of(study: Study) -> list[Statement]:
     )
     if not study.levels:
         return [lead(f"{total} described"), Statement("", "Choose the groups to compare them in each."), models]
-    tested = [
-        (holm, contrast.p, cell, contrast)
-        for cell, contrast, holm in study.leads()
-        if holm is not None and contrast.p is not None
-    ]
+    tested = study.tested
     who = " and ".join(reversed(study.levels)) if len(study.levels) == 2 else "the groups"
     if not tested:
         return [lead(f"No comparison of {who} could be made"), models]
-    clear = {cell for holm, _, cell, _ in tested if holm < clear_below()}
-    among = counted(len({cell for _, _, cell, _ in tested}), "outcome")
+    clear = {test.cell for test in tested if test.holm < clear_below()}
+    among = counted(len({test.cell for test in tested}), "outcome")
     opening = no_clear(f"difference between {who} in {among}")
     if clear:
         opening = lead(f"{who if len(study.levels) == 2 else 'The groups'} differed in {len(clear)} of {among}")
         if not study.spec.randomised:
             link = f"{study.levels[1]} is" if len(study.levels) == 2 else "The groups are"
             opening = lead(f"{link} associated with a difference in {len(clear)} of {among}")
-    plain = sum(p < clear_below() for _, p, _, _ in tested)
+    plain = sum(test.p < clear_below() for test in tested)
     basis = (
         f"That allows for {counted(len(tested), 'comparison')} (Holm); taken one at a time, {plain} had p "
         f"below {clear_below():g}."
     )
     if key := study.spec.protocol_model:
         basis += f" From the protocol's model: {MODELS[key].phrase}."
-    holm, p, cell, first = min(tested, key=lambda comparison: comparison[1])
+    cell, first, p, holm = min(tested, key=lambda test: test.p)
     figures = f"a group had no events; exact {p_phrase(p)}"
     if first.log_ratio:
         figures = (
@@ -61,9 +57,8 @@ def statements_of(study: Study) -> list[Statement]:
 
 def card_of(study: Study, statements: list[Statement]) -> Card | None:
     """None until there are comparisons, when the paragraphs say all that there is."""
-    leads = [(holm, cell, contrast) for cell, contrast, holm in study.leads() if holm is not None]
-    estimates = []
-    for holm, cell, contrast in sorted(leads, key=lambda lead: lead[2].p or 0):
+    leads, estimates = study.tested, []
+    for cell, contrast, _, holm in sorted(leads, key=lambda test: test.p):
         if contrast.log_ratio:
             label = f"{cell.title}, {contrast.level}" if len(study.levels) > 2 else cell.title
             estimates.append(CardEstimate(label, *contrast.log_ratio.exponentiated, holm))

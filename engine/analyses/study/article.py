@@ -1,6 +1,6 @@
 """What a journal prints of a study with several outcomes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from engine.analyses.study.cells import Cell, CellFindings, Study
@@ -48,13 +48,15 @@ def article_of(dataset: Dataset, study: Study, common: Regression, supplement: M
     )
 
 
-def _design(dataset: Dataset, study: Study, common: Regression, cite: Citations) -> Sentences:
-    measures = list(dict.fromkeys(cell.measure for cell in study.cells))
+def outcomes_sentence(study: Study, spell: Callable[[list[str]], str], at: str) -> str:
+    measures = spell(list(dict.fromkeys(cell.measure for cell in study.cells)))
     visits = list(dict.fromkeys(cell.outcome.visit for cell in study.cells if cell.outcome.visit))
-    yield (
-        f"The study had {counted(len(study.cells), 'count outcome')}, each analysed separately: {every(measures)}"
-        f"{f', at {every(visits)}' if visits else ''}."
-    )
+    when = f"{at} {spell(visits)}" if visits else ""
+    return f"The study had {counted(len(study.cells), 'count outcome')}, each analysed separately: {measures}{when}."
+
+
+def _design(dataset: Dataset, study: Study, common: Regression, cite: Citations) -> Sentences:
+    yield outcomes_sentence(study, every, ", at")
     yield f"Counts were analysed as rates, with the logarithm of {common.exposure} as an offset." * bool(
         common.exposure
     )
@@ -70,10 +72,14 @@ def _design(dataset: Dataset, study: Study, common: Regression, cite: Citations)
         yield f"Each outcome was {'also ' * bool(common.adjusted_for)}adjusted for its own baseline value{which}."
 
 
-def _inference(study: Study, cite: Citations) -> Sentences:
-    if (tested := sum(holm is not None for _, _, holm in study.leads())) > 1:
+def holm_method(study: Study, cite: Citations) -> Sentences:
+    if (tested := len(study.tested)) > 1:
         method = f"Holm's method ({cite(Reference.HOLM)})"
         yield f"P-values were adjusted for the {tested} comparisons by {method}; intervals were not."
+
+
+def _inference(study: Study, cite: Citations) -> Sentences:
+    yield from holm_method(study, cite)
     if study.spec.margin and study.levels:
         yield margin_method(study.spec.margin)
     if any(found.extras.subgroups for _, found in study.fitted):
@@ -106,22 +112,22 @@ def _effects_table(study: Study, common: Regression) -> Table:
 
 
 def _effects(study: Study, common: Regression) -> Iterator[str]:
-    leads = [(holm, cell, contrast) for cell, contrast, holm in study.leads() if holm is not None]
-    clear = sorted((lead for lead in leads if lead[0] < clear_below()), key=lambda lead: lead[0])
+    leads = study.tested
+    clear = sorted((test for test in leads if test.holm < clear_below()), key=lambda test: test.holm)
     yield (
         f"After adjustment for multiplicity, {len(clear) or 'none'} of the {counted(len(leads), 'comparison')} showed "
         f"a clear {'difference' if study.spec.randomised else 'association'}."
     )
     told = [
         f"{ratio_text(contrast.log_ratio)} with {contrast.level} for {cell.title} (adjusted {p_phrase(holm)})"
-        for holm, cell, contrast in clear[:_MOST_TOLD]
+        for cell, contrast, _, holm in clear[:_MOST_TOLD]
         if contrast.log_ratio
     ]
     if told:
         which = "For the clearest, the" if len(told) < len(clear) else "The"
         yield f"{which} {ratio_name(common)} against {study.levels[0]} was {'; '.join(told)}."
     if margin := study.spec.margin:
-        met = sum(against_margin(contrast.log_ratio, margin).verdict == "non_inferior" for _, _, contrast in leads)
+        met = sum(against_margin(test.effect.log_ratio, margin).verdict == "non_inferior" for test in leads)
         yield f"Non-inferiority was shown in {met or 'none'} of the comparisons, without adjustment for multiplicity."
 
 

@@ -1,6 +1,7 @@
 """Each cell of a study, run as a `counts` analysis and boiled down to what the study shows."""
 
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -88,15 +89,11 @@ def fit_cell(dataset: Dataset, spec: StudySpec, cell: Cell, job: Job) -> Cell:
     except UserError as error:
         notices = (_for_study(error.reported),)
         values = {"status": "failed", **text_values(notices[0], "message"), "notices": notice_values(notices)}
-        return Cell(cell.outcome, cell.measure, cell.opening, None, notices, values)
-    failures = [
-        notice
-        for fitted in analysis.models.values()
-        if isinstance(fitted, Failed)
-        for notice in analysis.notices_of(fitted)
-    ]
+        return replace(cell, notices=notices, values=values)
+    failed = (fitted for fitted in analysis.models.values() if isinstance(fitted, Failed))
+    failures = [notice for fitted in failed for notice in analysis.notices_of(fitted)]
     found = tuple(map(_for_study, [*analysis.notices, *failures]))
-    return Cell(cell.outcome, cell.measure, cell.opening, _findings(analysis, job), found, counts_values(analysis))
+    return replace(cell, findings=_findings(analysis, job), notices=found, values=counts_values(analysis))
 
 
 def _for_study(notice: Notice) -> Notice:
@@ -137,6 +134,13 @@ def _findings(analysis: CountsAnalysis, job: Job) -> CellFindings:
     )
 
 
+class TestedLead(NamedTuple):
+    cell: Cell
+    effect: Effect
+    p: float
+    holm: float
+
+
 @dataclass(frozen=True, eq=False)
 class Study:
     """`whole` has what describes the study rather than a cell: the baseline table and the screen."""
@@ -167,6 +171,11 @@ class Study:
         adjusted = holm(np.array(list(p_values.values()), float)).tolist()
         known = zip(p_values, adjusted, strict=True) if self.finished else ()
         return {place: None if np.isnan(p) else p for place, p in known}
+
+    @property
+    def tested(self) -> list[TestedLead]:
+        """The `leads` that have a p."""
+        return [TestedLead(cell, own, own.p or 0.0, holm) for cell, own, holm in self.leads() if holm is not None]
 
     def leads(self) -> list[tuple[Cell, Effect, float | None]]:
         """Every comparison that leads a cell, with Holm's p."""

@@ -6,7 +6,7 @@ from engine.analyses.counts.analysis import analyse
 from engine.analyses.counts.checker import Checker, usual_model
 from engine.analyses.counts.manuscript import choice_method
 from engine.analyses.study.answer import statements_of
-from engine.analyses.study.article import article_of
+from engine.analyses.study.article import article_of, holm_method, outcomes_sentence
 from engine.analyses.study.cells import Study
 from engine.data.dataset import Dataset
 from engine.jobs import Job
@@ -39,7 +39,7 @@ def write(dataset: Dataset, study: Study, job: Job) -> Manuscript:
     methods_used = {found.method.key: found.method for _, found in study.fitted}.values()
     methods = [
         [
-            *_outcomes(study),
+            outcomes_sentence(study, quoted, " at"),
             *shared.roles(dataset, spec, regression),
             *_study_predictors(dataset, study, shared.predictors(regression.sample.count_design.terms, group, cite)),
             shared.complete_cases(any(cell.values["n_dropped"] for cell, _ in study.fitted), bool(study.imputations)),
@@ -52,7 +52,7 @@ def write(dataset: Dataset, study: Study, job: Job) -> Manuscript:
                 for sentence in shared.headline_method(method, True, subject, cite)
                 if group
             ),
-            *_holm(study, cite),
+            *holm_method(study, cite),
             *shared.extras_methods([study.whole, *(found.extras for _, found in study.fitted)], cite),
         ],
         [
@@ -73,15 +73,6 @@ def write(dataset: Dataset, study: Study, job: Job) -> Manuscript:
     return article_of(dataset, study, regression, assembled(methods, results, cite))
 
 
-def _outcomes(study: Study) -> Sentences:
-    measures = dict.fromkeys(cell.measure for cell in study.cells)
-    visits = dict.fromkeys(cell.outcome.visit for cell in study.cells if cell.outcome.visit)
-    at = f" at {quoted(visits)}" if visits else ""
-    yield (
-        f"The study had {counted(len(study.cells), 'count outcome')}, each analysed separately: {quoted(measures)}{at}."
-    )
-
-
 def _study_predictors(dataset: Dataset, study: Study, common: Sentences) -> Sentences:
     baselines = [cell.outcome.baseline for cell in study.cells if cell.outcome.baseline]
     adjusted = len(baselines)
@@ -94,12 +85,6 @@ def _study_predictors(dataset: Dataset, study: Study, common: Sentences) -> Sent
     for form, phrase in FORM_PHRASES.items():
         if titles := [dataset[name].title for name in dict.fromkeys(baselines) if study.spec.forms.get(name) == form]:
             yield f"{quoted(titles)} entered {phrase}."
-
-
-def _holm(study: Study, cite: Citations) -> Sentences:
-    if (tested := sum(holm is not None for _, _, holm in study.leads())) > 1:
-        method = f"Holm's method ({cite(Reference.HOLM)})"
-        yield f"P-values were adjusted for the {tested} comparisons by {method}; intervals were not."
 
 
 def _study_numbers(study: Study) -> Sentences:
@@ -125,9 +110,9 @@ def _study_effects(study: Study) -> Sentences:
     if not study.levels:
         return
     yield from findings(statements_of(study))
-    leads = [(holm, cell, contrast) for cell, contrast, holm in study.leads() if holm is not None]
-    told = leads if len(leads) <= _MOST_TOLD else [lead for lead in leads if lead[0] < clear_below()]
-    for holm, cell, contrast in told or sorted(leads, key=lambda lead: lead[2].p or 0)[:1]:
+    leads = study.tested
+    told = leads if len(leads) <= _MOST_TOLD else [test for test in leads if test.holm < clear_below()]
+    for cell, contrast, _, holm in told or sorted(leads, key=lambda test: test.p)[:1]:
         figures = ratio_phrase(contrast.log_ratio) if contrast.log_ratio else "no finite ratio"
         yield f"For {cell.title}, {contrast.level} against {study.levels[0]}: {figures}, Holm {p_phrase(holm)}."
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.families.base import Counts, Family, Linear, Part
+from engine.families.base import Family, Linear, Part
 from engine.fitting.design import Rows, blocks
 from engine.fitting.fit import Fit
 from engine.fitting.random_effects import Grouping
@@ -72,11 +72,6 @@ class Observations:
             linear = self.linear_at(block)
             means[block], variances[block] = self.family.mean(linear), self.family.variance(linear)
         return means, np.maximum(variances, 1e-12)
-
-    def slopes(self, values: Floats, linear: Linear) -> dict[Part, Floats]:
-        """The derivative of log P(Y = value) in each estimated linear predictor."""
-        first = self.family.derivatives(Counts(values), linear).first
-        return {part: first[part] for part in self.bases}
 
     def singly(self, seed: int) -> "Observations":
         """One row for each observation or, of very many, a random subset spread evenly over the counts.

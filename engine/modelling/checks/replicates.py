@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from engine.arrays import Floats, Integers, totals_by
-from engine.families.base import Linear, Part
+from engine.families.base import Counts, Linear, Part
 from engine.fitting.design import blocks
 from engine.jobs import Job
 from engine.modelling.checks.observations import Observations, inverse_information
@@ -79,7 +79,8 @@ def _simulate(
     linear = single.linear_at(np.tile(np.arange(block.start, block.stop), count + 1))
     values = single.family.sample(random, linear).reshape(count + 1, -1)
     values[0] = single.outcome[block]
-    slopes = {part: slope.reshape(values.shape) for part, slope in single.slopes(values.ravel(), linear).items()}
+    first = single.family.derivatives(Counts(values.ravel()), linear).first
+    slopes = {part: first[part].reshape(values.shape) for part in single.bases}
     return terms(block, values, linear), {part: slope - slope[1:].mean(axis=0) for part, slope in slopes.items()}
 
 

@@ -25,12 +25,6 @@ class Statistic:
     simulated: Floats
     p: float
 
-    @property
-    def usual(self) -> tuple[float, float]:
-        """The range of 95% of the simulated data sets."""
-        low, high = np.quantile(self.simulated, [0.025, 0.975]).tolist()
-        return low, high
-
 
 @dataclass(frozen=True)
 class WorstClass:

@@ -104,11 +104,8 @@ class AnswerChecks:
         def of(fit: Fit) -> Bends:
             return self.regression.remember(("bends", fit, self.spec.seed), partial(bends_of, fit, self.spec.seed, job))
 
-        return (
-            of(self.headline.fit).or_clearer(of(model.fit))
-            if model and model.fit is not self.headline.fit
-            else of(self.headline.fit)
-        )
+        own = of(self.headline.fit)
+        return own.or_clearer(of(model.fit)) if model and model.fit is not self.headline.fit else own
 
     def influence(self, job: Job) -> Influence | None:
         work = partial(influence_on, self.regression, self.headline, job)
@@ -171,9 +168,8 @@ class AnswerChecks:
             for side in (headline, replace(headline, inference=best.inference, comparison=best.comparison))
         )
         pairs = [(title, own, other) for title, own in ours.items() if own and (other := theirs.get(title))]
-        if not self.regression.sample.count_design.terms or not (
-            apart := [pair for pair in pairs if clearly_differ(*pair[1:])]
-        ):
+        apart = [pair for pair in pairs if clearly_differ(*pair[1:])]
+        if not (apart and self.regression.sample.count_design.terms):
             return
         title, own, other = max(apart, key=lambda pair: abs(pair[1].value - pair[2].value) / pair[1].se)
         first, second = (format_value(estimate.exponentiated[0], Format.RATIO) for estimate in (other, own))

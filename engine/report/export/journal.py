@@ -144,10 +144,6 @@ class Typesetting:
     landscape: bool
     continues: bool = False
 
-    @property
-    def digit(self) -> float:
-        return Type(self.size).width("0")
-
 
 def text_width(paper: Paper, landscape: bool = False) -> float:
     return PAPERS[paper][landscape] - 2 * MARGIN

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, all_whole
 from engine.report.export.contents import Block, Figure, Paragraph, Tabled, full_title
 from engine.report.formats import Format
 from engine.report.plot import Axis, Band, Bars, Intervals, Line, Mark, Plot, Points, Rule
@@ -93,11 +93,11 @@ def _lines(mark: Mark, along: Axis) -> Iterator[tuple[Cell, ...]]:
             at, columns = mark.position, (mark.estimate, mark.low, mark.high)
     # Bars that stand side by side lie a little off their tick; a curve between ticks keeps its own places.
     labels = {place: text.strip() for place, text in along.ticks}
-    places = np.rint(at) if isinstance(mark, Bars | Intervals) and all(map(_is_whole, labels)) and not along.log else at
+    places = (
+        np.rint(at)
+        if isinstance(mark, Bars | Intervals) and all_whole(np.array(list(labels))) and not along.log
+        else at
+    )
     for row, (place, exact) in enumerate(zip(places.tolist(), at.tolist(), strict=True)):
         numbers = ("" if column is None else float(column[row]) for column in columns)
         yield mark.series.label, type(mark).__name__.lower(), labels.get(place, exact), *numbers
-
-
-def _is_whole(place: float) -> bool:
-    return float(place).is_integer()

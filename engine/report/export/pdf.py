@@ -202,7 +202,7 @@ class _TableWriter:
         cells = []
         for column, entry in enumerate(line.entries):
             cell = self._cell(entry.text, column, 1, type, entry.is_text)
-            cells.append(replace(cell, right=cell.right - entry.after * self._setting.digit))
+            cells.append(replace(cell, right=cell.right - entry.after * Type(self._setting.size).width("0")))
         return _Row(cells, type)
 
     def _head(self, caption: str) -> None:

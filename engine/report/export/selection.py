@@ -125,10 +125,8 @@ def selected(section: Section, left_out: Container[Place], row_level: bool, is_p
         return chapters(section, ())
     lead = _pruned(replace(section, children=section.children[:-1]), (), left_out, row_level)
     has_manuscript = any(getattr(node, "key", "") == MANUSCRIPT for node in lead.children)
-    if (SUPPLEMENT,) in left_out and has_manuscript:
-        return lead
     if (SUPPLEMENT,) in left_out:
-        return _with_cautions(section, (), left_out, row_level)
+        return lead if has_manuscript else _with_cautions(section, (), left_out, row_level)
     supplement = chapters(last, (SUPPLEMENT,))
     return replace(lead, children=(*lead.children, *[supplement] * bool(supplement.children)))
 
@@ -168,14 +166,11 @@ def _pruned(section: Section, place: Place, left_out: Container[Place], row_leve
             children.append(replace(kept, title="") if _is_picker(kept) else kept)
     first = section.children[0] if section.children else None
     options = [node for node in children if isinstance(node, Section)]
-    if _is_view(section) and len(options) == 1 and options[0].key == getattr(first, "key", None):
+    # The first of several views, such as "All", needs no heading when it stands alone.
+    is_view = _is_picker(section) and section.title in ("", "Show")
+    if is_view and len(options) == 1 and options[0].key == getattr(first, "key", None):
         children[children.index(options[0])] = replace(options[0], title="")
     return replace(section, children=tuple(children))
-
-
-def _is_view(section: Section) -> bool:
-    """Whether its first option, such as "All", needs no heading when it stands alone."""
-    return _is_picker(section) and section.title in ("", "Show")
 
 
 def for_paper(node: Node, row_level: bool) -> list[Node]:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.error_rates import coefficients
-from engine.analyses.counts.analysis import analyse
+from engine.analyses.counts import analysis as counts
 from engine.analyses.registry import parse_spec, run_analysis
 from engine.analyses.repeated import analysis as repeated
 from engine.data.construct import dataset_from
@@ -15,7 +15,8 @@ from engine.report.tree import Section, Table, walk
 
 def model_of(columns, key, **keys):
     spec = parse_spec({"outcome": "y", "group": "arm", "predictors": ["age"], "models": [key], **keys})
-    return (repeated.analyse if spec.kind == "repeated" else analyse)(dataset_from(columns), spec, Job()).fitted[key]
+    *_, finished = (repeated if spec.kind == "repeated" else counts).stages(dataset_from(columns), spec, Job())
+    return finished.fitted[key]
 
 
 @pytest.mark.parametrize("key", ["nb", "zinb", "hurdle_nb", "mixed_poisson", "mixed_nb", "mixed_zip", "gee_poisson"])
