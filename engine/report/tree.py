@@ -207,6 +207,8 @@ class Result:
 
 
 def _released(value: Any, row_level: bool) -> Any:
+    if value is None or isinstance(value, (float, str)):  # most are, and asking whether one is a Mapping is slow
+        return value
     if isinstance(value, Mapping):
         whole = {**value, **value.get(ROW_LEVEL, {})} if row_level else value
         return {key: _released(inner, row_level) for key, inner in whole.items() if key != ROW_LEVEL}

@@ -9,9 +9,9 @@ import docx
 from docx.enum.section import WD_ORIENT
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
-from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Pt, RGBColor
+from lxml.etree import SubElement
 
 from engine.jobs import Job
 from engine.report.characters import directed, printable
@@ -21,7 +21,7 @@ from engine.report.export.journal import PADDING, JournalCell, Typesetting, sett
 from engine.report.export.report import MARGIN, PAPERS, Look, Report
 from engine.report.formats import Format
 
-_FONT, _LANGUAGE = "Arial", "en-GB"
+_FONT, _LANGUAGE, _W = "Arial", "en-GB", qn("w:")
 # Size, bold, space before, space after, and whether it keeps with the next paragraph.
 _STYLES = {
     "Normal": (10, False, 0, 6, False),
@@ -71,9 +71,7 @@ def contents(report: Report, job: Job) -> bytes:
 
 def _add(parent: Any, tag: str, **attributes: object) -> Any:
     """python-docx has no words for borders, fields or repeating rows, and is slow a cell at a time."""
-    child = OxmlElement(f"w:{tag}", {qn(f"w:{name}"): str(value) for name, value in attributes.items()})
-    parent.append(child)
-    return child
+    return SubElement(parent, _W + tag, {_W + name: str(value) for name, value in attributes.items()})
 
 
 def _add_text(paragraph: Any, text: str, bold: bool = False) -> None:
@@ -86,7 +84,14 @@ def _add_text(paragraph: Any, text: str, bold: bool = False) -> None:
                 _add(properties, tag)
         # Without a left-to-right mark, the punctuation and figures that follow would join the words before them.
         follows = position and not backwards and not part.startswith(" ")
-        run.text = "\u200e" + part if follows else part
+        for number, line in enumerate(("\u200e" + part if follows else part).split("\n")):
+            if number:
+                _add(run, "br")
+            if line:
+                words = _add(run, "t")
+                words.text = line
+                if line != line.strip():
+                    words.set(qn("xml:space"), "preserve")
 
 
 def _add_field(paragraph: Any, instruction: str, shown: str) -> None:
