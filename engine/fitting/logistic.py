@@ -31,6 +31,8 @@ _MOST_FOR_EXACT_HESSIAN = 50
 _IN_DOUBT = 1e-6
 # Of the smallest root of the information to the largest. Below it, rounding spoils the standard errors.
 _LEAST_ROOT = 2e-7
+# One person's leverage in the design, above which Firth's likelihood may have a second peak.
+_OUTLYING = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,15 +162,37 @@ def _allowing_for_outliers(fit: Fit) -> Fit:
 
 def firth_fit(plain: Fit, job: Job) -> Fit:
     """Firth's version of a Bernoulli fit. Its `loglik` and covariance are the ordinary ones, at Firth's estimates."""
-    sample, only = plain.sample, np.zeros(1, int)
-    tallies = Tallies(sample.count_design.basis, (sample.weights * sample.outcome)[None], sample.weights[None])
-    strata = Strata.of(sample)
-    if strata is None or (point := strata.maximise(sample.weights, True, job)) is None:
-        optima = tallies.maximise(job, plain.parameters if plain.information.is_regular else None, firth=True)
-        if not optima.converged[0]:
-            text = "Firth's method found no stable estimates. Try fewer predictors, or look for extreme values."
-            raise FitError(text)
-        point = optima.points[0]
-    value, _, hessian = tallies.likelihood(point[np.newaxis], only, job)
-    information = Information(np.linalg.pinv(-hessian[0], hermitian=True), np.zeros((len(tallies.basis), 0)), True)
-    return replace(plain, parameters=point, loglik=float(value[0]), information=information)
+    sample, peaks = plain.sample, np.array([peak for peak in _firth_peaks(plain, job) if peak is not None])
+    if not len(peaks):
+        raise FitError("Firth's method found no stable estimates. Try fewer predictors, or look for extreme values.")
+    values, _, hessians = _tallies(sample, sample.weights).likelihood(peaks, np.zeros(len(peaks), int), job)
+    best = np.argmax(values + np.linalg.slogdet(-hessians)[1] / 2)
+    information = Information(np.linalg.pinv(-hessians[best], hermitian=True), np.zeros((peaks.shape[1], 0)), True)
+    return replace(plain, parameters=peaks[best], loglik=float(values[best]), information=information)
+
+
+def _firth_peaks(plain: Fit, job: Job) -> list[Floats | None]:
+    """None for a climb that failed. An outlying value can make two peaks, and then both are climbed.
+
+    At one the curve follows the other people, and the outlier's outcome is certain. At the other it is flat enough to
+    leave that outcome in doubt, which adds much to the information and so to the penalised likelihood.
+    """
+    sample, strata = plain.sample, Strata.of(plain.sample)
+
+    def climb(start: Floats | None, people: Floats = sample.weights) -> Floats | None:
+        if strata and (point := strata.maximise(people, True, job, start)) is not None:
+            return point
+        optima = _tallies(sample, people).maximise(job, start, firth=True)
+        return optima.points[0] if optima.converged[0] else None
+
+    columns, rows = (strata.columns, strata.order) if strata else (sample.count_design.basis, np.arange(len(sample)))
+    outliers = rows[np.einsum("pn,pn->n", columns, columns) > _OUTLYING * sample.n]
+    if not len(outliers):
+        return [climb(plain.parameters if plain.information.is_regular and not strata else None)]
+    others = sample.weights.copy()
+    others[outliers] = 0
+    return [climb(None), climb(plain.parameters if plain.information.is_regular else climb(None, others))]
+
+
+def _tallies(sample: Sample, people: Floats) -> Tallies:
+    return Tallies(sample.count_design.basis, (people * sample.outcome)[np.newaxis], people[np.newaxis])

@@ -66,20 +66,24 @@ class Strata:
             totals_by(self.levels, people * (1 - self.outcome)) > 0
         )
 
-    def maximise(self, people: Floats, firth: bool, job: Job) -> Floats | None:
+    def maximise(self, people: Floats, firth: bool, job: Job, start: Floats | None = None) -> Floats | None:
         """The parameters, or None if anything but the levels leaves them infinite or undetermined.
 
-        A level with nobody in it keeps the overall risk. Without `firth`, one with one outcome is made certain of it.
+        A level with nobody in it keeps its `start`, or the overall risk.
+        Without `firth`, one with one outcome is made certain of it.
         """
         people = people[self.order]
         events, totals = totals_by(self.levels, people * self.outcome), totals_by(self.levels, people)
         intercepts = np.full(len(totals), logit((events.sum() + 0.5) / (totals.sum() + 1)))
+        slopes: Floats = np.zeros(len(self.columns))
+        if start is not None:
+            intercepts, slopes = np.split(np.linalg.solve(self.to_parameters, start), [len(totals)])
         free = totals > 0 if firth else self._have_both(people)
         rows = np.flatnonzero(free[self.levels] & (people > 0))
         if not len(rows):
             return None
         climb = _Climb(self.levels[rows], self.columns.take(rows, axis=1), self.outcome[rows], people[rows], firth)
-        if (found := climb.top(intercepts[free], job)) is None:
+        if (found := climb.top(intercepts[free], slopes, job)) is None:
             return None
         intercepts[free], slopes = found
         certain = (totals > 0) & ~free
@@ -94,9 +98,9 @@ class _Climb:
         self.columns, self.outcome, self.people, self.firth = columns, outcome, people, firth
         _, self.firsts, self.sizes = np.unique(levels, return_index=True, return_counts=True)
 
-    def top(self, intercepts: Floats, job: Job) -> tuple[Floats, Floats] | None:
+    def top(self, intercepts: Floats, slopes: Floats, job: Job) -> tuple[Floats, Floats] | None:
         """The intercepts and the other coefficients."""
-        point: Floats = np.append(intercepts, np.zeros(len(self.columns)))
+        point: Floats = np.append(intercepts, slopes)
         step, height, decrement, noise = 0 * point, -np.inf, 0.0, 1e-14 * self.people.sum() + 1e-11
         for _ in range(_MOST_STEPS):
             job.check()

@@ -9,9 +9,9 @@ from engine.families.base import COUNT, Counts
 from engine.families.bernoulli import Bernoulli
 from engine.fitting.design import Design
 from engine.fitting.fitter import Fitter
-from engine.fitting.logistic import Tallies, firth_fit
+from engine.fitting.logistic import Tallies, firth_fit, logistic_fit
 from engine.fitting.sample import Sample, Sampling
-from engine.fitting.variables import Numeric
+from engine.fitting.variables import Categorical, Numeric
 from engine.inference.validation import cross_validate, deal_folds
 from engine.jobs import Job
 
@@ -51,6 +51,37 @@ def test_firth_maximises_the_penalised_likelihood(seed):
     best = optimize.minimize(loss, np.zeros(3), method="Nelder-Mead", options={"xatol": 1e-8, "fatol": 1e-13})
     found = fit.sample.count_design.to_coefficients @ firth_fit(fit, Job()).parameters
     np.testing.assert_allclose(found, best.x, atol=2e-4)
+
+
+@pytest.mark.parametrize("outlier", [300, 1e4, 1e6])
+@pytest.mark.parametrize(("sites", "slope"), [(1, 0.3), (1, 3), (22, 0.3), (22, 0.8)])
+def test_firth_takes_the_higher_of_the_peaks_that_an_outlier_makes(sites, slope, outlier):
+    random = np.random.default_rng(4)
+    count, site = random.negative_binomial(1, 0.15, 88).astype(float), np.arange(88) % sites
+    count[0] = outlier
+    outcome = random.random(88) < special.expit(slope * (count - 4.5))
+    order, ones = np.argsort(outcome, kind="stable"), np.ones(88)
+    count, site, y = count[order], site[order], outcome[order].astype(float)
+    terms = (Numeric("x", "", count),), (Categorical("site", "", site, tuple(map(str, range(sites)))),)
+    design = Design(terms[: 1 + (sites > 1)], ones, Job())
+    fit = firth_fit(logistic_fit(Sample(order, y, 0 * ones, Sampling(ones), {COUNT: design}), Job()), Job())
+    x = np.column_stack([count, np.eye(sites)[site]])
+
+    def loss(beta):
+        log_odds = x @ beta
+        risk = special.expit(log_odds)
+        q, r = np.linalg.qr(x * np.sqrt(risk * special.expit(-log_odds))[:, np.newaxis])
+        height = special.log_expit((2 * y - 1) * log_odds).sum() + np.log(np.abs(np.diag(r))).sum()
+        return -height, -(y - risk + (q**2).sum(axis=1) * (0.5 - risk)) @ x
+
+    starts = (np.append(start, np.full(sites, -4.5 * start)) for start in (0, 0.3, 1))
+    best = min(optimize.minimize(loss, start, jac=True).fun for start in starts)
+    assert loss(np.linalg.lstsq(x, fit.parameters @ design.basis)[0])[0] == pytest.approx(best, abs=1e-3)
+
+
+def test_firth_fits_a_sample_in_which_everyone_is_outlying():
+    fit, _, _ = plain_fit(np.array([[0.0, 1.0]]), np.array([0, 1]))
+    np.testing.assert_allclose(firth_fit(fit, Job()).means(), [0.25, 0.75], 1e-4)
 
 
 def test_firths_exact_derivatives_match_finite_differences():
