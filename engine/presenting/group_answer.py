@@ -224,7 +224,8 @@ class GroupAnswer:
         if randomised:
             return lead(f"With {level}, {self._measure} was {against}", f": {figures}")
         way = "higher" if effect.log_ratio.value > 0 else "lower"
-        amount = f"a {way} rate of {outcome}" if self.regression.exposure else f"{way} {self.regression.counted}"
+        measure = f"rate of {outcome}" if self.regression.exposure else count_phrase(self.regression)
+        amount = f"a {way} {measure}" if measure else f"{way} {self.regression.counted}"
         return lead(f"{level} is associated with {amount}: {against}", f"; {figures}")
 
     def _figures(self, effect: Effect) -> list[str]:

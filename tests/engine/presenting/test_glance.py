@@ -137,3 +137,15 @@ def test_a_rate_a_little_under_one_stays_by_the_year():
     columns = {"y": np.tile([1, 0, 0, 1, 1, 0, 0, 0], 10), "arm": np.tile(["A", "B"], 40), "years": np.full(80, 1.0)}
     card = result_of(columns, group="arm", exposure="years").glance
     assert card.measure == "Rate a year" and [group.value for group in card.groups] == ["0.50", "0.25"]
+
+
+@pytest.mark.parametrize(
+    ("outcome", "amount"),
+    [("visits", "a lower number of visits"), ("seizure count", "a lower seizure count"), ("use", "lower use")],
+)
+def test_an_association_reads_as_english_whatever_the_outcome_is_called(outcome, amount):
+    arm = np.arange(200) % 2
+    columns = {outcome: np.random.default_rng(0).poisson(6 - 3 * arm), "arm": np.where(arm, "Brief", "Advice")}
+    spec = parse_spec({"outcome": outcome, "group": "arm"})
+    result = run_analysis(dataset_from(columns), spec, Job(), as_written=True)
+    assert result.glance.sentence.startswith(f"Brief is associated with {amount}: ")
