@@ -70,7 +70,7 @@ class Design:
         gram[np.diag(gram) < (1e-14 * self._centre) ** 2] = 0
 
         self._rotation, self._relations, self.aliases = _orthonormalise(gram)
-        self.size = len(self._rotation)
+        self.size, self.aliased = len(self._rotation), {alias.column for alias in self.aliases}
         for block in blocks(self.rows):
             job.check()
             columns[: self.size, block] = self._rotation @ columns[:, block]
@@ -101,8 +101,7 @@ class Design:
 
         A term that is left out altogether does not count: the model is then simply the one without it.
         """
-        left_out = {alias.column for alias in self.aliases}
-        kept_terms = {term for column, term in enumerate(self.term_of) if column not in left_out}
+        kept_terms = {term for column, term in enumerate(self.term_of) if column not in self.aliased}
         suspects = [
             position
             for position, alias in enumerate(self.aliases)

@@ -42,9 +42,8 @@ def coefficients(inference: Inference) -> list[Coefficient]:
             )
         if part in fit.lost_intercepts:
             estimates[0] = None
-        aliased = {alias.column for alias in design.aliases}
         for column, (name, term) in enumerate(zip(design.names, design.term_of, strict=True)):
-            found.append(Coefficient(part, name, term, estimates[column], column in aliased))
+            found.append(Coefficient(part, name, term, estimates[column], column in design.aliased))
     return found
 
 

@@ -193,7 +193,7 @@ def _transfer(source: Likelihood, target: Likelihood) -> Floats:
         if part not in target.places:
             transfer[place] = np.nan
         elif design := source.designs.get(part):
-            other, aliased = target.designs[part], {alias.column for alias in design.aliases}
+            other, aliased = target.designs[part], design.aliased
             kept = [column for column in range(len(design.names)) if column not in aliased]
             keys = [name.key for name in other.names]
             theirs = other.to_coefficients[[keys.index(design.names[column].key) for column in kept]]

@@ -104,9 +104,8 @@ def _averaged(inference: Inference, variable: Variable, job: Job) -> Finding | N
 def _outermost(inference: Inference, term: Term) -> Finding | None:
     """For a term that no other contains. A level that can give no estimate is left out of the test."""
     likelihood, design = inference.fit.likelihood, inference.fit.sample.count_design
-    aliased = {alias.column for alias in design.aliases}
     own = [column for column, owner in enumerate(design.term_of) if owner == term]
-    kept = [column for column in own if column not in aliased]
+    kept = [column for column in own if column not in design.aliased]
     if not kept:
         return None
     gradients = coefficient_gradients(likelihood, COUNT)

@@ -42,7 +42,8 @@ def under_separation(firth: Fit, design_effect: float, job: Job) -> Covariance:
 def count_test(inference: Inference, beyond_line: bool) -> JointTest | None:
     """Wald's, of the count's columns, which follow the intercept. The first of them is the straight line."""
     design = inference.fit.sample.count_design
-    aliased = {alias.column for alias in design.aliases}
-    own = [column for column, term in enumerate(design.term_of) if term == design.terms[0] and column not in aliased]
+    own = [
+        column for column, term in enumerate(design.term_of) if term == design.terms[0] and column not in design.aliased
+    ]
     tested = coefficient_gradients(inference.fit.likelihood, COUNT)[own[beyond_line:]]
     return inference.test_estimable(tested) if len(tested) else None

@@ -89,7 +89,7 @@ def _interaction_gradients(fit: Fit, part: Part, layout: Panel, visits: Visits) 
         return np.empty((0, fit.likelihood.size))
     design = fit.likelihood.designs[part]
     wanted = np.array([_is_interaction(term, layout, visits) for term in design.term_of])
-    wanted[[alias.column for alias in design.aliases]] = False
+    wanted[list(design.aliased)] = False
     return coefficient_gradients(fit.likelihood, part)[wanted]
 
 

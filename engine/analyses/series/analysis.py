@@ -152,8 +152,7 @@ class SeriesAnalysis:
         return self.level or self.slope or self.trend
 
     def _columns_of(self, terms: Sequence[Term]) -> list[int]:
-        aliased = {alias.column for alias in self.design.aliases}
-        return [at for at, term in enumerate(self.design.term_of) if term in terms and at not in aliased]
+        return [at for at, term in enumerate(self.design.term_of) if term in terms and at not in self.design.aliased]
 
     def test_of(self, names: list[str]) -> JointTest | None:
         """That the terms of these columns alone have no effect."""

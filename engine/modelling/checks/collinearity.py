@@ -30,8 +30,7 @@ def overlaps(sample: Sample, job: Job) -> list[Overlap]:
 
 
 def _overlaps(design: Design, weights: Floats, job: Job) -> list[Overlap]:
-    aliased = {alias.column for alias in design.aliases}
-    columns = [column for column, term in enumerate(design.term_of) if len(term) == 1 and column not in aliased]
+    columns = [column for column, term in enumerate(design.term_of) if len(term) == 1 and column not in design.aliased]
     places: dict[Variable, list[int]] = {}
     for place, column in enumerate(columns):
         places.setdefault(design.term_of[column][0], []).append(place)

@@ -126,7 +126,7 @@ def _column(variable: Variable) -> str:
 
 def _kept(design: Design) -> Mapping[Term, list[int]]:
     """For each term, which of its own columns are in the model."""
-    aliased, found = {alias.column for alias in design.aliases}, {}
+    aliased, found = design.aliased, {}
     for term in design.terms:
         own = [column for column, owner in enumerate(design.term_of) if owner == term]
         found[term] = [place for place, column in enumerate(own) if column not in aliased]
