@@ -79,9 +79,20 @@ def _simulate(
     linear = single.linear_at(np.tile(np.arange(block.start, block.stop), count + 1))
     values = single.family.sample(random, linear).reshape(count + 1, -1)
     values[0] = single.outcome[block]
-    first = single.family.derivatives(Counts(values.ravel()), linear).first
-    slopes = {part: first[part].reshape(values.shape) for part in single.bases}
+    slopes = _slopes(single, np.arange(block.start, block.stop), values)
     return terms(block, values, linear), {part: slope - slope[1:].mean(axis=0) for part, slope in slopes.items()}
+
+
+def _slopes(single: Observations, rows: Integers, values: Floats) -> dict[Part, Floats]:
+    """Of each count's log probability. Small counts recur, so each pair of row and count is worked out once."""
+    counts, places = values.ravel(), np.arange(values.size).reshape(values.shape)
+    pairs = places.ravel()
+    if values.max() < len(values):
+        numbered = values.astype(np.intp) * len(rows) + places[0]
+        pairs = np.flatnonzero(is_drawn := np.bincount(numbered.ravel()) > 0)
+        counts, places = (pairs // len(rows)).astype(float), np.cumsum(is_drawn)[numbered] - 1
+    first = single.family.derivatives(Counts(counts), single.linear_at(rows[pairs % len(rows)])).first
+    return {part: first[part][places] for part in single.bases}
 
 
 def _information(bases: dict[Part, Floats], slopes: dict[Part, Floats]) -> Floats:
