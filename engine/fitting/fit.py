@@ -13,6 +13,9 @@ from engine.fitting.information import Information
 from engine.fitting.likelihood import Likelihood
 from engine.fitting.sample import Sample
 
+# A mean this many times the largest count is on its way to infinity, if the fit has any flat direction.
+RUN_OFF = 10
+
 
 @dataclass(frozen=True)
 class Record:
@@ -127,6 +130,11 @@ class Fit:
 
     def _per_row(self) -> Iterator[Derivatives]:
         return (self.family.derivatives(counts, self.linear(block)) for block, counts in self.sample.counts)
+
+    @cached_property
+    def means_run_off(self) -> bool:
+        """Whether separation among the rows with events takes some row's mean towards infinity."""
+        return not self.information.is_regular and bool(self.means().max() > RUN_OFF * self.sample.outcome[-1])
 
     @cached_property
     def mse(self) -> float:

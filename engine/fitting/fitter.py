@@ -17,6 +17,7 @@ from engine.fitting.sample import Sample
 from engine.fitting.spikes import beyond_chance, is_spike
 from engine.fitting.starts import first_start, scattered_starts, steeper_starts, with_subject_sd
 from engine.fitting.trails import Trails
+from engine.fitting.unseen import with_typical_unseen_counts
 from engine.jobs import Job
 
 # A larger family must beat its limit by this much in log-likelihood to count as different from it.
@@ -71,7 +72,8 @@ class Fitter:
             # No climb so far need have passed near this limit, so see that nothing higher lies beside it.
             beside = likelihood.carried_over(best.likelihood, best.parameters, first_start(likelihood, limits))
             search.maximise(with_subject_sd(likelihood, beside)[np.newaxis])
-        fit, some = search.result(), self.sample.evenly_spaced(FLAW_ROWS)
+        fit = with_typical_unseen_counts(search.result(), search.tie, job)
+        some = self.sample.evenly_spaced(FLAW_ROWS)
         if flaw := fit.family.flaw(fit.linear(some), self.sample.weights[some]):
             raise FitError(flaw)
         return fit

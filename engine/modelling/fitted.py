@@ -91,6 +91,10 @@ class Fitted:
         return next((component.value for component in self.components), None)
 
     @property
+    def mse(self) -> float | None:
+        return None if self.fit.means_run_off else self.fit.mse
+
+    @property
     def zero_share(self) -> float:
         return float(self.frequencies[:, 0].sum()) / self.fit.sample.n
 

@@ -166,7 +166,7 @@ def _residuals(checker: Checker, job: Job) -> Iterable[Node]:
 
 def _spread(checker: Checker, job: Job) -> Iterable[Node]:
     single, models = checker.single(), {}
-    for fitted in checker.analysis.distributions:
+    for fitted in (fitted for fitted in checker.analysis.distributions if not fitted.fit.means_run_off):
         job.check()
         linear, family = fitted.fit.linear(single.positions), fitted.fit.family
         models[Series(fitted.model.short, fitted.model.style)] = family.mean(linear), family.variance(linear)

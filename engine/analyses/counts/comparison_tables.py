@@ -191,7 +191,7 @@ def _side_by_side(
         ("Parameters", "parameters"): lambda fitted: Formatted(fitted.fit.n_params, Format.WHOLE),
         ("AIC", "aic"): lambda fitted: _statistic(fitted.fit.aic, fitted.is_ranked),
         ("BIC", "bic"): lambda fitted: _statistic(fitted.fit.bic, fitted.is_ranked),
-        ("Mean squared error", "mse"): lambda fitted: _statistic(fitted.fit.mse, True),
+        ("Mean squared error", "mse"): lambda fitted: _statistic(fitted.mse, True),
     }
     if analysis.survey:
         del summaries["BIC", "bic"]

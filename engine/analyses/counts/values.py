@@ -70,7 +70,7 @@ def _model(fitted: Fitted | Failed, zero_link: str) -> Values:
         "aic": fit.aic if fitted.is_ranked else None,
         "bic": fit.bic if fitted.is_ranked else None,
         "alpha": fitted.alpha,
-        "mse": fit.mse,
+        "mse": fitted.mse,
         "coefficients": [coefficient_values(c, c.part is COUNT or zero_link == "logit") for c in fitted.coefficients],
         "expected_frequencies": fitted.frequencies.sum(axis=0).tolist(),
         "fitted_zero_share": fitted.zero_share,

@@ -37,6 +37,32 @@ def test_a_category_of_zeros_loses_only_its_own_terms(trial, results):
     assert values["headline"]["ratio"] == pytest.approx(rest["headline"]["ratio"])
 
 
+def sites_with_one_of_zeros(seed):
+    random = np.random.default_rng(seed)
+    sites = int(random.choice([5, 12, 25, 40]))
+    n = sites * int(random.choice([6, 14]))
+    site, arm, x = np.arange(n) % sites, random.integers(0, 2, n), random.normal(size=n)
+    means = np.exp(random.uniform(-0.8, 1) + random.normal(0, 0.4, sites)[site] - 0.3 * arm + 0.3 * x)
+    y = random.negative_binomial(3, 3 / (3 + means)) * (site != 2) * (random.random(n) > 0.2)
+    return {"y": y, "arm": np.where(arm, "B", "A"), "x": x, "site": np.char.add("s", site.astype(str))}
+
+
+@pytest.mark.parametrize("seed", [0, 2, 3, 4, 12, 41])
+def test_a_site_of_zeros_gives_no_model_absurd_means(seed, results):
+    columns = sites_with_one_of_zeros(seed)
+    models = results(columns, group="arm", predictors=["x", "site"])["models"]
+    plain = models["poisson"]
+    for key in ("zip", "zinb", "hurdle_poisson", "hurdle_nb"):
+        assert models[key]["mse"] == pytest.approx(plain["mse"], rel=0.3)
+        ratio = models[key]["effect"]["ratio"]
+        assert ratio is None or abs(np.log(ratio / plain["effect"]["ratio"])) < 0.3
+
+
+def test_a_mean_that_truly_runs_off_leaves_no_mean_squared_error(results):
+    models = results(sites_with_one_of_zeros(42), group="arm", predictors=["x", "site"])["models"]
+    assert models["hurdle_poisson"]["mse"] is None and models["hurdle_poisson"]["aic"] and models["poisson"]["mse"] < 1
+
+
 def test_separation_is_found_among_huge_counts(trial, results):
     trial["y"] = trial["y"] * 1e6 * (trial["site"] != "west")
     for model in results(trial, predictors=["age", "site"])["models"].values():
