@@ -26,7 +26,7 @@ def statements_of(study: Study) -> list[Statement]:
     if not study.levels:
         return [lead(f"{total} described"), Statement("", "Choose the groups to compare them in each."), models]
     tested = study.tested
-    who = " and ".join(reversed(study.levels)) if len(study.levels) == 2 else "the groups"
+    who = f"{study.named(study.levels[1])} and {study.levels[0]}" if len(study.levels) == 2 else "the groups"
     if not tested:
         return [lead(f"No comparison of {who} could be made"), models]
     clear = {test.cell for test in tested if test.holm < clear_below()}
@@ -35,7 +35,7 @@ def statements_of(study: Study) -> list[Statement]:
     if clear:
         opening = lead(f"{who if len(study.levels) == 2 else 'The groups'} differed in {len(clear)} of {among}")
         if not study.spec.randomised:
-            link = f"{study.levels[1]} is" if len(study.levels) == 2 else "The groups are"
+            link = f"{study.named(study.levels[1])} is" if len(study.levels) == 2 else "The groups are"
             opening = lead(f"{link} associated with a difference in {len(clear)} of {among}")
     plain = sum(test.p < clear_below() for test in tested)
     basis = (
@@ -47,9 +47,8 @@ def statements_of(study: Study) -> list[Statement]:
     cell, first, p, holm = min(tested, key=lambda test: test.p)
     figures = f"a group had no events; exact {p_phrase(p)}"
     if first.log_ratio:
-        figures = (
-            f"{change_phrase(first.log_ratio.exponentiated[0])} with {first.level}; {ratio_phrase(first.log_ratio)}"
-        )
+        change = change_phrase(first.log_ratio.exponentiated[0])
+        figures = f"{change} with {study.named(first.level)}; {ratio_phrase(first.log_ratio)}"
     which = "The clearest" if clear else "The closest to a difference"
     clearest = f"{which} is {cell.title}: {figures}; Holm {p_phrase(holm)}."
     return [opening, Statement(basis), Statement("", brief=clearest), *_margins(study), models]
@@ -66,7 +65,7 @@ def card_of(study: Study, statements: list[Statement]) -> Card | None:
         return None
     shown = tuple(estimates[:MOST_ESTIMATES])
     which = f"The clearest {len(shown)} of {len(leads)} ratios" if len(shown) < len(leads) else "Ratios"
-    of = f" of {study.levels[1]}" if len(study.levels) == 2 else ""
+    of = f" of {study.named(study.levels[1])}" if len(study.levels) == 2 else ""
     key = study.spec.protocol_model
     method = (
         f"The {MODELS[key].phrase} model, as the protocol fixed" if key else "Poisson regression with robust errors"
@@ -82,7 +81,7 @@ def _margins(study: Study) -> list[Statement]:
         return []
     met = sum(against_margin(contrast.log_ratio, margin).verdict == "non_inferior" for _, contrast, _ in study.leads())
     text = (
-        f"Non-inferiority to {study.levels[0]}, at a margin of {margin_text(margin)}, was shown in {met} of "
-        f"{counted(len(study.leads()), 'comparison')}, each taken alone."
+        f"Non-inferiority to {study.named(study.levels[0])}, at a margin of {margin_text(margin)}, was shown in "
+        f"{met} of {counted(len(study.leads()), 'comparison')}, each taken alone."
     )
     return [Statement(text, on_card=True)]

@@ -107,7 +107,7 @@ def _effects_table(study: Study, common: Regression) -> Table:
 
     ratio = estimate_header(sentence_case(ratio_name(common)), "ratio")
     headers = (*[Header("Groups")] * several, Header("n", Format.WHOLE), ratio, P_HEADER, HOLM_HEADER)
-    title = "The groups compared" if several else " vs ".join(reversed(study.levels))
+    title = "The groups compared" if several else f"{study.named(study.levels[-1])} vs {study.levels[0]}"
     return cell_table(study, "effects", f"{title} in each outcome", headers, lines)
 
 
@@ -119,13 +119,14 @@ def _effects(study: Study, common: Regression) -> Iterator[str]:
         f"a clear {'difference' if study.spec.randomised else 'association'}."
     )
     told = [
-        f"{ratio_text(contrast.log_ratio)} with {contrast.level} for {cell.title} (adjusted {p_phrase(holm)})"
+        f"{ratio_text(contrast.log_ratio)} with {study.named(contrast.level)} for {cell.title} "
+        f"(adjusted {p_phrase(holm)})"
         for cell, contrast, _, holm in clear[:_MOST_TOLD]
         if contrast.log_ratio
     ]
     if told:
         which = "For the clearest, the" if len(told) < len(clear) else "The"
-        yield f"{which} {ratio_name(common)} against {study.levels[0]} was {'; '.join(told)}."
+        yield f"{which} {ratio_name(common)} against {study.named(study.levels[0])} was {'; '.join(told)}."
     if margin := study.spec.margin:
         met = sum(against_margin(test.effect.log_ratio, margin).verdict == "non_inferior" for test in leads)
         yield f"Non-inferiority was shown in {met or 'none'} of the comparisons, without adjustment for multiplicity."

@@ -14,6 +14,7 @@ from engine.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.families.base import ZERO, Part
 from engine.fitting.frequencies import Bins
+from engine.fitting.variables import level_in_words
 from engine.inference.effects import Effect
 from engine.inference.estimates import Estimate, holm
 from engine.jobs import Job
@@ -42,6 +43,7 @@ class CellFindings:
     """It holds nothing as long as the data. `lead` is the protocol model's effect if it gives one, else `headline`."""
 
     summary: Summary
+    group: str
     levels: tuple[str, ...]
     bins: Bins
     observed: Floats
@@ -120,6 +122,7 @@ def _findings(analysis: CountsAnalysis, job: Job) -> CellFindings:
     headline = analysis.usual.effects
     return CellFindings(
         summary_of(sample.outcome, sample.weights),
+        group.title if group else "",
         levels,
         analysis.bins,
         analysis.observed,
@@ -165,6 +168,10 @@ class Study:
     @property
     def levels(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(level for _, found in self.fitted for level in found.levels))
+
+    def named(self, level: str) -> str:
+        """As it can stand alone in a sentence."""
+        return level_in_words(self.fitted[0][1].group, level)
 
     def adjusted(self, p_values: dict[tuple[Cell, str], float | None]) -> dict[tuple[Cell, str], float | None]:
         """Holm's p by cell and level; none until every cell is in."""

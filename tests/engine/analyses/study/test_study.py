@@ -142,3 +142,13 @@ def test_a_cell_that_the_protocols_model_cannot_estimate_keeps_its_test_and_its_
     usual, fixed = (run(data, **keys, protocol_model=key).values["effects"] for key in (None, "nb"))
     assert fixed[1]["p"] == usual[1]["p"] < 0.001
     assert fixed[1]["p_holm"] == pytest.approx(2 * fixed[1]["p"], abs=0)
+
+
+def test_a_group_called_yes_is_named_with_its_column():
+    random, insured = np.random.default_rng(0), np.arange(300) % 2
+    columns = {name: random.poisson(2 + insured) for name in ("visits", "stays")}
+    table = dataset_from({**columns, "insured": np.where(insured, "yes", "no")})
+    spec = parse_spec({"kind": "study", "group": "insured", "outcomes": [{"outcome": name} for name in columns]})
+    result = run_analysis(table, spec, Job(), as_written=True)
+    assert result.glance.sentence == "insured = yes is associated with a difference in 2 of 2 outcomes"
+    assert "Ratios of insured = yes to no" in result.glance.remark
