@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 class Exporting(QObject):
     announced = Signal(str)
+    _written = Signal()
     _refused = Signal()
 
     def __init__(self, document: Document, bridge: JobBridge, window: QWidget) -> None:
@@ -45,6 +46,7 @@ class Exporting(QObject):
         dialog = ExportDialog(subject, self._document, self._bridge, self._window)
         dialog.export_requested.connect(lambda report, name: self._export(dialog, report, name))
         dialog.copy_requested.connect(self._copy)
+        dialog.stop_button.clicked.connect(self._stop)
         dialog.open()
 
     def copy_figure(self, subject: "Subject") -> None:
@@ -73,16 +75,25 @@ class Exporting(QObject):
         if source and source.path and path.exists() and source.path.exists() and path.samefile(source.path):
             tell(dialog, "Export", f'"{path.name}" is the file that your data came from. Choose another name.')
             return
-        dialog.summary.setText(f'Writing "{path.name}"…')
-        self.announced.connect(dialog.close)
-        self._refused.connect(dialog.summary.clear)
+        dialog.show_writing(path.name)
+        self._written.connect(dialog.close)
+        self._refused.connect(dialog.show_writing)
         self._unwritten.add(lane := f"export {path}")
 
         def written(_: object) -> None:
             self._unwritten.discard(lane)
+            self._written.emit()
             self.announced.emit(f"Exported to {path}")
 
-        self._bridge.start(lane, partial(export, report, name, path), written, self._refuse)
+        def stopped() -> None:
+            self._refused.emit()
+            self.announced.emit(f'Stopped exporting "{path.name}"')
+
+        self._bridge.start(lane, partial(export, report, name, path), written, self._refuse, None, stopped)
+
+    def _stop(self) -> None:
+        for lane in list(filter(self._bridge.is_running, self._unwritten)):
+            self._bridge.cancel(lane)
 
     def _refuse(self, error: UserError) -> None:
         self._refused.emit()

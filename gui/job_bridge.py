@@ -97,11 +97,15 @@ class JobBridge(QObject):
         for running in self._lanes.values():
             running.job.resume()
 
-    def cancel_all(self) -> None:
-        """What the Cancel button does."""
-        for lane, running in list(self._lanes.items()):
+    def cancel(self, lane: str) -> None:
+        """At the analyst's wish."""
+        if running := self._lanes.get(lane):
             self.drop(lane)
             running.on_stopped()
+
+    def cancel_all(self) -> None:
+        for lane in list(self._lanes):
+            self.cancel(lane)
 
     def shut_down(self) -> None:
         for lane in list(self._lanes):

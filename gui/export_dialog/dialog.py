@@ -73,6 +73,7 @@ class ExportDialog(QDialog):
         self.row_level.setToolTip("Tables and points that show single rows. Anyone who has the file can read them.")
         self.preview, self.summary = Preview(self._bridge), Label(role="muted")
         self.copy_button = button("Copy", lambda: self.copy_requested.emit(self.report), icon="ph.copy")
+        self.stop_button = button("Stop")
         self.confirm = button("Export…", lambda: self.export_requested.emit(self.report, self.format.value), "primary")
         self.confirm.setDefault(True)
 
@@ -91,9 +92,9 @@ class ExportDialog(QDialog):
         )
         side = boxed(fields)
         side.setFixedWidth(330)
-        for later in (self._sections, self.figure, self.titled, self.copy_button):
+        for later in (self._sections, self.figure, self.titled, self.copy_button, self.stop_button):
             later.hide()
-        foot = row(Grow(self.summary), self.copy_button, button("Close", self.reject), self.confirm)
+        foot = row(Grow(self.summary), self.stop_button, self.copy_button, button("Close", self.reject), self.confirm)
         body = row(side, frame("card", column(self.preview, margins=1)), spacing=16)
         self.setLayout(column(body, foot, spacing=12, margins=16))
 
@@ -111,6 +112,11 @@ class ExportDialog(QDialog):
         self._set("change of a figure's words", "analysis", {"figure_text": self._wording()})
         remember_look(self._look())
         super().done(outcome)
+
+    def show_writing(self, name: str = "") -> None:
+        """With no name, nothing is being written. The window's own Cancel is out of reach behind this dialog."""
+        self.summary.setText(name and f'Writing "{name}"…')
+        self.stop_button.setVisible(bool(name))
 
     def _set(self, label: str, scope: Scope, changes: Mapping[str, Any]) -> None:
         project = self._document.project

@@ -1,4 +1,5 @@
 import json
+import time
 from dataclasses import replace
 
 import pytest
@@ -6,13 +7,14 @@ from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QFileDialog, QMessageBox
+from PySide6.QtWidgets import QFileDialog, QLabel, QMessageBox
 
 from engine.analyses.registry import parse_spec
 from engine.data.steps.registry import parse_step
 from engine.jobs import Job
 from engine.modelling.fitted import Fitted
 from engine.project import Analysis
+from gui import exporting
 from gui.export_dialog.dialog import ExportDialog
 from gui.results.controls import PickerView
 from gui.results.item_buttons import FigureButtons
@@ -141,3 +143,20 @@ def test_quitting_waits_for_an_export_and_stays_if_it_fails(window, idle, tmp_pa
     click(dialog.confirm)
     window.menus.quit.trigger()
     assert path.exists() == (folder == ".") == (not window.isVisible()) == (not visible(window, QMessageBox))
+
+
+def test_an_export_can_be_stopped_from_its_dialog(window, idle, tmp_path, monkeypatch):
+    def endless(_report, _name, _path, job):
+        while True:
+            job.check()
+            time.sleep(0.005)
+
+    dialog = open_export(window, idle)
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "report.docx"), ""))
+    monkeypatch.setattr(exporting, "export", endless)
+    assert not dialog.stop_button.isVisible()
+    click(dialog.confirm)
+    press(dialog, "Stop")
+    idle()
+    assert dialog.isVisible() and not dialog.stop_button.isVisible() and dialog.confirm.isEnabled()
+    assert any('Stopped exporting "report.docx"' in label.text() for label in window.status.findChildren(QLabel))
