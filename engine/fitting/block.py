@@ -8,6 +8,8 @@ from engine.fitting.design import Design, Rows
 
 # The most numbers that are kept as products of two designs' columns.
 MOST_PAIRS = 2**17
+# The columns from which products are most of a pass.
+WIDE = 30
 
 
 class Block:
@@ -36,6 +38,10 @@ class Block:
         if right is None:
             return self.sums(values, left)[..., np.newaxis]
         rows, weighted = slice(values.shape[1]), self._weighted(values)
+        if left is right and left.size >= WIDE and len(values) == 1 and (weighted <= 0).all():
+            # A matrix times its own transpose is half the work.
+            root = self.basis(left)[:, rows] * np.sqrt(-weighted)
+            return -(root @ root.T)[np.newaxis]
         if len(values) == 1 or left.size * right.size * len(self.weights) > MOST_PAIRS:
             return (self.basis(left)[:, rows] * weighted[:, np.newaxis]) @ self.basis(right)[:, rows].T
         # For many points, one large product with the pairs of columns is quicker than many small ones.

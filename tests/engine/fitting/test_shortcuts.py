@@ -12,7 +12,10 @@ from engine.examples import xia
 from engine.families.base import COUNT, DISPERSION
 from engine.families.negative_binomial import NegativeBinomial
 from engine.fitting import alike, trails
+from engine.fitting.block import Block
+from engine.fitting.design import Design
 from engine.fitting.frequencies import expected_frequencies
+from engine.fitting.variables import Categorical
 from engine.inference.covariance import model_covariance
 from engine.inference.inference import Inference
 from engine.jobs import Job
@@ -76,3 +79,13 @@ def test_leaving_climbs_that_follow_another_loses_no_peak(monkeypatch):
 @pytest.mark.parametrize("values", [[3, 0, 3, 1, 0], [65536, 1, 0, 65537, 1], [0.5, 0.25, 0, 0.5], [1e12, -1, 2]])
 def test_counts_are_sorted_stably_whatever_their_size(values):
     assert stable_order(np.array(values, float)).tolist() == sorted(range(len(values)), key=values.__getitem__)
+
+
+@pytest.mark.parametrize(("levels", "points", "sign"), [(40, 1, -1), (40, 1, 1), (40, 3, -1), (4, 3, -1), (4, 1, -1)])
+def test_every_way_to_a_blocks_products_gives_the_same(levels, points, sign):
+    random, rows = np.random.default_rng(0), 200
+    site = Categorical("site", "", np.arange(rows) % levels, tuple(map(str, range(levels))))
+    weights, values = random.uniform(1, 3, rows), sign * random.random((points, rows))
+    design = Design(((site,),), weights, Job())
+    found = Block(slice(None), weights, np.ones(rows), np.zeros(rows)).products(values, design, design)
+    np.testing.assert_allclose(found, np.einsum("kn,an,bn->kab", values * weights, *[design.basis] * 2), atol=1e-10)
