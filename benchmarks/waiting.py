@@ -1,8 +1,9 @@
 """How long an analyst waits on awkward but ordinary studies: `python -m benchmarks.waiting`. All are simulated.
 
-Each is timed as the command line in a fresh process, from a saved project to a Word report.
+Each is timed as the command line in a fresh process, from a saved project or a workbook to a Word report.
 """
 
+import json
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from xlsxwriter import Workbook
 
 from benchmarks.reports import MAIN, measure
 from engine.analyses.registry import parse_spec
@@ -69,12 +71,28 @@ def save(study: Study, path: Path) -> None:
     save_project(Project.from_dataset(dataset_from(columns), "Simulated").with_analysis(Analysis(spec)), path, Job())
 
 
+def save_workbook(stray: str, path: Path) -> None:
+    """The trial as a workbook, with any `stray` cell, and its analysis file at `path`."""
+    columns, keys = trial(300)
+    with Workbook(path.with_suffix(".xlsx")) as workbook:
+        sheet = workbook.add_worksheet()
+        for position, (name, values) in enumerate(columns.items()):
+            sheet.write_column(0, position, [name, *values.tolist()])
+        if stray:
+            sheet.write(stray, "x")
+    path.write_text(json.dumps({**keys, "data": path.with_suffix(".xlsx").name}))
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / f"study{SUFFIX}"
+        options = ["--out", folder, "--as-written", "--export", "docx"]
+        project, analysis = Path(folder) / f"study{SUFFIX}", Path(folder) / "study.json"
         for name, study in studies():
-            save(study, path)
-            measure(name, [sys.executable, MAIN, "run", path, "--out", folder, "--as-written", "--export", "docx"])
+            save(study, project)
+            measure(name, [sys.executable, MAIN, "run", project, *options])
+        for stray in ("", "CQ1048576"):
+            save_workbook(stray, analysis)
+            measure(f"workbook {stray}", [sys.executable, MAIN, "run", analysis, *options])
 
 
 if __name__ == "__main__":
