@@ -18,6 +18,7 @@ from engine.modelling.limits import MOST_GROUPS
 from engine.modelling.rows import select_rows
 from engine.modelling.terms import categorical_of
 from engine.modelling.trial.baseline import allocation_of
+from engine.parallel import in_parallel
 from engine.presenting.trial.extras import Extras, describe_baseline, without_group
 from engine.presenting.values import Values, contrast_values, notice_values
 from engine.presenting.wording import notes_pages, texts
@@ -60,14 +61,13 @@ def run(dataset: Dataset, spec: StudySpec, job: Job) -> Result:
 
 def _with_slow_values(dataset: Dataset, study: Study, job: Job) -> Values:
     """Each cell with all that it gives when run alone, its checks too. The window shows those once a cell is opened."""
-    return {
-        "analyses": [
-            cell.values | slow_values(analyse(dataset, study.spec.alone(cell.outcome), job.quiet()), job.quiet())
-            if cell.findings
-            else cell.values
-            for cell in study.cells
-        ]
-    }
+
+    def in_full(cell: Cell) -> Values:
+        if not cell.findings:
+            return cell.values
+        return cell.values | slow_values(analyse(dataset, study.spec.alone(cell.outcome), job.quiet()), job.quiet())
+
+    return {"analyses": list(in_parallel(in_full, study.cells, job, workers=2))}
 
 
 def _whole(dataset: Dataset, spec: StudySpec, cells: list[Cell], job: Job) -> Extras:
