@@ -31,6 +31,8 @@ _MOST_FOR_EXACT_HESSIAN = 50
 _IN_DOUBT = 1e-6
 # Of the smallest root of the information to the largest. Below it, rounding spoils the standard errors.
 _LEAST_ROOT = 2e-7
+# Keeps a direction without information from being stretched without end.
+_LEAST_SCALE = 1e-9
 # One person's leverage in the design, above which Firth's likelihood may have a second peak.
 _OUTLYING = 0.25
 
@@ -182,16 +184,31 @@ def _firth_peaks(plain: Fit, job: Job) -> list[Floats | None]:
     def climb(start: Floats | None, people: Floats = sample.weights) -> Floats | None:
         if strata and (point := strata.maximise(people, True, job, start)) is not None:
             return point
-        optima = _tallies(sample, people).maximise(job, start, firth=True)
-        return optima.points[0] if optima.converged[0] else None
+        tallies = _tallies(sample, people)
+        optima = tallies.maximise(job, start, firth=True)
+        return optima.points[0] if optima.converged[0] else _finished_in_scale(tallies, optima.points[0], job)
 
     columns, rows = (strata.columns, strata.order) if strata else (sample.count_design.basis, np.arange(len(sample)))
     outliers = rows[np.einsum("pn,pn->n", columns, columns) > _OUTLYING * sample.n]
-    if not len(outliers):
+    if len(outliers) in (0, len(rows)):
         return [climb(plain.parameters if plain.information.is_regular and not strata else None)]
     others = sample.weights.copy()
     others[outliers] = 0
     return [climb(None), climb(plain.parameters if plain.information.is_regular else climb(None, others))]
+
+
+def _finished_in_scale(tallies: Tallies, point: Floats, job: Job) -> Floats | None:
+    """Beside a value a million times the rest, rounding hides their differences and stalls Firth's climb.
+
+    It goes on from `point` on a design that is orthonormal in the information there, to which that value adds nothing.
+    """
+    log_odds = point @ tallies.basis
+    shares = tallies.totals[0] * expit(log_odds) * expit(-log_odds) / tallies.people
+    directions, roots, _ = np.linalg.svd(tallies.basis * np.sqrt(shares), full_matrices=False)
+    roots = np.maximum(roots, _LEAST_SCALE)
+    rescaled = replace(tallies, basis=(directions / roots).T @ tallies.basis)
+    optima = rescaled.maximise(job, point @ directions * roots, firth=True)
+    return directions / roots @ optima.points[0] if optima.converged[0] else None
 
 
 def _tallies(sample: Sample, people: Floats) -> Tallies:
