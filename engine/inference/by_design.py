@@ -157,8 +157,11 @@ class ByDesign(LeaveOneOut):
         noise = sum((np.trace(whitening @ matrix @ whitening.T) / len(total)) ** 2 / df for matrix, df in parts)
         return total, min(1 / max(noise, 1e-30), parts[0][1])
 
-    def covers(self, gradient: Floats) -> bool:
-        return self._chosen(gradient[np.newaxis])[0].errors.covers(gradient)
+    def variances(self, gradients: Floats) -> Floats:
+        def variance(alone: Floats) -> float:
+            return self.of_contrasts(alone).item() if self._chosen(alone)[0].errors.covers(alone)[0] else 0.0
+
+        return np.array([variance(gradient[np.newaxis]) for gradient in gradients])
 
     def of_contrasts(self, gradients: Floats) -> Floats:
         return self._combined(gradients)[0]

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from engine.arrays import Floats
+from engine.arrays import Flags, Floats
 from engine.fitting.design import blocks
 from engine.fitting.fit import Fit
 
 # An extreme predictor can make a fitted variance underflow.
 SMALLEST_VARIANCE = 1e-100
+# A contrast with more than this share of its squared gradient along uncovered directions has no estimate.
+MOST_UNCOVERED = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +31,14 @@ class Covariance:
         """Directions in which it cannot say how far the parameters vary: orthonormal columns."""
         return self.matrix[:, :0]
 
-    def covers(self, gradient: Floats) -> bool:
-        return True
+    def covers(self, gradients: Floats) -> Flags:
+        return np.asarray(
+            ((gradients @ self.uncovered) ** 2).sum(axis=1) <= MOST_UNCOVERED * (gradients**2).sum(axis=1)
+        )
+
+    def variances(self, gradients: Floats) -> Floats:
+        """Of each of k quantities, whose gradients have shape (k, parameters); 0 for those that it does not cover."""
+        return np.where(self.covers(gradients), ((gradients @ self.matrix) * gradients).sum(axis=1), 0)
 
     def of_contrasts(self, gradients: Floats) -> Floats:
         """The covariance of k quantities, whose gradients have shape (..., k, parameters)."""

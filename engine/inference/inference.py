@@ -33,6 +33,14 @@ class Prediction(NamedTuple):
     high: float = np.nan
 
 
+class _Stacked(NamedTuple):
+    """Several quantities, along the first axis."""
+
+    values: Floats
+    gradients: Floats
+    sizes: Floats
+
+
 @dataclass(frozen=True)
 class Contrast:
     log_ratio: Estimate | None
@@ -49,7 +57,7 @@ class Inference:
 
     def combination(self, gradient: Floats) -> Quantity:
         """A linear combination of the parameters, such as a coefficient."""
-        return Quantity(float(gradient @ self.fit.parameters), gradient, float(np.linalg.norm(gradient)))
+        return Quantity(float(gradient @ self.fit.parameters), gradient, float(gradient @ gradient) ** 0.5)
 
     def average(
         self, settings: Settings, job: Job, measure: Measure | None = None, among: Flags | None = None
@@ -91,25 +99,31 @@ class Inference:
 
     def determines(self, quantity: Quantity) -> bool:
         """Whether it is finite, and stays put as the parameters run off along any flat directions."""
-        finite = np.isfinite(quantity.value) and np.isfinite(quantity.gradient).all()
-        return bool(finite and self.fit.information.drift(quantity.gradient) <= LOADING_NOISE * quantity.size)
+        return bool(self._determined(self._stacked([quantity]))[0])
+
+    def _stacked(self, quantities: Sequence[Quantity]) -> _Stacked:
+        values, sizes = np.reshape([(quantity.value, quantity.size) for quantity in quantities], (-1, 2)).T
+        gradients = np.reshape([quantity.gradient for quantity in quantities], (-1, self.fit.likelihood.size))
+        return _Stacked(values, gradients, sizes)
+
+    def _determined(self, stacked: _Stacked) -> Flags:
+        found = np.isfinite(stacked.values) & np.isfinite(stacked.gradients).all(axis=1)
+        found[found] = self.fit.information.drift(stacked.gradients[found]) <= LOADING_NOISE * stacked.sizes[found]
+        return np.asarray(found)
 
     def errors(self, quantities: Iterable[Quantity]) -> list[float]:
-        return list(map(self._error, quantities))
-
-    def _error(self, quantity: Quantity) -> float:
-        """0 unless the data determine the quantity, and can say how far it varies by chance."""
-        if not self.determines(quantity) or not self.covariance.covers(quantity.gradient):
-            return 0.0
-        se = max(self.covariance.of_contrasts(quantity.gradient[np.newaxis]).item(), 0) ** 0.5
-        return se if se > LEAST_ERROR * quantity.size else 0.0
+        """0 unless the data determine a quantity, and can say how far it varies by chance."""
+        stacked = self._stacked(list(quantities))
+        errors, known = np.zeros(len(stacked.values)), self._determined(stacked)
+        errors[known] = np.sqrt(np.maximum(self.covariance.variances(stacked.gradients[known]), 0))
+        return list(np.where(errors > LEAST_ERROR * stacked.sizes, errors, 0).tolist())
 
     def estimates(self, quantities: Sequence[Quantity]) -> list[Estimate | None]:
-        errors = {quantity: se for quantity in quantities if (se := self._error(quantity))}
-        gradients = np.reshape([quantity.gradient for quantity in errors], (len(errors), self.fit.likelihood.size))
+        errors = {quantity: se for quantity, se in zip(quantities, self.errors(quantities), strict=True) if se}
+        dfs = self.covariance.df_of(self._stacked(list(errors)).gradients).tolist()
         found = {
             quantity: Estimate.wald(quantity.value, se, df, self.covariance.method)
-            for (quantity, se), df in zip(errors.items(), self.covariance.df_of(gradients).tolist(), strict=True)
+            for (quantity, se), df in zip(errors.items(), dfs, strict=True)
         }
         return [found.get(quantity) for quantity in quantities]
 
@@ -118,9 +132,9 @@ class Inference:
 
     def test(self, quantities: Sequence[Quantity]) -> JointTest | None:
         """That they are all 0. None if one has no estimate, or with fewer clusters than quantities."""
-        if not quantities or not all(map(self._error, quantities)):
+        if not quantities or not all(self.errors(quantities)):
             return None
-        values, gradients = np.array([q.value for q in quantities]), np.array([q.gradient for q in quantities])
+        values, gradients, _ = self._stacked(quantities)
         statistic, p = self.covariance.wald_test(values, gradients)
         return None if np.isnan(p) else JointTest(float(statistic), len(values), float(p))
 

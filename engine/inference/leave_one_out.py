@@ -22,8 +22,6 @@ from engine.jobs import Job
 
 # Where 1 - leverage is below this, a unit is fitted exactly and says nothing about chance variation.
 EXACT_FIT = 1e-6
-# A contrast with more than this share of its squared gradient along such directions has no estimate.
-MOST_UNCOVERED = 0.1
 # Contrasts times rows in one NumPy call.
 CELLS = 2_000_000
 
@@ -40,12 +38,22 @@ class Vectors:
     scales: Floats
     owners: Integers | None = None
 
-    def along(self, gradients: Floats) -> Floats:
-        return np.asarray(gradients[..., self.place] @ self.directions * self.scales[..., np.newaxis, :])
 
-    def squares_by_unit(self, gradients: Floats) -> Floats:
-        squares = self.along(gradients) ** 2
-        return squares if self.owners is None else np.array([np.bincount(self.owners, row) for row in squares])
+class _Projection:
+    """Of vectors on some gradients. Those that share their directions share the product, which is most of the work."""
+
+    def __init__(self, gradients: Floats) -> None:
+        self._gradients = gradients
+        self._products: dict[tuple[int, int | None], Floats] = {}
+
+    def of(self, vectors: Vectors) -> Floats:
+        if (key := (id(vectors.directions), vectors.place.start)) not in self._products:
+            self._products[key] = self._gradients[..., vectors.place] @ vectors.directions
+        return self._products[key] * vectors.scales[..., np.newaxis, :]
+
+    def squares_by_unit(self, vectors: Vectors) -> Floats:
+        squares = self.of(vectors) ** 2
+        return squares if vectors.owners is None else np.array([np.bincount(vectors.owners, row) for row in squares])
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,24 +148,24 @@ class LeaveOneOut(Covariance):
         lone = linalg.block_diag(*(part.lone / np.linalg.norm(part.lone, axis=0) for part in self.parts))
         return np.asarray(linalg.orth(lone, 1e-6)) if lone.size else lone
 
-    def covers(self, gradient: Floats) -> bool:
-        return bool(((gradient @ self.uncovered) ** 2).sum() <= MOST_UNCOVERED * gradient @ gradient)
-
     def shifts(self, gradients: Floats) -> Floats:
         """How far each quantity falls without each unit, shape (..., k, units)."""
-        return np.asarray(sum(part.shifts.along(gradients @ self.inverse) for part in self.parts))
+        return self._shifts(_Projection(gradients @ self.inverse))
 
-    def _observed(self, gradients: Floats) -> Floats:
+    def _shifts(self, projection: _Projection) -> Floats:
+        return np.asarray(sum(projection.of(part.shifts) for part in self.parts))
+
+    def _observed(self, projection: _Projection) -> Floats:
         """Poisson's part of the variance follows from the means, and so costs no degrees of freedom."""
-        noise = sum(part.noise.squares_by_unit(gradients @ self.inverse) for part in self.parts)
-        return self.shifts(gradients) ** 2 - noise
+        return self._shifts(projection) ** 2 - sum(projection.squares_by_unit(part.noise) for part in self.parts)
 
-    def _designed(self, gradients: Floats) -> Floats:
-        return np.asarray(sum(part.pulls.squares_by_unit(gradients @ self.inverse) for part in self.parts))
+    def _designed(self, projection: _Projection) -> Floats:
+        return np.asarray(sum(projection.squares_by_unit(part.pulls) for part in self.parts))
 
-    def _in_turn(self, gradients: Floats) -> Iterator[Floats]:
+    def _in_turn(self, gradients: Floats) -> Iterator[tuple[Floats, _Projection]]:
         step = max(1, CELLS // self.parts[0].noise.scales.size)
-        return (gradients[..., some, :] for some in blocks(gradients.shape[-2], step))
+        for some in (gradients[..., block, :] for block in blocks(gradients.shape[-2], step)):
+            yield some, _Projection(some @ self.inverse)
 
     def _total(self, by_unit: Floats) -> Floats:
         return np.asarray((by_unit @ self.copies[..., np.newaxis])[..., 0])
@@ -169,9 +177,10 @@ class LeaveOneOut(Covariance):
 
     def df_of(self, gradients: Floats) -> Floats:
         found: list[Floats] = [np.empty((*gradients.shape[:-2], 0))]
-        for some in self._in_turn(gradients):
-            variances, designed = ((some @ self.matrix) * some).sum(axis=-1, keepdims=True), self._designed(some)
-            found.append(self._df(1, self._observed(some) / variances, designed / self._total(designed)[..., None]))
+        for some, projection in self._in_turn(gradients):
+            variances = ((some @ self.matrix) * some).sum(axis=-1, keepdims=True)
+            observed, designed = self._observed(projection), self._designed(projection)
+            found.append(self._df(1, observed / variances, designed / self._total(designed)[..., np.newaxis]))
         return np.concatenate(found, axis=-1)
 
     def _tail(self, statistic: Floats, whitened: Floats) -> Floats:
@@ -185,8 +194,8 @@ class LeaveOneOut(Covariance):
         """Shares are traces against the inverse of their own total."""
         k = whitened.shape[-2]
         by_design = whitener(whitened @ self._design_total @ whitened.swapaxes(-1, -2))[0] @ whitened
-        observed = sum(self._observed(some).sum(axis=-2, keepdims=True) for some in self._in_turn(whitened))
-        designed = sum(self._designed(some).sum(axis=-2, keepdims=True) for some in self._in_turn(by_design))
+        observed = sum(self._observed(some).sum(axis=-2, keepdims=True) for _, some in self._in_turn(whitened))
+        designed = sum(self._designed(some).sum(axis=-2, keepdims=True) for _, some in self._in_turn(by_design))
         return self._df(k, np.asarray(observed), np.asarray(designed))[..., 0]
 
     @cached_property

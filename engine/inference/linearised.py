@@ -8,7 +8,7 @@ from engine.arrays import Floats
 from engine.fitting.design import blocks
 from engine.fitting.fit import Fit
 from engine.inference.covariance import SMALLEST_VARIANCE, Covariance, hotelling_tail
-from engine.inference.leave_one_out import CELLS, MOST_UNCOVERED, leave_one_out
+from engine.inference.leave_one_out import CELLS, leave_one_out
 from engine.jobs import Job
 
 # Over the sum of squared shares, 3 would give G equal, normal clusters about G degrees of freedom. Linearised errors
@@ -35,9 +35,6 @@ class Linearised(Covariance):
     @property
     def uncovered(self) -> Floats:
         return self.lone
-
-    def covers(self, gradient: Floats) -> bool:
-        return bool(((gradient @ self.lone) ** 2).sum() <= MOST_UNCOVERED * gradient @ gradient)
 
     def df_of(self, gradients: Floats) -> Floats:
         variances = np.maximum(((gradients @ self.matrix) * gradients).sum(axis=1, keepdims=True), SMALLEST_VARIANCE)

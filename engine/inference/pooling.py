@@ -1,6 +1,6 @@
 """Rubin's rules. Quantities are pooled and never parameters, whose basis differs between completed tables."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -171,8 +171,8 @@ class PooledInference(Inference):
     def determines(self, quantity: Quantity) -> bool:
         return all(member.determines(own) for member, own in zip(self.members, _members(quantity), strict=True))
 
-    def _error(self, quantity: Quantity) -> float:
-        return found.se if (found := self.estimate(quantity)) else 0.0
+    def errors(self, quantities: Iterable[Quantity]) -> list[float]:
+        return [found.se if found else 0.0 for found in self.estimates(list(quantities))]
 
     def _by_table(self, quantities: Sequence[Quantity]) -> Iterator[tuple[Inference, list[Quantity]]]:
         for table, member in enumerate(self.members):
