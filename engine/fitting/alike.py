@@ -39,7 +39,12 @@ class Alike:
     def merged(self, weights: Floats, size: int = BLOCK_ROWS) -> Iterator[tuple[Rows, Floats]]:
         """Blocks of rows in their own order, each with the weight of all those that it stands for."""
         if self.leaders is None and weights.all():
-            return ((block, weights[block]) for block in blocks(len(weights), size))
+            return ((block, weights[block]) for block in _even_blocks(len(weights), size))
         totals = weights if self.leaders is None else totals_by(self.leaders, weights)
         rows = np.flatnonzero(totals)
-        return ((rows[block], totals[rows[block]]) for block in blocks(len(rows), size))
+        return ((rows[block], totals[rows[block]]) for block in _even_blocks(len(rows), size))
+
+
+def _even_blocks(rows: int, about: int) -> Iterator[slice]:
+    """A short last block would cost nearly as much as a whole one."""
+    return blocks(rows, max(1, -(-rows // max(1, round(rows / about)))))

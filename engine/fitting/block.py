@@ -2,25 +2,29 @@
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Integers
 from engine.families.base import Counts
 from engine.fitting.design import Design, Rows
 
-# The most numbers that are kept as products of two designs' columns.
-MOST_PAIRS = 2**17
+# Products of two designs' columns are kept if they come to at most this many numbers, or this many a row.
+MOST_PAIRS, FEW_PAIRS = 2**17, 80
 # The columns from which products are most of a pass.
 WIDE = 30
 
 
 class Block:
-    """`outcome` is ascending. Per-row values have shape (points, rows), and a design of None is a constant's."""
+    """`outcome` is ascending. Per-row values have shape (points, rows), and a design of None is a constant's.
 
-    def __init__(self, rows: Rows, weights: Floats, outcome: Floats, offset: Floats) -> None:
+    Only a block that `is_whole`, the sample's only one, spends memory on keeping products of columns.
+    """
+
+    def __init__(self, rows: Rows, weights: Floats, outcome: Floats, offset: Floats, is_whole: bool) -> None:
         self.rows, self.weights, self.counts, self.offset = rows, weights, Counts(outcome), offset
         self.zero_rows = int(np.searchsorted(outcome, 0, side="right"))
         self._unweighted = bool((weights == 1).all())
         self._bases: dict[Design | None, Floats] = {None: np.ones((1, len(outcome)))}
-        self._pairs: dict[tuple[Design, Design], Floats] = {}
+        self._most_pairs = max(MOST_PAIRS // len(weights), FEW_PAIRS) if is_whole else 0
+        self._pairs: dict[tuple[Design, Design], tuple[Floats, Integers]] = {}
 
     def basis(self, design: Design | None) -> Floats:
         if design and design not in self._bases:
@@ -38,17 +42,25 @@ class Block:
         if right is None:
             return self.sums(values, left)[..., np.newaxis]
         rows, weighted = slice(values.shape[1]), self._weighted(values)
+        if (left.size * (left.size + 1) // 2 if left is right else left.size * right.size) <= self._most_pairs:
+            pairs, places = self._pairs_of(left, right)
+            return (weighted @ pairs[:, rows].T).take(places, axis=1)
         if left is right and left.size >= WIDE and len(values) == 1 and (weighted <= 0).all():
             # A matrix times its own transpose is half the work.
             root = self.basis(left)[:, rows] * np.sqrt(-weighted)
             return -(root @ root.T)[np.newaxis]
-        if len(values) == 1 or left.size * right.size * len(self.weights) > MOST_PAIRS:
-            return (self.basis(left)[:, rows] * weighted[:, np.newaxis]) @ self.basis(right)[:, rows].T
-        # For many points, one large product with the pairs of columns is quicker than many small ones.
+        return (self.basis(left)[:, rows] * weighted[:, np.newaxis]) @ self.basis(right)[:, rows].T
+
+    def _pairs_of(self, left: Design, right: Design) -> tuple[Floats, Integers]:
+        """The distinct products of two columns, shape (pairs, rows), and which of them each cell of a Hessian takes."""
         if (left, right) not in self._pairs:
-            pairs = self.basis(left).T[..., np.newaxis] * self.basis(right).T[:, np.newaxis]
-            self._pairs[left, right] = pairs.reshape(len(pairs), -1)
-        return (weighted @ self._pairs[left, right][rows]).reshape(len(values), left.size, right.size)
+            cells = np.indices((left.size, right.size))
+            first, second = np.sort(cells, axis=0) if left is right else cells
+            distinct, places = np.unique(first * right.size + second, return_inverse=True)
+            pairs = self.basis(left)[distinct // right.size]
+            pairs *= self.basis(right)[distinct % right.size]
+            self._pairs[left, right] = pairs, places.reshape(first.shape)
+        return self._pairs[left, right]
 
     def _weighted(self, values: Floats) -> Floats:
         return values if self._unweighted else values * self.weights[: values.shape[1]]

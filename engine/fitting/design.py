@@ -80,21 +80,27 @@ class Design:
 
     def columns(self, rows: Rows, settings: Settings | None = None) -> Floats:
         """The columns in their own units."""
+        return np.concatenate([self._columns_of(term, rows, settings or {}) for term in ((), *self.terms)])
+
+    def _columns_of(self, term: Term, rows: Rows, settings: Settings) -> Floats:
         count = len(range(self.rows)[rows]) if isinstance(rows, slice) else len(rows)
-        stacked = [np.ones((1, count))]
-        for term in self.terms:
-            product = stacked[0]
-            for variable in term:
-                is_set = settings is not None and variable.name in settings
-                values = np.array([settings[variable.name]]) if settings and is_set else variable.values[rows]
-                product = (product[:, np.newaxis] * variable.encode(values)).reshape(-1, count)
-            stacked.append(product)
-        return np.concatenate(stacked)
+        product = np.ones((1, count))
+        for variable in term:
+            values = np.array([settings[variable.name]]) if variable.name in settings else variable.values[rows]
+            product = (product[:, np.newaxis] * variable.encode(values)).reshape(-1, count)
+        return product
 
     def basis_at(self, rows: Rows, settings: Settings | None = None) -> Floats:
-        if not settings:
-            return self.basis[:, rows] if isinstance(rows, slice) else self.basis.take(rows, axis=1)
-        return self._rotation @ (self.columns(rows, settings) - self._centre[:, np.newaxis])
+        observed = self.basis[:, rows] if isinstance(rows, slice) else self.basis.take(rows, axis=1)
+        moved = [term for term in self.terms if settings and any(variable.name in settings for variable in term)]
+        if not settings or not moved:
+            return observed
+        columns = [column for column, term in enumerate(self.term_of) if term in moved]
+        if 2 * len(columns) > self.size:
+            return self._rotation @ (self.columns(rows, settings) - self._centre[:, np.newaxis])
+        # Beside hundreds of sites, setting the group changes few of the columns.
+        changes = [self._columns_of(term, rows, settings) - self._columns_of(term, rows, {}) for term in moved]
+        return observed + self._rotation[:, columns] @ np.concatenate(changes)
 
     def confounded(self, settings: Settings) -> list[Alias]:
         """The aliases that `settings` would break, so that the data cannot say what would be predicted there.

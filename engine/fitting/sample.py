@@ -150,10 +150,9 @@ class Sample:
     @cached_property
     def merged(self) -> list[Block]:
         """The rows for a likelihood that takes them as independent."""
-        return [
-            Block(rows, weights, self.outcome[rows], self.offset[rows])
-            for rows, weights in Alike(hashed([self.outcome], self._hashes)).merged(self.weights, PASS_ROWS)
-        ]
+        merged = list(Alike(hashed([self.outcome], self._hashes)).merged(self.weights, PASS_ROWS))
+        is_whole = len(merged) == 1
+        return [Block(rows, weights, self.outcome[rows], self.offset[rows], is_whole) for rows, weights in merged]
 
     @cached_property
     def whole(self) -> bool:

@@ -15,7 +15,7 @@ from engine.fitting import alike, trails
 from engine.fitting.block import Block
 from engine.fitting.design import Design
 from engine.fitting.frequencies import expected_frequencies
-from engine.fitting.variables import Categorical
+from engine.fitting.variables import Categorical, Numeric
 from engine.inference.covariance import model_covariance
 from engine.inference.inference import Inference
 from engine.jobs import Job
@@ -82,10 +82,14 @@ def test_counts_are_sorted_stably_whatever_their_size(values):
 
 
 @pytest.mark.parametrize(("levels", "points", "sign"), [(40, 1, -1), (40, 1, 1), (40, 3, -1), (4, 3, -1), (4, 1, -1)])
-def test_every_way_to_a_blocks_products_gives_the_same(levels, points, sign):
+@pytest.mark.parametrize("is_whole", [True, False])
+def test_every_way_to_a_blocks_products_gives_the_same(levels, points, sign, is_whole):
     random, rows = np.random.default_rng(0), 200
     site = Categorical("site", "", np.arange(rows) % levels, tuple(map(str, range(levels))))
     weights, values = random.uniform(1, 3, rows), sign * random.random((points, rows))
     design = Design(((site,),), weights, Job())
-    found = Block(slice(None), weights, np.ones(rows), np.zeros(rows)).products(values, design, design)
-    np.testing.assert_allclose(found, np.einsum("kn,an,bn->kab", values * weights, *[design.basis] * 2), atol=1e-10)
+    other = Design(((Numeric("age", "", random.random(rows)),),), weights, Job())
+    block = Block(slice(None), weights, np.ones(rows), np.zeros(rows), is_whole)
+    for right in (design, other):
+        expected = np.einsum("kn,an,bn->kab", values * weights, design.basis, right.basis)
+        np.testing.assert_allclose(block.products(values, design, right), expected, atol=1e-10)
