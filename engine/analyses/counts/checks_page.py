@@ -171,7 +171,7 @@ def _spread(checker: Checker, job: Job) -> Iterable[Node]:
         linear, family = fitted.fit.linear(single.positions), fitted.fit.family
         models[Series(fitted.model.short, fitted.model.style)] = family.mean(linear), family.variance(linear)
     if checker.has_distribution:
-        drawn = plots.simulation_plots(checker.simulated(job), checker.largest(job), checker.model.model.style)
+        drawn = plots.simulation_plots(checker.simulated(job), checker.largest(job), checker.model.model.style, job)
         yield from _notices(checker, job, "zeros", "spread", "largest")
         yield Section("simulated", "", drawn, Layout.GRID, across=3)
         yield Text(

@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import Floats, Integers, totals_by
 from engine.fitting.frequencies import Bins
 from engine.fitting.variables import Categorical
+from engine.jobs import Job
 from engine.modelling.checks.influence import Influence
 from engine.modelling.checks.largest import Largest
 from engine.modelling.checks.residuals import envelope, mid_ranks, normal_scores, smooth
@@ -117,7 +118,7 @@ def variance_plot(outcome: Floats, means: Floats, models: Mapping[Series, tuple[
     return Plot("variance", "Variance against mean", *axes, tuple(marks), caption)
 
 
-def simulation_plots(simulated: Simulated, largest: Largest | None, style: int) -> tuple[Plot, ...]:
+def simulation_plots(simulated: Simulated, largest: Largest | None, style: int, job: Job) -> tuple[Plot, ...]:
     def histogram(key: str, title: str, axis: Axis, statistic: Statistic, least_width: float) -> Plot:
         values = np.maximum(statistic.simulated.round(), 0) if least_width == 1 else statistic.simulated
         low, high = np.quantile(values, [0, 0.99])
@@ -137,7 +138,7 @@ def simulation_plots(simulated: Simulated, largest: Largest | None, style: int) 
         return Plot(key, title, axis, Axis("Data sets", Format.PERCENT), marks)
 
     highest = largest and bars(
-        "largest", "Largest count", Axis("Count", Format.WHOLE), largest.observed, largest.edges, largest.shares
+        "largest", "Largest count", Axis("Count", Format.WHOLE), largest.observed, *largest.histogram(job)
     )
     return (
         histogram("zeros", "Zeros", Axis("Number of zeros", Format.WHOLE), simulated.zeros, 1),
