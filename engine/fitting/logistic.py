@@ -31,8 +31,8 @@ _MOST_FOR_EXACT_HESSIAN = 50
 _IN_DOUBT = 1e-6
 # Of the smallest root of the information to the largest. Below it, rounding spoils the standard errors.
 _LEAST_ROOT = 2e-7
-# Keeps a direction without information from being stretched without end.
-_LEAST_SCALE = 1e-9
+# A direction in which the usual people differ less than this belongs to the outliers alone.
+_LEAST_SCALE = 1e-11
 # One person's leverage in the design, above which Firth's likelihood may have a second peak.
 _OUTLYING = 0.25
 
@@ -147,11 +147,17 @@ def logistic_fit(sample: Sample, job: Job) -> Fit:
     """By maximum likelihood."""
     strata = Strata.of(sample)
     if strata is None or (point := strata.maximise(sample.weights, False, job)) is None:
-        return _allowing_for_outliers(Fitter(sample).fit(Bernoulli(), job))
+        try:
+            return _allowing_for_outliers(Fitter(sample).fit(Bernoulli(), job))
+        except FitError:
+            others = _without_outliers(sample, strata)
+            start = _peak(sample, others, None, False, others, job)
+            if (point := _peak(sample, sample.weights, start, False, others, job)) is None:
+                raise
     likelihood = Likelihood(Bernoulli(), sample)
     value, _, hessian = likelihood.evaluate(point[np.newaxis], job)
     fit = Fit(likelihood.family, likelihood, point, float(value[0]), information_at(likelihood, hessian[0]))
-    return fit if strata.separate(sample.weights) else _allowing_for_outliers(fit)
+    return fit if strata and strata.separate(sample.weights) else _allowing_for_outliers(fit)
 
 
 def _allowing_for_outliers(fit: Fit) -> Fit:
@@ -180,35 +186,43 @@ def _firth_peaks(plain: Fit, job: Job) -> list[Floats | None]:
     leave that outcome in doubt, which adds much to the information and so to the penalised likelihood.
     """
     sample, strata = plain.sample, Strata.of(plain.sample)
+    everyone, others = sample.weights, _without_outliers(sample, strata)
 
-    def climb(start: Floats | None, people: Floats = sample.weights) -> Floats | None:
+    def climb(start: Floats | None, people: Floats, usual: Floats) -> Floats | None:
         if strata and (point := strata.maximise(people, True, job, start)) is not None:
             return point
-        tallies = _tallies(sample, people)
-        optima = tallies.maximise(job, start, firth=True)
-        return optima.points[0] if optima.converged[0] else _finished_in_scale(tallies, optima.points[0], job)
+        return _peak(sample, people, start, True, usual, job)
 
+    start = plain.parameters if plain.information.is_regular else None
+    if others is everyone:
+        return [climb(None if strata else start, everyone, everyone)]
+    start = climb(None, others, others) if start is None else start
+    return [climb(None, everyone, everyone), climb(start, everyone, others)]
+
+
+def _without_outliers(sample: Sample, strata: Strata | None) -> Floats:
+    """The people in each row, with none in those of outlying values unless all are such."""
     columns, rows = (strata.columns, strata.order) if strata else (sample.count_design.basis, np.arange(len(sample)))
     outliers = rows[np.einsum("pn,pn->n", columns, columns) > _OUTLYING * sample.n]
     if len(outliers) in (0, len(rows)):
-        return [climb(plain.parameters if plain.information.is_regular and not strata else None)]
+        return sample.weights
     others = sample.weights.copy()
     others[outliers] = 0
-    return [climb(None), climb(plain.parameters if plain.information.is_regular else climb(None, others))]
+    return others
 
 
-def _finished_in_scale(tallies: Tallies, point: Floats, job: Job) -> Floats | None:
-    """Beside a value a million times the rest, rounding hides their differences and stalls Firth's climb.
+def _peak(sample: Sample, people: Floats, start: Floats | None, firth: bool, usual: Floats, job: Job) -> Floats | None:
+    """Climbed on a design that is orthonormal among the `usual` people in each row.
 
-    It goes on from `point` on a design that is orthonormal in the information there, to which that value adds nothing.
+    Beside a value a million times the rest, rounding would otherwise hide their differences and stall the climb.
     """
-    log_odds = point @ tallies.basis
-    shares = tallies.totals[0] * expit(log_odds) * expit(-log_odds) / tallies.people
-    directions, roots, _ = np.linalg.svd(tallies.basis * np.sqrt(shares), full_matrices=False)
-    roots = np.maximum(roots, _LEAST_SCALE)
-    rescaled = replace(tallies, basis=(directions / roots).T @ tallies.basis)
-    optima = rescaled.maximise(job, point @ directions * roots, firth=True)
-    return directions / roots @ optima.points[0] if optima.converged[0] else None
+    tallies, rescaling = _tallies(sample, people), np.eye(sample.count_design.size)
+    if usual is not sample.weights:
+        directions, roots, _ = np.linalg.svd(tallies.basis * np.sqrt(usual / usual.sum()), full_matrices=False)
+        rescaling += directions * (1 / np.where(roots > _LEAST_SCALE, roots, 1) - 1) @ directions.T
+        tallies = replace(tallies, basis=rescaling @ tallies.basis)
+    optima = tallies.maximise(job, None if start is None else np.linalg.solve(rescaling, start), firth)
+    return rescaling @ optima.points[0] if optima.converged[0] else None
 
 
 def _tallies(sample: Sample, people: Floats) -> Tallies:

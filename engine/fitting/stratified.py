@@ -22,7 +22,7 @@ _MOST_STEPS = 500
 # In the log-odds of any row. On the way to infinity the last step stays near 1, however little it gains.
 _LONGEST_MOVE, _LAST_MOVE = 5.0, 1e-3
 # Information for each person, below which the rows may not fix some coefficient.
-_LEAST_INFORMATION = 1e-10
+_LEAST_INFORMATION = 1e-13
 # If that happens after a step with a decrement below this, a shorter step would not help.
 _NO_OVERSHOOT = 1e-3
 # Log-odds at which a row has nothing left to add to the likelihood.
@@ -112,10 +112,12 @@ class _Climb:
                 step /= 4
                 continue
             point, (height, step, decrement) = point + step, found
-            move = np.abs(self._log_odds(step)).max()
-            if decrement < TOLERANCE and move < _LAST_MOVE:
+            moves = np.abs(self._log_odds(step))
+            if decrement < TOLERANCE and moves.max() < _LAST_MOVE:
                 return (point + step)[: len(intercepts)], (point + step)[len(intercepts) :]
-            step *= _LONGEST_MOVE / max(move, _LONGEST_MOVE)
+            # An outlier whose outcome is already certain may have thousands of log-odds to go.
+            in_doubt = (2 * self.outcome - 1) * self._log_odds(point) < _CERTAIN
+            step *= _LONGEST_MOVE / moves.max(where=in_doubt, initial=_LONGEST_MOVE)
         return None
 
     def _log_odds(self, point: Floats) -> Floats:

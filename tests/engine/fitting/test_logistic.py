@@ -56,7 +56,12 @@ def test_firth_maximises_the_penalised_likelihood(seed):
 @pytest.mark.parametrize("outlier", [300, 1e4, 1e6])
 @pytest.mark.parametrize(
     ("sites", "slope", "seed"),
-    [(22, 0.3, 4), (22, 0.8, 4), *[(*shape, seed) for shape in ((1, 0.3), (1, 3), (3, 1)) for seed in range(1, 5)]],
+    [
+        (22, 0.3, 7),
+        (22, 0.8, 1),
+        (22, 0.8, 4),
+        *[(*shape, seed) for shape in ((1, 0.3), (1, 3), (3, 1)) for seed in range(1, 5)],
+    ],
 )
 def test_firth_takes_the_higher_of_the_peaks_that_an_outlier_makes(sites, slope, seed, outlier):
     random = np.random.default_rng(seed)
