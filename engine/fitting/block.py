@@ -44,7 +44,7 @@ class Block:
         rows, weighted = slice(values.shape[1]), self._weighted(values)
         if (left.size * (left.size + 1) // 2 if left is right else left.size * right.size) <= self._most_pairs:
             pairs, places = self._pairs_of(left, right)
-            return (weighted @ pairs[:, rows].T).take(places, axis=1)
+            return (weighted @ pairs[rows]).take(places, axis=1)
         if left is right and left.size >= WIDE and len(values) == 1 and (weighted <= 0).all():
             # A matrix times its own transpose is half the work.
             root = self.basis(left)[:, rows] * np.sqrt(-weighted)
@@ -52,14 +52,18 @@ class Block:
         return (self.basis(left)[:, rows] * weighted[:, np.newaxis]) @ self.basis(right)[:, rows].T
 
     def _pairs_of(self, left: Design, right: Design) -> tuple[Floats, Integers]:
-        """The distinct products of two columns, shape (pairs, rows), and which of them each cell of a Hessian takes."""
+        """The distinct products of two columns, shape (rows, pairs), and which of them each cell of a Hessian takes."""
         if (left, right) not in self._pairs:
             cells = np.indices((left.size, right.size))
             first, second = np.sort(cells, axis=0) if left is right else cells
             distinct, places = np.unique(first * right.size + second, return_inverse=True)
             pairs = self.basis(left)[distinct // right.size]
             pairs *= self.basis(right)[distinct % right.size]
-            self._pairs[left, right] = pairs, places.reshape(first.shape)
+            # Copied into the order that suits a product with many points, unless the rows are too many for those.
+            self._pairs[left, right] = (
+                pairs.T.copy() if pairs.size <= MOST_PAIRS else pairs.T,
+                places.reshape(first.shape),
+            )
         return self._pairs[left, right]
 
     def _weighted(self, values: Floats) -> Floats:

@@ -9,8 +9,11 @@ from engine.families.base import COUNT, SUBJECT, ZERO, Boundary, Counts, Family,
 from engine.fitting.block import Block
 from engine.fitting.design import Design, Rows, Settings
 from engine.fitting.newton import Optima, StopRule, maximise
-from engine.fitting.sample import PASS_ROWS, Sample
+from engine.fitting.sample import Sample
 from engine.jobs import Job
+
+# Points times rows in one NumPy call.
+POINTS_BY_ROWS = 2**14
 
 
 class Likelihood:
@@ -93,7 +96,7 @@ class Likelihood:
         """The value, gradient and Hessian at each of several points, shape (points, size)."""
         totals = np.zeros(len(points)), np.zeros(points.shape), np.zeros((*points.shape, self.size))
         for block in self.sample.merged:
-            together = max(1, PASS_ROWS // len(block.weights))
+            together = max(1, POINTS_BY_ROWS // len(block.weights))
             for first in range(0, len(points), together):
                 job.check()
                 some = slice(first, first + together)

@@ -61,15 +61,18 @@ def maximise(objective: Objective, starts: Floats, noise: float = 1e-12, stop: S
                 going[~better] = ~stuck
                 trials, value, gradient, hessian = trials[better], value[better], gradient[better], hessian[better]
             moved = active[better]
-            radii[moved] = np.maximum(radii[moved], np.maximum(2 * np.abs(steps[moved]).max(axis=1), FIRST_RADIUS))
-            step = _ascent(gradient, hessian, radii[moved])
+            last_step, last_decrement = steps[moved], decrements[moved]
+            radii[moved] = radius = np.maximum(
+                radii[moved], 2 * np.abs(last_step).max(axis=1, initial=FIRST_RADIUS / 2)
+            )
+            step = _ascent(gradient, hessian, radius)
             decrement = (step * gradient).sum(axis=1)
             # On the way to infinity each step has the same length and gains 1/e of the last; stride out instead.
-            tail = (decrement < 0.1) & (decrement > 0.2 * decrements[moved]) & ((step * steps[moved]).sum(axis=1) > 0)
-            tail &= np.abs(step).max(axis=1) > 0.2
-            step[tail] *= np.where(decrement[tail] < FAR_TAIL, FAR_STRIDE, TAIL_STRIDE)[:, np.newaxis]
+            if (tail := (decrement < 0.1) & (decrement > 0.2 * last_decrement)).any():
+                tail &= ((step * last_step).sum(axis=1) > 0) & (np.abs(step).max(axis=1) > 0.2)
+                step[tail] *= np.where(decrement[tail] < FAR_TAIL, FAR_STRIDE, TAIL_STRIDE)[:, np.newaxis]
             # With huge counts the decrement stops falling at the rounding error instead.
-            arrived = (decrement < TOLERANCE) | ((decrement < noise) & (decrement > 0.9 * decrements[moved]))
+            arrived = (decrement < TOLERANCE) | ((decrement < noise) & (decrement > 0.9 * last_decrement))
             points[moved], values[moved], hessians[moved] = trials, value, hessian
             steps[moved], decrements[moved], converged[moved] = step, decrement, arrived
             going[better] = ~(arrived | stop(trials, value, decrement) if stop else arrived)

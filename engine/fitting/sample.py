@@ -176,10 +176,10 @@ class Sample:
         ranks = np.concatenate([[0], np.cumsum(np.diff(self.outcome) > 0)]).astype(np.uint64)
         return np.argsort(ranks << np.uint64(40) | hashes >> np.uint64(24))
 
-    def evenly_spaced(self, count: int) -> slice:
+    def evenly_spaced(self, count: int) -> Integers:
         """At most this many rows, which have the outcomes of all in proportion."""
         step = -(-len(self) // count)
-        return slice(step // 2, None, step)
+        return np.arange(step // 2, len(self), step)
 
     @cached_property
     def exposure_varies(self) -> bool:
