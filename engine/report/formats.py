@@ -7,6 +7,8 @@ from enum import Enum
 from engine.report.precision import Decimals, precision
 
 MISSING = "–"
+# The share of the last digit within which a value counts as lying halfway between two.
+HALF_WITHIN = 1e-6
 
 
 class Format(Enum):
@@ -55,6 +57,8 @@ def format_value(value: float | str | None, style: Format, chosen: Decimals | No
     digits = decimals(value, style, chosen)
     is_share = style in (Format.PERCENT, Format.CHANGE)
     shown = value * 100 if is_share else value
+    # Halves go away from zero, as in Excel, so that a mean of 3.445 reads the same whether it was added up or fitted.
+    shown += math.copysign(10.0**-digits * HALF_WITHIN, shown)
     sign = "+" if style is Format.CHANGE else ""
     text = f"{shown:{sign}.2e}" if abs(shown) >= 1e12 else f"{shown:{sign}z,.{digits}f}"
     return text.replace("-", "−") + ("%" if is_share else "")
