@@ -7,7 +7,9 @@ from PySide6.QtWidgets import QDialog, QLabel, QListWidget, QPlainTextEdit, QTab
 from engine import CITATION, VERSION
 from engine.licences import Licence, licences
 from gui import theme
-from gui.widgets import Label, as_list, boxed, button, column, row
+from gui.labels import Label
+from gui.layouts import boxed, column, row
+from gui.widgets import as_list, button
 
 _PRIVACY = "Countwise opens no network connection: your data stay on this computer."
 _CREDIT = (

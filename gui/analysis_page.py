@@ -21,12 +21,12 @@ from engine.project.stored_runs import Kept, preview, recall
 from engine.report.tree import Place, Result
 from gui.document import Document
 from gui.job_bridge import JobBridge
+from gui.layouts import column, row
 from gui.manual import targets
 from gui.notices import NoticeList
 from gui.results.view import ResultsView
 from gui.runs import RunBar, Runs
 from gui.views import fetch_view
-from gui.widgets import column, row
 from gui.wizard.form import State
 from gui.wizard.registry import past_table, steps_of
 from gui.wizard.wizard import Wizard

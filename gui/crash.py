@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 
 from engine import VERSION
 from engine.atomic import private_folder
-from gui.widgets import tell
+from gui.labels import tell
 
 _LARGEST_LOG = 1_000_000
 

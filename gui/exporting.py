@@ -16,7 +16,7 @@ from engine.report.export.registry import EXPORTERS, contents_of, export
 from engine.report.export.report import Report
 from gui.document import Document
 from gui.job_bridge import JobBridge
-from gui.widgets import tell
+from gui.labels import tell
 
 if TYPE_CHECKING:
     from gui.export_dialog.dialog import ExportDialog

@@ -10,10 +10,12 @@ from PySide6.QtWidgets import QApplication, QFrame, QMenu, QMenuBar, QToolButton
 
 from engine.analyses.registry import KINDS
 from gui import theme
+from gui.labels import literal
+from gui.layouts import row
 from gui.manual import targets
 from gui.project_files import ProjectFiles
 from gui.sidebar import Sidebar
-from gui.widgets import literal, row, tool_button
+from gui.widgets import tool_button
 
 if TYPE_CHECKING:
     from gui.manual.window import Manual

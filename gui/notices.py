@@ -7,7 +7,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from engine.messages import Action, Notice
-from gui.widgets import AtTop, Flow, Grow, IconLabel, Label, button, clear, column, row
+from gui.labels import IconLabel, Label
+from gui.layouts import AtTop, Flow, Grow, clear, column, row
+from gui.widgets import button
 
 
 def action_buttons(actions: Iterable[Action], perform: Callable[[Action], object], role: str) -> list[QPushButton]:

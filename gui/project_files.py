@@ -19,7 +19,7 @@ from engine.project.recovery import Unsaved, recover, unsaved_in
 from gui.autosave import Autosave, Claim, abandoned
 from gui.document import Document
 from gui.job_bridge import PREPARING, JobBridge
-from gui.widgets import tell
+from gui.labels import tell
 
 AUTOSAVE_MILLISECONDS = 1000
 _MOST_RECENT = 10

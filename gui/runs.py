@@ -17,7 +17,9 @@ from engine.report.formats import counted
 from engine.report.tree import Result
 from gui.document import Document
 from gui.job_bridge import JobBridge
-from gui.widgets import ElidedLabel, Grow, button, row
+from gui.labels import ElidedLabel
+from gui.layouts import Grow, row
+from gui.widgets import button
 
 
 @dataclass

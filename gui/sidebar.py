@@ -12,7 +12,9 @@ from engine.project import Analysis, Project
 from engine.project.flow import population
 from gui import theme
 from gui.document import Document
-from gui.widgets import as_list, column, row, tool_button, tooltip
+from gui.labels import tooltip
+from gui.layouts import column, row
+from gui.widgets import as_list, tool_button
 
 DATA = "data"
 _KEY = Qt.ItemDataRole.UserRole

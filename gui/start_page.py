@@ -10,8 +10,10 @@ from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLabel, QWidget
 from engine.analyses.registry import KINDS
 from engine.examples import EXAMPLES
 from gui import theme
+from gui.labels import IconLabel, Label, tooltip
+from gui.layouts import Grow, boxed, clear, column, frame, row, scrolling
 from gui.menus import Menus
-from gui.widgets import Grow, IconLabel, Label, Tile, boxed, button, clear, column, frame, row, scrolling, tooltip
+from gui.widgets import Tile, button
 
 _MOST_RECENT = 6
 _EXAMPLES_ACROSS = 5

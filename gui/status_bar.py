@@ -6,8 +6,10 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar
 from engine.jobs import Progress
 from engine.report.tree import Text
 from gui.job_bridge import JobBridge
+from gui.labels import ElidedLabel, Label, tooltip
+from gui.layouts import boxed, clear, row
 from gui.notices import action_buttons
-from gui.widgets import ElidedLabel, Label, boxed, button, clear, row, tooltip
+from gui.widgets import button
 
 # Work that ends sooner than this shows no progress bar, which would only flash.
 _PATIENCE_MS = 200

@@ -1,6 +1,6 @@
 """The look: light and dark colours, the style sheet and icons.
 
-Plain Qt widgets need nothing. For a variant, set the `role` property (`gui.widgets` does so):
+Plain Qt widgets need nothing. For a variant, set the `role` property (the shared widgets do so):
 QLabel: display, title, answer, heading, strong, muted, note, warning, problem.
 QPushButton: primary, small, link, quiet, caution, trouble.
 QFrame: surface, panel, card, rule.

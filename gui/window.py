@@ -24,6 +24,8 @@ from gui.crash import CrashReporter
 from gui.document import Document
 from gui.exporting import Exporting
 from gui.job_bridge import JobBridge
+from gui.labels import tell
+from gui.layouts import boxed, row
 from gui.manual import targets
 from gui.menus import Menus
 from gui.project_files import ProjectFiles
@@ -31,7 +33,6 @@ from gui.sidebar import DATA, Sidebar, title_of
 from gui.start_page import StartPage
 from gui.status_bar import StatusBar
 from gui.tab_order import TabOrder
-from gui.widgets import boxed, row, tell
 
 if TYPE_CHECKING:
     from engine.data.reading.reading import Reading

@@ -18,7 +18,8 @@ from PySide6.QtWidgets import (
 
 from engine.data.dataset import Column
 from gui import theme
-from gui.widgets import as_list, boxed, button, column, discard, row, text_box
+from gui.layouts import boxed, column, discard, row
+from gui.widgets import as_list, button, text_box
 
 MOST_LEVELS_LISTED = 1000
 _LONG_LIST = 20

@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QWidget
 from engine.data.reading.options import ReadOptions
 from engine.data.reading.reading import ImportQuestion, Reading
 from engine.messages import Action, AddStep, ChangeSpec, Notice, ShowRows
+from gui.labels import Label
+from gui.layouts import column
 from gui.notices import NoticeList
-from gui.widgets import Label, column
 
 _MOST_CARDS = 12
 

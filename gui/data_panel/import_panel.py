@@ -20,7 +20,9 @@ from gui.data_panel.import_findings import CardList, card, cards_for
 from gui.data_panel.import_settings import ImportSettings
 from gui.data_panel.table_model import DatasetModel, Role
 from gui.job_bridge import JobBridge
-from gui.widgets import ElidedLabel, Grow, Label, as_table, boxed, button, column, frame, row, scrolling
+from gui.labels import ElidedLabel, Label
+from gui.layouts import Grow, boxed, column, frame, row, scrolling
+from gui.widgets import as_table, button
 
 _LANE = "import"
 _SIDE_WIDTH = 372

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QSpi
 
 from engine.data.reading.options import OptionalReason, ReadOptions
 from engine.data.reading.reading import Understood
-from gui.widgets import Label, tooltip, when_typed
+from gui.labels import Label, tooltip
+from gui.widgets import when_typed
 
 _ENCODINGS = {
     "utf-8": "UTF-8",

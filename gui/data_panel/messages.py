@@ -7,8 +7,8 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from engine.messages import Notice
+from gui.layouts import column, scrolling
 from gui.notices import NoticeList
-from gui.widgets import column, scrolling
 
 _TALLEST = 160
 

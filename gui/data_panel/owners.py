@@ -9,8 +9,10 @@ from engine.data.steps.base import quoted
 from engine.project import Project
 from engine.project.own_steps import begun_analyses
 from engine.project.project import NEW_ANALYSES
+from gui.labels import ElidedLabel, Label
+from gui.layouts import Grow, row
 from gui.sidebar import title_of
-from gui.widgets import ElidedLabel, Grow, Label, ValueCombo, row
+from gui.widgets import ValueCombo
 
 
 class OwnerBar(QWidget):

@@ -36,8 +36,10 @@ from gui.data_panel.variable_editor import VariableEditor
 from gui.data_panel.variables import VariableList
 from gui.document import Document
 from gui.job_bridge import JobBridge
+from gui.labels import ElidedLabel, Label, literal, tell
+from gui.layouts import AtTop, Flow, Grow, column, frame, row
 from gui.views import fetch_view
-from gui.widgets import AtTop, ElidedLabel, Flow, Grow, Label, button, column, frame, literal, row, tell
+from gui.widgets import button
 
 _MOST_EXCLUDED_AT_ONCE = 100
 _DIALOGS: dict[str, Callable[[StepContext], StepDialog]] = {

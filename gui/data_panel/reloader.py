@@ -17,7 +17,7 @@ from engine.project import Source
 from gui.data_panel.import_panel import ImportPanel
 from gui.document import Document
 from gui.job_bridge import JobBridge
-from gui.widgets import discard
+from gui.layouts import discard
 
 _LANE = "reload"
 

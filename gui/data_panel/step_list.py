@@ -8,7 +8,8 @@ from engine.data.steps.registry import passed_over
 from engine.messages import Notice
 from engine.project import Project
 from gui.data_panel.fields import icon_button
-from gui.widgets import AtTop, Grow, Label, column, discard, frame, row, scrolling
+from gui.labels import Label
+from gui.layouts import AtTop, Grow, column, discard, frame, row, scrolling
 
 
 class StepRow(QFrame):

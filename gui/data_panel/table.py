@@ -21,7 +21,9 @@ from engine.report.formats import counted
 from gui.data_panel.fields import MOST_LEVELS_LISTED, search_box
 from gui.data_panel.table_model import DatasetModel, shown_text
 from gui.job_bridge import JobBridge
-from gui.widgets import ElidedLabel, Grow, Index, as_table, button, column, row
+from gui.labels import ElidedLabel
+from gui.layouts import Grow, column, row
+from gui.widgets import Index, as_table, button
 
 _LANE = "arrange_rows"
 _USUAL_WIDTH, _WIDEST = 84, 220

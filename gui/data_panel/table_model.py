@@ -9,7 +9,8 @@ from PySide6.QtGui import QColor
 from engine.arrays import Integers
 from engine.data.dataset import Column, Dataset, Kind, number_text
 from gui import theme
-from gui.widgets import ROOT, Index, tooltip
+from gui.labels import tooltip
+from gui.widgets import ROOT, Index
 
 Role = Qt.ItemDataRole
 

@@ -8,7 +8,9 @@ from engine.data.dataset import Column, Kind, number_text
 from engine.data.steps.columns import KIND_NAMES, LabelColumn, RenameColumn, SetType
 from engine.report.formats import Format, format_value, listed
 from gui.data_panel.fields import Choice
-from gui.widgets import ElidedLabel, Grow, Label, button, row, text_box, when_typed
+from gui.labels import ElidedLabel, Label
+from gui.layouts import Grow, row
+from gui.widgets import button, text_box, when_typed
 
 
 def _declared(variable: Column) -> str:

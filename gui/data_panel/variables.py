@@ -14,7 +14,9 @@ from gui import theme
 from gui.data_panel.fields import icon_button, search_box
 from gui.data_panel.table_model import KIND_ICONS, Role
 from gui.job_bridge import JobBridge
-from gui.widgets import ROOT, Index, as_list, column, row, tooltip
+from gui.labels import tooltip
+from gui.layouts import column, row
+from gui.widgets import ROOT, Index, as_list
 
 _HEIGHT, _CHART_WIDTH = 44, 62
 

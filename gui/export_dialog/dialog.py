@@ -25,7 +25,9 @@ from gui.export_dialog.preview import Preview, previewed
 from gui.export_dialog.settings import FigureFields, Labelled, SectionList, remember_look, remembered_look
 from gui.export_dialog.subject import Scope, Subject
 from gui.job_bridge import JobBridge
-from gui.widgets import Grow, Label, ValueCombo, boxed, button, column, frame, row
+from gui.labels import Label
+from gui.layouts import Grow, boxed, column, frame, row
+from gui.widgets import ValueCombo, button
 
 _LANE = "export preview"
 _SCOPES: dict[Scope, str] = {"item": "This item", "analysis": "This analysis", "project": "Every analysis"}

@@ -13,7 +13,8 @@ from engine.report.export.registry import EXPORTERS, contents_of
 from engine.report.export.report import Report
 from gui import theme
 from gui.job_bridge import JobBridge
-from gui.widgets import Label, column, scrolling
+from gui.labels import Label
+from gui.layouts import column, scrolling
 
 if TYPE_CHECKING:
     from engine.report.drawing.sheet import Sheet

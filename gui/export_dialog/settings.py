@@ -11,7 +11,9 @@ from engine.report.export.report import Look
 from engine.report.export.selection import OutlineEntry, Ticks
 from engine.report.plot import Plot
 from engine.report.tree import Place, Section, walk
-from gui.widgets import Label, QuietSpinner, column, row, tooltip
+from gui.labels import Label, tooltip
+from gui.layouts import column, row
+from gui.widgets import QuietSpinner
 
 _LOOK = TypeAdapter(Look)
 

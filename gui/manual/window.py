@@ -5,9 +5,10 @@ from PySide6.QtGui import QAction, QKeySequence, QShortcut
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from gui import theme
+from gui.layouts import column, frame, row
 from gui.manual import pages
 from gui.manual.reader import Reader
-from gui.widgets import as_list, column, frame, row, text_box, tool_button
+from gui.widgets import as_list, text_box, tool_button
 
 _TARGET = Qt.ItemDataRole.UserRole
 _Key = QKeySequence.StandardKey

@@ -7,10 +7,12 @@ from PySide6.QtWidgets import QFrame, QPushButton
 from engine.report.card import Card
 from engine.report.formats import counted
 from gui import theme
+from gui.labels import tooltip
+from gui.layouts import Grow, clear, column, row
 from gui.notices import action_buttons
 from gui.results.clamped_label import ClampedLabel
 from gui.results.estimates import EstimatesView
-from gui.widgets import Grow, button, clear, column, row, tooltip
+from gui.widgets import button
 
 HEIGHT, SIDE = 178, 24
 _TOP, _FOOT, _WIDEST_SPACING = 12, 32, 9

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QTextLayout
 
-from gui.widgets import Label, tooltip
+from gui.labels import Label, tooltip
 
 
 class ClampedLabel(Label):

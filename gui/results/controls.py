@@ -9,8 +9,10 @@ from PySide6.QtWidgets import QSlider, QWidget
 from engine.messages import Adjust
 from engine.report.controls import Control, Controls, Dial, Picker
 from engine.report.tree import Place
+from gui.labels import ElidedLabel, tooltip
+from gui.layouts import Grid, column, row
 from gui.results.context import DRAGS, Context, NodeView
-from gui.widgets import ElidedLabel, Grid, QuietSpinner, ValueCombo, column, row, tooltip
+from gui.widgets import QuietSpinner, ValueCombo
 
 _NARROWEST = 210
 _MOST_NOTCHES = 1000

@@ -8,10 +8,12 @@ from PySide6.QtWidgets import QWidget
 
 from engine.report.tree import Node
 from gui import theme
+from gui.labels import Label
+from gui.layouts import Grow, column, frame, row, scrolling
 from gui.results.answer_card import SIDE
 from gui.results.context import Context
 from gui.results.sections import NodeList
-from gui.widgets import Grow, Label, button, column, frame, row, scrolling
+from gui.widgets import button
 
 _INSIDE = 16
 _HEADING = 44

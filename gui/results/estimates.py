@@ -12,7 +12,7 @@ from engine.report.glossary import explain
 from engine.report.plot import Axis
 from engine.report.scales import placed, span
 from gui import theme
-from gui.widgets import tooltip
+from gui.labels import tooltip
 
 _HEIGHT, _LINE = 51, 17
 _GAP = 14

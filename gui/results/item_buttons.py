@@ -6,9 +6,10 @@ from PySide6.QtWidgets import QWidget
 
 from engine.report.plot import Plot
 from engine.report.tree import Place
+from gui.layouts import row
 from gui.results.context import Context
 from gui.results.legend import is_shown
-from gui.widgets import button, row
+from gui.widgets import button
 
 
 class ItemButtons(QWidget):

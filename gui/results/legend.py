@@ -11,9 +11,11 @@ from engine.report.palette import style_of
 from engine.report.plot import Band, Bars, Plot, Series
 from engine.report.tree import Place
 from gui import theme
+from gui.labels import tooltip
+from gui.layouts import Flow
 from gui.results.context import Context
 from gui.results.marks import colour_of
-from gui.widgets import Flow, button, tooltip
+from gui.widgets import button
 
 
 def _key(place: Place, series: Series) -> tuple[str, Place]:

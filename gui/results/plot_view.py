@@ -11,12 +11,13 @@ from engine.report.frame import Frame
 from engine.report.plot import Plot
 from engine.report.tree import Place
 from gui import theme
+from gui.labels import ElidedLabel, Label, literal, tooltip
+from gui.layouts import Grow, boxed, column, row
 from gui.results.canvas import Canvas
 from gui.results.context import Context, NodeView
 from gui.results.cuts import HINT, CutHandles
 from gui.results.item_buttons import FigureButtons
 from gui.results.legend import Legend, is_shown
-from gui.widgets import ElidedLabel, Grow, Label, boxed, column, literal, row, tooltip
 
 
 class _UprightLabel(Label):

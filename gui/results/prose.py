@@ -4,9 +4,10 @@ from PySide6.QtCore import Qt
 
 from engine.messages import Notice
 from engine.report.tree import Place, Text
+from gui.labels import Label
+from gui.layouts import AtTop, Flow, Grow, clear, column, row
 from gui.notices import NoticeView, action_buttons
 from gui.results.context import Context, NodeView
-from gui.widgets import AtTop, Flow, Grow, Label, clear, column, row
 
 
 class ProseView(NodeView):

@@ -4,8 +4,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from engine.advice.question import HeldError
+from gui.labels import IconLabel, Label
+from gui.layouts import Flow, Grow, clear, column, frame, row
 from gui.notices import action_buttons
-from gui.widgets import Flow, Grow, IconLabel, Label, clear, column, frame, row
 
 _WIDEST = 640
 

@@ -12,6 +12,8 @@ from engine.messages import Notice, UserError
 from engine.report.controls import Controls
 from engine.report.plot import Plot
 from engine.report.tree import Deferred, Layout, Node, Place, RowsUsed, Section, Table, Text
+from gui.labels import Label, literal
+from gui.layouts import Grid, Grow, column, row
 from gui.results.context import Context, NodeView
 from gui.results.controls import ControlsView
 from gui.results.item_buttons import FigureButtons
@@ -19,7 +21,7 @@ from gui.results.legend import Legend
 from gui.results.plot_view import PairedPlotView, PlotView
 from gui.results.prose import ProseView
 from gui.results.table_view import TableView
-from gui.widgets import Fold, Grid, Grow, Label, QuietCombo, button, column, literal, row
+from gui.widgets import Fold, QuietCombo, button
 
 ViewType = Callable[[Context, Place], NodeView]
 _SMALL_PLOT, _SHORT_PLOT = partial(PlotView, small=True), partial(PlotView, spare=215)

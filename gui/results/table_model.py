@@ -11,7 +11,8 @@ from engine.report.export.contents import full_title, header_groups, is_number
 from engine.report.formats import Format
 from engine.report.glossary import explain
 from engine.report.tree import Row, Table, cell_parts
-from gui.widgets import ROOT, Index, tooltip
+from gui.labels import tooltip
+from gui.widgets import ROOT, Index
 
 
 @dataclass(frozen=True)

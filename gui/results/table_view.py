@@ -5,10 +5,11 @@ from PySide6.QtGui import QGuiApplication, QKeySequence, QShortcut
 
 from engine.report.export import clipboard
 from engine.report.tree import Place, Table
+from gui.labels import Label
+from gui.layouts import Grow, column, row
 from gui.results.context import Context, NodeView
 from gui.results.item_buttons import ItemButtons
 from gui.results.table_grid import TableGrid
-from gui.widgets import Grow, Label, column, row
 
 
 class TableView(NodeView):

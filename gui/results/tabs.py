@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QTabBar
 
 from engine.report.formats import counted
 from gui import theme
-from gui.widgets import literal
+from gui.labels import literal
 
 _WIDEST_GAP, _NARROWEST_GAP = 26, 6
 _BADGE = 14

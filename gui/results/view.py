@@ -13,6 +13,8 @@ from engine.messages import Action, ChangeSpec, Notice
 from engine.report.card import Card
 from engine.report.tree import Deferred, Node, Place, Result, Section, cautions_in, walk
 from gui.job_bridge import JobBridge
+from gui.labels import IconLabel, Label
+from gui.layouts import boxed, column, frame, row, scrolling
 from gui.notices import NoticeList
 from gui.results.answer_card import SIDE, AnswerCard
 from gui.results.context import Context
@@ -20,7 +22,7 @@ from gui.results.drawer import Drawer, Veil
 from gui.results.question_card import QuestionCard
 from gui.results.sections import NodeList, untitled
 from gui.results.tabs import Tabs
-from gui.widgets import IconLabel, Label, boxed, button, column, frame, row, scrolling
+from gui.widgets import button
 
 _MARKING = "marks"  # the lane in which the tabs' cautions are counted
 _IN_FULL, _CAUTIONS = "The answer in full", "What bears on this answer"

@@ -2,7 +2,7 @@
 
 from pydantic import ValidationError
 
-from gui.widgets import Grow, row
+from gui.layouts import Grow, row
 from gui.wizard.column_fields import column_entries
 from gui.wizard.column_list import ColumnPicker, Entry
 from gui.wizard.form import Field, State

@@ -10,7 +10,9 @@ from engine.advice.column_profile import likely_control
 from engine.advice.roles import Role
 from engine.data.dataset import Kind
 from engine.modelling.spec import RegressionSpec
-from gui.widgets import ElidedLabel, Grow, button, clear, column, row
+from gui.labels import ElidedLabel
+from gui.layouts import Grow, clear, column, row
+from gui.widgets import button
 from gui.wizard.column_list import ColumnList, ColumnPicker, Entry
 from gui.wizard.fields import ListField, ListsField
 from gui.wizard.form import Field, State

@@ -28,7 +28,9 @@ from PySide6.QtWidgets import (
 from engine.data.dataset import Kind
 from gui import theme
 from gui.data_panel.table_model import KIND_ICONS
-from gui.widgets import ROOT, Button, IconLabel, Index, as_list, column, literal, row, text_box, tooltip
+from gui.labels import IconLabel, literal, tooltip
+from gui.layouts import column, row
+from gui.widgets import ROOT, Button, Index, as_list, text_box
 
 _Role = Qt.ItemDataRole
 _ROW_HEIGHT = 27

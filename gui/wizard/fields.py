@@ -8,18 +8,9 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QRadioButton, QVBoxLayout, QWidget
 
 from engine.messages import Notice
-from gui.widgets import (
-    ElidedLabel,
-    Fold,
-    Label,
-    QuietSpinner,
-    ValueCombo,
-    boxed,
-    clear,
-    column,
-    literal,
-    row,
-)
+from gui.labels import ElidedLabel, Label, literal
+from gui.layouts import boxed, clear, column, row
+from gui.widgets import Fold, QuietSpinner, ValueCombo
 from gui.wizard.form import Field, State
 
 _INDENT = (24, 0, 0, 2)  # lines up with the text of a check box

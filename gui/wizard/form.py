@@ -11,8 +11,9 @@ from engine.advice.roles import Advice, Role
 from engine.data.dataset import Dataset
 from engine.messages import Notice
 from engine.modelling.spec import RegressionSpec, Spec, split_term
+from gui.labels import Label
+from gui.layouts import column
 from gui.notices import NoticeList
-from gui.widgets import Label, column
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,9 @@ from engine.advice.roles import Role
 from engine.analyses.study.grid import lay_out, suggest_outcomes
 from engine.analyses.study.spec import MOST_OUTCOMES, Outcome
 from engine.report.formats import counted
-from gui.widgets import Grow, Label, boxed, button, clear, column, row, scrolling, text_box
+from gui.labels import Label
+from gui.layouts import Grow, boxed, clear, column, row, scrolling
+from gui.widgets import button, text_box
 from gui.wizard.column_fields import column_entries
 from gui.wizard.column_list import ColumnPicker, Entry
 from gui.wizard.form import State

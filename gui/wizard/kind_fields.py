@@ -6,7 +6,9 @@ from PySide6.QtWidgets import QPushButton
 
 from engine.analyses.registry import KINDS
 from engine.messages import OfferStep
-from gui.widgets import button, column, row, tooltip
+from gui.labels import tooltip
+from gui.layouts import column, row
+from gui.widgets import button
 from gui.wizard.fields import SwitchField
 from gui.wizard.form import Field, State
 

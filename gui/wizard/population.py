@@ -10,7 +10,9 @@ from engine.messages import Notice, OfferStep, ShowRows
 from engine.project.flow import population
 from engine.report.formats import counted
 from gui.data_panel.step_list import StepRow
-from gui.widgets import Label, button, clear, column, frame, row
+from gui.labels import Label
+from gui.layouts import clear, column, frame, row
+from gui.widgets import button
 from gui.wizard.form import Field, State, WizardStep
 
 _ALL = "All"

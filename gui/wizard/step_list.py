@@ -3,7 +3,9 @@
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QWidget
 
-from gui.widgets import Button, ElidedLabel, Grow, IconLabel, Label, clear, column, row
+from gui.labels import ElidedLabel, IconLabel, Label
+from gui.layouts import Grow, clear, column, row
+from gui.widgets import Button
 from gui.wizard.form import State, WizardStep
 
 _MORE = "More"

@@ -3,7 +3,7 @@
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from gui.widgets import column, scrolling
+from gui.layouts import column, scrolling
 from gui.wizard.column_list import ColumnList
 from gui.wizard.form import Field, State
 

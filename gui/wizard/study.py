@@ -7,7 +7,9 @@ from engine.advice.baseline_counts import forms_with
 from engine.analyses.study.grid import lay_out
 from engine.modelling.spec import RegressionSpec
 from engine.report.formats import counted
-from gui.widgets import ElidedLabel, button, clear, column, row
+from gui.labels import ElidedLabel
+from gui.layouts import clear, column, row
+from gui.widgets import button
 from gui.wizard import counts
 from gui.wizard.form import Field, State, WizardStep
 from gui.wizard.grid_dialog import GridDialog

@@ -9,7 +9,9 @@ from engine.advice.roles import Role
 from engine.advice.row_meaning import ROWS, TOTAL_BY_PERSON, Proposal, changes_for, for_members, row_of
 from engine.analyses.registry import KINDS, changed_spec
 from engine.modelling.spec import LONGEST_UNIT, Row, Survey
-from gui.widgets import Label, button, row, when_typed
+from gui.labels import Label
+from gui.layouts import row
+from gui.widgets import button, when_typed
 from gui.wizard.column_fields import ROLE_KEYS, ColumnField, tidy_references
 from gui.wizard.column_list import Entry
 from gui.wizard.fields import ChoiceField, MoreOptions

@@ -2,7 +2,9 @@
 
 from engine.data.time_units import DAYS_IN
 from engine.modelling.time_scale import recorded_unit
-from gui.widgets import Grow, Label, ValueCombo, row
+from gui.labels import Label
+from gui.layouts import Grow, row
+from gui.widgets import ValueCombo
 from gui.wizard.form import Field, State
 
 _RECORDED = {str(unit): str(unit) for unit in DAYS_IN} | {"other": "other units"}

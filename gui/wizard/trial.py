@@ -8,7 +8,7 @@ from engine.data.dataset import number_text
 from engine.data.numbers import lone_number
 from engine.modelling.spec import TrialSpec
 from engine.report.glossary import explain
-from gui.widgets import tooltip
+from gui.labels import tooltip
 from gui.wizard.column_fields import TermsField
 from gui.wizard.fields import ListField, SentencesField, SwitchField
 from gui.wizard.form import Field, State, WizardStep

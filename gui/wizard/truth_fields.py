@@ -11,8 +11,10 @@ from engine.analyses.simulation.truth import TrueDistribution, Truth
 from engine.messages import Notice
 from engine.modelling.menu import MODELS
 from engine.modelling.spec import Spec
+from gui.labels import ElidedLabel, Label
+from gui.layouts import Flow, Grow, column, discard, frame, row
 from gui.notices import NoticeList
-from gui.widgets import ElidedLabel, Flow, Grow, Label, button, column, discard, frame, row
+from gui.widgets import button
 from gui.wizard.form import Field, State
 from gui.wizard.typed_fields import TypedBox, typed_number, typed_share
 

@@ -7,8 +7,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QStackedWidget
 
 from engine.analyses.registry import KINDS, changed_spec
+from gui.layouts import Grow, column, discard, frame, row
 from gui.tab_order import stops_in
-from gui.widgets import Grow, button, column, discard, frame, row
+from gui.widgets import button
 from gui.wizard.form import State, WizardStep
 from gui.wizard.registry import past_table, steps_of
 from gui.wizard.step_list import WizardStepList

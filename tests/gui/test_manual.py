@@ -15,9 +15,9 @@ from engine.report.glossary import TERMS
 from engine.self_test import SAMPLES
 from gui import theme
 from gui.export_dialog.dialog import ExportDialog
+from gui.labels import Label
 from gui.manual import pages, targets
 from gui.sidebar import DATA
-from gui.widgets import Label
 from gui.wizard.column_list import ColumnList
 from gui.wizard.registry import steps_of
 from tests.gui.driving import click, click_index, click_tab, field, pick, press, step, tick, visible

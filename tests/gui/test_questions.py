@@ -9,7 +9,7 @@ from engine.jobs import Job
 from engine.project import Analysis, Project
 from engine.project.archive import open_project, save_project
 from gui.data_panel.dialogs.base import StepDialog
-from gui.widgets import Label
+from gui.labels import Label
 from tests.gui.driving import click, field, pick, press, spec_in, step, type_into, values_shown, visible
 
 ROWS = 120

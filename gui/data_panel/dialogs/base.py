@@ -19,9 +19,11 @@ from engine.report.formats import counted
 from gui.data_panel.fields import connect_edits
 from gui.data_panel.table_model import DatasetModel
 from gui.job_bridge import JobBridge
+from gui.labels import Label
+from gui.layouts import Grow, column, row
 from gui.notices import NoticeList
 from gui.tab_order import TabOrder
-from gui.widgets import Grow, Label, as_table, button, column, row
+from gui.widgets import as_table, button
 
 _LANE = "try_step"
 _PREVIEW_ROWS = 100

@@ -7,7 +7,9 @@ from engine.data.steps.rows import COMPARISONS, TEST_NAMES, WITHOUT_VALUE
 from engine.report.formats import counted
 from gui.data_panel.dialogs.base import StepContext, StepDialog, StepForm
 from gui.data_panel.fields import MOST_LEVELS_LISTED, Choice, Lines, described
-from gui.widgets import Grow, Label, column, row, scrolling, text_box
+from gui.labels import Label
+from gui.layouts import Grow, column, row, scrolling
+from gui.widgets import text_box
 
 
 class ConditionRow(QWidget):

@@ -10,7 +10,9 @@ from engine.messages import IncompleteError
 from engine.report.formats import counted
 from gui.data_panel.dialogs.base import StepContext, StepDialog, StepForm, answered
 from gui.data_panel.fields import Checklist
-from gui.widgets import Grow, Label, as_table, button, column, row, text_box
+from gui.labels import Label
+from gui.layouts import Grow, column, row
+from gui.widgets import as_table, button, text_box
 
 _LEVEL, _ROWS, _NEW_NAME = range(3)
 

@@ -15,7 +15,9 @@ from gui.data_panel.dialogs.base import StepContext, StepDialog, StepForm
 from gui.data_panel.dialogs.filter_rows import ConditionRow
 from gui.data_panel.dialogs.table_chooser import TableChooser
 from gui.data_panel.fields import Checklist, Choice, Lines, connect_edits, described
-from gui.widgets import Grow, Label, boxed, clear, column, row, scrolling, text_box
+from gui.labels import Label
+from gui.layouts import Grow, boxed, clear, column, row, scrolling
+from gui.widgets import text_box
 
 
 class OtherTableDialog(StepDialog):

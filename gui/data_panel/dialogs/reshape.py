@@ -12,7 +12,9 @@ from engine.messages import IncompleteError, UserError
 from gui.data_panel.dialogs.base import StepContext, StepDialog, StepForm, answered
 from gui.data_panel.dialogs.levels import add_line, editable_grid, lines_of
 from gui.data_panel.fields import Checklist, described
-from gui.widgets import Grow, Label, column, row, text_box
+from gui.labels import Label
+from gui.layouts import Grow, column, row
+from gui.widgets import text_box
 
 
 class ReshapeDialog(StepDialog):

@@ -18,7 +18,9 @@ from gui.data_panel.fields import Choice
 from gui.data_panel.import_panel import ImportPanel
 from gui.data_panel.reloader import choose_data_file
 from gui.job_bridge import JobBridge
-from gui.widgets import ElidedLabel, Grow, Label, button, column, row
+from gui.labels import ElidedLabel, Label
+from gui.layouts import Grow, column, row
+from gui.widgets import button
 
 _LANE = "other_table"
 

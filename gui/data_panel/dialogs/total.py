@@ -10,7 +10,9 @@ from engine.data.steps.base import Step
 from engine.data.steps.collapse import HOW_NAMES, Collapse, Total
 from gui.data_panel.dialogs.base import StepContext, StepDialog, StepForm
 from gui.data_panel.fields import Checklist, Choice, Lines, described
-from gui.widgets import Grow, Label, boxed, column, row, scrolling, text_box
+from gui.labels import Label
+from gui.layouts import Grow, boxed, column, row, scrolling
+from gui.widgets import text_box
 
 _MOST_VALUES = 19
 _TIMING = (
