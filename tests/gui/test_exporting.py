@@ -14,6 +14,8 @@ from engine.data.steps.registry import parse_step
 from engine.jobs import Job
 from engine.modelling.fitted import Fitted
 from engine.project import Analysis
+from engine.report.plot import Plot
+from engine.report.tree import Table, walk
 from gui import exporting
 from gui.export_dialog.dialog import ExportDialog
 from gui.results.controls import PickerView
@@ -69,6 +71,19 @@ def test_a_model_that_the_report_leaves_out_is_worked_out_only_once_it_is_ticked
     assert set(asked) == {"poisson", "nb"} and dialog.sections.items[other].childCount() > 1
     page = read(export_to(window, idle, tmp_path / "report.html", "html", dialog))
     assert "Poisson: rate ratios" in page and "Negative binomial: rate ratios" in page
+
+
+def test_the_list_of_sections_says_which_of_them_need_row_level_data(window, idle):
+    dialog = open_export(window, idle)
+    choose(dialog.format, "xlsx")
+    idle()
+    titles = [item.text(0) for item in dialog.sections.items.values()]
+    marked = {title.removeprefix("Row-level: ") for title in titles if title.startswith("Row-level: ")}
+    without = {getattr(node, "title", "") for node in walk(dialog.report.tree)}
+    click(dialog.row_level)
+    idle()
+    added = {node.title for node in walk(dialog.report.tree) if isinstance(node, Table | Plot)} - without
+    assert marked and marked <= added and not added & set(titles)
 
 
 def test_a_project_is_one_report_and_the_script_needs_a_request_for_rows(window, idle, tmp_path):

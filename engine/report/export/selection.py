@@ -41,7 +41,8 @@ def outline(section: Section, place: Place = ()) -> tuple[OutlineEntry, ...]:
             else:
                 entries += parts
         elif isinstance(node, Table | Plot):
-            entries.append(OutlineEntry((*place, node.key), node.title, True))
+            is_rows = node.row_level or (isinstance(node, Plot) and not _plot_for_paper(node, row_level=False))
+            entries.append(OutlineEntry((*place, node.key), "Row-level: " * is_rows + node.title, True))
     return tuple(entries)
 
 
