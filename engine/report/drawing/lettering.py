@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import groupby
@@ -122,6 +123,10 @@ def _has(face: Face, character: str) -> bool:
 @cache
 def _installed(bold: bool) -> tuple[Face, ...]:
     """The upright face of each family that is nearest in weight; sans-serif families first."""
+    # matplotlib keeps the list of fonts that it made at its first use, and so would miss any installed since.
+    for path in set(font_manager.findSystemFonts()) - {entry.fname for entry in font_manager.fontManager.ttflist}:
+        with suppress(OSError, RuntimeError):
+            font_manager.fontManager.addfont(path)
     weight = 700 if bold else 400
     entries = sorted(
         (

@@ -37,10 +37,10 @@ _SPELLINGS = {
     "≈": r"$\approx$",
     "√": r"$\surd$",
     "→": r"$\rightarrow$",
-    "α": r"$\alpha$",
-    "χ": r"$\chi$",
-    "Δ": r"$\Delta$",
 }
+# Alone these are symbols, which any LaTeX can set. In a Greek word they are letters.
+_GREEK_SYMBOLS = {"α": "alpha", "μ": "mu", "ν": "nu", "ρ": "rho", "χ": "chi", "ω": "omega", "Δ": "Delta"}
+_GREEK_SYMBOL = re.compile(f"(?<![Ά-ώ])([{''.join(_GREEK_SYMBOLS)}])(?![Ά-ώ])")
 _SECTIONS = ("section*", "subsection*", "subsubsection*")
 _SUPPLEMENT = r"\clearpage\setcounter{table}{0}\renewcommand{\thetable}{S\arabic{table}}"
 # The letters of Latin Extended that pdfLaTeX cannot set in the T1 encoding.
@@ -99,6 +99,10 @@ class _Speller:
         self.fonts: dict[tuple[str, str], str] = {}
 
     def spell(self, text: str) -> str:
+        parts = enumerate(_GREEK_SYMBOL.split(text))
+        return "".join(f"$\\{_GREEK_SYMBOLS[part]}$" if place % 2 else self._words(part) for place, part in parts)
+
+    def _words(self, text: str) -> str:
         spelt = []
         for part, backwards in directed(printable(text)):
             if backwards:

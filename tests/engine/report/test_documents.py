@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from docx.enum.section import WD_ORIENT
 from lxml import html
+from matplotlib import font_manager
 from PIL import Image
 
 from engine.analyses.registry import parse_spec
@@ -16,6 +17,7 @@ from engine.jobs import Job
 from engine.messages import Notice, UserError
 from engine.project import Analysis, Project
 from engine.project.drafts import Chapter, Draft, analysis_draft
+from engine.report.drawing import lettering
 from engine.report.export.pdf import pages_of
 from engine.report.export.report import MARGIN, Look
 from engine.report.export.selection import Ticks
@@ -79,6 +81,23 @@ def test_latex_escapes_every_name_and_compiles(draft_of, write, tmp_path):
     )
     if shutil.which("xelatex"):
         subprocess.run(["xelatex", "-halt-on-error", path], cwd=tmp_path, check=True, capture_output=True, timeout=120)
+
+
+@pytest.mark.parametrize(
+    ("name", "spelt", "needs_font"), [("5 μg, ρ", r"5 $\mu$g, $\rho$", False), ("Ομάδα", "Ομάδα", True)]
+)
+def test_latex_sets_lone_greek_letters_as_symbols_and_words_as_text(draft_of, write, text_of, name, spelt, needs_font):
+    source = text_of(write(draft_of(of(Table("t", "T", (Header("Name"),), (Row((name,)),)))), "tex"))
+    assert spelt in source and ("xelatex" in source) == needs_font
+
+
+def test_a_font_installed_after_the_first_export_is_found(monkeypatch, tmp_path):
+    listed = font_manager.fontManager.ttflist
+    new = next(entry for entry in listed if entry.name == "STIXGeneral" and entry.style == "normal")
+    (broken := tmp_path / "broken.ttf").write_bytes(b"not a font")
+    monkeypatch.setattr(font_manager.fontManager, "ttflist", [entry for entry in listed if entry.name != new.name])
+    monkeypatch.setattr(font_manager, "findSystemFonts", lambda: [new.fname, str(broken)])
+    assert new.name in {face.family for face in lettering._installed.__wrapped__(False)}
 
 
 def test_word_has_styles_captions_repeating_headers_and_turns_wide_tables(draft_of, write):

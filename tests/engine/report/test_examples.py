@@ -57,6 +57,7 @@ def test_reports_hold_the_numbers_and_cautions_of_the_results(example, write, te
         printed = {(float(n), len(n.partition(".")[2]), 0.01 if share else 1) for n, share in figures}
         fractions = {each for each in printed if each[1] >= 2 or (each[1] and each[2] < 1)}
         assert [n for n in wanted if not is_printed(n, printed if n == round(n) else fractions)] == []
+    assert "xelatex" not in text_of(write(draft, "tex"))
     cells = (cell for sheet in openpyxl.load_workbook(write(draft, "xlsx")) for row in sheet.values for cell in row)
     numbers = np.array([cell for cell in cells if isinstance(cell, int | float)])
     assert [n for n in wanted if n != round(n) and not np.isclose(numbers, n, rtol=1e-12, atol=0).any()] == []
