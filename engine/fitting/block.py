@@ -45,10 +45,11 @@ class Block:
         if (left.size * (left.size + 1) // 2 if left is right else left.size * right.size) <= self._most_pairs:
             pairs, places = self._pairs_of(left, right)
             return (weighted @ pairs[rows]).take(places, axis=1)
-        if left is right and left.size >= WIDE and len(values) == 1 and (weighted <= 0).all():
-            # A matrix times its own transpose is half the work.
-            root = self.basis(left)[:, rows] * np.sqrt(-weighted)
-            return -(root @ root.T)[np.newaxis]
+        if left is right and left.size >= WIDE and len(values) == 1:
+            # A matrix times its own transpose is half the work. Few rows have positive values, if any do.
+            root = self.basis(left)[:, rows] * np.sqrt(np.abs(weighted))
+            positive = root[:, weighted[0] > 0]
+            return (2 * (positive @ positive.T) - root @ root.T)[np.newaxis]
         return (self.basis(left)[:, rows] * weighted[:, np.newaxis]) @ self.basis(right)[:, rows].T
 
     def _pairs_of(self, left: Design, right: Design) -> tuple[Floats, Integers]:

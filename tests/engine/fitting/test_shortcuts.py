@@ -86,7 +86,7 @@ def test_counts_are_sorted_stably_whatever_their_size(values):
 def test_every_way_to_a_blocks_products_gives_the_same(levels, points, sign, is_whole):
     random, rows = np.random.default_rng(0), 200
     site = Categorical("site", "", np.arange(rows) % levels, tuple(map(str, range(levels))))
-    weights, values = random.uniform(1, 3, rows), sign * random.random((points, rows))
+    weights, values = random.uniform(1, 3, rows), sign * random.uniform(-0.2, 1, (points, rows))
     design = Design(((site,),), weights, Job())
     other = Design(((Numeric("age", "", random.random(rows)),),), weights, Job())
     block = Block(slice(None), weights, np.ones(rows), np.zeros(rows), is_whole)
