@@ -96,7 +96,7 @@ def runs(text: str, bold: bool = False) -> tuple[Run, ...]:
 @cache
 def face_for(character: str, bold: bool = False) -> Face:
     """The first font that has the character; failing the usual ones, any on this computer."""
-    for faces in (_preferred, _installed):
+    for faces in (_preferred, _installed, _installed_now):
         for face in faces(bold):
             if _has(face, character):
                 return face
@@ -121,12 +121,17 @@ def _has(face: Face, character: str) -> bool:
 
 
 @cache
+def _installed_now(bold: bool) -> tuple[Face, ...]:
+    """matplotlib keeps the list of fonts that it made at its first use, and so would miss any installed since."""
+    for path in set(font_manager.findSystemFonts()) - {entry.fname for entry in font_manager.fontManager.ttflist}:
+        with suppress(Exception):  # as matplotlib does, since a damaged font can fail in any way
+            font_manager.fontManager.addfont(path)
+    return _installed.__wrapped__(bold)
+
+
+@cache
 def _installed(bold: bool) -> tuple[Face, ...]:
     """The upright face of each family that is nearest in weight; sans-serif families first."""
-    # matplotlib keeps the list of fonts that it made at its first use, and so would miss any installed since.
-    for path in set(font_manager.findSystemFonts()) - {entry.fname for entry in font_manager.fontManager.ttflist}:
-        with suppress(OSError, RuntimeError):
-            font_manager.fontManager.addfont(path)
     weight = 700 if bold else 400
     entries = sorted(
         (

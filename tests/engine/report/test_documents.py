@@ -97,7 +97,7 @@ def test_a_font_installed_after_the_first_export_is_found(monkeypatch, tmp_path)
     (broken := tmp_path / "broken.ttf").write_bytes(b"not a font")
     monkeypatch.setattr(font_manager.fontManager, "ttflist", [entry for entry in listed if entry.name != new.name])
     monkeypatch.setattr(font_manager, "findSystemFonts", lambda: [new.fname, str(broken)])
-    assert new.name in {face.family for face in lettering._installed.__wrapped__(False)}
+    assert new.name in {face.family for face in lettering._installed_now.__wrapped__(False)}
 
 
 def test_word_has_styles_captions_repeating_headers_and_turns_wide_tables(draft_of, write):
