@@ -86,14 +86,17 @@ class Fitter:
         # Twice what AIC charges for the zero part, and more than a handful of zeros could give.
         ample_gain = max(2 * size, 15)
         weak_below = plain.loglik + ample_gain / 2
+        # With random terms a climb is rough at first and then repeated, so its heights cannot be set beside another's.
+        takes_shortcuts = SUBJECT not in likelihood.places
+        may_pause = takes_shortcuts and count > FEW_STARTS
 
         def levels_off(_points: Floats, values: Floats, decrements: Floats) -> Flags:
             """Such a climb goes on among the many that will follow, with which it can share its passes."""
-            return (count > FEW_STARTS) & (decrements < 1) & (values + 3 * decrements < weak_below)
+            return may_pause & (decrements < 1) & (values + 3 * decrements < weak_below)
 
         start = first_start(likelihood, limits)
         first = search.maximise(start[np.newaxis], levels_off)
-        paused = first.points[(count > FEW_STARTS) & ~first.converged & (first.values < weak_below)]
+        paused = first.points[may_pause & ~first.converged & (first.values < weak_below)]
         best = search.best if search.best and search.best.family == family else None
         if best and best.information.is_regular and best.loglik - plain.loglik > ample_gain:
             steeper = steeper_starts(likelihood, family, best.parameters)
@@ -106,7 +109,7 @@ class Fitter:
             best.parameters if best else start,
         ]
         starts = scattered_starts(likelihood, family, anchors, count)
-        follow_another = Trails(likelihood, family, plain, search.tie).follow_another
+        follow_another = Trails(likelihood, family, plain, search.tie).follow_another if takes_shortcuts else None
         if best and best.loglik - plain.loglik > ample_gain * (0.5 if best.information.is_regular else 1):
             # A peak with this much support seldom has rivals, and a few starts show whether it has.
             search.maximise(starts[:FEW_STARTS], follow_another)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import optimize
 from scipy.special import logsumexp, softmax
 
 from engine.analyses.repeated.models import REPEATED_MODELS
@@ -9,6 +10,7 @@ from engine.analyses.repeated.spec import RepeatedSpec
 from engine.data.construct import dataset_from
 from engine.families.base import CEILING, COUNT, DISPERSION, SUBJECT, ZERO, Boundary, Counts
 from engine.families.mixed import given_subject
+from engine.fitting.mixed_likelihood import likelihood_of
 from engine.inference.covariance import sandwich
 from engine.jobs import Job
 from engine.modelling.fitted import family_of
@@ -107,6 +109,19 @@ def test_a_known_truth_is_recovered_and_the_sandwich_agrees():
     assert np.exp(linear[DISPERSION][0]) == pytest.approx(0.4, abs=0.08)
     assert fit.family.link.chance(linear[ZERO][0]) == pytest.approx(0.25, abs=0.04)
     assert np.diag(sandwich(fit).matrix) == pytest.approx(np.diag(fit.covariance), rel=0.25)
+
+
+@pytest.mark.parametrize("seed", [3, 5, 14, 29])
+def test_a_weak_zero_part_keeps_the_peak_that_a_climb_from_the_truth_finds(seed):
+    random, subject = np.random.default_rng(seed), np.repeat(np.arange(60), 3)
+    x, w = random.normal(size=(2, 180))
+    mean = np.exp(1 + 0.3 * x + 0.7 * random.normal(size=60)[subject])
+    columns = {"y": random.poisson(mean) * (random.random(180) >= 0.05), "x": x, "w": w, "id": subject}
+    fit = fitted(columns, "mixed_zip", RepeatedSpec(predictors=("x", "w"), subject="id"))
+    likelihood = likelihood_of(fit.requested, fit.sample)
+    truth = np.array([1, 0.3, 0, 0.7, -3, 0, 0])
+    peak = optimize.minimize(lambda point: -likelihood.evaluate(point[np.newaxis], Job())[0][0], truth)
+    assert not fit.boundaries and fit.loglik > -peak.fun - 0.01
 
 
 def test_subjects_that_do_not_differ_are_a_boundary():
