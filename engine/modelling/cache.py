@@ -9,7 +9,7 @@ from engine.jobs import Job
 from engine.modelling.regression import Regression, prepare_regression
 from engine.modelling.spec import RegressionSpec
 
-# Room for the largest study, whose outcomes are visited again for its checks and its report.
+# A study's outcomes are visited again for its checks. Beyond these rows in all, they are fitted a second time.
 MOST_ENTRIES = 256
 MOST_ROWS = 200_000
 
@@ -23,7 +23,7 @@ def cached(dataset: Dataset, asked: Hashable, prepare: Callable[[], Value]) -> V
     key = (dataset.fingerprint, dataset.line_word, asked)
     with _lock:
         kept = _recent.pop(key, None)
-        # Room is made first, so that two large samples are never held at once.
+        # Room is made first, so that a large sample is let go before the next is made.
         while _recent and (
             len(_recent) >= MOST_ENTRIES or len(dataset) + sum(n for _, n in _recent.values()) > MOST_ROWS
         ):

@@ -2,12 +2,11 @@
 
 from collections import Counter
 
-from engine.analyses.counts.analysis import analyse
-from engine.analyses.counts.checker import Checker, usual_model
 from engine.analyses.counts.manuscript import choice_method
 from engine.analyses.study.answer import statements_of
 from engine.analyses.study.article import article_of, holm_method, outcomes_sentence
 from engine.analyses.study.cells import Study
+from engine.analyses.study.checks import StudyChecks
 from engine.data.dataset import Dataset
 from engine.jobs import Job
 from engine.modelling.cache import cached_regression
@@ -25,7 +24,7 @@ from engine.report.references import Citations, Reference
 _MOST_TOLD = 4
 
 
-def write(dataset: Dataset, study: Study, job: Job) -> Manuscript:
+def write(dataset: Dataset, study: Study, checks: StudyChecks, job: Job) -> Manuscript:
     spec, first = study.spec, study.fitted[0][0].outcome
     common = spec.alone(first.model_copy(update={"baseline": None}))
     regression = cached_regression(dataset, common.outcome, common, job)
@@ -68,7 +67,7 @@ def write(dataset: Dataset, study: Study, job: Job) -> Manuscript:
     results = [
         _study_numbers(study),
         _study_effects(study),
-        [*_best_models(study), *_study_checks(dataset, study, job)],
+        [*_best_models(study), *_study_checks(study, checks, job)],
     ]
     return article_of(dataset, study, regression, assembled(methods, results, cite))
 
@@ -124,12 +123,10 @@ def _best_models(study: Study) -> Sentences:
         yield f"The model chosen was {tally}."
 
 
-def _study_checks(dataset: Dataset, study: Study, job: Job) -> Sentences:
+def _study_checks(study: Study, checks: StudyChecks, job: Job) -> Sentences:
     alarms = []
     for done, (cell, _) in enumerate(study.fitted):
         job.progress("Checking each outcome", done, len(study.fitted))
-        analysis = analyse(dataset, study.spec.alone(cell.outcome), job.quiet())
-        verdicts = Checker(analysis, model).verdicts(job.quiet()) if (model := usual_model(analysis)) else []
-        if names := [verdict.phrase for verdict in verdicts if verdict.level != "good"]:
+        if names := checks.alarms(cell, job):
             alarms.append(f"{cell.title} ({every(names)})")
     yield f"Checks raised an alarm for: {'; '.join(alarms)}." if alarms else "No check raised an alarm."

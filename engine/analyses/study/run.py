@@ -3,11 +3,10 @@
 from dataclasses import replace
 from functools import partial
 
-from engine.analyses.counts.analysis import analyse
-from engine.analyses.counts.values import slow_values
 from engine.analyses.study import manuscript, r_script
 from engine.analyses.study.answer import card_of, statements_of
 from engine.analyses.study.cells import Cell, Study, fit_cell, waiting_cell
+from engine.analyses.study.checks import StudyChecks
 from engine.analyses.study.grid import lay_out
 from engine.analyses.study.pages import study_pages
 from engine.analyses.study.spec import StudySpec
@@ -18,11 +17,10 @@ from engine.modelling.limits import MOST_GROUPS
 from engine.modelling.rows import select_rows
 from engine.modelling.terms import categorical_of
 from engine.modelling.trial.baseline import allocation_of
-from engine.parallel import in_parallel
 from engine.presenting.trial.extras import Extras, describe_baseline, without_group
 from engine.presenting.values import Values, contrast_values, notice_values
 from engine.presenting.wording import notes_pages, texts
-from engine.report.formats import counted, ranged
+from engine.report.formats import Format, counted, format_value, ranged
 from engine.report.precision import precision
 from engine.report.tree import Node, Result, Text
 from engine.report.unit_words import units
@@ -51,23 +49,13 @@ def run(dataset: Dataset, spec: StudySpec, job: Job) -> Result:
         first = cells[0].notices[0]
         raise UserError(first.code, first.text, *first.actions, quoting=first.quoting)
     finished = study(_whole(dataset, spec, cells, job))
+    checks = StudyChecks(dataset, finished)
     return replace(
         present(finished),
-        slow_values=partial(_with_slow_values, dataset, finished),
-        manuscript=partial(manuscript.write, dataset, finished),
+        slow_values=checks.values,
+        manuscript=partial(manuscript.write, dataset, finished, checks),
         script=partial(r_script.write, dataset, finished),
     )
-
-
-def _with_slow_values(dataset: Dataset, study: Study, job: Job) -> Values:
-    """Each cell with all that it gives when run alone, its checks too. The window shows those once a cell is opened."""
-
-    def in_full(cell: Cell) -> Values:
-        if not cell.findings:
-            return cell.values
-        return cell.values | slow_values(analyse(dataset, study.spec.alone(cell.outcome), job.quiet()), job.quiet())
-
-    return {"analyses": list(in_parallel(in_full, study.cells, job, workers=2))}
 
 
 def _whole(dataset: Dataset, spec: StudySpec, cells: list[Cell], job: Job) -> Extras:
@@ -132,7 +120,8 @@ def _notices(study: Study) -> list[Notice]:
         for cell, found in study.fitted
         if cell.values["n_dropped"]
     ]:
-        text = f"Each outcome uses the rows that have every value that it needs; up to {max(lost):.1%} are left out."
+        most = format_value(max(lost), Format.PERCENT)
+        text = f"Each outcome uses the rows that have every value that it needs; up to {most} are left out."
         notices.append(Notice("rows_dropped", text, "caution" if max(lost) > 0.1 else "info"))
     return sorted([*notices, *study.whole.notices], key=lambda notice: notice.level != "problem")
 

@@ -74,3 +74,16 @@ def test_a_large_study_prepares_each_outcome_once(monkeypatch):
     spec = parse_spec({"kind": "study", "outcomes": [{"outcome": name} for name in columns], "models": ["poisson"]})
     run_analysis(dataset_from(columns), spec, Job(), as_written=True).all_values(Job())
     assert prepared == list(columns)
+
+
+def test_a_study_beyond_the_cache_is_checked_once_for_both_results_and_manuscript(monkeypatch):
+    random, prepared, prepare = np.random.default_rng(1), [], cache.prepare_regression
+    columns = {f"y{number}": random.negative_binomial(0.5, 0.1, 100) for number in range(6)}
+    monkeypatch.setattr(cache, "_recent", {})
+    monkeypatch.setattr(cache, "MOST_ROWS", 250)
+    monkeypatch.setattr(cache, "prepare_regression", lambda *given: prepared.append(given[1]) or prepare(*given))
+    spec = parse_spec({"kind": "study", "outcomes": [{"outcome": name} for name in columns], "models": ["poisson"]})
+    result = run_analysis(dataset_from(columns), spec, Job(), as_written=True)
+    result.all_values(Job())
+    assert "Checks raised an alarm for: y0 (" in repr(result.manuscript(Job()))
+    assert [prepared.count(name) for name in list(columns)[1:]] == [2] * 5
