@@ -69,6 +69,13 @@ def _run(arguments: list[str]) -> int:
         "--as-written", action="store_true", help="take the analysis as complete: open questions become cautions"
     )
     options = parser.parse_args(arguments)
+    try:
+        return _run_with(options)
+    except KeyboardInterrupt:
+        return 130
+
+
+def _run_with(options: argparse.Namespace) -> int:
     from engine.messages import UserError
 
     formats = [name.strip().lower() for name in options.export.split(",") if name.strip()]
@@ -82,8 +89,6 @@ def _run(arguments: list[str]) -> int:
     except UserError as error:
         print(error.notice.in_full, file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
-        return 130
     except Exception as error:
         # An exception's own text may quote a cell.
         print(f"Countwise met an unexpected error ({type(error).__name__}). Your files are unchanged.", file=sys.stderr)
