@@ -11,7 +11,7 @@ from engine.advice.row_meaning import Proposal
 from engine.data.dataset import Column, Kind
 from engine.messages import Notice
 from engine.modelling.limits import MOST_GROUPS
-from engine.report.formats import Format, format_value
+from engine.report.formats import Format, format_value, whole_percent
 
 Role = Literal["count", "group", "predictor", "exposure", "weights", "subject", "time", "event"]
 
@@ -85,7 +85,7 @@ def describe_counts(outcome: Column, weights: Column | None = None, is_survey: b
     if mean == 0:
         return "Every value is zero."
     share = repeats[values == 0].sum() / total
-    zeros = "no" if share == 0 else "under 1%" if share < 0.01 else "over 99%" if share > 0.99 else f"{share:.0%}"
+    zeros = "no" if share == 0 else "under 1%" if share < 0.01 else "over 99%" if share > 0.99 else whole_percent(share)
     spread = float(repeats @ (values - mean) ** 2 / (total - 1) / mean)
     times = f"{spread:,.0f}" if spread >= 10 else f"{spread:.1f}"
     level = f"{'Weighted mean' if is_survey else 'Mean'} {format_value(mean, Format.STATISTIC)}"

@@ -9,7 +9,7 @@ from engine.arrays import Flags, Floats, Integers
 from engine.data.dataset import Dataset
 from engine.messages import AddStep, Notice, ShowRows, UserError
 from engine.modelling.limits import LARGEST_COUNT
-from engine.report.formats import counted, listed
+from engine.report.formats import counted, listed, whole_percent
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,8 +112,8 @@ def select_rows(
                 f"for lack of a value in {by_column}.",
                 "caution" if lost > 0.1 * stands_for.sum() else "info",
                 (show_rows(np.flatnonzero(incomplete)),),
-                limitation=f"Data were incomplete for {lost / stands_for.sum():.0%} of the observations, whose "
-                "exclusion would bias the estimates if they differed from the rest.",
+                limitation=f"Data were incomplete for {whole_percent(lost / stands_for.sum())} of the observations, "
+                "whose exclusion would bias the estimates if they differed from the rest.",
             )
         )
     totals = int(stands_for[used].sum()), int(stands_for[dropped].sum())

@@ -64,6 +64,10 @@ def format_value(value: float | str | None, style: Format, chosen: Decimals | No
     return text.replace("-", "−") + ("%" if is_share else "")
 
 
+def whole_percent(share: float) -> str:
+    return f"{format_value(100 * share, Format.WHOLE)}%"
+
+
 def p_phrase(p: float) -> str:
     """Such as "p = 0.021" or "p < 0.001"."""
     return "p < 0.001" if p < 0.001 else f"p = {format_value(p, Format.P)}"

@@ -13,7 +13,7 @@ from engine.data.identifiers import named_like_id
 from engine.modelling.missing.imputation import FEWEST_SEEN, LEAST_SHARE_SEEN
 from engine.modelling.missing.imputing import obstacle_to
 from engine.modelling.spec import COMPLETE_ROWS, TrialSpec
-from engine.report.formats import every, listed
+from engine.report.formats import every, listed, whole_percent
 
 WORTH_ASKING = 0.05
 MOST_SUGGESTED, _MOST_LEVELS, _MOST_ROWS = 5, 12, 5000
@@ -45,7 +45,7 @@ def many_gaps(table: Inspection) -> Iterator[Question]:
     if not is_imputing:
         lacking = listed([f'"{column.title}"' for column in incomplete], 3)
         evidence = (
-            f"{share:.0%} of the rows have a gap, in {lacking}. "
+            f"{whole_percent(share)} of the rows have a gap, in {lacking}. "
             "Leaving them out loses precision, and can bias the answer. Multiple imputation keeps everyone"
             f"{named and f', with the help of {named}'}."
         )

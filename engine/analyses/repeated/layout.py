@@ -21,7 +21,7 @@ from engine.modelling.fitted import group_numbers
 from engine.modelling.missing.imputing import with_imputations
 from engine.modelling.regression import Regression
 from engine.modelling.rows import show_rows
-from engine.report.formats import counted, listed
+from engine.report.formats import Format, counted, format_value, listed
 
 # A trend is reported at so many times.
 TREND_POINTS = 5
@@ -274,7 +274,10 @@ def _missed(layout: Panel, share: float) -> Notice:
         assumed = f"Provided that it fits, the answer's model draws on each subject's other counts, so it {holds}"
     elif not protocol and default_method(layout.regression) is MISSED_VISITS:
         assumed = f"The answer predicts them from each subject's earlier counts, so it {holds}"
-    return Notice("visits_missing", f"Of the visits due from those analysed, {share:.1%} are missing. {assumed}")
+    return Notice(
+        "visits_missing",
+        f"Of the visits due from those analysed, {format_value(share, Format.PERCENT)} are missing. {assumed}",
+    )
 
 
 def baseline_name(layout: Panel) -> str:

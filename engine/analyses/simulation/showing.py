@@ -14,7 +14,7 @@ from engine.jobs import Job, Pacer
 from engine.messages import Notice
 from engine.modelling.menu import MODELS
 from engine.presenting.values import Values
-from engine.report.formats import Format, every, format_value, listed
+from engine.report.formats import Format, every, format_value, listed, whole_percent
 from engine.report.plot import Axis, Intervals, Line, Mark, Plot, Points, Rule, Series
 from engine.report.tree import Cell, Header, Result, Row, Table
 
@@ -68,7 +68,7 @@ class Live:
 
 def percent(share: float) -> str:
     """Such as "58%" or "5.2%"."""
-    return f"{share:.0%}" if 0.1 <= share < 0.995 else format_value(share, Format.PERCENT)
+    return whole_percent(share) if 0.1 <= share < 0.995 else format_value(share, Format.PERCENT)
 
 
 def stated_percent(share: float) -> str:

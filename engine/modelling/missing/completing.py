@@ -17,7 +17,7 @@ from engine.modelling.answer_method import AnswerMethod
 from engine.modelling.menu import Description
 from engine.modelling.missing.imputation import Imputation
 from engine.modelling.regression import Regression
-from engine.report.formats import every
+from engine.report.formats import every, whole_percent
 from engine.report.references import Reference
 
 Infer = Callable[[Regression, Job], Inference]
@@ -80,7 +80,7 @@ def pooled_inference(infer: Infer, regression: Regression, job: Job) -> Inferenc
 
 
 def _percent(share: float) -> str:
-    return f"{share:.0%}" if share >= 0.01 else "under 1%"
+    return whole_percent(share) if share >= 0.01 else "under 1%"
 
 
 def imputation_sentences(imputation: Imputation) -> str:

@@ -16,7 +16,7 @@ from engine.modelling.limits import LARGEST_PREDICTOR, MOST_LEVELS
 from engine.modelling.missing.chained import BATCH, Problem, SourceColumn, impute
 from engine.modelling.rows import Selection, refuse_values, show_rows, weight_values
 from engine.modelling.spec import ImputingSpec
-from engine.report.formats import counted, listed
+from engine.report.formats import counted, listed, whole_percent
 
 FEWEST_SEEN, LEAST_SHARE_SEEN = 10, 0.2
 # With more of a column missing than this, the answer rests largely on the imputation.
@@ -168,7 +168,7 @@ def _notices(
     dataset: Dataset, table: Dataset, rows: Integers, names: Sequence[str], complete: Selection, lacking: list[str]
 ) -> Iterable[Notice]:
     shares = {table[name].title: table[name].missing.mean() for name in names}
-    if emptiest := [f"{share:.0%} of {title}" for title, share in shares.items() if share > MUCH_MISSING]:
+    if emptiest := [f"{whole_percent(share)} of {title}" for title, share in shares.items() if share > MUCH_MISSING]:
         yield Notice(
             "much_imputed",
             f"The answer rests heavily on filled-in values: {listed(emptiest)}. Report the complete rows' result too.",

@@ -27,7 +27,7 @@ from engine.presenting.checks.influence import dominance, dominant_move
 from engine.presenting.checks.term_verdicts import bend_verdicts
 from engine.presenting.checks.verdicts import ALARM
 from engine.presenting.wording import interval_phrase, ratio_phrase
-from engine.report.formats import Format, format_value, listed
+from engine.report.formats import Format, format_value, listed, whole_percent
 from engine.report.unit_words import members, units
 
 # Shares of the rows, and of the visits, for which a subject's other visits partly make up.
@@ -60,7 +60,7 @@ def loss_notices(
         named = order if len(order) <= MOST_GROUPS_NAMED else order[[0, -1]]
         what = "visits" if visits else units("observations") if allocation.clusters is None else members()
         opening = f"The groups lost {what} unequally" if is_unequal else f"Many {what} were lost"
-        shares = listed([f"{loss.shares[group]:.0%} with {names[group]}" for group in named])
+        shares = listed([f"{whole_percent(loss.shares[group])} with {names[group]}" for group in named])
         yield Statement(
             f"{opening}: {shares} could not be analysed.",
             "That biases the answer if they differ from the rest in ways that the data do not show.",
