@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, log_expit, logit
 
 from engine.arrays import Flags, Floats, Integers
 from engine.families.bernoulli import Bernoulli
@@ -49,6 +49,10 @@ class Tallies:
     def people(self) -> float:
         return float(self.totals.sum(axis=1).max())
 
+    @property
+    def _noise(self) -> float:
+        return 1e-14 * self.people + 1e-11
+
     def only(self, weightings: Flags) -> "Tallies":
         return Tallies(self.basis, self.events[weightings], self.totals[weightings])
 
@@ -59,10 +63,9 @@ class Tallies:
             starts[:, 0] = logit((self.events.sum(axis=1) + 0.5) / (self.totals.sum(axis=1) + 1))
         else:
             starts[:] = start
-        noise = 1e-14 * self.people + 1e-11
-        optima = maximise(partial(self.penalised if firth else self.likelihood, job=job), starts, noise)
+        optima = maximise(partial(self.penalised if firth else self.likelihood, job=job), starts, self._noise)
         if firth and not optima.converged.all() and len(self.basis) <= _MOST_FOR_EXACT_HESSIAN:
-            return maximise(partial(self.penalised, job=job, exact=True), optima.points, noise)
+            return maximise(partial(self.penalised, job=job, exact=True), optima.points, self._noise)
         return optima
 
     def separated(self, optima: Optima) -> Flags:
@@ -75,6 +78,25 @@ class Tallies:
         for each in np.flatnonzero(flat & optima.converged):
             flat[each] = _covariance_if_finite(self.basis, optima.points[each], self.totals[each]) is None
         return flat | ~optima.converged
+
+    def with_corrected_intercepts(self, points: Floats, job: Job) -> Floats:
+        """Each weighting's point, moved so that it predicts as many events as there were (Puhr et al. 2017).
+
+        Firth's penalty adds half an event for each coefficient, which with many sites can double every risk.
+        """
+        log_odds = points @ self.basis
+
+        def objective(shifts: Floats, which: Integers) -> tuple[Floats, Floats, Floats]:
+            job.check()
+            events, totals, shifted = self.events[which], self.totals[which], log_odds[which] + shifts
+            risks = expit(shifted)
+            value = (events * log_expit(shifted) + (totals - events) * log_expit(-shifted)).sum(axis=1)
+            slope, curve = (events - totals * risks).sum(axis=1), (totals * risks * (1 - risks)).sum(axis=1)
+            return value, slope[:, np.newaxis], -curve[:, np.newaxis, np.newaxis]
+
+        corrected = points.copy()
+        corrected[:, :1] += maximise(objective, np.zeros((len(points), 1)), self._noise).points
+        return corrected
 
     def likelihood(self, points: Floats, which: Integers, job: Job) -> tuple[Floats, Floats, Floats]:
         value, gradient = np.zeros(len(points)), np.zeros(points.shape)
@@ -168,15 +190,19 @@ def _allowing_for_outliers(fit: Fit) -> Fit:
     return fit if covariance is None else replace(fit, information=Information(covariance, covariance[:, :0], True))
 
 
-def firth_fit(plain: Fit, job: Job) -> Fit:
+def firth_fit(plain: Fit, job: Job, correct_intercept: bool = False) -> Fit:
     """Firth's version of a Bernoulli fit. Its `loglik` and covariance are the ordinary ones, at Firth's estimates."""
     sample, peaks = plain.sample, np.array([peak for peak in _firth_peaks(plain, job) if peak is not None])
     if not len(peaks):
         raise FitError("Firth's method found no stable estimates. Try fewer predictors, or look for extreme values.")
-    values, _, hessians = _tallies(sample, sample.weights).likelihood(peaks, np.zeros(len(peaks), int), job)
-    best = np.argmax(values + np.linalg.slogdet(-hessians)[1] / 2)
-    information = Information(np.linalg.pinv(-hessians[best], hermitian=True), np.zeros((peaks.shape[1], 0)), True)
-    return replace(plain, parameters=peaks[best], loglik=float(values[best]), information=information)
+    tallies = _tallies(sample, sample.weights)
+    if len(peaks) > 1:
+        values, _, hessians = tallies.likelihood(peaks, np.zeros(len(peaks), int), job)
+        peaks = peaks[[np.argmax(values + np.linalg.slogdet(-hessians)[1] / 2)]]
+    peaks = tallies.with_corrected_intercepts(peaks, job) if correct_intercept else peaks
+    (value,), _, (hessian,) = tallies.likelihood(peaks, np.zeros(1, int), job)
+    information = Information(np.linalg.pinv(-hessian, hermitian=True), np.zeros((len(hessian), 0)), True)
+    return replace(plain, parameters=peaks[0], loglik=float(value), information=information)
 
 
 def _firth_peaks(plain: Fit, job: Job) -> list[Floats | None]:

@@ -54,11 +54,13 @@ def cross_validate(fit: Fit, held_out: Floats, firth: bool, job: Job) -> Validat
 
 
 def _fit_folds(fit: Fit, kept: Floats, firth: bool, job: Job) -> Floats:
-    """A fold that is separated gets Firth's fit, as the whole sample would."""
+    """A fold that is separated gets Firth's fit, with its intercept corrected."""
     points, waiting = np.zeros((len(kept), len(fit.parameters))), np.ones(len(kept), bool)
+    by_firth = np.zeros(len(kept), bool)
     if strata := Strata.of(fit.sample):
         for fold, people in enumerate(kept):
-            if (point := strata.maximise(people, firth or strata.separate(people), job)) is not None:
+            by_firth[fold] = firth or strata.separate(people)
+            if (point := strata.maximise(people, by_firth[fold], job)) is not None:
                 points[fold], waiting[fold] = point, False
     tallies = Tallies(fit.sample.count_design.basis, kept * fit.sample.outcome, kept)
     if waiting.any() and not firth:
@@ -68,6 +70,8 @@ def _fit_folds(fit: Fit, kept: Floats, firth: bool, job: Job) -> Floats:
     if waiting.any():
         # Started afresh, so that a category that only the held-out people have learns nothing from them.
         points[waiting] = tallies.only(waiting).maximise(job, firth=True).points
+    if (by_firth := by_firth | waiting).any():
+        points[by_firth] = tallies.only(by_firth).with_corrected_intercepts(points[by_firth], job)
     return points
 
 

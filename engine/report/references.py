@@ -57,6 +57,8 @@ class Reference(Enum):
         "block sizes are unequal. Biometrika 1971;58:545–554.")
     PINHEIRO = ("Pinheiro and Bates 1995", "Pinheiro JC, Bates DM. Approximations to the log-likelihood function in "
         "the nonlinear mixed-effects model. J Comput Graph Stat 1995;4:12–35.")
+    PUHR = ("Puhr et al. 2017", "Puhr R, Heinze G, Nold M, Lusa L, Geroldinger A. Firth's logistic regression with "
+        "rare events: accurate effect estimates and predictions? Stat Med 2017;36:2302–2317.")
     REN = ("Ren et al. 2014", "Ren J, Ning Z, Kirkness CS, et al. Risk of using logistic regression to illustrate "
         "exposure-response relationship of infectious diseases. BMC Infect Dis 2014;14:540.")
     SATTERTHWAITE = (

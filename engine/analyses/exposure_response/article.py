@@ -63,7 +63,9 @@ def _methods(analysis: RiskAnalysis, cite: Citations) -> Sentences:
         yield f"The model adjusted for {terms_phrase(cohort.covariates)}."
         yield "Risks were standardised to the covariates of the whole sample; odds ratios are conditional on them."
     if answering.shown.is_firth:
-        yield f"It was fitted by Firth's penalised likelihood ({cite(Reference.FIRTH)})."
+        method = f"Firth's penalised likelihood ({cite(Reference.FIRTH)})"
+        correction = f", with its intercept corrected ({cite(Reference.PUHR)})" if answering.is_corrected else ""
+        yield f"It was fitted by {method}{correction}."
     if cohort.subject:
         yield f"Jackknife standard errors allowed for clustering by {cohort.subject} ({cite(Reference.MACKINNON)})."
     if len(analysis.models) > 1:

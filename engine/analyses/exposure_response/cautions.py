@@ -18,7 +18,7 @@ from engine.presenting.checks.cautions import clearly_differ, loss_notices
 from engine.presenting.checks.influence import DOMINANT_SHARE, KEEP_IT
 from engine.presenting.checks.term_verdicts import bend_verdicts
 from engine.presenting.checks.verdicts import ALARM
-from engine.report.formats import Format, format_value
+from engine.report.formats import Format, format_value, whole_percent
 from engine.report.unit_words import units
 
 
@@ -51,7 +51,9 @@ def _dominance(analysis: RiskAnalysis, job: Job) -> Iterator[Notice]:
         cohort, unit = analysis.cohort, squares.argmax()
         rows = cohort.rows[[unit]] if cohort.subjects is None else np.sort(cohort.rows[cohort.subjects == unit])
         among = units("subjects" if cohort.subject else "observations")
-        said = Statement(f"One of the {among} accounted for {share:.0%} of the variance of the odds ratio.", KEEP_IT)
+        said = Statement(
+            f"One of the {among} accounted for {whole_percent(share)} of the variance of the odds ratio.", KEEP_IT
+        )
         yield said.notice("check_influence", "caution", (show_rows(rows),))
 
 

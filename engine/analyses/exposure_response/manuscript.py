@@ -76,6 +76,11 @@ def _shapes(analysis: RiskAnalysis, cite: Citations) -> Sentences:
     if firth := [model.shape.phrase for model in analysis.models.values() if model.shown.is_firth]:
         method = f"Firth's penalised likelihood ({cite(Reference.FIRTH)})"
         yield f"For {every(firth)}, the estimates reported are by {method}."
+    if any(model.is_corrected for model in analysis.models.values()):
+        yield (
+            "Where a covariate was separated, the intercept was then corrected so that the mean predicted risk was "
+            f"the one observed ({cite(Reference.PUHR)})."
+        )
     if analysis.cohort.covariates:
         yield "Risks are averaged over the covariates of all those analysed; odds ratios are for like covariates."
     why = ", which assumes least about the shape, whatever its AIC" if analysis.answering.key == "spline" else ""

@@ -86,6 +86,11 @@ class RiskModel:
         return not self.plain.fit.information.is_regular
 
     @property
+    def is_corrected(self) -> bool:
+        """Whether Firth's fit is shown, with its intercept corrected."""
+        return self.shown.is_firth and _has_separated_covariate(self.plain.fit)
+
+    @property
     def aic(self) -> float:
         return self.plain.fit.aic
 
@@ -151,7 +156,7 @@ class Modeller:
         return Inference(fit, leave_one_subject_out(fit, job) if self.cohort.subject else Covariance(fit.covariance))
 
     def _firth(self, plain: Fit, job: Job) -> Inference:
-        fit = firth_fit(plain, job)
+        fit = firth_fit(plain, job, correct_intercept=_has_separated_covariate(plain))
         if self.cohort.subject and not plain.information.is_regular:
             return Inference(fit, under_separation(fit, self.cohort.design_effect, job))
         return self._inference(fit, job)
@@ -209,6 +214,13 @@ class Modeller:
         except FitError:
             return None
         return count_test(inference, beyond_line)
+
+
+def _has_separated_covariate(plain: Fit) -> bool:
+    """As where some sites have no event. The count is the first term."""
+    design = plain.sample.count_design
+    of_covariates = [term in design.terms[1:] for term in design.term_of]
+    return not plain.information.determines(design.to_coefficients[of_covariates]).all()
 
 
 def _curve_counts(cohort: Cohort, count: Variable) -> Floats:

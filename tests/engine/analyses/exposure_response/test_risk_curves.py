@@ -106,6 +106,19 @@ def test_a_separated_band_gets_firths_fit(survey, curves):
     assert [point(plain, 20), point(firth, 20)] == pytest.approx([1, (top + 0.5) / (top + 1)])
 
 
+@pytest.mark.parametrize("sites", [15, 200])
+def test_sites_without_events_leave_the_risks_at_their_true_level(curves, sites):
+    random, site = np.random.default_rng(1), np.arange(900) % sites
+    x = random.negative_binomial(1, 0.25, 900)
+    y = (random.random(900) < expit(-3 + 0.15 * x)) & (site > 0)
+    values = curves({"y": 1 * y, "x": x, "site": np.char.add("s", site.astype(str))}, predictors=["site"], at=range(40))
+    for key in ("raw_firth", "spline_firth"):
+        model = values["models"][key]
+        assert all(point(model, at, "low") < expit(-3 + 0.15 * at) < point(model, at, "high") for at in (0, 3, 8))
+        assert np.mean([point(model, at) for at in x]) == pytest.approx(y.mean(), rel=0.1)
+        assert model["brier"] < 1.12 * y.var()
+
+
 @pytest.mark.parametrize("cause", ["count", "covariate"])
 def test_complete_separation_still_gives_an_answer(survey, curves, cause):
     table = survey.assign(y=survey.x > 6 if cause == "count" else survey.age > 40)
