@@ -140,6 +140,15 @@ def is_unit(column: Column) -> bool:
     return is_id(column) or PLACE.is_all_of(column)
 
 
+def may_stay_the_unit(unit: str, subject: Column) -> bool:
+    """Whether a word that was given for the rows is still understood once `subject` ties them together.
+
+    It then names the subjects, or people within them. "Chicks", tied by their brood, would count the broods.
+    """
+    stems = {word[:end] for word in words_of(unit) for end in (None, -1, -2)}
+    return is_id(subject) or names_members(unit, subject.name) or not stems.isdisjoint(words_of(subject.title))
+
+
 def names_members(unit: str, subject: str) -> bool:
     """Whether the word for what was studied, such as "patients", is for those within a `subject`, such as a clinic."""
     are_people = any(word[:end] in _PERSON for word in words_of(unit) for end in (None, -1, -2, -3))

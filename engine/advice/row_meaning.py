@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from engine.advice.names import may_stay_the_unit
+from engine.data.dataset import Column
 from engine.messages import ChangeSpec, IncompleteError, OfferStep, UserError
 from engine.modelling.spec import Row, Spec
 
@@ -69,12 +71,15 @@ def changes_for(row: Row, spec: Spec) -> dict[str, Any]:
     return {"row": row, **unweighted, **({needed: None} if stale and needed in type(spec).model_fields else {})}
 
 
-def for_members(spec: Spec) -> dict[str, str]:
+def for_members(spec: Spec, subject: Column | None) -> dict[str, str]:
     """Saying what ties rows together is all that it takes to get the models for such rows.
 
     They would take the place of a model that the protocol fixed, so that one stays, with errors by cluster.
     """
-    return {"kind": "repeated"} if spec.kind == "counts" and not getattr(spec, "protocol_model", None) else {}
+    changes = {"kind": "repeated"} if spec.kind == "counts" and not getattr(spec, "protocol_model", None) else {}
+    if spec.unit and subject and not getattr(spec, "subject", None) and not may_stay_the_unit(spec.unit, subject):
+        changes["unit"] = ""
+    return changes
 
 
 def refuse_unanswerable(spec: Spec) -> None:

@@ -49,7 +49,9 @@ def _answer(state: State, chosen: Row) -> dict[str, object]:
 
 
 def _for_members(state: State, changes: Mapping[str, object]) -> dict[str, str]:
-    return for_members(state.spec) if changes.get("row") == "member" and changes.get("subject") else {}
+    if changes.get("row") != "member" or not (subject := str(changes.get("subject") or "")):
+        return {}
+    return for_members(state.spec, state.data[subject] if state.data and subject in state.data else None)
 
 
 def _confirmed(state: State) -> Mapping[str, object]:
@@ -128,15 +130,20 @@ class _TotalField(Field):
 
 class _UnitField(Field):
     def __init__(self) -> None:
-        super().__init__("unit", "What do you call those you studied?")
+        super().__init__("unit")
+        self._question = Label(role="strong")
+        self.body.addWidget(self._question)
         self.box = QLineEdit(placeholderText="Optional: patients, nests, streams…", maxLength=LONGEST_UNIT)
-        self.box.setAccessibleName(self.question)
         when_typed(self.box, self._take)
         self.body.addWidget(self.box)
 
     def show_state(self, state: State) -> None:
+        proposal = _proposal(state)
+        subject = (proposal and proposal.keys.get("subject")) or state.get("subject")
+        asked = f'What does "{state.title(subject)}" identify?' if subject else "What do you call those you studied?"
+        self._question.setText(asked)
+        self.box.setAccessibleName(asked)
         if not self.box.isModified():
-            proposal = _proposal(state)
             self.box.setText(state["unit"] or (proposal.unit if proposal else ""))
 
     def _take(self, unit: str) -> None:

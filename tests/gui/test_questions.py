@@ -59,6 +59,24 @@ def test_next_confirms_the_proposal_with_its_column(window, begin):
     assert (spec_in(window).subject, spec_in(window).unit) == (None, "nests")
 
 
+@pytest.mark.parametrize(
+    ("column", "word", "kept"),
+    [
+        ("brood", "chicks", ""),
+        ("brood", "broods", "broods"),
+        ("clinic", "patients", "patients"),
+        ("id", "ewes", "ewes"),
+    ],
+)
+def test_a_word_for_the_rows_does_not_pass_to_what_ties_them(window, begin, idle, column, word, kept):
+    begin({column: PERSON, "arm": ARMS, "falls": falls(0.7)}, outcome="falls", group="arm", unit=word, models=["nb"])
+    press(window.analysis_page.results, "Yes, they belong together")
+    idle()
+    step(window, "The table")
+    assert (spec_in(window).subject, spec_in(window).unit) == (column, kept)
+    assert f'What does "{column}" identify?' in words(field(window, "unit"))
+
+
 def test_naming_the_time_confirms_the_proposal_too(window, begin):
     begin({"subject": PERSON, "visit": np.arange(ROWS) % 4, "falls": falls()})
     pick(field(window, "time").picker, "visit")

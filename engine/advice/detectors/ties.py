@@ -21,6 +21,7 @@ _MOST_CANDIDATES = 40
 _FEWEST_SETS, _FEWEST_UNNAMED_SETS = 4, 10
 # More rows than this are more likely the members of a place than one person's visits.
 _MOST_VISITS = 12
+_SWEEPS = 4
 _TOO_NARROW = "which the analysis does not allow for. The intervals are too narrow and the p-values too small"
 
 
@@ -127,16 +128,19 @@ def _looks_like_labels(table: Inspection, units: _Units, column: Column, sets: P
 
 def _restarted(column: Column, units: _Units, sets: Partition, groups: Partition) -> _Tie | None:
     cells = sets.crossed(groups)
-    if len(cells) < 1.5 * len(sets) or not _unlike_across(units.residuals, sets, cells, len(groups)):
+    if len(cells) < 1.5 * len(sets) or not _unlike_across(units.residuals, sets, cells, groups):
         return None
     correlation = likeness(units.residuals, cells, len(groups)).correlation
     return _Tie(column, len(cells), widening(units.pulls(), cells, correlation), restarts=True)
 
 
-def _unlike_across(residuals: Floats, sets: Partition, cells: Partition, groups: int) -> bool:
+def _unlike_across(residuals: Floats, sets: Partition, cells: Partition, groups: Partition) -> bool:
     """Rows with the same number are alike within a group, and not across groups."""
-    apart = residuals - (totals_by(sets.codes, residuals) / sets.sizes)[sets.codes]
-    within = likeness(apart, cells, len(sets) + groups - 1)
+    # Where the groups are spread unevenly over the sets, taking out the sets' means brings back a group difference.
+    apart = residuals
+    for by in (sets, groups) * _SWEEPS:
+        apart = apart - (totals_by(by.codes, apart) / by.sizes)[by.codes]
+    within = likeness(apart, cells, len(sets) + len(groups) - 1)
     across = likeness(totals_by(cells.codes, residuals) / cells.sizes, Partition.by(sets.codes[cells.members]))
     return len(sets) >= _FEWEST_SETS and within.p < 1e-4 and within.correlation > 0.1 and across.p > 0.02
 
@@ -157,6 +161,9 @@ def _question(table: Inspection, tie: _Tie) -> Question:
     together = [_together(table, column)]
     if tie.restarts and group and table.takes("subject"):
         together = [_joined_to(table, column, group), _together(table, column, "Yes, across the groups too")]
+    elif group and tie.alike and tie.sets < _FEWEST_UNNAMED_SETS and _can_adjust_for(table, column, group):
+        # A handful of regions, each with every group, would leave the answer almost no degrees of freedom.
+        together.insert(0, Reply("Adjust for it", {"predictors": [*table.key("predictors"), column.name]}))
     return Question(
         "id_repeats",
         "row",
@@ -167,6 +174,12 @@ def _question(table: Inspection, tie: _Tie) -> Question:
     )
 
 
+def _can_adjust_for(table: Inspection, column: Column, group: Column) -> bool:
+    sets, groups = table.partition(column), table.partition(group)
+    is_crossed = len(sets.crossed(groups)) == len(sets) * len(groups)
+    return is_crossed and column.kind is Kind.CATEGORY and table.takes("predictors") and not names.is_id(column)
+
+
 def _together(table: Inspection, column: Column, label: str = "Yes, they belong together") -> Reply:
     if table.spec.survey:
         return Reply(label, table.spec.survey.changed(clusters=column.name))
@@ -174,21 +187,21 @@ def _together(table: Inspection, column: Column, label: str = "Yes, they belong 
         return Reply(label, {"clusters": [*table.key("clusters"), column.name]})
     if table.takes("subject"):
         shared = {"shared_visits": True} if table.key("time") and table.key("subject") else {}
-        return Reply(label, {"subject": column.name, **_row(table), **shared})
+        return Reply(label, {"subject": column.name, **_row(table, column), **shared})
     caveat = f"Observations with the same {column.title} belong together, {_TOO_NARROW}."
     return Reply(label, topic=f"{column.name} ties the rows", caveat=caveat)
 
 
-def _row(table: Inspection) -> dict[str, str]:
+def _row(table: Inspection, subject: Column) -> dict[str, str]:
     """The totals of one area in several years are still totals."""
-    return {} if table.spec.row == "total" else {"row": "member", **for_members(table.spec)}
+    return {} if table.spec.row == "total" else {"row": "member", **for_members(table.spec, subject)}
 
 
 def _joined_to(table: Inspection, column: Column, parent: Column, label: str = "Yes, within a group") -> Reply:
     name = unused_name(f"{column.name} in {parent.name}", table.dataset)
     step = {"step": "combine", "name": name, "first": parent.name, "second": column.name}
     survey = table.spec.survey
-    return Reply(label, survey.changed(clusters=name) if survey else {"subject": name, **_row(table)}, step)
+    return Reply(label, survey.changed(clusters=name) if survey else {"subject": name, **_row(table, column)}, step)
 
 
 def restarting_ids(table: Inspection) -> Iterator[Question]:
@@ -210,7 +223,7 @@ def restarting_ids(table: Inspection) -> Iterator[Question]:
             sign = "each has one row for each visit"
         elif len(cells) < len(table.rows) and (trait := _trait_of(table, sets, cells, parents)):
             sign = f'each has a "{trait.title}" of its own'
-        elif _unlike_across(table.fit.residuals, sets, cells, len(parents)) and not _keeps_a_trait(table, sets):
+        elif _unlike_across(table.fit.residuals, sets, cells, parents) and not _keeps_a_trait(table, sets):
             sign = "their counts are no more alike than any others"
         else:
             continue
@@ -261,7 +274,7 @@ def untied_members(table: Inspection) -> Iterator[Question]:
         "You said that several rows come from one person or place. "
         + ("Choose the column that says which, under The table." if table.takes("subject") else _CANNOT_TIE),
         (
-            *(Reply(f'"{column.title}"', {"subject": column.name, **_row(table)}) for column in offered),
+            *(Reply(f'"{column.title}"', {"subject": column.name, **_row(table, column)}) for column in offered),
             nothing,
             Reply("Each row stands alone", {"row": "person"}),
         ),

@@ -210,6 +210,17 @@ def test_rare_codes_and_ties_are_found_beyond_the_subsample():
     assert held(dataset_from({"y": tied, "arm": arms, "x": unit}), spec_of()).code == "id_repeats"
 
 
+@pytest.mark.parametrize(("regions", "reply"), [(4, "Adjust for it"), (20, "Yes, they belong together")])
+def test_a_few_regions_that_each_hold_every_group_are_adjusted_for(regions, reply):
+    region = np.arange(800) % regions
+    arm = np.arange(800) < np.linspace(100, 700, regions)[region]
+    y = random().poisson(2 * np.exp(np.linspace(-1, 1, regions))[region])
+    data = dataset_from({"y": y, "arm": np.where(arm, "B", "A"), "region": np.char.add("r", region.astype(str))})
+    first = held(data, spec_of()).replies[0]
+    assert first.label == reply
+    assert (run(data, replied(spec_of(), first)).values["headline"]["df"] > 100) == (regions == 4)
+
+
 def test_a_report_does_not_quote_a_value_that_may_be_one_persons():
     data, _, _ = _missing_code()
     result = run(data, spec_of(), as_written=True)
