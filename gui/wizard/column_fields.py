@@ -42,6 +42,8 @@ def _names(state: State, keys: Iterable[str]) -> dict[str, str]:
     used: dict[str, str] = {}
     for key in keys:
         value = state.get(key) or ()
+        if key == "outcome":
+            used = {cell.outcome: key for cell in state.get("outcomes") or ()} | used
         terms = [(value,)] if isinstance(value, str) else map(state.columns_in, value)
         used = {name: key for names in terms for name in names} | used
     return used

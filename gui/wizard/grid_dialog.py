@@ -17,6 +17,8 @@ from gui.wizard.column_fields import column_entries
 from gui.wizard.column_list import ColumnPicker, Entry
 from gui.wizard.form import State
 
+# The first, left as it is and used alone, is no name worth printing.
+_FIRST_VISITS = ("Visit 1", "Visit 2")
 _CELL_WIDTH = 176
 
 
@@ -73,7 +75,7 @@ class GridDialog(QDialog):
 
     def _load(self, outcomes: tuple[Outcome, ...]) -> None:
         measures, names = lay_out(outcomes, self._state.data)
-        visits = {name: _VisitName(name) for name in names or ["Visit 1", "Visit 2"]}
+        visits = {name: _VisitName(name) for name in names or _FIRST_VISITS}
         self._visits, self._measures = list(visits.values()), []
         for measure in measures:
             cells = {visits[name]: outcomes[position] for name, position in measure.cells.items()}
@@ -153,13 +155,15 @@ class GridDialog(QDialog):
 
     def _outcomes(self) -> list[Outcome]:
         outcomes = []
+        used = {visit.name for measure in self._measures for visit in self._visits if measure.cells.get(visit)}
+        unsaid = used if used == {_FIRST_VISITS[0]} else {""}
         for measure in self._measures:
             cells = [(visit, name) for visit in self._visits if (name := measure.cells.get(visit))]
             outcomes += [
                 Outcome(
                     outcome=name,
                     measure=measure.name or self._state.title(cells[0][1]),
-                    visit=visit.name or None,
+                    visit=None if visit.name in unsaid else visit.name,
                     baseline=measure.own.get(visit, measure.baseline),
                 )
                 for visit, name in cells

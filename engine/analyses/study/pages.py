@@ -68,7 +68,7 @@ def effect_forest(study: Study) -> Plot | None:
     ratio = f"Ratio of {study.levels[1]} to {study.levels[0]}" if len(study.levels) == 2 else "Ratio"
     return forest_plot(
         "forest",
-        "The effect over the visits",
+        "The effect over the visits" if len(study.rows[0]) > 1 else "The effect on each outcome",
         ratio,
         branches,
         "The intervals are not Holm-adjusted.",

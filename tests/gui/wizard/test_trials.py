@@ -95,6 +95,21 @@ def test_a_study_is_laid_out_saved_and_opened_cell_by_cell(window, idle, start, 
         assert values_shown(window) == study["analyses"][2] and len(window.document.project.analyses) == 2
 
 
+def test_outcomes_at_one_time_name_no_visit_and_cannot_be_adjusted_for(window, idle, start):
+    start(kind="study", group="arm", models=["poisson"], outcomes=[{"outcome": "drinks", "visit": "Visit 1"}])
+    click(field(window, "outcomes").edit_button)
+    (dialog,) = visible(window, GridDialog)
+    press(dialog, "Add a measure")
+    pick(dialog.pickers[1, 1], "falls")
+    click(dialog.confirm)
+    idle()
+    assert [cell["visit"] for cell in values_shown(window)["outcomes"]] == [None, None]
+    step(window, "Adjust for")
+    tick(field(window, "predictors").list, "falls")
+    tick(field(window, "predictors").list, "age")
+    assert spec_in(window).predictors == ("age",)
+
+
 def test_the_trial_step_is_answered_and_undone(window, idle, start):
     start(outcome="drinks", group="arm", predictors=["age"], models=["poisson"])
     step(window, "Trial")
