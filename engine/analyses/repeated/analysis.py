@@ -206,11 +206,9 @@ def _unadjusted(analysis: RepeatedAnalysis, job: Job) -> RepeatedAnalysis | None
 def _extras(analysis: RepeatedAnalysis, job: Job) -> Extras:
     """Subgroups are adjusted for time like the answer, but time is no baseline variable."""
     dataset, spec = analysis.as_modelled
-    if spec.group:
-        baseline = analysis.layout.baseline if spec.baseline_variables is None else None
-        counts = [baseline.counts.name] if baseline and baseline.terms else []
-        spec = spec.changed({"baseline_variables": (*analysis.spec.described(dataset), *counts)})
-    return extras_of(dataset, spec, analysis.regression, analysis.headline, job)
+    baseline = analysis.layout.baseline if spec.baseline_variables is None else None
+    names = (*analysis.spec.described(dataset), *([baseline.counts.name] if baseline and baseline.terms else []))
+    return extras_of(dataset, spec, analysis.regression, analysis.headline, job, characterised_by=names)
 
 
 def _with_model(analysis: RepeatedAnalysis, fitted: Fitted | Failed, job: Job) -> RepeatedAnalysis:

@@ -89,8 +89,12 @@ def extras_of(
     headline: Headline,
     job: Job,
     permuted: tuple[Permuted, Permuted] | None = None,
+    characterised_by: Sequence[str] | None = None,
 ) -> Extras:
-    """Give `permuted` if the permutation tests have been run already."""
+    """Give `permuted` if the permutation tests have been run already.
+
+    The baseline table has the columns `characterised_by`, or else those of the spec.
+    """
     if regression.group is None:
         return Extras(notices=without_group(spec))
     extras, groups = Extras(), allocation_of(dataset, spec, regression.group.levels)
@@ -109,7 +113,8 @@ def extras_of(
         _add_permutation(extras, permuted or permutation_tests_of(units_of(regression), spec.seed, job))
     extras.unprinted = unprinted(spec, regression)
     described = groups.by_finest(dataset, regression.sample.random.groupings) if regression.sample.random else groups
-    nodes += describe_baseline(extras, dataset, spec.described(dataset), spec, described, job)
+    names = spec.described(dataset) if characterised_by is None else characterised_by
+    nodes += describe_baseline(extras, dataset, names, spec, described, job)
     if pairs := group_pairs(regression, headline):
         extras.pairs, levels = pairs, groups.levels
         extras.values["pairs"] = [

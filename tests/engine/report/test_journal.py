@@ -85,6 +85,15 @@ def test_a_trial_with_thirty_sites_and_a_protocol_model_is_short(draft_of, write
     assert NOT_AN_AUTHORS.findall(manuscript_text(draft.report(Look()))) == []
 
 
+def test_sites_stay_out_of_the_baseline_table_where_rows_are_tied_too(draft_of):
+    random, brood = np.random.default_rng(0), np.arange(300) // 3
+    table = {"y": random.poisson(3, 300), "arm": np.where(brood % 2, "B", "A"), "brood": brood, "age": brood % 7}
+    table["site"] = np.char.add("Place ", (brood // 8).astype(str))
+    keys = {"kind": "repeated", "outcome": "y", "group": "arm", "subject": "brood", "predictors": ["age", "site"]}
+    text = manuscript_text(draft_of(dataset_from(table), **keys, models=["mixed_poisson"]).report(Look()))
+    assert "age, me" in text and "Place 3" not in text
+
+
 @pytest.fixture(scope="module")
 def troubled():
     """With a missed curve, one patient who weighs much, and more missing in one arm."""
