@@ -108,7 +108,10 @@ def _table(
     else:
         inference = default_method(own).infer(own, job)
         fit, covariance = inference.fit, inference.covariance.matrix
-    drawn = random.multivariate_normal(fit.parameters, covariance, check_valid="ignore", method="eigh")
+    # The symmetric root is unique, where the eigenvectors' signs, and so the draw, could differ between computers.
+    variances, directions = np.linalg.eigh(covariance)
+    root = directions * np.sqrt(np.maximum(variances, 0)) @ directions.T
+    drawn = fit.parameters + root @ random.standard_normal(len(root))
     linear, reference = (
         fit.likelihood.linear(drawn, slice(None), fit.likelihood.bases(slice(None), settings))
         for settings in ({}, {own.group.name: 0})
