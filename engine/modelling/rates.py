@@ -69,7 +69,7 @@ class StratumRatios:
     is_poisson: bool
 
 
-def strata_of(regression: Regression, variable: Variable, job: Job) -> StratumRatios:
+def stratum_ratios(regression: Regression, variable: Variable, job: Job) -> StratumRatios:
     """From one model in which the group's effect is free in each level, by the method that that table calls for."""
     group, levels, sample = regression.group, variable.categories, regression.sample
     assert group is not None and levels is not None

@@ -14,7 +14,7 @@ from engine.jobs import Job
 from engine.messages import Notice, OpenData, Statement
 from engine.presenting.values import Values
 from engine.presenting.wording import texts
-from engine.report.formats import Format, counted, listed, ranged, sentence_case
+from engine.report.formats import Format, counted, listed, ranged, sentence_case, whole_percent
 from engine.report.tree import Header, Layout, Node, Result, Row, Section, Table, Text
 
 _LABELS = {key: shape.label for key, shape in SHAPES.items()} | {"categories_firth": "B: bands (Firth)"}
@@ -80,7 +80,7 @@ def _answer(spec: EpidemicSpec, snapshots: Sequence[Values]) -> list[Statement]:
     where = "" if len(snapshots) == 1 else " at every prevalence" if always else " on average"
     points = "{:.1f}".format
     rest = listed([f"{ranged(errors[key], points)} for {SHAPES[key].phrase}" for key in others])
-    separated = ranged([snapshot["models"]["categories"]["separated"] for snapshot in snapshots], "{:.0%}".format)
+    separated = ranged([snapshot["models"]["categories"]["separated"] for snapshot in snapshots], whole_percent)
     return [
         Statement(f"{sentence_case(SHAPES[best].phrase)} came closest to the true risk{where}.", style="answer"),
         Statement(

@@ -12,7 +12,7 @@ from engine.modelling.headline import FEW_EFFECTIVE_EVENTS
 from engine.modelling.menu import MODELS
 from engine.presenting.trial.extras import SMALL_GROUP, is_thin
 from engine.presenting.trial.protocol import UNSAFE_RATE
-from engine.report.formats import listed
+from engine.report.formats import listed, whole_percent
 from engine.report.precision import clear_below
 
 # False alarm rates, for a test at 5%, beyond which it is a little liberal, or needlessly timid.
@@ -49,7 +49,7 @@ def _alarms(tested: MethodResult, cause: str) -> MethodVerdict | None:
         return None
     if rate < TIMID_RATE:
         return MethodVerdict("care", "timid", "Its p is too large here, so it can miss a real difference.")
-    reason = f"{cause}: about {rate:.0%} false alarms, not 5%."
+    reason = f"{cause}: about {whole_percent(rate)} false alarms, not 5%."
     return MethodVerdict("no" if rate > UNSAFE_RATE else "care", "false_alarms", reason)
 
 
@@ -107,7 +107,7 @@ def poisson_notices(analysis: TwoGroups) -> list[Notice]:
     if "poisson" not in clear or "poisson_robust" in clear or not (poisson.log_ratio and robust.log_ratio):
         return []
     others = [key for key in clear if key != "poisson" and verdict_of(analysis, key).trust != "no"]
-    if others:
+    if others or poisson.false_alarms is None:
         return []
     names = list(
         dict.fromkeys(MODELS[model].short if (model := METHODS[key].model) else METHODS[key].short for key in clear)
@@ -116,6 +116,6 @@ def poisson_notices(analysis: TwoGroups) -> list[Notice]:
     text = (
         f"Only {listed(names)} {'find' if names[1:] else 'finds'} a difference. Poisson takes the variance to equal "
         f"the mean, but here it is {times:,.1f} times that, so it would find one in "
-        f"{poisson.false_alarms:.0%} of studies with identical groups."
+        f"{whole_percent(poisson.false_alarms)} of studies with identical groups."
     )
     return [Notice("poisson_alone", text, "caution" if analysis.spec.protocol_model in clear else "info")]

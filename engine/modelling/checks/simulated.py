@@ -75,7 +75,7 @@ def simulate_checks(single: Observations, seed: int, job: Job) -> Simulated:
     spread, trend = _statistic(found, _SPREAD, shrinkage), None
     if FEWEST_IN_CLASS <= upper.sum() <= n - FEWEST_IN_CLASS:
         seen, due = found.observed[_UPPER_SPREAD], found.expected[_UPPER_SPREAD]
-        lower = (n * spread.observed - seen) / max(n * spread.expected - due, 1e-9)
+        lower = max(n * spread.observed - seen, 0) / max(n * spread.expected - due, 1e-9)
         trend = Trend(float(lower), float(seen / max(due, 1e-9)), _statistic(found, _TREND).p)
     zeros = replace(_statistic(found, _ZEROS), expected=_expected_up_to(single, 0))
     return Simulated(n, zeros, spread, trend, _shape(found, tops, single))

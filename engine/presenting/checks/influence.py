@@ -18,7 +18,7 @@ from engine.modelling.spec import RegressionSpec
 from engine.presenting.checks.plots import influence_plot
 from engine.presenting.checks.verdicts import Verdict
 from engine.presenting.wording import P_HEADER
-from engine.report.formats import Format
+from engine.report.formats import Format, whole_percent
 from engine.report.plot import Plot
 from engine.report.tree import Cell, Header, Node, Row, Table, Text
 from engine.report.unit_words import units
@@ -54,9 +54,9 @@ def dominance(influence: Influence, spec: RegressionSpec) -> Statement:
     among = "clusters" if spec.survey and spec.survey.clusters else among
     which = f" for {influence.titles[influence.targets[0]]}" * (len(influence.titles) > 1)
     return Statement(
-        f"One {_unit_of(spec)} causes {share:.0%} of the uncertainty in {_target(influence)}.",
+        f"One {_unit_of(spec)} causes {whole_percent(share)} of the uncertainty in {_target(influence)}.",
         KEEP_IT,
-        limitation=f"One of the {among} accounted for {share:.0%} of the variance of the estimate{which}.",
+        limitation=f"One of the {among} accounted for {whole_percent(share)} of the variance of the estimate{which}.",
     )
 
 

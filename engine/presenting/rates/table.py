@@ -17,8 +17,8 @@ from engine.modelling.rates import (
     StratumRatios,
     cells_of,
     standardisation_of,
-    strata_of,
     stratifiers,
+    stratum_ratios,
 )
 from engine.modelling.regression import Regression
 from engine.modelling.spec import RegressionSpec
@@ -43,7 +43,7 @@ class RateTable:
     ) -> "RateTable":
         def by_stratum() -> tuple[StratumRatios, ...]:
             variables = stratifiers(regression)[:MOST_STRATIFIERS] if regression.group else []
-            return tuple(strata_of(regression, variable, job) for variable in variables)
+            return tuple(stratum_ratios(regression, variable, job) for variable in variables)
 
         strata = regression.remember("strata", by_stratum)
         return cls(

@@ -5,6 +5,7 @@ from engine.modelling.headline import Headline
 from engine.modelling.trial.protocol import Protocol
 from engine.presenting.values import Values, headline_values
 from engine.presenting.wording import ratio_phrase
+from engine.report.formats import whole_percent
 
 # A test at 5% that would raise false alarms more often than this is not to be trusted.
 UNSAFE_RATE = 0.10
@@ -21,11 +22,12 @@ def protocol_notices(protocol: Protocol) -> tuple[Notice, ...]:
     if protocol.false_alarms and protocol.false_alarms > UNSAFE_RATE:
         text = (
             f"The protocol's model understates chance variation here: it would find a difference about "
-            f"{protocol.false_alarms:.0%} of the time when there is none, not 5%. Report the sensitivity analysis too."
+            f"{whole_percent(protocol.false_alarms)} of the time when there is none, not 5%. "
+            "Report the sensitivity analysis too."
         )
         limitation = (
             "The protocol's model understated the variability of these data, with an estimated type I error of "
-            f"{protocol.false_alarms:.0%} rather than 5%; the sensitivity analysis is the more reliable."
+            f"{whole_percent(protocol.false_alarms)} rather than 5%; the sensitivity analysis is the more reliable."
         )
         return (Notice("protocol_unsafe", text, "caution", limitation=limitation),)
     return ()
