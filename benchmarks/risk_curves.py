@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable
+from itertools import product
 
 import numpy as np
 from scipy.special import expit
@@ -49,6 +50,26 @@ def error_rates(truth: str, n: int) -> None:
     print(f"{truth}, n = {n}: " + "; ".join(f"{name} {seen[name] / REPLICATES:.1%}" for name in sorted(seen)))
 
 
+def with_sites(sites: int, level: float, slope: float) -> None:
+    """900 people, spread evenly over sites whose log-odds have an SD of 0.5."""
+    spec = ExposureResponseSpec(outcome="y", count="x", predictors=("site",), target=8, versus=0, models=("spline",))
+    random, site = np.random.default_rng(sites), np.arange(900) % sites
+    seen: Counter[str] = Counter()
+    for _ in range(REPLICATES):
+        x, own = random.negative_binomial(1, 0.25, 900), level + random.normal(0, 0.5, sites)[site]
+        columns = {"y": random.random(900) < expit(own + slope * x), "x": x, "site": np.char.add("s", site.astype(str))}
+        analysis = next(stages(dataset_from(columns), spec, Job()))
+        risks, test = analysis.chosen[analysis.answering.shown], analysis.tests.association
+        seen["link found"] += int(test is not None and test.p < 0.05)
+        for count in (0, 8):
+            truth, place = expit(own + slope * count).mean(), risks.index(count)
+            seen[f"risk at {count} covered"] += int(risks.low[place] <= truth <= risks.high[place])
+        estimate = risks.contrast(8, 0).log_odds_ratio
+        seen["odds ratio covered"] += int(bool(estimate and estimate.interval[0] <= 8 * slope <= estimate.interval[1]))
+    shares = "; ".join(f"{name} {seen[name] / REPLICATES:.1%}" for name in sorted(seen))
+    print(f"{sites} sites, log-odds {level} + {slope} x: {shares}")
+
+
 def timings(n: int) -> None:
     import statsmodels.api as sm
 
@@ -71,6 +92,8 @@ def main() -> None:
         for truth in TRUTHS:
             for n in (300, 2_000):
                 error_rates(truth, n)
+        for sites, level, slope in product((60, 200), (-3, -1), (0, 0.15)):
+            with_sites(sites, level, slope)
 
 
 if __name__ == "__main__":

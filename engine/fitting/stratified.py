@@ -29,6 +29,25 @@ _NO_OVERSHOOT = 1e-3
 _CERTAIN = 32.0
 
 
+def _large_category(sample: Sample) -> Categorical | None:
+    categories = [term[0] for term in sample.count_design.terms if len(term) == 1 and isinstance(term[0], Categorical)]
+    largest = max(categories, key=lambda category: len(category.levels), default=None)
+    return largest if largest and len(largest.levels) >= FEWEST_LEVELS else None
+
+
+def site_inflation(sample: Sample) -> float:
+    """How many times too large a likelihood-ratio statistic is for having fitted a large category's intercepts.
+
+    In a level of m people the score varies m/(m - 1) times as much as its information says: twice, in pairs.
+    """
+    if (sites := _large_category(sample)) is None:
+        return 1.0
+    events = totals_by(sites.values, sample.weights * sample.outcome)
+    people = np.maximum(totals_by(sites.values, sample.weights), 1)
+    variances = events * (people - events) / people
+    return float(variances.sum() / (variances @ (1 - 1 / people))) if variances.any() else 1.0
+
+
 @dataclass(frozen=True, eq=False)
 class Strata:
     """`columns` span the rest of the design, and have a mean of 0 in each level. Rows are taken in `order`, by level.
@@ -46,9 +65,7 @@ class Strata:
     def of(cls, sample: Sample) -> "Strata | None":
         """By the largest category, if that is large."""
         design = sample.count_design
-        categories = [term[0] for term in design.terms if len(term) == 1 and isinstance(term[0], Categorical)]
-        largest = max(categories, key=lambda category: len(category.levels), default=None)
-        if largest is None or len(largest.levels) < FEWEST_LEVELS:
+        if (largest := _large_category(sample)) is None:
             return None
         levels = np.unique(largest.values, return_inverse=True)[1]
         order, shares = np.argsort(levels, kind="stable"), sample.weights / sample.weights.sum()

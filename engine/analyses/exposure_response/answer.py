@@ -231,6 +231,11 @@ def notices_of(analysis: RiskAnalysis) -> list[Notice]:
     for cause, models in by_cause.items():
         matters = answering in models or analysis.recommended in models
         notices.append(Notice("separation", separation_text(cause, models), "caution" if matters else "info"))
+    if answering.is_corrected and not answering.separated:
+        text = (
+            "With so many small categories, an ordinary fit exaggerates odds ratios, so Firth's fit is shown instead."
+        )
+        notices.append(Notice("small_sites", text))
     if cohort.subject:
         text = (
             f'Intervals and tests allow for the {cohort.subject_count:,} subjects in "{cohort.subject}", and '

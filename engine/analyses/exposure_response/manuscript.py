@@ -78,8 +78,8 @@ def _shapes(analysis: RiskAnalysis, cite: Citations) -> Sentences:
         yield f"For {every(firth)}, the estimates reported are by {method}."
     if any(model.is_corrected for model in analysis.models.values()):
         yield (
-            "Where a covariate was separated, the intercept was then corrected so that the mean predicted risk was "
-            f"the one observed ({cite(Reference.PUHR)})."
+            "Where a covariate had sparse categories, the intercept was then corrected so that the mean predicted "
+            f"risk was the one observed ({cite(Reference.PUHR)})."
         )
     if analysis.cohort.covariates:
         yield "Risks are averaged over the covariates of all those analysed; odds ratios are for like covariates."
@@ -95,6 +95,11 @@ def _shapes(analysis: RiskAnalysis, cite: Citations) -> Sentences:
             "pooled Wald tests" if analysis.cohort.imputed else "robust Wald tests" if subject else "likelihood ratios"
         )
         yield f"Straight lines in the log-odds were tested against splines by {tests}."
+    if (inflation := analysis.tests.inflation) > 1:
+        yield (
+            f"Likelihood-ratio statistics were divided by {format_value(inflation, Format.RATIO)}, to allow for the "
+            "many intercepts of a covariate's categories."
+        )
 
 
 def _comparison(analysis: RiskAnalysis) -> Sentences:

@@ -16,6 +16,7 @@ from engine.fitting.fit import Fit
 from engine.fitting.fitter import FitError
 from engine.fitting.forms import Banded, Spline, SteppedSpline
 from engine.fitting.logistic import firth_fit, logistic_fit
+from engine.fitting.stratified import site_inflation
 from engine.fitting.variables import Variable
 from engine.inference.coefficients import Coefficient, coefficients
 from engine.inference.comparison import nested_test
@@ -30,6 +31,8 @@ from engine.modelling.terms import alias_notices
 
 _CURVE_POINTS = 50
 _NOTHING_LEFT = 1e-4
+# That of sites of 21 people.
+_MOST_INFLATION = 1.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +67,7 @@ class Estimation:
 
 @dataclass(frozen=True, eq=False)
 class RiskModel:
-    """`plain` is the fit by maximum likelihood. `shown` is Firth's if that is separated, or was not asked for."""
+    """`plain` is the fit by maximum likelihood. `shown` is Firth's if that is unsound, or was not asked for."""
 
     key: str
     count: Variable
@@ -88,7 +91,7 @@ class RiskModel:
     @property
     def is_corrected(self) -> bool:
         """Whether Firth's fit is shown, with its intercept corrected."""
-        return self.shown.is_firth and _has_separated_covariate(self.plain.fit)
+        return self.shown.is_firth and _has_sparse_covariate(self.plain.fit)
 
     @property
     def aic(self) -> float:
@@ -105,11 +108,13 @@ class Tests:
 
     `linearity` is by the shape that assumes a straight line.
     The outcome is `foretold` if the covariates alone give it for everyone, which leaves nothing to test.
+    Likelihood ratios have been divided by `inflation`, which is above 1 where there are many sites.
     """
 
     association: JointTest | None
     linearity: dict[str, JointTest | None]
     foretold: bool = False
+    inflation: float = 1.0
 
 
 class Modeller:
@@ -138,9 +143,10 @@ class Modeller:
         count, notices = shaped(key, self.cohort, spec)
         fit, x = self._plain_fit(count, job), _curve_counts(self.cohort, count)
         plain, firth = Estimation.of(key, self._pooled(fit, False, job), count, x, job), None
-        if key + FIRTH in asked or not fit.information.is_regular:
+        needs_firth = not fit.information.is_regular or _has_small_sites(fit)
+        if key + FIRTH in asked or needs_firth:
             firth = Estimation.of(key + FIRTH, self._pooled(fit, True, job), count, x, job)
-        shown = plain if firth is None or (key in asked and fit.information.is_regular) else firth
+        shown = plain if firth is None or (key in asked and not needs_firth) else firth
         return RiskModel(key, count, plain, firth, shown, (*notices, *alias_notices(fit.sample.count_design)))
 
     def _pooled(self, fit: Fit, by_firth: bool, job: Job) -> Inference:
@@ -156,7 +162,7 @@ class Modeller:
         return Inference(fit, leave_one_subject_out(fit, job) if self.cohort.subject else Covariance(fit.covariance))
 
     def _firth(self, plain: Fit, job: Job) -> Inference:
-        fit = firth_fit(plain, job, correct_intercept=_has_separated_covariate(plain))
+        fit = firth_fit(plain, job, correct_intercept=_has_sparse_covariate(plain))
         if self.cohort.subject and not plain.information.is_regular:
             return Inference(fit, under_separation(fit, self.cohort.design_effect, job))
         return self._inference(fit, job)
@@ -198,17 +204,23 @@ class Modeller:
             stepped = spline is not None and isinstance(spline.sample.count_design.variables[0], SteppedSpline)
             spline = spline or of_count(spline_for(self.cohort, logged=True))
             bent = of_count(spline_for(self.cohort, logged=False, step=stepped))
+        has_ratios = not (self.cohort.subject or self.cohort.tables)
+        inflation = site_inflation(without.sample) if has_ratios and without else 1.0
         linearity = {
-            "raw": self._nested_test(bent, straight, job, beyond_line=True),
-            "log1p": self._nested_test(spline, logged, job, beyond_line=True),
+            "raw": self._nested_test(bent, straight, inflation, job, beyond_line=True),
+            "log1p": self._nested_test(spline, logged, inflation, job, beyond_line=True),
         }
-        return Tests(self._nested_test(spline or logged, without, job, beyond_line=False), linearity)
+        association = self._nested_test(spline or logged, without, inflation, job, beyond_line=False)
+        return Tests(association, linearity, inflation=inflation)
 
-    def _nested_test(self, larger: Fit | None, smaller: Fit | None, job: Job, beyond_line: bool) -> JointTest | None:
+    def _nested_test(
+        self, larger: Fit | None, smaller: Fit | None, inflation: float, job: Job, beyond_line: bool
+    ) -> JointTest | None:
         if larger is None or smaller is None or larger.n_params <= smaller.n_params:
             return None
         if not (self.cohort.subject or self.cohort.tables):
-            return nested_test(larger, smaller)
+            test = nested_test(larger, smaller)
+            return JointTest.chi_square(test.statistic / inflation, test.df)
         try:
             inference = self._pooled(larger, not larger.information.is_regular, job)
         except FitError:
@@ -216,11 +228,16 @@ class Modeller:
         return count_test(inference, beyond_line)
 
 
-def _has_separated_covariate(plain: Fit) -> bool:
-    """As where some sites have no event. The count is the first term."""
+def _has_sparse_covariate(plain: Fit) -> bool:
+    """As where sites are small, or some have no event. The count is the first term."""
     design = plain.sample.count_design
     of_covariates = [term in design.terms[1:] for term in design.term_of]
-    return not plain.information.determines(design.to_coefficients[of_covariates]).all()
+    return not plain.information.determines(design.to_coefficients[of_covariates]).all() or _has_small_sites(plain)
+
+
+def _has_small_sites(plain: Fit) -> bool:
+    """Their intercepts exaggerate an ordinary fit's log odds ratios, which in matched pairs are doubled."""
+    return site_inflation(plain.sample) > _MOST_INFLATION
 
 
 def _curve_counts(cohort: Cohort, count: Variable) -> Floats:

@@ -6,6 +6,7 @@ import pytest
 import statsmodels.formula.api as smf
 from scipy.optimize import approx_fprime
 from scipy.special import expit
+from statsmodels.discrete.conditional_models import ConditionalLogit
 
 from engine.analyses.exposure_response.spec import ExposureResponseSpec
 from engine.analyses.registry import run_analysis
@@ -117,6 +118,25 @@ def test_sites_without_events_leave_the_risks_at_their_true_level(curves, sites)
         assert all(point(model, at, "low") < expit(-3 + 0.15 * at) < point(model, at, "high") for at in (0, 3, 8))
         assert np.mean([point(model, at) for at in x]) == pytest.approx(y.mean(), rel=0.1)
         assert model["brier"] < 1.12 * y.var()
+
+
+def test_matched_pairs_get_the_test_of_conditional_logistic_regression(curves):
+    random, pair, y = np.random.default_rng(2), np.arange(160) // 2, np.arange(160) % 2
+    x = np.minimum(random.poisson(0.7 + 0.4 * y), 2)
+    values = curves({"y": y, "x": x, "pair": np.char.add("p", pair.astype(str))}, predictors=["pair"])
+    peer = ConditionalLogit(y, np.eye(3)[x][:, 1:], groups=pair)
+    statistic = 2 * (peer.fit(disp=False, gtol=1e-9).llf - peer.loglike(np.zeros(2)))
+    assert values["association"]["statistic"] == pytest.approx(statistic, rel=1e-5)
+
+
+def test_matched_pairs_do_not_double_the_log_odds_ratio(curves):
+    random, pair, y = np.random.default_rng(2), np.arange(380) // 2, np.arange(380) % 2
+    x = random.poisson(3 + 0.8 * y)
+    values = curves({"y": y, "x": x, "pair": np.char.add("p", pair.astype(str))}, predictors=["pair"], models=["raw"])
+    peer, models = ConditionalLogit(y, x[:, np.newaxis], groups=pair).fit(disp=False), values["models"]
+    assert values["headline"]["model"] == "raw_firth" and "small_sites" in codes(values)
+    assert models["raw"]["slope"]["estimate"] == pytest.approx(2 * peer.params[0], rel=1e-3)
+    assert models["raw_firth"]["slope"]["estimate"] == pytest.approx(peer.params[0], abs=peer.bse[0])
 
 
 @pytest.mark.parametrize("cause", ["count", "covariate"])
