@@ -122,6 +122,9 @@ def _looks_like_labels(table: Inspection, units: _Units, column: Column, sets: P
         return True
     if len(sets) < _FEWEST_UNNAMED_SETS:
         return whole_groups and sets.is_even
+    if sets.sizes.max() > len(sets.codes) / 2:
+        # Another count, which is mostly 0.
+        return False
     rough = likeness(units.residuals, sets, degree=3)
     return rough.share > 0.5 and rough.p < (0.05 if whole_groups else 1e-4)
 
@@ -161,9 +164,10 @@ def _question(table: Inspection, tie: _Tie) -> Question:
     together = [_together(table, column)]
     if tie.restarts and group and table.takes("subject"):
         together = [_joined_to(table, column, group), _together(table, column, "Yes, across the groups too")]
-    elif group and tie.alike and tie.sets < _FEWEST_UNNAMED_SETS and _can_adjust_for(table, column, group):
+    elif tie.alike and tie.sets < _FEWEST_UNNAMED_SETS and _can_adjust_for(table, column, group):
         # A handful of regions, each with every group, would leave the answer almost no degrees of freedom.
-        together.insert(0, Reply("Adjust for it", {"predictors": [*table.key("predictors"), column.name]}))
+        adjust = Reply("Adjust for it", {"predictors": [*table.key("predictors"), column.name]})
+        together = [adjust, *together] if group else [*together, adjust]
     return Question(
         "id_repeats",
         "row",
@@ -174,9 +178,9 @@ def _question(table: Inspection, tie: _Tie) -> Question:
     )
 
 
-def _can_adjust_for(table: Inspection, column: Column, group: Column) -> bool:
-    sets, groups = table.partition(column), table.partition(group)
-    is_crossed = len(sets.crossed(groups)) == len(sets) * len(groups)
+def _can_adjust_for(table: Inspection, column: Column, group: Column | None) -> bool:
+    sets, groups = table.partition(column), table.partition(group) if group else None
+    is_crossed = groups is None or len(sets.crossed(groups)) == len(sets) * len(groups)
     return is_crossed and column.kind is Kind.CATEGORY and table.takes("predictors") and not names.is_id(column)
 
 

@@ -221,6 +221,14 @@ def test_a_few_regions_that_each_hold_every_group_are_adjusted_for(regions, repl
     assert (run(data, replied(spec_of(), first)).values["headline"]["df"] > 100) == (regions == 4)
 
 
+def test_another_count_that_is_mostly_zero_is_not_taken_for_a_unit():
+    drawn = random()
+    other = drawn.negative_binomial(0.1, 0.2, 3000)
+    y = drawn.poisson(2 * drawn.lognormal(0, 0.5, other.max() + 1)[other])
+    data = dataset_from({"y": y, "arm": np.where(drawn.random(3000) < 0.3 + 0.4 * (other > 0), "B", "A"), "x": other})
+    assert "id_repeats" not in [question.code for question in questions_of(data, spec_of(), JOB)]
+
+
 def test_a_report_does_not_quote_a_value_that_may_be_one_persons():
     data, _, _ = _missing_code()
     result = run(data, spec_of(), as_written=True)
