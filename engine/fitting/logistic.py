@@ -190,19 +190,27 @@ def _allowing_for_outliers(fit: Fit) -> Fit:
     return fit if covariance is None else replace(fit, information=Information(covariance, covariance[:, :0], True))
 
 
-def firth_fit(plain: Fit, job: Job, correct_intercept: bool = False) -> Fit:
+def firth_fit(plain: Fit, job: Job) -> Fit:
     """Firth's version of a Bernoulli fit. Its `loglik` and covariance are the ordinary ones, at Firth's estimates."""
     sample, peaks = plain.sample, np.array([peak for peak in _firth_peaks(plain, job) if peak is not None])
     if not len(peaks):
         raise FitError("Firth's method found no stable estimates. Try fewer predictors, or look for extreme values.")
-    tallies = _tallies(sample, sample.weights)
     if len(peaks) > 1:
-        values, _, hessians = tallies.likelihood(peaks, np.zeros(len(peaks), int), job)
+        values, _, hessians = _tallies(sample, sample.weights).likelihood(peaks, np.zeros(len(peaks), int), job)
         peaks = peaks[[np.argmax(values + np.linalg.slogdet(-hessians)[1] / 2)]]
-    peaks = tallies.with_corrected_intercepts(peaks, job) if correct_intercept else peaks
-    (value,), _, (hessian,) = tallies.likelihood(peaks, np.zeros(1, int), job)
+    return _moved(plain, peaks, job)
+
+
+def with_corrected_intercept(firth: Fit, job: Job) -> Fit:
+    tallies = _tallies(firth.sample, firth.sample.weights)
+    return _moved(firth, tallies.with_corrected_intercepts(firth.parameters[np.newaxis], job), job)
+
+
+def _moved(fit: Fit, point: Floats, job: Job) -> Fit:
+    """`point` has shape (1, parameters)."""
+    (value,), _, (hessian,) = _tallies(fit.sample, fit.sample.weights).likelihood(point, np.zeros(1, int), job)
     information = Information(np.linalg.pinv(-hessian, hermitian=True), np.zeros((len(hessian), 0)), True)
-    return replace(plain, parameters=peaks[0], loglik=float(value), information=information)
+    return replace(fit, parameters=point[0], loglik=float(value), information=information)
 
 
 def _firth_peaks(plain: Fit, job: Job) -> list[Floats | None]:

@@ -10,6 +10,7 @@ from engine.analyses.exposure_response.models import RiskModel
 from engine.analyses.exposure_response.spec import SHAPES
 from engine.arrays import totals_by
 from engine.fitting.variables import Variable, term_title
+from engine.inference.coefficients import coefficients
 from engine.inference.comparison import CLOSE, SIGNIFICANT
 from engine.inference.estimates import Estimate, JointTest
 from engine.messages import Notice, Statement
@@ -190,7 +191,7 @@ def separation_cause(cohort: Cohort, model: RiskModel) -> str:
     """What in the data leaves a separated model without finite estimates."""
     lost = [
         coefficient
-        for coefficient in model.plain.coefficients
+        for coefficient in coefficients(model.plain.as_observed)
         if coefficient.estimate is None and not coefficient.aliased and coefficient.term
     ]
     variables = dict.fromkeys(variable for coefficient in lost for variable in coefficient.term)
@@ -242,11 +243,12 @@ def notices_of(analysis: RiskAnalysis) -> list[Notice]:
             "cross-validation keeps each whole. AIC takes the rows as independent, so its ranking is only rough."
         )
         notices.append(Notice("clustered", text))
-    if cohort.rarer / cohort.design_effect < EVENTS_FOR_A_COEFFICIENT * (answering.n_params - 1):
-        verb = "has" if cohort.rarer == 1 else "have"
-        worth = f", worth about {cohort.rarer / cohort.design_effect:,.0f} independent ones" * bool(cohort.subject)
+    rarer = min(cohort.events_analysed, cohort.analysed.n - cohort.events_analysed)
+    if rarer / cohort.design_effect < EVENTS_FOR_A_COEFFICIENT * (answering.n_params - 1):
+        verb = "has" if rarer == 1 else "have"
+        worth = f", worth about {rarer / cohort.design_effect:,.0f} independent ones" * bool(cohort.subject)
         text = (
-            f"Only {cohort.counted(cohort.rarer)} {verb} the rarer outcome{worth}, for "
+            f"Only {cohort.counted(rarer)} {verb} the rarer outcome{worth}, for "
             f"{counted(answering.n_params - 1, 'coefficient')}. With fewer than about {EVENTS_FOR_A_COEFFICIENT} "
             "for each, odds ratios tend to be exaggerated, so read the results as rough."
         )

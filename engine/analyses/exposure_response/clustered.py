@@ -25,13 +25,16 @@ def leave_one_subject_out(fit: Fit, job: Job) -> LeaveOneOut:
     return LeaveOneOut.of(fit.covariance, [deletions], np.ones(sample.cluster_count), sample.cluster_count - 1)
 
 
-def under_separation(firth: Fit, design_effect: float, job: Job) -> Covariance:
-    """Where no one has the event the residuals are all near 0, and a sandwich alone would claim certainty.
+def subject_errors(fit: Fit, separated: bool, design_effect: float, job: Job) -> Covariance:
+    """Leave-one-subject-out, unless that would claim certainty or say nothing of the risks.
 
-    So in no direction is the variance less than Firth's own times the design effect.
+    Where no one has the event the residuals are all near 0, and sites that lie within subjects leave with them.
+    In no direction is the variance then less than the fit's own times the design effect.
     """
-    found = leave_one_subject_out(firth, job)
-    variances, directions = np.linalg.eigh(firth.covariance)
+    found = leave_one_subject_out(fit, job)
+    if not separated and found.covers(np.eye(1, len(fit.parameters)))[0]:
+        return found
+    variances, directions = np.linalg.eigh(fit.covariance)
     root = directions * np.sqrt(np.maximum(variances, 0))
     whitening = np.linalg.pinv(root)
     inflations, axes = np.linalg.eigh(whitening @ found.matrix @ whitening.T)

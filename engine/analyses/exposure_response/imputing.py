@@ -8,16 +8,23 @@ from engine.analyses.exposure_response.cohort import Cohort, events_of
 from engine.analyses.exposure_response.shapes import FEWEST_COUNTS_FOR_SPLINE, spline_for
 from engine.analyses.exposure_response.spec import ExposureResponseSpec
 from engine.data.dataset import Dataset
+from engine.fitting.stratified import FEWEST_LEVELS
 from engine.fitting.variables import Categorical
 from engine.modelling.missing.completing import refilled
 from engine.modelling.missing.imputation import Imputation, Roles, gather, unsupported
 from engine.modelling.missing.imputing import subjects_of
+
+# In simulated sets of three, imputing made the log odds ratio a third too large; in sets of six it did no harm.
+_FEWEST_IN_LEVEL = 4
 
 
 def gathered(dataset: Dataset, spec: ExposureResponseSpec, cohort: Cohort) -> Imputation | None:
     if spec.missing != "impute" or not cohort.selection.n_dropped or spec.outcome is None:
         return None
     variables = {variable.name: variable for term in cohort.covariates for variable in term}
+    for own in variables.values():
+        if isinstance(own, Categorical) and len(own.levels) >= max(FEWEST_LEVELS, cohort.n / _FEWEST_IN_LEVEL):
+            raise unsupported(f'within matched sets or categories as small as those of "{own.title}"')
     categories = [spec.outcome, *(name for name, own in variables.items() if isinstance(own, Categorical))]
     roles = Roles(
         [spec.outcome, cohort.count.name, *variables], [*filter(None, [spec.subject])], categories, spec.weights

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from engine.analyses.exposure_response.clustered import count_test, leave_one_subject_out, under_separation
+from engine.analyses.exposure_response.clustered import count_test, subject_errors
 from engine.analyses.exposure_response.cohort import Cohort
 from engine.analyses.exposure_response.risks import Risks, averaged_risks
 from engine.analyses.exposure_response.shapes import shaped, spline_for
@@ -15,7 +15,7 @@ from engine.arrays import Floats, all_whole
 from engine.fitting.fit import Fit
 from engine.fitting.fitter import FitError
 from engine.fitting.forms import Banded, Spline, SteppedSpline
-from engine.fitting.logistic import firth_fit, logistic_fit
+from engine.fitting.logistic import firth_fit, logistic_fit, with_corrected_intercept
 from engine.fitting.stratified import site_inflation
 from engine.fitting.variables import Variable
 from engine.inference.coefficients import Coefficient, coefficients
@@ -159,13 +159,17 @@ class Modeller:
         return PooledInference.of(infer(self, fit, job), members) if members else infer(self, fit, job)
 
     def _inference(self, fit: Fit, job: Job) -> Inference:
-        return Inference(fit, leave_one_subject_out(fit, job) if self.cohort.subject else Covariance(fit.covariance))
+        if not self.cohort.subject:
+            return Inference(fit, Covariance(fit.covariance))
+        return Inference(fit, subject_errors(fit, False, self.cohort.design_effect, job))
 
     def _firth(self, plain: Fit, job: Job) -> Inference:
-        fit = firth_fit(plain, job, correct_intercept=_has_sparse_covariate(plain))
-        if self.cohort.subject and not plain.information.is_regular:
-            return Inference(fit, under_separation(fit, self.cohort.design_effect, job))
-        return self._inference(fit, job)
+        firth = firth_fit(plain, job)
+        fit = with_corrected_intercept(firth, job) if _has_sparse_covariate(plain) else firth
+        if not self.cohort.subject:
+            return Inference(fit, Covariance(fit.covariance))
+        # Leaving a subject out is one Newton step, which must start from the peak.
+        return Inference(fit, subject_errors(firth, not plain.information.is_regular, self.cohort.design_effect, job))
 
     def _plain_fit(self, count: Variable | None, job: Job) -> Fit:
         return logistic_fit(self.cohort.sample(count, job), job)

@@ -139,6 +139,20 @@ def test_matched_pairs_do_not_double_the_log_odds_ratio(curves):
     assert models["raw_firth"]["slope"]["estimate"] == pytest.approx(peer.params[0], abs=peer.bse[0])
 
 
+def test_gaps_in_matched_sets_are_not_imputed(curves):
+    random, pair = np.random.default_rng(2), np.char.add("p", (np.arange(240) // 3).astype(str))
+    x = np.where(random.random(240) < 0.2, np.nan, random.poisson(3, 240))
+    with pytest.raises(UserError, match='as small as those of "pair"'):
+        curves({"y": 1 * (np.arange(240) % 3 == 0), "x": x, "pair": pair}, predictors=["pair"], missing="impute")
+
+
+def test_separation_among_the_complete_rows_is_named_when_gaps_are_imputed(survey, curves):
+    lost = ((survey.site == "c") & (survey.y == 1)) | (survey.index % 10 == 0)
+    values = curves(survey.assign(x=survey.x.mask(lost)), predictors=["site"], missing="impute", imputations=5)
+    (separation,) = (notice["text"] for notice in values["notices"] if notice["code"] == "separation")
+    assert separation.startswith('None has the event where "site" is c')
+
+
 @pytest.mark.parametrize("cause", ["count", "covariate"])
 def test_complete_separation_still_gives_an_answer(survey, curves, cause):
     table = survey.assign(y=survey.x > 6 if cause == "count" else survey.age > 40)

@@ -59,6 +59,17 @@ def test_separation_does_not_make_an_interval_narrow(people):
     assert next(errors) >= next(errors)
 
 
+@pytest.mark.parametrize("size", [3, 30])
+def test_sites_within_subjects_leave_the_answer_its_intervals(size):
+    random, site = np.random.default_rng(0), np.arange(600) // size
+    y = 1 * (np.arange(600) % 3 == 0)
+    columns = {"y": y, "x": random.poisson(2 + y), "site": np.char.add("s", site.astype(str)), "town": site // 2}
+    alone, tied = (result_of(columns, predictors=["site"], **keys).values for keys in ({}, {"subject": "town"}))
+    assert tied["headline"]["odds_ratio"] == pytest.approx(alone["headline"]["odds_ratio"])
+    assert 1 < tied["headline"]["odds_ratio_ci_low"] < alone["headline"]["odds_ratio_ci_low"] * 1.1
+    assert None not in tied["models"][tied["headline"]["model"]]["curve"]["low"]
+
+
 def test_folds_keep_subjects_whole():
     subjects = np.arange(200) % 37
     folds = deal_folds(np.full(200, 2.0), 1, subjects)
