@@ -151,25 +151,23 @@ class Modeller:
 
     def _pooled(self, fit: Fit, by_firth: bool, job: Job) -> Inference:
         """Over any completed tables, with the count's knots or bands as in this fit to the complete rows."""
-        infer, count = Modeller._firth if by_firth else Modeller._inference, fit.sample.count_design.variables[0]
-        members = []
+        count, members = fit.sample.count_design.variables[0], []
         for table in self.cohort.tables:
             own = Modeller(table, self._seed)
-            members.append(infer(own, own._plain_fit(replace(count, values=table.count.values), job), job))
-        return PooledInference.of(infer(self, fit, job), members) if members else infer(self, fit, job)
+            members.append(
+                own._inference(own._plain_fit(replace(count, values=table.count.values), job), by_firth, job)
+            )
+        complete = self._inference(fit, by_firth, job)
+        return PooledInference.of(complete, members) if members else complete
 
-    def _inference(self, fit: Fit, job: Job) -> Inference:
+    def _inference(self, plain: Fit, by_firth: bool, job: Job) -> Inference:
+        peak = firth_fit(plain, job) if by_firth else plain
+        fit = with_corrected_intercept(peak, job) if by_firth and _has_sparse_covariate(plain) else peak
         if not self.cohort.subject:
             return Inference(fit, Covariance(fit.covariance))
-        return Inference(fit, subject_errors(fit, False, self.cohort.design_effect, job))
-
-    def _firth(self, plain: Fit, job: Job) -> Inference:
-        firth = firth_fit(plain, job)
-        fit = with_corrected_intercept(firth, job) if _has_sparse_covariate(plain) else firth
-        if not self.cohort.subject:
-            return Inference(fit, Covariance(fit.covariance))
+        separated = by_firth and not plain.information.is_regular
         # Leaving a subject out is one Newton step, which must start from the peak.
-        return Inference(fit, subject_errors(firth, not plain.information.is_regular, self.cohort.design_effect, job))
+        return Inference(fit, subject_errors(peak, separated, self.cohort.design_effect, job))
 
     def _plain_fit(self, count: Variable | None, job: Job) -> Fit:
         return logistic_fit(self.cohort.sample(count, job), job)
