@@ -91,16 +91,15 @@ class Design:
         return product
 
     def basis_at(self, rows: Rows, settings: Settings | None = None) -> Floats:
-        observed = self.basis[:, rows] if isinstance(rows, slice) else self.basis.take(rows, axis=1)
         moved = [term for term in self.terms if settings and any(variable.name in settings for variable in term)]
         if not settings or not moved:
-            return observed
+            return self.basis[:, rows] if isinstance(rows, slice) else self.basis.take(rows, axis=1)
         columns = [column for column, term in enumerate(self.term_of) if term in moved]
         if 2 * len(columns) > self.size:
             return self._rotation @ (self.columns(rows, settings) - self._centre[:, np.newaxis])
         # Beside hundreds of sites, setting the group changes few of the columns.
         changes = [self._columns_of(term, rows, settings) - self._columns_of(term, rows, {}) for term in moved]
-        return observed + self._rotation[:, columns] @ np.concatenate(changes)
+        return self.basis_at(rows) + self._rotation[:, columns] @ np.concatenate(changes)
 
     def confounded(self, settings: Settings) -> list[Alias]:
         """The aliases that `settings` would break, so that the data cannot say what would be predicted there.

@@ -132,9 +132,10 @@ class _Climb:
             moves = np.abs(self._log_odds(step))
             if decrement < TOLERANCE and moves.max() < _LAST_MOVE:
                 return (point + step)[: len(intercepts)], (point + step)[len(intercepts) :]
-            # An outlier whose outcome is already certain may have thousands of log-odds to go.
-            in_doubt = (2 * self.outcome - 1) * self._log_odds(point) < _CERTAIN
-            step *= _LONGEST_MOVE / moves.max(where=in_doubt, initial=_LONGEST_MOVE)
+            if moves.max() > _LONGEST_MOVE:
+                # An outlier whose outcome is already certain may have thousands of log-odds to go.
+                in_doubt = (2 * self.outcome - 1) * self._log_odds(point) < _CERTAIN
+                step *= _LONGEST_MOVE / moves.max(where=in_doubt, initial=_LONGEST_MOVE)
         return None
 
     def _log_odds(self, point: Floats) -> Floats:
