@@ -156,14 +156,14 @@ class GridDialog(QDialog):
     def _outcomes(self) -> list[Outcome]:
         outcomes = []
         used = {visit.name for measure in self._measures for visit in self._visits if measure.cells.get(visit)}
-        unsaid = used if used == {_FIRST_VISITS[0]} else {""}
+        has_visits = used != {_FIRST_VISITS[0]}
         for measure in self._measures:
             cells = [(visit, name) for visit in self._visits if (name := measure.cells.get(visit))]
             outcomes += [
                 Outcome(
                     outcome=name,
                     measure=measure.name or self._state.title(cells[0][1]),
-                    visit=None if visit.name in unsaid else visit.name,
+                    visit=visit.name if has_visits and visit.name else None,
                     baseline=measure.own.get(visit, measure.baseline),
                 )
                 for visit, name in cells
